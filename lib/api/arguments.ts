@@ -1,0 +1,150 @@
+// Argument checks shared by every call. Each takes the call's name, the argument's name and the
+// value. Nothing is coerced, and messages are built only on failure.
+import { isUint8Array } from 'node:util/types';
+import type { Cell } from './cell';
+
+/** A payload, key or header value: bytes, text sent as UTF-8, or null. */
+export type Bytes = Uint8Array | string | null;
+
+/** Stands for C's `FILE *`. */
+export interface TextSink {
+  write(text: string): unknown;
+}
+
+// Never shows text or contents, which may be a secret in the wrong position.
+function describe(value: unknown): string {
+  if (typeof value === 'number' || typeof value === 'bigint' || value == null) return String(value);
+  if (typeof value !== 'object') return `a ${typeof value}`;
+  return `an object (${Object.prototype.toString.call(value).slice(8, -1)})`;
+}
+
+/** The error for an argument of the wrong type. */
+export function wrongType(call: string, name: string, expected: string, value: unknown): TypeError {
+  return new TypeError(`${call}: ${name} must be ${expected}, not ${describe(value)}`);
+}
+
+/** The error for a number that the argument cannot take. */
+export function outOfRange(
+  call: string,
+  name: string,
+  expected: string,
+  value: unknown,
+): RangeError {
+  return new RangeError(`${call}: ${name} must be ${expected}, not ${describe(value)}`);
+}
+
+/** The error for an object that is used after its `*_destroy`. */
+export function usedAfterDestroy(call: string, name: string): TypeError {
+  return new TypeError(`${call}: ${name} has been destroyed`);
+}
+
+function badNumber(call: string, name: string, expected: string, value: unknown): Error {
+  return (typeof value === 'number' ? outOfRange : wrongType)(call, name, expected, value);
+}
+
+/** C's `int` and `int32_t`. */
+export function checkInt32(call: string, name: string, value: unknown): number {
+  if (typeof value === 'number' && (value | 0) === value) return value | 0;
+  throw badNumber(call, name, 'a 32-bit integer', value);
+}
+
+/** C's `int64_t`: a number or bigint that a number holds exactly. */
+export function checkInt64(call: string, name: string, value: unknown): number {
+  const number = typeof value === 'bigint' ? Number(value) : value;
+  if (Number.isSafeInteger(number)) return number as number;
+  const fail = typeof number === 'number' ? outOfRange : wrongType;
+  throw fail(call, name, 'an integer of magnitude below 2^53', value);
+}
+
+/** C's `size_t`: a count, size or index. */
+export function checkSize(call: string, name: string, value: unknown): number {
+  if (Number.isSafeInteger(value) && (value as number) >= 0) return value as number;
+  throw badNumber(call, name, 'an integer from 0 up', value);
+}
+
+/** C's `int` used as truth. */
+export function checkTruth(call: string, name: string, value: unknown): boolean {
+  if (typeof value === 'boolean') return value;
+  if (Number.isInteger(value)) return value !== 0;
+  throw badNumber(call, name, 'a boolean or an integer', value);
+}
+
+/** C's `const char *`, where NULL is not allowed. */
+export function checkString(call: string, name: string, value: unknown): string {
+  if (typeof value === 'string') return value;
+  throw wrongType(call, name, 'a string', value);
+}
+
+/** C's `const char *`, where NULL is allowed. */
+export function checkStringOrNull(call: string, name: string, value: unknown): string | null {
+  if (typeof value === 'string' || value === null) return value;
+  throw wrongType(call, name, 'a string or null', value);
+}
+
+/** A function pointer, or NULL. */
+export function checkCallback<F>(call: string, name: string, value: F | null): F | null {
+  if (typeof value === 'function' || value === null) return value;
+  throw wrongType(call, name, 'a function or null', value);
+}
+
+/** C's `FILE *`. */
+export function checkSink(call: string, name: string, value: unknown): TextSink {
+  if (typeof (value as Partial<TextSink> | null)?.write === 'function') return value as TextSink;
+  throw wrongType(call, name, 'an object with write(string)', value);
+}
+
+/**
+ * A pointer and its length. Gives the number of bytes to take from an array and 0 for null. A
+ * string is always taken whole and gives -1, which spares measuring it.
+ */
+export function checkBytes(call: string, name: string, data: unknown, length: unknown): number {
+  if (typeof length !== 'number' || !Number.isInteger(length) || length < -1) {
+    throw badNumber(call, `the length of ${name}`, 'an integer from -1 up', length);
+  }
+  if (data === null) return 0;
+  if (typeof data === 'string') {
+    if (length === -1 || length === data.length || length === Buffer.byteLength(data)) return -1;
+    throw outOfRange(call, `the length of ${name}`, '-1 or that of the whole string', length);
+  }
+  // `instanceof` is far cheaper, but fails for an array from another realm, as under jest.
+  if (!((data instanceof Uint8Array && ArrayBuffer.isView(data)) || isUint8Array(data))) {
+    throw wrongType(call, name, 'a Uint8Array, a string or null', data);
+  }
+  if (length === -1) return data.length;
+  if (length <= data.length) return length;
+  throw outOfRange(call, `the length of ${name}`, `at most ${data.length}`, length);
+}
+
+/** Checks a pointer and its length, and copies the bytes that they select. */
+export function copyBytes(call: string, name: string, data: Bytes, length: number): Buffer | null {
+  const size = checkBytes(call, name, data, length);
+  if (data === null) return null;
+  return typeof data === 'string' ? Buffer.from(data) : Buffer.copyBytesFrom(data, 0, size);
+}
+
+/** An out-pointer that may not be NULL. */
+export function checkCell(call: string, name: string, value: unknown): void {
+  if (typeof value === 'object' && value !== null && !ArrayBuffer.isView(value)) return;
+  throw wrongType(call, name, 'a cell, { value }', value);
+}
+
+/** An out-pointer that may be NULL. */
+export function checkCellOrNull(call: string, name: string, value: unknown): void {
+  if (value !== null) checkCell(call, name, value);
+}
+
+/** `char *errstr, size_t errstr_size`, where the size is optional. */
+export function checkErrstr(call: string, errstr: unknown, size: unknown): void {
+  checkCellOrNull(call, 'errstr', errstr);
+  if (size !== undefined) checkSize(call, 'errstr_size', size);
+}
+
+/** Fills a text cell. A size cuts it as in C: it counts bytes and a terminator. */
+export function writeText(target: Cell<unknown> | null, text: string, size?: number): void {
+  if (target === null || size === 0) return;
+  if (size === undefined || Buffer.byteLength(text) < size) {
+    target.value = text;
+  } else {
+    target.value = text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(size - 1)).read);
+  }
+}

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "protocol/metadata_messages.h"
+
+namespace shim {
+
+struct LeaderHint {
+  int32_t leader = -1;
+  int32_t leader_epoch = -1;
+
+  template <class Io>
+  void fields(Io& io) {
+    io(leader, leader_epoch);
+    io.tagged_fields();
+  }
+};
+
+struct RecordError {
+  int32_t record_index = 0;
+  NullableString message;
+
+  template <class Io>
+  void fields(Io& io) {
+    io(record_index, message);
+    io.tagged_fields();
+  }
+};
+
+struct ProduceResult {
+  int32_t index = 0;
+  Code error = Code::NoError;
+  int64_t base_offset = -1;
+  int64_t log_append_time_ms = -1;
+  int64_t log_start_offset = -1;
+  std::vector<RecordError> record_errors;
+  NullableString error_message;
+  std::optional<LeaderHint> hint;  // From version 10.
+
+  template <class Io>
+  void fields(Io& io) {
+    io(index, error, base_offset, log_append_time_ms);
+    if (io.version() >= 5) io(log_start_offset);
+    if (io.version() >= 8) io(record_errors, error_message);
+    io.tagged_fields(tag(0, hint));
+  }
+};
+
+struct ProduceResponse {
+  std::vector<ByTopic<ProduceResult>> topics;
+  int32_t throttle_ms = 0;
+  std::optional<std::vector<BrokerEndpoint>> hinted_brokers;  // From version 10.
+
+  template <class Io>
+  void fields(Io& io) {
+    io(topics, throttle_ms);
+    io.tagged_fields(tag(0, hinted_brokers));
+  }
+};
+
+struct PartitionRecords {
+  int32_t index = 0;
+  Bytes batch;
+
+  template <class Io>
+  void fields(Io& io) {
+    io(index, batch);
+    io.tagged_fields();
+  }
+};
+
+// The producer writes this layout by hand, so as not to copy its batches.
+struct ProduceRequest {
+  static constexpr const Api& kApi = kProduce;
+  using Response = ProduceResponse;
+
+  NullableString transactional_id;
+  int16_t acks = -1;
+  int32_t timeout_ms = 0;
+  std::vector<ByTopic<PartitionRecords>> topics;
+
+  template <class Io>
+  void fields(Io& io) {
+    io(transactional_id, acks, timeout_ms, topics);
+    io.tagged_fields();
+  }
+};
+
+}  // namespace shim

@@ -1,0 +1,8 @@
+// Tests load the package by its own name, which package.json's `exports` resolves to dist/.
+module.exports = {
+  roots: ['<rootDir>/test'],
+  testMatch: ['**/*.test.js'],
+  testPathIgnorePatterns: ['<rootDir>/test/kafka/'],
+  transform: {},
+  testTimeout: 60_000,
+};

@@ -1,0 +1,12 @@
+// npm run build: sets up a clone, then builds the addon, dist/ from lib/, and out/ from the rest.
+const { buildAddon } = require('./build/addon');
+const { runTool } = require('./build/commands');
+const { setUpNodeModules, setUpSystem } = require('./build/setup');
+
+setUpSystem();
+setUpNodeModules();
+console.log('Compiling TypeScript');
+runTool('typescript/bin/tsc', ['--project', 'tsconfig.json']);
+runTool('typescript/bin/tsc', ['--project', 'tsconfig.tools.json']);
+console.log('Building the addon');
+buildAddon('node-gyp/bin/node-gyp.js');

@@ -1,0 +1,35 @@
+// Builds the addon with node-gyp, doing no more than what changed.
+const { existsSync, readFileSync, writeFileSync } = require('node:fs');
+const path = require('node:path');
+const { isOnPath, runTool } = require('./commands');
+const { ROOT, manifest } = require('./manifest');
+
+const STAMP = path.join(ROOT, 'build', 'configured.json');
+
+/** The running Node's installation, if it came with headers: then none need be downloaded. */
+function nodePrefix() {
+  const prefix = path.resolve(process.execPath, '../..');
+  return existsSync(path.join(prefix, 'include/node/node_api.h')) ? prefix : undefined;
+}
+
+/** @param {string} nodeGyp The path of node-gyp's script. */
+function buildAddon(nodeGyp) {
+  const prefix = nodePrefix();
+  const env = {
+    ...(prefix && { npm_config_nodedir: prefix }),
+    ...(isOnPath('ccache') && { CXX: process.env.CXX ?? 'ccache c++' }),
+    npm_config_loglevel: 'error',
+  };
+  const gyp = readFileSync(path.join(ROOT, 'binding.gyp'), 'utf8');
+  const inputs = JSON.stringify([manifest(), gyp, ROOT, process.execPath, process.version, env]);
+  if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== inputs) {
+    runTool(nodeGyp, ['configure', '--loglevel=error'], env);
+    writeFileSync(STAMP, inputs);
+  }
+  runTool(nodeGyp, ['build', '--jobs=max', '--loglevel=error'], {
+    ...env,
+    MAKEFLAGS: '--silent --no-print-directory',
+  });
+}
+
+module.exports = { buildAddon, nodePrefix };

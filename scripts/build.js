@@ -3,10 +3,12 @@ const { buildAddon } = require('./build/addon');
 const { runTool } = require('./build/commands');
 const { setUpNodeModules, setUpSystem } = require('./build/setup');
 
-setUpSystem();
 setUpNodeModules();
 console.log('Compiling TypeScript');
 runTool('typescript/bin/tsc', ['--project', 'tsconfig.json']);
 runTool('typescript/bin/tsc', ['--project', 'tsconfig.tools.json']);
-console.log('Building the addon');
-buildAddon('node-gyp/bin/node-gyp.js');
+if (!process.argv.includes('--no-addon')) {
+  setUpSystem();
+  console.log('Building the addon');
+  buildAddon('node-gyp/bin/node-gyp.js');
+}

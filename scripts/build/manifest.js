@@ -4,7 +4,8 @@ const { readdirSync } = require('node:fs');
 const path = require('node:path');
 const { detectCodecs } = require('./codecs');
 
-const ROOT = path.resolve(__dirname, '../..');
+// By name, so that this file's compiled copy under out/ finds the same folder.
+const ROOT = path.dirname(require.resolve('rdkafka-shim/package.json'));
 
 /** @param {string} file */
 const withForwardSlashes = (file) => file.replaceAll(path.sep, '/');

@@ -27,11 +27,6 @@ const packageManager = Object.keys(INSTALL_ARGUMENTS).find(isOnPath);
 /** @param {Requirement[]} requirements */
 const namesOf = (requirements) => requirements.map(({ name }) => name).join(', ');
 
-/** @returns {Requirement[]} */
-function missingTools() {
-  return process.platform === 'linux' ? TOOLCHAIN.filter(({ name }) => !isOnPath(name)) : [];
-}
-
 /**
  * @param {string} manager
  * @param {Requirement[]} requirements
@@ -42,12 +37,10 @@ function installArguments(manager, requirements) {
 
 /** @param {Requirement[]} requirements */
 function howToInstall(requirements) {
-  if (!packageManager) {
-    return 'Install their headers and static libraries, and name the folder that holds include/ and lib/ in RDKAFKA_SHIM_CODEC_PREFIX.';
-  }
+  if (!packageManager) return 'docs/contributing.md says what to install.';
   const sudo = packageManager === 'brew' ? '' : 'sudo ';
   const args = installArguments(packageManager, requirements).join(' ');
-  return `This command installs them:\n  ${sudo}${packageManager} ${args}`;
+  return `To install, run:\n  ${sudo}${packageManager} ${args}`;
 }
 
 /**
@@ -63,20 +56,32 @@ function tryToInstall(requirements) {
   spawnSync(packageManager, args, { stdio: 'inherit', env });
 }
 
-function setUpSystem() {
-  const ownCodecs = Boolean(process.env.RDKAFKA_SHIM_CODEC_PREFIX);
-  tryToInstall([...missingTools(), ...(ownCodecs ? [] : detectCodecs().missing)]);
+/** @param {Requirement[]} missing */
+function stopIfAny(missing) {
+  if (missing.length === 0) return;
+  console.error(`This needs ${namesOf(missing)}. ${howToInstall(missing)}`);
+  process.exit(1);
+}
 
-  const tools = missingTools();
-  const codecs = detectCodecs().missing;
-  const required = [...tools, ...(process.env.RDKAFKA_SHIM_REQUIRE_CODECS ? codecs : [])];
-  if (required.length > 0) {
-    console.error(`The build needs ${namesOf(required)}. ${howToInstall([...tools, ...codecs])}`);
-    process.exit(1);
-  }
-  if (codecs.length > 0) {
-    const gzip = codecs.some(({ name }) => name === 'libdeflate') ? ' (gzip will use zlib)' : '';
-    console.warn(`Skipping ${namesOf(codecs)}${gzip}. ${howToInstall(codecs)}`);
+/**
+ * Installs the programs that are not on the PATH, or ends the process saying how to.
+ * @param {Requirement[]} programs
+ */
+function requirePrograms(programs) {
+  const missing = () => programs.filter(({ name }) => !isOnPath(name));
+  tryToInstall(missing());
+  stopIfAny(missing());
+}
+
+function setUpSystem() {
+  if (process.platform === 'linux') requirePrograms(TOOLCHAIN);
+  if (!process.env.RDKAFKA_SHIM_CODEC_PREFIX) tryToInstall(detectCodecs().missing);
+
+  const { missing } = detectCodecs();
+  if (process.env.RDKAFKA_SHIM_REQUIRE_CODECS) stopIfAny(missing);
+  if (missing.length > 0) {
+    const gzip = missing.some(({ name }) => name === 'libdeflate') ? ' (gzip will use zlib)' : '';
+    console.warn(`Skipping ${namesOf(missing)}${gzip}. ${howToInstall(missing)}`);
   }
 }
 
@@ -106,4 +111,4 @@ function setUpNodeModules() {
   else run('npm', args);
 }
 
-module.exports = { setUpNodeModules, setUpSystem };
+module.exports = { requirePrograms, setUpNodeModules, setUpSystem };

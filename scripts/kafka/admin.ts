@@ -1,0 +1,149 @@
+import { array, int16, int32, int64, int8, request, type Response, string } from './request';
+import { waitUntil } from './wait';
+
+const LIST_OFFSETS = { key: 2, version: 1 };
+const METADATA = { key: 3, version: 4 };
+const CREATE_TOPICS = { key: 19, version: 4 };
+const DELETE_TOPICS = { key: 20, version: 1 };
+const CREATE_PARTITIONS = { key: 37, version: 0 };
+
+const BROKER_TIMEOUT = int32(30_000);
+const FALSE = int8(0);
+const NULL_ARRAY = int32(-1);
+const CONSUMER_REPLICA_ID = int32(-1);
+const LATEST_TIMESTAMP = int64(-1);
+
+export interface TopicOptions {
+  /** One by default. */
+  partitions?: number;
+  /** By default, as many as the cluster has nodes. */
+  replicas?: number;
+  /** Topic properties, such as `max.message.bytes`. */
+  config?: Record<string, string | number | boolean>;
+}
+
+export interface PartitionState {
+  partition: number;
+  /** A node id, or -1 while there is none. */
+  leader: number;
+  replicas: number[];
+  inSync: number[];
+}
+
+/** What one broker believes: the live brokers' addresses by id, and a topic's partitions. */
+export async function fetchMetadata(address: string, topic?: string) {
+  const topics = array(topic === undefined ? [] : [[string(topic)]]);
+  const reply = await request(address, METADATA, [topics, FALSE]);
+  reply.int32(); // throttle time
+  const brokers = new Map(
+    reply.array(() => {
+      const broker = [reply.int32(), `${reply.string()}:${reply.int32()}`] as const;
+      reply.string(); // rack
+      return broker;
+    }),
+  );
+  reply.string(); // cluster id
+  reply.int32(); // controller
+  const [partitions = []] = reply.array(() => {
+    reply.int16(); // error: the topic then has no partitions
+    reply.string(); // name
+    reply.take(1); // is internal
+    return reply.array((): PartitionState => {
+      reply.int16(); // error
+      const ids = () => reply.array(() => reply.int32());
+      return { partition: reply.int32(), leader: reply.int32(), replicas: ids(), inSync: ids() };
+    });
+  });
+  return { brokers, partitions: partitions.sort((a, b) => a.partition - b.partition) };
+}
+
+/** The end offsets of those of the partitions that this broker serves as leader. */
+async function fetchEndOffsets(address: string, topic: string, partitions: PartitionState[]) {
+  const wanted = array(partitions.map(({ partition }) => [int32(partition), LATEST_TIMESTAMP]));
+  const fields = [CONSUMER_REPLICA_ID, array([[string(topic), wanted]])];
+  const reply = await request(address, LIST_OFFSETS, fields);
+  const [answers = []] = reply.array(() => {
+    reply.string(); // name
+    return reply.array(() => ({
+      partition: reply.int32(),
+      error: reply.int16(),
+      timestamp: reply.int64(),
+      offset: reply.int64(),
+    }));
+  });
+  return answers.filter(({ error }) => error === 0);
+}
+
+/** The three topic-changing responses begin alike; only deletion's lacks a message. */
+function throwIfRefused(action: string, reply: Response, hasMessage = true): void {
+  reply.int32(); // throttle time
+  reply.int32(); // one topic
+  const topic = reply.string();
+  const error = reply.int16();
+  if (error === 0) return;
+  const message = hasMessage ? `: ${reply.string()}` : '';
+  throw new Error(`Kafka refused to ${action} "${topic}" with error ${error}${message}`);
+}
+
+/** Topic administration. A change resolves once every running broker acts on it. */
+export class Admin {
+  /** @param addresses Gives the plaintext `host:port` of each broker that can answer now. */
+  constructor(private readonly addresses: () => string[]) {}
+
+  async createTopic(topic: string, options: TopicOptions = {}): Promise<void> {
+    const { partitions = 1, replicas = -1, config = {} } = options;
+    const entries = Object.entries(config).map(([key, value]) => [string(key), string(`${value}`)]);
+    const spec = [string(topic), int32(partitions), int16(replicas), array([]), array(entries)];
+    const fields = [array([spec]), BROKER_TIMEOUT, FALSE];
+    throwIfRefused('create', await request(this.#anyBroker(), CREATE_TOPICS, fields));
+    await this.#waitForPartitions(topic, partitions);
+  }
+
+  /** Grows a topic to `total` partitions. */
+  async addPartitions(topic: string, total: number): Promise<void> {
+    const fields = [array([[string(topic), int32(total), NULL_ARRAY]]), BROKER_TIMEOUT, FALSE];
+    throwIfRefused('grow', await request(this.#anyBroker(), CREATE_PARTITIONS, fields));
+    await this.#waitForPartitions(topic, total);
+  }
+
+  async deleteTopic(topic: string): Promise<void> {
+    const fields = [array([[string(topic)]]), BROKER_TIMEOUT];
+    throwIfRefused('delete', await request(this.#anyBroker(), DELETE_TOPICS, fields), false);
+    await this.#waitForPartitions(topic, 0);
+  }
+
+  /** Leader and replicas by partition; empty if there is no such topic. */
+  async partitions(topic: string): Promise<PartitionState[]> {
+    return (await fetchMetadata(this.#anyBroker(), topic)).partitions;
+  }
+
+  /** The high watermark by partition, once each has a leader that is running. */
+  async endOffsets(topic: string): Promise<number[]> {
+    const offsets: number[] = [];
+    await waitUntil(`each partition of "${topic}" has a leader`, async () => {
+      const partitions = await this.partitions(topic);
+      const answers = await Promise.all(
+        this.addresses().map((address) => fetchEndOffsets(address, topic, partitions)),
+      );
+      for (const { partition, offset } of answers.flat()) offsets[partition] = offset;
+      return partitions.every(({ partition }) => partition in offsets);
+    });
+    return offsets;
+  }
+
+  #anyBroker(): string {
+    const [address] = this.addresses();
+    if (!address) throw new Error('No broker of this cluster is running');
+    return address;
+  }
+
+  async #waitForPartitions(topic: string, count: number): Promise<void> {
+    for (const address of this.addresses()) {
+      await waitUntil(`${address} lists ${count} partitions of "${topic}"`, async () => {
+        return (await fetchMetadata(address, topic)).partitions.length === count;
+      });
+    }
+    // Metadata names a leader a moment before that broker accepts records.
+    if (count > 0) await this.endOffsets(topic);
+  }
+}

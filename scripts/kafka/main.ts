@@ -1,0 +1,30 @@
+// npm run kafka -- [--nodes 1|3] [--port 9092]
+import { parseArgs } from 'node:util';
+import { exitOnSignals, startCluster } from './cluster';
+
+async function main(): Promise<void> {
+  const { values } = parseArgs({
+    options: { nodes: { type: 'string', default: '1' }, port: { type: 'string', default: '9092' } },
+  });
+  const nodes = Number(values.nodes);
+  if (nodes !== 1 && nodes !== 3) throw new Error(`--nodes must be 1 or 3, not "${values.nodes}"`);
+  const firstPort = Number(values.port);
+  if (!Number.isInteger(firstPort) || firstPort < 1 || firstPort + nodes > 65_536) {
+    throw new Error(`--port must be a port number, not "${values.port}"`);
+  }
+
+  exitOnSignals(0);
+  console.log(`Starting Apache Kafka with ${nodes === 1 ? 'one node' : 'three nodes'}`);
+  const cluster = await startCluster({ nodes, firstPort });
+  console.log(`bootstrap.servers=${cluster.brokers}`);
+  console.log(`Logs and data are in ${cluster.folder}. Ctrl-C stops Kafka and deletes them.`);
+  // The nodes keep this process alive, so it ends by itself only if they all have.
+  process.once('beforeExit', () => fail(new Error('Kafka ended unexpectedly')));
+}
+
+function fail(error: Error): void {
+  console.error(error.message);
+  process.exitCode = 1;
+}
+
+main().catch(fail);

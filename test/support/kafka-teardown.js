@@ -1,0 +1,1 @@
+module.exports = () => globalThis.sharedKafka.stop();

@@ -148,3 +148,17 @@ export function writeText(target: Cell<unknown> | null, text: string, size?: num
     target.value = text.slice(0, new TextEncoder().encodeInto(text, new Uint8Array(size - 1)).read);
   }
 }
+
+/** An array and its count. Gives the elements that the count selects. */
+export function checkArray<T>(
+  call: string,
+  name: string,
+  array: readonly T[],
+  count: unknown,
+): T[] {
+  const given: unknown = array;
+  if (!Array.isArray(given)) throw wrongType(call, name, 'an array', array);
+  const size = checkSize(call, `the count of ${name}`, count);
+  if (size <= array.length) return array.slice(0, size);
+  throw outOfRange(call, `the count of ${name}`, `at most ${array.length}`, count);
+}

@@ -1,0 +1,2 @@
+/** A producer. */
+export type rd_kafka_t = object;

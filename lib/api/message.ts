@@ -1,0 +1,2 @@
+/** A message. */
+export type rd_kafka_message_t = object;

@@ -1,0 +1,2 @@
+/** A topic. */
+export type rd_kafka_topic_t = object;

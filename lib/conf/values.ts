@@ -1,0 +1,110 @@
+import { features } from '../native';
+import { parseValue } from './parse-value';
+import { supportOf, type Value } from './property';
+import type { NamedProperty, Scope } from './scope';
+
+const CODEC_PACKAGES = new Map([
+  ['gzip', 'libdeflate-dev'],
+  ['snappy', 'libsnappy-dev'],
+  ['lz4', 'liblz4-dev'],
+  ['zstd', 'libzstd-dev'],
+]);
+
+function missingFeature(property: NamedProperty, value: Value): string | undefined {
+  const needsFeatures =
+    property.name === 'builtin.features' ||
+    (property.name === 'compression.codec' && CODEC_PACKAGES.has(String(value)));
+  if (!needsFeatures) return undefined;
+  const missing = String(value)
+    .split(',')
+    .find((name) => name !== '' && !features().includes(name));
+  if (missing === undefined) return undefined;
+  const codecPackage = CODEC_PACKAGES.get(missing);
+  const remedy = codecPackage ? `; install ${codecPackage} and rebuild rdkafka-shim` : '';
+  return `Property "${property.name}" is refused: this build has no ${missing}${remedy}`;
+}
+
+function refusal(property: NamedProperty, value: Value): string | undefined {
+  const support = supportOf(property, value);
+  if (support.level !== 'refused') return undefined;
+  const which = support === property.support ? '' : ` set to ${value}`;
+  return `Property "${property.name}"${which} is refused: ${support.reason}`;
+}
+
+/** The properties that were set on one conf. They are private, so inspection shows no secret. */
+export class Values {
+  readonly #set = new Map<string, Value>();
+
+  constructor(readonly scope: Scope) {}
+
+  /** Sets a property from text, or says why not and keeps the old value. */
+  set(property: NamedProperty, text: string | null): string | undefined {
+    const parsed = parseValue(property, text ?? '', this.#set.get(property.name) ?? '');
+    if ('error' in parsed) return refusal(property, '') ?? parsed.error;
+    const error = refusal(property, parsed.value) ?? missingFeature(property, parsed.value);
+    if (error === undefined) this.#set.set(property.name, parsed.value);
+    return error;
+  }
+
+  /** The value that was set, or else the default. */
+  get(property: NamedProperty): Value {
+    if (property.name === 'builtin.features') return features().join(',');
+    return this.#set.get(property.name) ?? property.default;
+  }
+
+  /** The value as `rd_kafka_conf_get` gives it; nothing for a pointer or a string never set. */
+  text(property: NamedProperty): string | undefined {
+    const text = String(this.get(property));
+    const isAbsent = text === '' && property.type !== 'flags' && !this.#set.has(property.name);
+    return isAbsent ? undefined : text;
+  }
+
+  /** The canonical names of the properties that were set. */
+  names(): string[] {
+    return [...this.#set.keys()];
+  }
+
+  /** A copy without the properties whose names start with one of `prefixes`. */
+  copy(prefixes: readonly string[] = []): Values {
+    const copy = new Values(this.scope);
+    for (const [name, value] of this.#set) {
+      if (!prefixes.some((prefix) => name.startsWith(prefix))) copy.#set.set(name, value);
+    }
+    return copy;
+  }
+
+  /** Every property's value, by canonical name. */
+  settings(): Record<string, Value> {
+    const settable = this.scope.properties.filter((property) => property.type !== 'pointer');
+    return Object.fromEntries(settable.map((property) => [property.name, this.get(property)]));
+  }
+
+  /** Names and values in turn. */
+  dump(): string[] {
+    return this.scope.properties.flatMap((property) => {
+      const text = this.text(property);
+      return text === undefined ? [] : [property.name, text];
+    });
+  }
+
+  /** What was set, with secrets hidden. */
+  redacted(): Record<string, Value> {
+    return Object.fromEntries(
+      [...this.#set].map(([name, value]) => [
+        name,
+        this.scope.find(name)?.secret ? '[redacted]' : value,
+      ]),
+    );
+  }
+
+  /** A warning for each property that was set and has no effect. */
+  notes(): string[] {
+    return this.scope.properties.flatMap((property) => {
+      const value = this.#set.get(property.name);
+      const support = value === undefined ? undefined : supportOf(property, value);
+      return support?.level === 'noted'
+        ? [`Property "${property.name}" has no effect: ${support.reason}`]
+        : [];
+    });
+  }
+}

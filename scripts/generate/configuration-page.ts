@@ -1,0 +1,45 @@
+import { propertyReference } from '../../lib/conf/reference';
+
+/** docs/configuration.md. */
+export function configurationPage(): string {
+  return `<!-- Generated from the tables in lib/conf by \`npm run generate\`. Do not edit. -->
+
+# Configuration
+
+Properties have librdkafka 2.14's names, ranges and defaults. Each one takes effect, or is accepted
+with a warning from \`rd_kafka_new\` because it is harmless here, or is refused with the reason. A
+security or durability setting is never ignored.
+
+## Setting properties
+
+\`rd_kafka_conf_set(conf, name, value, errstr)\` returns \`RD_KAFKA_CONF_OK\`, \`RD_KAFKA_CONF_INVALID\`
+for a bad value or a refused property, or \`RD_KAFKA_CONF_UNKNOWN\`. Properties that conflict with
+each other make \`rd_kafka_new\` fail.
+
+- Values are always strings. Names are case-sensitive; choices and booleans are not.
+- Integers are written as in C, so \`0x10\` is 16 and \`010\` is 8. \`12abc\` and \`1.5\` are refused.
+- A topic property set on the global conf applies to each topic that is not given a conf of its own.
+- Secrets are hidden when a conf is logged or turned into JSON. \`rd_kafka_conf_get\` and
+  \`rd_kafka_conf_dump\` give them in clear.
+
+## Properties files
+
+\`rd_kafka_conf_load(conf, path, errstr)\` sets everything in a file or, if a line is bad, nothing,
+and names that line.
+
+\`\`\`properties
+# Production cluster
+bootstrap.servers = kafka-1:9092,kafka-2:9092
+enable.idempotence = true
+\`\`\`
+
+- The file is UTF-8, with or without a byte-order mark, with any line endings, and at most 1 MiB.
+- A line is \`name=value\` or \`name: value\`. Spaces around either and the name's letter case do not
+  matter. If a name is repeated, the last value holds.
+- A line that starts with \`#\`, \`!\` or \`;\` is a comment.
+- Values are literal, with no escapes. One that is in quotes, ends in a backslash or, unless it is a
+  secret, is followed by a comment is ambiguous and is refused.
+- A property of the Java client, such as \`sasl.jaas.config\`, gets a message that names ours.
+
+${propertyReference()}`;
+}

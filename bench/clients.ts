@@ -1,0 +1,101 @@
+// The clients under test, and how each is installed and started.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { cachePath } from '../scripts/cache';
+import { installFromConda } from '../scripts/conda';
+import { installLibrdkafka, LIBRDKAFKA_VERSION } from '../scripts/librdkafka';
+import { compile, sourcePath } from './compile';
+
+export const OURS = 'rdkafka-shim';
+export const NATIVE_PEERS = ['librdkafka', 'franz-go'] as const;
+export const NODE_PEERS = ['node-rdkafka', 'platformatic', 'kafkajs'] as const;
+export const CLIENT_NAMES = [OURS, ...NATIVE_PEERS, ...NODE_PEERS] as const;
+export type ClientName = (typeof CLIENT_NAMES)[number];
+
+/** A client that is ready to run. */
+export interface Client {
+  name: ClientName;
+  /** Its full name and version. */
+  title: string;
+  command: string[];
+}
+
+const PLATFORMATIC_NODE_VERSION = '22.22.3';
+
+const runnerPath = (name: ClientName) => join(__dirname, 'runners', `${name}.js`);
+
+function prepareOurs(nodeFlags: string[]): Omit<Client, 'name'> {
+  return { title: OURS, command: [process.execPath, ...nodeFlags, runnerPath(OURS)] };
+}
+
+function prepareLibrdkafka(): Omit<Client, 'name'> {
+  const { library, compilerFlags } = installLibrdkafka();
+  const source = sourcePath('runners', 'librdkafka.c');
+  const build = (output: string) => ['cc', '-O2', '-g', '-o', output, source, ...compilerFlags];
+  return {
+    title: `librdkafka ${LIBRDKAFKA_VERSION}`,
+    command: [compile('librdkafka', [source, library], build)],
+  };
+}
+
+function prepareFranzGo(): Omit<Client, 'name'> {
+  const folder = sourcePath('runners', 'franz-go');
+  const sources = ['main.go', 'go.mod'].map((file) => join(folder, file));
+  const build = (output: string) => ['go', 'build', '-C', folder, '-buildvcs=false', '-o', output];
+  const program = compile('franz-go', sources, build);
+  const modules = execFileSync('go', ['version', '-m', program], { encoding: 'utf8' });
+  return { title: `franz-go ${/franz-go\s+v(\S+)/.exec(modules)?.[1]}`, command: [program] };
+}
+
+function prepareNodePeer(
+  name: ClientName,
+  npmName: string,
+  version: string,
+  node = process.execPath,
+): Omit<Client, 'name'> {
+  // An addon among them is tied to the major version of Node that built it.
+  const major = /\d+/.exec(execFileSync(node, ['--version'], { encoding: 'utf8' }))?.[0];
+  const folder = cachePath('bench', `${name}-${version}-node${major}`);
+  const marker = join(folder, '.installed');
+  if (!existsSync(marker)) {
+    console.error(`Installing ${npmName} ${version} into ${folder}`);
+    mkdirSync(folder, { recursive: true });
+    // node-rdkafka's build fails when make runs jobs in parallel.
+    const env = {
+      ...process.env,
+      JOBS: '1',
+      MAKEFLAGS: '',
+      PATH: dirname(node) + delimiter + process.env.PATH,
+    };
+    const args = [
+      'install',
+      '--prefix',
+      folder,
+      '--no-audit',
+      '--no-fund',
+      `${npmName}@${version}`,
+    ];
+    execFileSync('npm', args, { cwd: folder, env, stdio: ['ignore', 2, 2], timeout: 1_800_000 });
+    writeFileSync(marker, '');
+  }
+  return { title: `${npmName} ${version}`, command: [node, runnerPath(name), folder] };
+}
+
+function preparePlatformatic(): Omit<Client, 'name'> {
+  const node = join(installFromConda('nodejs', PLATFORMATIC_NODE_VERSION), 'bin', 'node');
+  return prepareNodePeer('platformatic', '@platformatic/kafka', '2.15.0', node);
+}
+
+/** Installs and builds what a client needs, or throws. `nodeFlags` go to our own runner. */
+export function prepareClient(name: ClientName, nodeFlags: string[]): Client {
+  const preparers = {
+    [OURS]: () => prepareOurs(nodeFlags),
+    librdkafka: prepareLibrdkafka,
+    'franz-go': prepareFranzGo,
+    'node-rdkafka': () => prepareNodePeer(name, 'node-rdkafka', '3.6.1'),
+    platformatic: preparePlatformatic,
+    kafkajs: () => prepareNodePeer(name, 'kafkajs', '2.2.4'),
+  };
+  return { name, ...preparers[name]() };
+}

@@ -1,0 +1,58 @@
+// What the harness asks of a runner, and what the runner answers. The job travels in environment
+// variables (`valueBytes` as BENCH_valueBytes), the answer as a last line of JSON.
+
+export const KEY_BYTES = 8;
+
+/** How a runner sends. One whose language has no such distinction sends as for `bytes`. */
+export type Mode = 'bytes' | 'strings' | 'headers' | 'payloads' | 'async' | 'latency' | 'fill';
+
+export interface Job {
+  mode: Mode;
+  brokers: string;
+  topic: string;
+  /** A file of records back to back, each a key and then a value. */
+  events: string;
+  valueBytes: number;
+  /** `F_COPY`, or no flag. */
+  copy: boolean;
+  /** Messages between two polls, and between two looks at the clock. */
+  chunk: number;
+  codec: string;
+  idempotent: boolean;
+  lingerMs: number;
+  queueMessages: number;
+  /** Empty without TLS. */
+  caFile: string;
+  warmUpSeconds: number;
+  /** The timed part ends at `seconds` or at `messages`, whichever comes first. */
+  seconds: number;
+  messages: number;
+}
+
+export interface Outcome {
+  /** Every message reported as delivered, warm-up included. */
+  delivered: number;
+  /** These three cover the timed part. */
+  messages: number;
+  seconds: number;
+  cpuSeconds: number;
+  /** Peak resident memory when the warm-up ended, and when the run did. */
+  warmPeakBytes: number;
+  peakBytes: number;
+  /** Mode `latency`. */
+  medianSeconds?: number;
+  p99Seconds?: number;
+  /** Mode `fill`: how much resident memory grew while the queue filled. */
+  queueBytes?: number;
+}
+
+/** What a runner prints in mode `fill` to have the stalled broker read again. */
+export const QUEUE_IS_FULL = 'full';
+
+/** The job as environment variables: one for each field, and the whole as JSON for Node runners. */
+export function jobEnvironment(job: Job): Record<string, string> {
+  const fields = Object.entries(job).map(
+    ([name, value]) => [`BENCH_${name}`, String(value)] as const,
+  );
+  return { ...Object.fromEntries(fields), BENCH_JOB: JSON.stringify(job) };
+}

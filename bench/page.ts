@@ -1,0 +1,37 @@
+// Writes results into the performance page, and its chart beside it.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { availableParallelism, cpus, totalmem, type } from 'node:os';
+import { join } from 'node:path';
+import { ROOT } from '../scripts/build/manifest';
+import { drawChart } from './chart';
+import { figuresTable, targetsTable, type Result } from './tables';
+
+const PAGE = join(ROOT, 'docs', 'performance.md');
+const CHART = 'performance.svg';
+const START = '<!-- results:start -->';
+const END = '<!-- results:end -->';
+
+export function hardware(): string {
+  const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
+  return `${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${type()} ${process.arch}, Node ${process.versions.node}`;
+}
+
+/** Replaces what stands between the page's markers. Each note becomes a paragraph. */
+export function writePage(results: Result[], notes: string[]): void {
+  const page = readFileSync(PAGE, 'utf8');
+  const start = page.indexOf(START);
+  const end = page.indexOf(END, start);
+  if (start < 0 || end < 0) throw new Error(`${PAGE} lacks the markers ${START} and ${END}`);
+
+  const blocks = [
+    `![Messages a second, by case and client](${CHART})`,
+    `Hardware: ${hardware()}.`,
+    ...notes,
+    '### Against the targets',
+    targetsTable(results).trimEnd() || 'No target could be judged from the clients that ran.',
+    '### Every client',
+    figuresTable(results).trimEnd(),
+  ];
+  writeFileSync(join(ROOT, 'docs', CHART), drawChart(results));
+  writeFileSync(PAGE, page.slice(0, start) + [START, ...blocks, page.slice(end)].join('\n\n'));
+}

@@ -1,0 +1,168 @@
+// The benchmark's runner for franz-go. bench/job.ts describes its input and output.
+package main
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+)
+
+const keyBytes = 8
+
+var job struct {
+	Mode, Brokers, Topic, Events, Codec, CaFile          string
+	ValueBytes, Chunk, LingerMs, QueueMessages, Messages int
+	Idempotent                                           bool
+	WarmUpSeconds, Seconds                               float64
+}
+
+var (
+	client          *kgo.Client
+	events          []byte
+	nextEvent, sent int
+	latencies       []float64
+	records         = sync.Pool{New: func() any { return new(kgo.Record) }}
+	source          = []byte("bench")
+	// Padded, as another goroutine writes it for every message.
+	reports struct {
+		_         [64]byte
+		delivered atomic.Int64
+		_         [64]byte
+	}
+)
+
+func check(err error) {
+	if err != nil {
+		log.Fatal("franz-go: ", err)
+	}
+}
+
+func read(path string) []byte {
+	bytes, err := os.ReadFile(path)
+	check(err)
+	return bytes
+}
+
+func cpuSeconds() float64 {
+	var usage syscall.Rusage
+	check(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
+}
+
+func peakBytes() (bytes int) {
+	_, rest, _ := strings.Cut(string(read("/proc/self/status")), "VmHWM:")
+	_, err := fmt.Sscan(rest, &bytes)
+	check(err)
+	return bytes * 1024
+}
+
+func options() []kgo.Opt {
+	codecs := map[string]kgo.CompressionCodec{
+		"none": kgo.NoCompression(), "gzip": kgo.GzipCompression(), "snappy": kgo.SnappyCompression(),
+		"lz4": kgo.Lz4Compression(), "zstd": kgo.ZstdCompression(),
+	}
+	opts := []kgo.Opt{
+		kgo.SeedBrokers(job.Brokers),
+		kgo.DefaultProduceTopic(job.Topic),
+		kgo.RequiredAcks(kgo.AllISRAcks()),
+		kgo.ProducerLinger(time.Duration(job.LingerMs) * time.Millisecond),
+		kgo.MaxBufferedRecords(job.QueueMessages),
+		kgo.MaxBufferedBytes(1 << 30), // The default of queue.buffering.max.kbytes.
+		kgo.ProducerBatchCompression(codecs[job.Codec]),
+	}
+	if !job.Idempotent {
+		// Its default without idempotence is one request at a time; the others pipeline.
+		opts = append(opts, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(5))
+	}
+	if job.CaFile != "" {
+		roots := x509.NewCertPool()
+		roots.AppendCertsFromPEM(read(job.CaFile))
+		opts = append(opts, kgo.DialTLSConfig(&tls.Config{RootCAs: roots}))
+	}
+	return opts
+}
+
+func nextRecord() *kgo.Record {
+	event := events[nextEvent : nextEvent+keyBytes+job.ValueBytes]
+	if nextEvent += len(event); nextEvent == len(events) {
+		nextEvent = 0
+	}
+	record := records.Get().(*kgo.Record)
+	*record = kgo.Record{Key: event[:keyBytes], Value: event[keyBytes:], Headers: record.Headers[:0]}
+	if job.Mode == "headers" {
+		record.Headers = append(record.Headers,
+			kgo.RecordHeader{Key: "trace", Value: record.Key},
+			kgo.RecordHeader{Key: "source", Value: source})
+	}
+	sent++
+	return record
+}
+
+func onReport(record *kgo.Record, err error) {
+	check(err)
+	if job.Mode == "payloads" && record.Value[len(record.Value)-1] != '}' {
+		log.Fatal("franz-go: the payload changed")
+	}
+	reports.delivered.Add(1)
+	records.Put(record)
+}
+
+func roundTrip() {
+	start := time.Now()
+	onReport(client.ProduceSync(context.Background(), nextRecord()).First())
+	latencies = append(latencies, time.Since(start).Seconds())
+}
+
+func sendFor(seconds float64) {
+	start, last := time.Now(), sent+job.Messages
+	latencies = latencies[:0]
+	for sent < last && time.Since(start).Seconds() < seconds {
+		if job.Mode == "latency" {
+			roundTrip()
+			continue
+		}
+		for range job.Chunk {
+			client.Produce(context.Background(), nextRecord(), onReport)
+		}
+	}
+	check(client.Flush(context.Background()))
+}
+
+func main() {
+	check(json.Unmarshal([]byte(os.Getenv("BENCH_JOB")), &job))
+	events = read(job.Events)
+	var err error
+	client, err = kgo.NewClient(options()...)
+	check(err)
+	defer client.Close()
+
+	roundTrip()
+	sendFor(job.WarmUpSeconds)
+	warmMessages, warmPeak := sent, peakBytes()
+
+	start, cpuStart := time.Now(), cpuSeconds()
+	sendFor(job.Seconds)
+	outcome := map[string]any{
+		"seconds": time.Since(start).Seconds(), "cpuSeconds": cpuSeconds() - cpuStart,
+		"delivered": reports.delivered.Load(), "messages": sent - warmMessages,
+		"warmPeakBytes": warmPeak, "peakBytes": peakBytes(),
+	}
+	if len(latencies) > 0 {
+		slices.Sort(latencies)
+		outcome["medianSeconds"] = latencies[len(latencies)/2]
+		outcome["p99Seconds"] = latencies[len(latencies)*99/100]
+	}
+	check(json.NewEncoder(os.Stdout).Encode(outcome))
+}

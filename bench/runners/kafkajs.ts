@@ -1,0 +1,36 @@
+// The benchmark's runner for KafkaJS, which batches by call: a chunk is one `send`.
+import { asBuffer, job, loadEvents, loadPeer, measure } from './runner';
+
+interface Producer {
+  connect(): Promise<void>;
+  send(request: { topic: string; messages: object[]; acks: number }): Promise<unknown>;
+  disconnect(): Promise<void>;
+}
+
+const { Kafka, Partitioners } = loadPeer('kafkajs') as {
+  Kafka: new (options: object) => { producer(options: object): Producer };
+  Partitioners: { DefaultPartitioner: unknown };
+};
+const messages = loadEvents(asBuffer);
+const producer = new Kafka({ brokers: [job.brokers] }).producer({
+  idempotent: job.idempotent,
+  createPartitioner: Partitioners.DefaultPartitioner,
+});
+let delivered = 0;
+
+async function send(first: number, count: number): Promise<void> {
+  await producer.send({
+    topic: job.topic,
+    messages: messages.slice(first, first + count),
+    acks: -1,
+  });
+  delivered += count;
+}
+
+async function run(): Promise<void> {
+  await producer.connect();
+  const close = () => producer.disconnect();
+  await measure({ send, overlapping: true, delivered: () => delivered, close }, messages.length);
+}
+
+void run();

@@ -1,0 +1,26 @@
+// The benchmark's runner for @platformatic/kafka, which batches by call: a chunk is one `send`.
+import { asBuffer, job, loadEvents, loadPeer, measure } from './runner';
+
+interface Producer {
+  send(request: { messages: object[]; acks: number }): Promise<unknown>;
+  close(): Promise<void>;
+}
+
+const peer = loadPeer('@platformatic/kafka') as { Producer: new (options: object) => Producer };
+const messages = loadEvents(asBuffer).map(({ key, value }) => ({ topic: job.topic, key, value }));
+const producer = new peer.Producer({
+  clientId: 'bench',
+  bootstrapBrokers: [job.brokers],
+  idempotent: job.idempotent,
+});
+let delivered = 0;
+
+async function send(first: number, count: number): Promise<void> {
+  await producer.send({ messages: messages.slice(first, first + count), acks: -1 });
+  delivered += count;
+}
+
+void measure(
+  { send, overlapping: true, delivered: () => delivered, close: () => producer.close() },
+  messages.length,
+);

@@ -1,0 +1,128 @@
+// What the Node runners share: the job, its events, the clock and the answer.
+import { readFileSync, writeSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { join } from 'node:path';
+import { KEY_BYTES, type Job, type Outcome } from '../job';
+
+export const FLUSH_MS = 60_000;
+
+// With a chunk of 1,000, enough in flight that no client of promises waits for the broker.
+const LANES = 16;
+
+export const job = JSON.parse(process.env.BENCH_JOB ?? '') as Job;
+
+/** The job as librdkafka's properties. */
+export const properties: Record<string, string> = {
+  'bootstrap.servers': job.brokers,
+  acks: 'all',
+  'linger.ms': String(job.lingerMs),
+  'queue.buffering.max.messages': String(job.queueMessages),
+  'compression.type': job.codec,
+  'enable.idempotence': String(job.idempotent),
+  ...(job.caFile ? { 'security.protocol': 'ssl', 'ssl.ca.location': job.caFile } : {}),
+};
+
+/** Loads a peer from the folder it was installed in, which is the runner's argument. */
+export function loadPeer(name: string): unknown {
+  return createRequire(join(process.argv[2], 'package.json'))(name);
+}
+
+export interface Event<Data> {
+  key: Data;
+  value: Data;
+}
+
+/** Reads the pool, as buffers or as strings. */
+export function loadEvents<Data>(
+  slice: (pool: Buffer, start: number, end: number) => Data,
+): Event<Data>[] {
+  const pool = readFileSync(job.events);
+  const size = KEY_BYTES + job.valueBytes;
+  return Array.from({ length: pool.length / size }, (_, index) => ({
+    key: slice(pool, index * size, index * size + KEY_BYTES),
+    value: slice(pool, index * size + KEY_BYTES, (index + 1) * size),
+  }));
+}
+
+export const asBuffer = (pool: Buffer, start: number, end: number) => pool.subarray(start, end);
+
+export interface Sender {
+  /** Sends the events from `first` on, which never run past the pool's end. */
+  send(first: number, count: number): Promise<unknown> | undefined;
+  /** Resolves once everything sent has been reported. */
+  flush?(): unknown;
+  /** Whether `send` resolves on delivery, so that several calls must overlap. */
+  overlapping?: boolean;
+  delivered(): number;
+  close(): unknown;
+}
+
+let sent = 0;
+let nextEvent = 0;
+
+/** Sends up to `count` events, the next in the pool. */
+function sendNext(sender: Sender, count: number, poolSize: number): Promise<unknown> | undefined {
+  const first = nextEvent;
+  const taken = Math.min(count, poolSize - first);
+  nextEvent = (first + taken) % poolSize;
+  sent += taken;
+  return sender.send(first, taken);
+}
+
+/** Sends until either limit is reached, then waits for every report. */
+async function sendFor(
+  sender: Sender,
+  poolSize: number,
+  seconds: number,
+  messages: number,
+): Promise<void> {
+  const deadline = performance.now() + seconds * 1000;
+  const last = sent + messages;
+  const lane = async () => {
+    while (sent < last && performance.now() < deadline) {
+      const pending = sendNext(sender, Math.min(job.chunk, last - sent), poolSize);
+      if (pending) await pending;
+    }
+  };
+  await Promise.all(Array.from({ length: sender.overlapping ? LANES : 1 }, lane));
+  await sender.flush?.();
+  if (sender.delivered() !== sent) throw new Error(`${sent} sent, ${sender.delivered()} delivered`);
+}
+
+// Not getrusage's figure, which starts at the parent process's peak.
+function peakBytes(): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) * 1024;
+}
+
+/** What a mode measures besides rate, CPU and peak memory. */
+export interface Probe {
+  start(): void;
+  finish(): Partial<Outcome>;
+}
+
+/** Warms up, runs the timed part and prints the outcome. */
+export async function measure(sender: Sender, poolSize: number, probe?: Probe): Promise<void> {
+  await sendFor(sender, poolSize, FLUSH_MS / 1000, 1);
+  await sendFor(sender, poolSize, job.warmUpSeconds, job.messages);
+  const warmMessages = sent;
+  const warmPeakBytes = peakBytes();
+
+  probe?.start();
+  const cpuStart = process.cpuUsage();
+  const start = performance.now();
+  await sendFor(sender, poolSize, job.seconds, job.messages);
+  const seconds = (performance.now() - start) / 1000;
+  const { user, system } = process.cpuUsage(cpuStart);
+
+  const outcome: Outcome = {
+    delivered: sender.delivered(),
+    messages: sent - warmMessages,
+    seconds,
+    cpuSeconds: (user + system) / 1e6,
+    warmPeakBytes,
+    peakBytes: peakBytes(),
+    ...probe?.finish(),
+  };
+  await sender.close();
+  writeSync(1, `${JSON.stringify(outcome)}\n`);
+}

@@ -1,0 +1,24 @@
+#include "producer/context.h"
+
+namespace shim {
+
+void Context::log(int level, std::string facility, std::string text) {
+  if (level > settings.log_level) return;
+  if (settings.print_logs) commands.emplace_back(Print{level, facility, text});
+  mailboxes.post({Notice::Kind::Log, level, std::move(facility), std::move(text)});
+}
+
+void Context::post_error(Code code, std::string text) {
+  mailboxes.post({Notice::Kind::Error, static_cast<int32_t>(code), "", std::move(text)});
+}
+
+void Context::raise_fatal(Code code, std::string text) {
+  if (fatal) return;
+  fatal = {code, std::move(text)};
+  const std::string line = "Fatal error: " + code_text(code) + ": " + fatal.text;
+  log(kLogCritical, "FATAL", line);
+  post_error(Code::LocalFatal, line);
+  mailboxes.signal();
+}
+
+}  // namespace shim

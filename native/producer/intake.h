@@ -1,0 +1,50 @@
+#pragma once
+
+#include "producer/sender.h"
+
+namespace shim {
+
+// Takes messages in: checks the limits, picks the partition and fills its open batch.
+class Intake {
+ public:
+  Intake(Context& context, Topics& topics, Session& session, Backlog& backlog, Sender& sender);
+
+  // On any answer but NoError nothing was queued, and no report follows.
+  Code accept(Topic& topic, const Message& message);
+
+  // Why a message would be refused, queue room and partition aside.
+  Code check(const Record& record) const;
+
+  // Gives waiting records their partitions, as far as the metadata and partitioners allow.
+  void drain(Topic& topic);
+  void drain_all();
+  void fail_waiting(Topic& topic, Code error);
+
+  // Waiting records that need this handle's partitioner next. They take no more company.
+  const WaitingChunk* undecided_chunk(HandleId handle);
+
+  // The answers for `undecided_chunk`, by record. Ignored if the chunk has gone meanwhile.
+  void decide(HandleId handle, Topic& topic, uint32_t serial, std::span<const int32_t> partitions);
+
+ private:
+  int32_t choose_partition(Topic& topic, Field key);
+  int32_t random_partition(const Topic& topic);
+  bool takes_more(const Batch& batch, const Message& message) const;
+  void append(Partition& partition, const Message& message);
+  void wait(Topic& topic, const Message& message);
+  bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
+  void dissolve_oldest(Topic& topic, Code error);
+  void expire_waiting();
+
+  Context& context_;
+  Topics& topics_;
+  Session& session_;
+  Backlog& backlog_;
+  Sender& sender_;
+  Micros batch_open_max_;
+  std::set<int32_t> topics_waiting_;
+  uint32_t last_serial_ = 0;
+  Timer expiry_timer_;
+};
+
+}  // namespace shim

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "producer/frame.h"
+#include "producer/topic.h"
+#include "protocol/produce_messages.h"
+
+namespace shim {
+
+struct SentBatch {
+  Partition* partition;
+  BatchPtr batch;
+};
+
+// Sorted by topic and partition, which groups them for the wire and lets a reply find them.
+class SentBatches {
+ public:
+  explicit SentBatches(std::vector<SentBatch> batches);
+
+  const std::vector<SentBatch>& all() const { return batches_; }
+
+  Frame encode(const RequestHeader& header, const NullableString& transactional_id) const;
+
+  // Each batch's result, in our order. Empty unless the reply answers for every one.
+  std::vector<const ProduceResult*> match(const ProduceResponse& reply, const Topics& topics) const;
+
+ private:
+  std::vector<SentBatch> batches_;
+};
+
+}  // namespace shim

@@ -1,0 +1,152 @@
+#include "net/engine.h"
+
+#include <cstdio>
+#include <random>
+#include <stdexcept>
+
+namespace shim {
+namespace {
+
+template <class Handle>
+uv_handle_t* as_handle(Handle& handle) {
+  return reinterpret_cast<uv_handle_t*>(&handle);
+}
+
+uint64_t fresh_seed() { return (uint64_t{std::random_device()()} << 32) ^ uv_hrtime(); }
+
+}  // namespace
+
+void print_log_line(const std::string& name, const Print& line) {
+  const auto now_ms = static_cast<long long>(WallClock().milliseconds(0));
+  (void)std::fprintf(stderr, "%%%d|%lld.%03lld|%s|%s| %s\n", line.level, now_ms / 1000,
+                     now_ms % 1000, line.facility.c_str(), name.c_str(), line.text.c_str());
+}
+
+Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup lookup)
+    : producer_(std::move(settings), fresh_seed(), monotonic_now()),
+      name_(producer_.context().settings.name),
+      net_settings_(std::move(net_settings)),
+      resolver_(std::move(lookup), [this] { uv_async_send(&wakeup_); }),
+      compression_([this] { uv_async_send(&wakeup_); }) {
+  if (const int status = uv_loop_init(&loop_); status < 0)
+    throw std::runtime_error(uv_strerror(status));
+  // It only ends the loop's wait; the work is done in `turn`.
+  uv_async_init(&loop_, &wakeup_, nullptr);
+  uv_timer_init(&loop_, &timer_);
+  try {
+    thread_ = std::thread([this] { run(); });
+  } catch (...) {
+    shut_down();
+    throw;
+  }
+}
+
+void Engine::stop() {
+  std::call_once(stopped_, [this] {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+      wake_io_thread();
+    }
+    thread_.join();
+  });
+}
+
+void Engine::wake_io_thread() {
+  sleeping_until_ = 0;
+  uv_async_send(&wakeup_);
+}
+
+void Engine::run() {
+  while (const auto wait = turn()) {
+    if (*wait > 0) {
+      uv_update_time(&loop_);
+      uv_timer_start(
+          &timer_, [](uv_timer_t* timer) { uv_stop(timer->loop); },
+          static_cast<uint64_t>((*wait + kMillisecond - 1) / kMillisecond), 0);
+    }
+    uv_run(&loop_, *wait > 0 ? UV_RUN_ONCE : UV_RUN_NOWAIT);
+  }
+  shut_down();
+}
+
+// Does all that is due, and says how long to wait for more. Empty once the engine is stopping.
+std::optional<Micros> Engine::turn() {
+  for (Resolution& answer : resolver_.take_answers()) {
+    const auto found = connections_.find(answer.connection);
+    if (found != connections_.end()) found->second.open(std::move(answer));
+  }
+  const std::vector<BatchPtr> compressed = compression_.take_done();
+  std::vector<Command> commands;
+  Micros wait = 0;
+  {
+    const std::lock_guard lock(mutex_);
+    if (stopping_) return std::nullopt;
+    const Instant now = monotonic_now();
+    producer_.advance(now);
+    for (const BatchPtr& batch : compressed) producer_.handle_compressed(*batch);
+    producer_.handle_timeout();
+    commands = producer_.poll_commands();
+    producer_.wake_handles();
+    // Commands can end at once, so after any the loop only looks at its sockets, without waiting.
+    sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
+    wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
+  }
+  for (Command& command : commands) carry_out(std::move(command));
+  return wait;
+}
+
+void Engine::carry_out(Command command) {
+  if (auto* send = std::get_if<Send>(&command)) {
+    connections_.at(send->connection).send(std::move(send->frame));
+  } else if (auto* compress = std::get_if<Compress>(&command)) {
+    compression_.submit(std::move(*compress));
+  } else if (auto* connect = std::get_if<Connect>(&command)) {
+    ConnectionObserver& observer = *this;
+    connections_.try_emplace(connect->connection, loop_, net_settings_, observer, *connect);
+    resolver_.resolve(std::move(*connect), net_settings_.address_family);
+  } else if (const auto* disconnect = std::get_if<Disconnect>(&command)) {
+    connections_.erase(disconnect->connection);
+  } else {
+    print_log_line(name_, std::get<Print>(command));
+  }
+}
+
+void Engine::shut_down() {
+  resolver_.stop();
+  compression_.stop();
+  connections_.clear();
+  uv_close(as_handle(wakeup_), nullptr);
+  uv_close(as_handle(timer_), nullptr);
+  while (uv_run(&loop_, UV_RUN_DEFAULT) != 0) {
+  }
+  uv_loop_close(&loop_);
+}
+
+// Each of these ends the loop's wait, so that `turn` follows.
+template <class Handle>
+void Engine::tell_producer(Handle handle) {
+  uv_stop(&loop_);
+  const std::lock_guard lock(mutex_);
+  sleeping_until_ = 0;
+  producer_.advance(monotonic_now());
+  handle();
+}
+
+void Engine::connected(ConnectionId connection) {
+  tell_producer([&] { producer_.handle_connected(connection); });
+}
+
+void Engine::written(ConnectionId connection) {
+  tell_producer([&] { producer_.handle_written(connection); });
+}
+
+void Engine::frame_arrived(ConnectionId connection, Bytes frame) {
+  tell_producer([&] { producer_.handle_frame(connection, frame); });
+}
+
+void Engine::closed(ConnectionId connection, const Failure& why) {
+  tell_producer([&] { producer_.handle_closed(connection, why); });
+}
+
+}  // namespace shim

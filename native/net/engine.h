@@ -1,0 +1,86 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "net/clock.h"
+#include "net/compression_pool.h"
+#include "net/connection.h"
+#include "producer/producer.h"
+
+namespace shim {
+
+// Writes a log line to standard error, in librdkafka's layout.
+void print_log_line(const std::string& name, const Print& line);
+
+// Drives a Producer from an IO thread with its own libuv loop, and lends it to other threads.
+class Engine final : private ConnectionObserver {
+ public:
+  // Throws if the system has no thread or descriptor to give.
+  Engine(Settings settings, NetSettings net_settings,
+         Resolver::Lookup lookup = Resolver::system_lookup);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine() override { stop(); }
+
+  // The producer, locked for as long as this lives, with its clock at `now`.
+  class Access {
+   public:
+    explicit Access(Engine& engine, Instant now = monotonic_now())
+        : engine_(engine), lock_(engine.mutex_) {
+      engine.producer_.advance(now);
+    }
+    Access(const Access&) = delete;
+    Access& operator=(const Access&) = delete;
+    ~Access() {
+      engine_.producer_.wake_handles();
+      if (engine_.producer_.poll_deadline() < engine_.sleeping_until_) engine_.wake_io_thread();
+    }
+
+    Producer* operator->() const { return &engine_.producer_; }
+    Producer& operator*() const { return engine_.producer_; }
+
+   private:
+    Engine& engine_;
+    std::lock_guard<std::mutex> lock_;
+  };
+
+  // Ends the threads and connections, without waiting on the network. The producer stays usable,
+  // but sends nothing. Any thread but the engine's own may call it, any number of times.
+  void stop();
+
+ private:
+  void run();
+  void wake_io_thread();
+  std::optional<Micros> turn();
+  void carry_out(Command command);
+  void shut_down();
+
+  template <class Handle>
+  void tell_producer(Handle handle);
+  void connected(ConnectionId connection) override;
+  void written(ConnectionId connection) override;
+  void frame_arrived(ConnectionId connection, Bytes frame) override;
+  void closed(ConnectionId connection, const Failure& why) override;
+
+  std::mutex mutex_;  // Guards the next three.
+  Producer producer_;
+  Instant sleeping_until_ = 0;  // 0 while the IO thread is sure to look again unasked.
+  bool stopping_ = false;
+
+  // The IO thread's own.
+  const std::string name_;
+  const NetSettings net_settings_;
+  uv_loop_t loop_{};
+  uv_async_t wakeup_{};
+  uv_timer_t timer_{};
+  Resolver resolver_;
+  CompressionPool compression_;
+  std::map<ConnectionId, Connection> connections_;
+
+  std::once_flag stopped_;
+  std::thread thread_;
+};
+
+}  // namespace shim

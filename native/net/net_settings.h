@@ -1,0 +1,17 @@
+#pragma once
+
+#include <cstddef>
+
+namespace shim {
+
+// The properties that the sockets honour.
+struct NetSettings {
+  size_t receive_bytes_max = 0;
+  int send_buffer_bytes = 0;  // 0 leaves the system's choice.
+  int receive_buffer_bytes = 0;
+  bool keepalive = false;
+  bool no_delay = false;
+  int address_family = 0;  // AF_UNSPEC, AF_INET or AF_INET6.
+};
+
+}  // namespace shim

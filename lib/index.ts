@@ -103,3 +103,5 @@ export {
   rd_kafka_consumer_group_metadata_member_id,
   rd_kafka_consumer_group_metadata_group_instance_id,
 } from './api/group-metadata';
+export * from './api/api-keys';
+export * from './api/mock';

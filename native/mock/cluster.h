@@ -1,0 +1,153 @@
+// The broker model: requests go in and outcomes come out, with no IO, clock, thread or randomness.
+#pragma once
+
+#include "mock/coordinator.h"
+#include "protocol/connection_messages.h"
+#include "protocol/produce_messages.h"
+
+namespace shim::mock {
+
+inline constexpr int32_t kAllBrokers = -1;
+inline constexpr size_t kRequestBytesMax = size_t{100} << 20;
+
+// What one future request meets.
+struct Fault {
+  // LocalTransport disconnects. NoError only delays.
+  Code error = Code::NoError;
+  int32_t delay_ms = 0;
+  // The request takes effect first, so a batch is stored. Its answer then carries the base offset
+  // beside the error, as when leadership or time runs out while replicas catch up.
+  bool after_effect = false;
+};
+
+struct Outcome {
+  enum class Action : uint8_t { Reply, NoReply, Disconnect };
+
+  // After a disconnect, the connection's later requests must not be handled.
+  Action action = Action::Disconnect;
+  Buffer frame;  // With its size.
+  // The action is due after this long, but never before those of earlier requests.
+  int64_t delay_us = 0;
+  // Throttling: the connection's next request must wait this long.
+  int64_t mute_us = 0;
+};
+
+struct ClusterOptions {
+  int32_t broker_count = 1;  // Ids count from 1.
+  // Past this the oldest batches are dropped. SIZE_MAX keeps them all.
+  size_t retained_bytes_max = size_t{64} << 20;
+};
+
+struct ClusterSettings {
+  size_t batch_bytes_max = 1'048'588;
+  bool auto_create_topics = true;
+};
+
+// Whoever owns it serialises the calls. Controls that take a broker also take kAllBrokers.
+class Cluster {
+ public:
+  explicit Cluster(const ClusterOptions& options);
+  Cluster(const Cluster&) = delete;
+  Cluster& operator=(const Cluster&) = delete;
+
+  // `frame` lacks its size. `now_us` never goes back; log-append times take it as Unix time.
+  Outcome handle(int32_t broker_id, Bytes frame, int64_t now_us);
+
+  // Lets time pass without a request, so that transactions time out.
+  void advance(int64_t now_us);
+
+  Topics& topics() { return topics_; }
+  Coordinator& coordinator() { return coordinator_; }
+  ClusterSettings& settings() { return settings_; }
+
+  int32_t broker_count() const { return static_cast<int32_t>(brokers_.size()); }
+  bool has_broker(int32_t id) const { return id >= 1 && id <= broker_count(); }
+
+  // By default broker N is advertised as 127.0.0.1, port 9091 + N.
+  Code set_address(int32_t broker_id, const std::string& host, int32_t port);
+  Code set_rtt(int32_t broker_id, int32_t rtt_ms);
+  // Applies to Produce.
+  Code set_throttle(int32_t broker_id, int32_t throttle_ms);
+  // A stale broker keeps describing topics as they are now, in metadata and in leader hints.
+  Code set_stale(int32_t broker_id, bool stale);
+
+  // A negative maximum withdraws the API.
+  void set_api_versions(int16_t api_key, int16_t version_min, int16_t version_max);
+  void set_coordinator(int8_t key_type, const std::string& key, int32_t broker_id);
+
+  // A broker's own faults come first. Those for kAllBrokers go to whichever is asked next.
+  Code push_fault(int32_t broker_id, int16_t api_key, Fault fault);
+  void clear_faults(int32_t broker_id, int16_t api_key);
+  void clear_all_faults() { faults_.clear(); }
+
+  int64_t request_count(int32_t broker_id, int16_t api_key) const;
+
+ private:
+  struct Broker {
+    BrokerEndpoint endpoint;
+    int32_t rtt_ms = 0;
+    int32_t throttle_ms = 0;
+    std::optional<std::map<std::string, TopicMetadata>> stale_topics;
+    std::map<int16_t, int64_t> request_counts;
+  };
+
+  // The request being served.
+  struct Call {
+    Broker& broker;
+    RequestHeader header;
+    Fault fault;
+
+    int16_t version() const { return header.version; }
+    // The error that keeps the request from taking effect.
+    Code refusal() const { return fault.after_effect ? Code::NoError : fault.error; }
+    // The error to answer with, given how the request went.
+    Code verdict(Code own) const { return own == Code::NoError ? fault.error : own; }
+  };
+
+  template <class Change>
+  Code change_brokers(int32_t broker_id, Change change);
+  Fault take_fault(int32_t broker_id, int16_t api_key);
+  bool serves(const RequestHeader& header) const;
+  Outcome dispatch(const Call& call, Reader& body);
+  template <class Request>
+  Outcome serve(const Call& call, Reader& body);
+
+  // metadata_requests.cpp
+  ApiVersionsResponse answer(const Call& call, const ApiVersionsRequest& request);
+  MetadataResponse answer(const Call& call, const MetadataRequest& request);
+  ListOffsetsResponse answer(const Call& call, const ListOffsetsRequest& request);
+  TopicMetadata describe(const Broker& broker, const std::string& name) const;
+  ListedOffset list_offset(const Call& call, const std::string& topic, const OffsetQuery& query,
+                           Isolation isolation);
+
+  // produce_request.cpp
+  ProduceResponse answer(const Call& call, const ProduceRequest& request);
+  ProduceResult produce(const Call& call, const ProduceRequest& request, const std::string& topic,
+                        const PartitionRecords& records);
+  Code check_batch(const Call& call, Bytes batch, BatchHeader& header);
+  Code join_transaction(const Call& call, const ProduceRequest& request, const BatchHeader& header,
+                        const TopicPartition& partition);
+  void add_leader_hints(const Call& call, ProduceResponse& response);
+
+  // transaction_requests.cpp
+  FindCoordinatorResponse answer(const Call& call, const FindCoordinatorRequest& request);
+  InitProducerIdResponse answer(const Call& call, const InitProducerIdRequest& request);
+  PartitionErrorsResponse answer(const Call& call, const AddPartitionsToTxnRequest& request);
+  AddOffsetsToTxnResponse answer(const Call& call, const AddOffsetsToTxnRequest& request);
+  PartitionErrorsResponse answer(const Call& call, const TxnOffsetCommitRequest& request);
+  EndTxnResponse answer(const Call& call, const EndTxnRequest& request);
+  int32_t coordinator_of(int8_t key_type, const std::string& key) const;
+  Code admit(const Call& call, int8_t key_type, const std::string& key) const;
+
+  Topics topics_;
+  Coordinator coordinator_{topics_};
+  ClusterSettings settings_;
+  std::vector<Broker> brokers_;
+  std::map<int16_t, ApiVersionRange> advertised_;
+  std::map<std::pair<int8_t, std::string>, int32_t> coordinators_;
+  std::map<std::pair<int32_t, int16_t>, std::deque<Fault>> faults_;
+  int64_t now_us_ = 0;
+  Buffer decompressed_;
+};
+
+}  // namespace shim::mock

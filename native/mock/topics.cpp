@@ -1,0 +1,146 @@
+#include "mock/topics.h"
+
+#include <algorithm>
+
+namespace shim::mock {
+namespace {
+
+// What a stored batch is charged beyond its records.
+constexpr size_t kBatchOverheadBytes = 160;
+
+bool valid_topic_name(const std::string& name) {
+  constexpr size_t kLengthMax = 249;
+  constexpr const char* kAllowed =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+  return !name.empty() && name.size() <= kLengthMax && name != "." && name != ".." &&
+         name.find_first_not_of(kAllowed) == std::string::npos;
+}
+
+}  // namespace
+
+Code Topics::create(const std::string& name, int32_t partition_count, int32_t replica_count) {
+  if (!valid_topic_name(name)) return Code::TopicException;
+  if (by_name_.contains(name)) return Code::TopicAlreadyExists;
+  if (replica_count < 1) return Code::InvalidReplicationFactor;
+  Topic& topic = by_name_[name];
+  // Clients take an id with a zero half for a reserved one.
+  store_big_endian(store_big_endian(topic.id.data(), int64_t{1}), ++created_count_);
+  topic.replica_count = std::min(replica_count, broker_count_);
+  const Code error = add_partitions(name, partition_count);
+  if (error != Code::NoError) by_name_.erase(name);
+  return error;
+}
+
+Code Topics::remove(const std::string& name) {
+  const Topic* topic = find(name);
+  if (topic == nullptr) return Code::UnknownTopicOrPart;
+  partition_count_ -= static_cast<int32_t>(topic->partitions.size());
+  by_name_.erase(name);
+  return Code::NoError;
+}
+
+Code Topics::add_partitions(const std::string& name, int32_t count) {
+  Topic* topic = find(name);
+  if (topic == nullptr) return Code::UnknownTopicOrPart;
+  if (count < 1 || count > kClusterPartitionsMax - partition_count_) return Code::InvalidPartitions;
+  partition_count_ += count;
+  for (; count > 0; count--) {
+    const auto index = static_cast<int32_t>(topic->partitions.size());
+    topic->partitions.push_back({.leader = index % broker_count_ + 1});
+  }
+  return Code::NoError;
+}
+
+void Topics::forget_producers() {
+  for (auto& [name, topic] : by_name_) {
+    for (Partition& partition : topic.partitions) partition.log->forget_producers();
+  }
+}
+
+Code Topics::ensure(const std::string& name, int32_t partition_count) {
+  return by_name_.contains(name) ? Code::NoError : create(name, partition_count);
+}
+
+Code Topics::set_leader(const std::string& name, int32_t index, int32_t leader) {
+  if (index < 0 || index >= kClusterPartitionsMax) return Code::UnknownTopicOrPart;
+  if (leader != -1 && (leader < 1 || leader > broker_count_)) return Code::BrokerNotAvailable;
+  if (const Code error = ensure(name, index + 1); error != Code::NoError) return error;
+  Partition* partition = find(name, index);
+  if (partition == nullptr) return Code::UnknownTopicOrPart;
+  partition->leader = leader;
+  partition->leader_epoch++;
+  return Code::NoError;
+}
+
+Code Topics::set_error(const std::string& name, Code error) {
+  const Code result = ensure(name, kAutoCreatedPartitions);
+  if (Topic* topic = find(name)) topic->error = error;
+  return result;
+}
+
+Code Topics::set_log_append_time(const std::string& name, bool enabled) {
+  const Code result = ensure(name, kAutoCreatedPartitions);
+  if (Topic* topic = find(name)) topic->log_append_time = enabled;
+  return result;
+}
+
+Topic* Topics::find(const std::string& name) {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : &found->second;
+}
+
+Partition* Topics::find(const std::string& name, int32_t index) {
+  Topic* topic = find(name);
+  const auto place = static_cast<size_t>(index);
+  return topic != nullptr && place < topic->partitions.size() ? &topic->partitions[place] : nullptr;
+}
+
+std::vector<LoggedRecord> Topics::records(const std::string& name, int32_t index,
+                                          Isolation isolation) {
+  const Partition* partition = find(name, index);
+  return partition == nullptr ? std::vector<LoggedRecord>{} : partition->log->read(isolation);
+}
+
+TopicMetadata Topics::describe(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  if (found == by_name_.end()) {
+    return {valid_topic_name(name) ? Code::UnknownTopicOrPart : Code::TopicException, name};
+  }
+  const Topic& topic = found->second;
+  TopicMetadata described{topic.error, name, topic.id};
+  if (topic.error != Code::NoError) return described;
+  for (const Partition& partition : topic.partitions) {
+    const auto index = static_cast<int32_t>(described.partitions.size());
+    const bool led = partition.leader != -1;
+    std::vector<int32_t> replicas;
+    for (int32_t i = 0; i < topic.replica_count; i++) {
+      replicas.push_back(((led ? partition.leader - 1 : index) + i) % broker_count_ + 1);
+    }
+    described.partitions.push_back({led ? Code::NoError : Code::LeaderNotAvailable, index,
+                                    partition.leader, partition.leader_epoch, replicas, replicas});
+  }
+  return described;
+}
+
+std::vector<TopicMetadata> Topics::describe_all() const {
+  std::vector<TopicMetadata> all;
+  all.reserve(by_name_.size());
+  for (const auto& [name, topic] : by_name_) all.push_back(describe(name));
+  return all;
+}
+
+Appended Topics::append(Partition& partition, const BatchHeader& header, Bytes records,
+                        int64_t append_time_ms) {
+  const Appended appended = partition.log->append(header, records, append_time_ms);
+  if (!appended.stored) return appended;
+  retained_.push_back({partition.log, records.size() + kBatchOverheadBytes});
+  retained_bytes_ += retained_.back().bytes;
+  while (retained_bytes_ > retained_bytes_max_ && retained_.size() > 1) {
+    if (const auto log = retained_.front().log.lock()) log->drop_oldest_batch();
+    retained_bytes_ -= retained_.front().bytes;
+    retained_.pop_front();
+  }
+  return appended;
+}
+
+}  // namespace shim::mock

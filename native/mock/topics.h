@@ -1,0 +1,82 @@
+#pragma once
+
+#include <memory>
+
+#include "mock/partition_log.h"
+#include "protocol/metadata_messages.h"
+
+namespace shim::mock {
+
+inline constexpr int32_t kAutoCreatedPartitions = 4;
+inline constexpr int32_t kDefaultReplicas = 3;
+inline constexpr int32_t kClusterPartitionsMax = 100'000;
+
+using TopicPartition = std::pair<std::string, int32_t>;
+
+struct Partition {
+  int32_t leader = -1;
+  int32_t leader_epoch = 0;
+  std::shared_ptr<PartitionLog> log = std::make_shared<PartitionLog>();
+};
+
+struct Topic {
+  Uuid id{};
+  int32_t replica_count = 1;
+  std::vector<Partition> partitions;
+  // Answers Metadata, and attempts to add a partition to a transaction.
+  Code error = Code::NoError;
+  bool log_append_time = false;
+};
+
+// The cluster's topics. Replicas are always in sync, so a partition has one log whoever leads it.
+class Topics {
+ public:
+  Topics(int32_t broker_count, size_t retained_bytes_max)
+      : broker_count_(broker_count), retained_bytes_max_(retained_bytes_max) {}
+
+  // Leaders go round the brokers, from broker 1 for partition 0.
+  Code create(const std::string& name, int32_t partition_count,
+              int32_t replica_count = kDefaultReplicas);
+  // A topic created again under the name has a new id, empty logs and leader epochs from 0.
+  Code remove(const std::string& name);
+  Code add_partitions(const std::string& name, int32_t count);
+  void forget_producers();
+
+  // These three create the topic if it is missing. A leader of -1 is none.
+  Code set_leader(const std::string& name, int32_t index, int32_t leader);
+  Code set_error(const std::string& name, Code error);
+  Code set_log_append_time(const std::string& name, bool enabled);
+
+  // Null if there is none.
+  Topic* find(const std::string& name);
+  Partition* find(const std::string& name, int32_t index);
+
+  // Empty if there is no such partition.
+  std::vector<LoggedRecord> records(const std::string& name, int32_t index,
+                                    Isolation isolation = Isolation::ReadCommitted);
+
+  TopicMetadata describe(const std::string& name) const;
+  std::vector<TopicMetadata> describe_all() const;
+
+  // Appends, then drops the cluster's oldest batches until the rest fit the limit.
+  Appended append(Partition& partition, const BatchHeader& header, Bytes records,
+                  int64_t append_time_ms);
+
+ private:
+  struct Retained {
+    std::weak_ptr<PartitionLog> log;
+    size_t bytes;
+  };
+
+  Code ensure(const std::string& name, int32_t partition_count);
+
+  int32_t broker_count_;
+  size_t retained_bytes_max_;
+  std::map<std::string, Topic> by_name_;
+  int64_t created_count_ = 0;
+  int32_t partition_count_ = 0;
+  std::deque<Retained> retained_;
+  size_t retained_bytes_ = 0;
+};
+
+}  // namespace shim::mock

@@ -109,7 +109,7 @@ export function rd_kafka_conf_load(
 
 /**
  * Reads a property as text, secrets included. A `dest_size` above 0 limits the text, and gets the
- * full size in bytes with a terminator. A string that was never set gives `RD_KAFKA_CONF_UNKNOWN`,
+ * full size in bytes with a terminator. A string that is empty gives `RD_KAFKA_CONF_UNKNOWN`,
  * as do topic properties until there is a default topic conf.
  */
 export function rd_kafka_conf_get(

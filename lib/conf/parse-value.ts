@@ -34,7 +34,10 @@ function readFloat(text: string): number {
 function parseNumber(property: NamedProperty, text: string): Parsed {
   const isFloat = property.type === 'float';
   const value = (isFloat ? readFloat : readInteger)(text.trim());
-  if (Number.isNaN(value)) return expected(property, isFloat ? 'a number' : 'an integer', text);
+  if (Number.isNaN(value)) {
+    const forms = [isFloat ? 'a number' : 'an integer', ...Object.keys(property.synonyms ?? {})];
+    return expected(property, forms.join(' or '), text);
+  }
   const [min, max] = property.range ?? [-Infinity, Infinity];
   if (value >= min && value <= max) return { value };
   // librdkafka ends this one message with a newline.
@@ -55,6 +58,7 @@ function parseChoice(property: NamedProperty, text: string): Parsed {
 
 function parseFlags(property: NamedProperty, text: string, current: string): Parsed {
   const choices = property.choices ?? [];
+  if (text === '') return expected(property, `any of ${choices.join(', ')}`, text);
   const chosen = new Set(current.split(','));
   for (const item of text.split(',')) {
     const word = item.trim().toLowerCase();

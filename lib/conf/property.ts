@@ -32,6 +32,8 @@ export interface Property<V extends Value = Value> {
   readonly synonyms?: Readonly<Record<string, string>>;
   readonly bytesMax?: number;
   readonly secret?: boolean;
+  /** An empty value reads back as such, where other properties count as not set. */
+  readonly readsEmpty?: boolean;
   /** Honoured if absent. */
   readonly support?: Support;
   /** Values, in lower case, whose support differs from the property's. */
@@ -96,7 +98,7 @@ export function choice<const C extends string>(
 
 /** Any number of a list of words. */
 export function flags(choices: readonly string[], description: string): Property<string> {
-  return { type: 'flags', default: '', choices, description };
+  return { type: 'flags', default: '', choices, description, readsEmpty: true };
 }
 
 /** A callback or object, which only its own function can set. */

@@ -34,6 +34,7 @@ export const UNUSED_PROPERTIES = {
     { support: noted('names are resolved as given, afresh on each connect') },
   ),
   'client.rack': text('', 'The rack that this client is in.', {
+    readsEmpty: true,
     support: noted('a producer always writes to the leader'),
   }),
   'log.queue': bool(false, 'Queue log lines instead of emitting them from other threads.', {

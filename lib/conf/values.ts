@@ -52,10 +52,10 @@ export class Values {
     return this.#set.get(property.name) ?? property.default;
   }
 
-  /** The value as `rd_kafka_conf_get` gives it; nothing for a pointer or a string never set. */
+  /** The value as `rd_kafka_conf_get` gives it; nothing for a pointer or an empty string. */
   text(property: NamedProperty): string | undefined {
     const text = String(this.get(property));
-    const isAbsent = text === '' && property.type !== 'flags' && !this.#set.has(property.name);
+    const isAbsent = text === '' && !property.readsEmpty;
     return isAbsent ? undefined : text;
   }
 

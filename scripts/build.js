@@ -5,8 +5,7 @@ const { setUpNodeModules, setUpSystem } = require('./build/setup');
 
 setUpNodeModules();
 console.log('Compiling TypeScript');
-runTool('typescript/bin/tsc', ['--project', 'tsconfig.json']);
-runTool('typescript/bin/tsc', ['--project', 'tsconfig.tools.json']);
+runTool('typescript/bin/tsc', ['--build', 'tsconfig.json', 'tsconfig.tools.json']);
 if (!process.argv.includes('--no-addon')) {
   setUpSystem();
   console.log('Building the addon');

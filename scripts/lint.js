@@ -36,8 +36,8 @@ const nodeTool = (script, ...args) => ({
 /** @param {string[]} paths */
 function cppFilesUnder(paths) {
   const folders = paths.map((at) => path.resolve(at) + path.sep);
-  return ['native', 'test/native']
-    .flatMap((folder) => listFiles(folder, /\.(cpp|h)$/))
+  return ['native', 'test/native', 'bench']
+    .flatMap((folder) => listFiles(folder, /(?<!node_modules.*)\.(c|cpp|h)$/))
     .filter((file) => folders.some((at) => (path.resolve(file) + path.sep).startsWith(at)));
 }
 
@@ -57,7 +57,7 @@ function clangFormatJobs(files, ...flags) {
  * @returns {Job[]}
  */
 function clangTidyJobs(files) {
-  const sources = files.filter((file) => file.endsWith('.cpp'));
+  const sources = files.filter((file) => /^(test\/)?native\/.*\.cpp$/.test(file));
   if (sources.length > 0) requirePrograms([llvmTool(CLANG_TIDY)]);
   const { defines, includeDirs } = manifest();
   const flags = [

@@ -10,6 +10,7 @@ export interface Job {
   mode: Mode;
   brokers: string;
   topic: string;
+  partitions: number;
   /** A file of records back to back, each a key and then a value. */
   events: string;
   valueBytes: number;

@@ -24,6 +24,7 @@ export function jobFor(
     mode: 'bytes',
     brokers,
     topic,
+    partitions: benchCase.partitions,
     caFile,
     events: eventsFile(folder, valueBytes),
     valueBytes,

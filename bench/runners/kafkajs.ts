@@ -1,6 +1,9 @@
 // The benchmark's runner for KafkaJS, which batches by call: a chunk is one `send`.
 import { asBuffer, job, loadEvents, loadPeer, measure } from './runner';
 
+// One send is encoded while the other is on its way. More only add garbage to collect.
+const LANES = 2;
+
 interface Producer {
   connect(): Promise<void>;
   send(request: { topic: string; messages: object[]; acks: number }): Promise<unknown>;
@@ -30,7 +33,7 @@ async function send(first: number, count: number): Promise<void> {
 async function run(): Promise<void> {
   await producer.connect();
   const close = () => producer.disconnect();
-  await measure({ send, overlapping: true, delivered: () => delivered, close }, messages.length);
+  await measure({ send, lanes: LANES, delivered: () => delivered, close }, messages.length);
 }
 
 void run();

@@ -1,6 +1,9 @@
 // The benchmark's runner for @platformatic/kafka, which batches by call: a chunk is one `send`.
 import { asBuffer, job, loadEvents, loadPeer, measure } from './runner';
 
+// One send is encoded while the other is on its way. More only add garbage to collect.
+const LANES = 2;
+
 interface Producer {
   send(request: { messages: object[]; acks: number }): Promise<unknown>;
   close(): Promise<void>;
@@ -21,6 +24,6 @@ async function send(first: number, count: number): Promise<void> {
 }
 
 void measure(
-  { send, overlapping: true, delivered: () => delivered, close: () => producer.close() },
+  { send, lanes: LANES, delivered: () => delivered, close: () => producer.close() },
   messages.length,
 );

@@ -18,6 +18,8 @@ const { rd_kafka_produce, rd_kafka_produce_async, rd_kafka_producev, rd_kafka_po
 const { RD_KAFKA_V_RKT, RD_KAFKA_V_MSGFLAGS, RD_KAFKA_V_VALUE, RD_KAFKA_V_KEY } = k;
 const { RD_KAFKA_V_HEADER, RD_KAFKA_V_OPAQUE, RD_KAFKA_V_END, RD_KAFKA_PARTITION_UA } = k;
 
+// Each group of promises waits out linger.ms, so many must overlap.
+const ASYNC_LANES = 32;
 const CLOSING_BRACE = 0x7d;
 const SOURCE = Buffer.from('bench');
 const { valueBytes } = job;
@@ -186,7 +188,7 @@ function run(): Promise<void> {
     case 'headers':
       return measure({ ...sender, send: produceWithHeaders }, events.length);
     case 'async':
-      return measure({ ...sender, send: produceAsync, overlapping: true }, events.length);
+      return measure({ ...sender, send: produceAsync, lanes: ASYNC_LANES }, events.length);
     default:
       return measure(sender, events.length);
   }

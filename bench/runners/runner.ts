@@ -6,9 +6,6 @@ import { KEY_BYTES, type Job, type Outcome } from '../job';
 
 export const FLUSH_MS = 60_000;
 
-// With a chunk of 1,000, enough in flight that no client of promises waits for the broker.
-const LANES = 16;
-
 export const job = JSON.parse(process.env.BENCH_JOB ?? '') as Job;
 
 /** The job as librdkafka's properties. */
@@ -51,8 +48,8 @@ export interface Sender {
   send(first: number, count: number): Promise<unknown> | undefined;
   /** Resolves once everything sent has been reported. */
   flush?(): unknown;
-  /** Whether `send` resolves on delivery, so that several calls must overlap. */
-  overlapping?: boolean;
+  /** How many calls overlap, for a `send` that resolves on delivery. */
+  lanes?: number;
   delivered(): number;
   close(): unknown;
 }
@@ -84,7 +81,7 @@ async function sendFor(
       if (pending) await pending;
     }
   };
-  await Promise.all(Array.from({ length: sender.overlapping ? LANES : 1 }, lane));
+  await Promise.all(Array.from({ length: sender.lanes ?? 1 }, lane));
   await sender.flush?.();
   if (sender.delivered() !== sent) throw new Error(`${sent} sent, ${sender.delivered()} delivered`);
 }

@@ -22,10 +22,10 @@ import (
 const keyBytes = 8
 
 var job struct {
-	Mode, Brokers, Topic, Events, Codec, CaFile          string
-	ValueBytes, Chunk, LingerMs, QueueMessages, Messages int
-	Idempotent                                           bool
-	WarmUpSeconds, Seconds                               float64
+	Mode, Brokers, Topic, Events, Codec, CaFile                      string
+	Partitions, ValueBytes, Chunk, LingerMs, QueueMessages, Messages int
+	Idempotent                                                       bool
+	WarmUpSeconds, Seconds                                           float64
 }
 
 var (
@@ -83,8 +83,12 @@ func options() []kgo.Opt {
 		kgo.ProducerBatchCompression(codecs[job.Codec]),
 	}
 	if !job.Idempotent {
-		// Its default without idempotence is one request at a time; the others pipeline.
-		opts = append(opts, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(5))
+		// Pipelining shrinks its batches, which over many partitions costs more than it gains.
+		inFlight := 5
+		if job.Partitions >= 1000 {
+			inFlight = 1
+		}
+		opts = append(opts, kgo.DisableIdempotentWrite(), kgo.MaxProduceRequestsInflightPerBroker(inFlight))
 	}
 	if job.CaFile != "" {
 		roots := x509.NewCertPool()

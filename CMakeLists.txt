@@ -44,7 +44,8 @@ add_library(rdkafka_shim MODULE ${SHIM_SOURCES} ${CMAKE_JS_SRC})
 set_target_properties(rdkafka_shim PROPERTIES
   PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(rdkafka_shim SYSTEM PRIVATE ${CMAKE_JS_INC} node_modules/node-addon-api)
-target_compile_definitions(rdkafka_shim PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS)
+target_compile_definitions(rdkafka_shim PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS
+    NODE_ADDON_API_CPP_EXCEPTIONS_ALL NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_libraries(rdkafka_shim PRIVATE ${SHIM_ARCHIVES} ${CMAKE_JS_LIB})
 # binding.gyp gives the reasons for these.
 if(WIN32)

@@ -11,6 +11,8 @@
       "defines": [
         "NAPI_VERSION=8",
         "NAPI_CPP_EXCEPTIONS",
+        "NODE_ADDON_API_CPP_EXCEPTIONS_ALL",
+        "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS",
         "<!@(node scripts/build/manifest.js defines)",
       ],
       "libraries": ["<!@(node scripts/build/manifest.js archives)"],

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "protocol/batch_header.h"
 #include "protocol/bytes.h"
 
 namespace shim {
+
+inline constexpr std::array kCodecs{Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd};
 
 // Whether this build has the codec.
 bool codec_available(Codec codec);

@@ -82,6 +82,16 @@ void Producer::purge(bool queued, bool in_flight) {
   }
 }
 
+void Producer::abandon() {
+  for (const auto& topic : topics_.all()) {
+    for (const auto& partition : topic->partitions) {
+      backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch& /*batch*/) { return true; });
+    }
+    intake_.fail_waiting(*topic, Code::LocalDestroy);
+  }
+  context_.mailboxes.signal();
+}
+
 void Producer::close_handle(HandleId handle) {
   context_.mailboxes.close(handle);
   intake_.drain_all();

@@ -31,7 +31,7 @@ class Producer final : private MetadataObserver {
   void handle_closed(ConnectionId connection, const Failure& why);
   void handle_compressed(Batch& batch);
 
-  // Each open needs a close. The settings of a name's first open stay.
+  // Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings);
   static void close_topic(Topic& topic) { topic.users--; }
 
@@ -41,6 +41,10 @@ class Producer final : private MetadataObserver {
   void expedite() { sender_.expedite(); }
 
   void purge(bool queued, bool in_flight);
+
+  // Fails every unsettled message, when the driver has stopped for good.
+  void abandon();
+
   void close_handle(HandleId handle);
 
   Context& context() { return context_; }

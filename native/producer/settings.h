@@ -62,6 +62,8 @@ struct TopicSettings {
   Partitioner partitioner = Partitioner::ConsistentRandom;
   Codec codec = Codec::None;
   int compression_level = 0;
+
+  bool operator==(const TopicSettings&) const = default;
 };
 
 }  // namespace shim

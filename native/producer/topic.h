@@ -69,7 +69,7 @@ struct Topic {
 
   const std::string name;
   const int32_t index;
-  const TopicSettings settings;
+  TopicSettings settings;
   int64_t users = 0;  // Open topic handles.
 
   int32_t partition_count = 0;  // 0 until known; may be less than `partitions.size()`.
@@ -102,7 +102,7 @@ struct Topic {
 
 class Topics {
  public:
-  // The settings of the first call for a name stay.
+  // The settings apply only if the topic has no other user and no message.
   Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max) {
     Topic*& topic = by_name_[name];
     if (topic == nullptr) {
@@ -111,6 +111,7 @@ class Topics {
                   .get();
       topic->batch_bytes_max = batch_bytes_max;
     }
+    if (!topic->in_use()) topic->settings = settings;
     topic->users++;
     return *topic;
   }

@@ -1,0 +1,20 @@
+#include "binding/exports.h"
+#include "binding/mock_binding.h"
+
+namespace {
+
+// Runs for each thread, and again whenever a test runner clears its module cache, so it keeps no
+// state.
+Napi::Object initialise(Napi::Env env, Napi::Object exports) {
+  shim::export_lifecycle(exports);
+  shim::export_topics(exports);
+  shim::export_produce(exports);
+  shim::export_events(exports);
+  shim::export_transactions(exports);
+  shim::export_mock(env, exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(rdkafka_shim, initialise)

@@ -1,0 +1,40 @@
+// Each adds one family of functions to the addon. `lib/native.ts` documents them.
+#pragma once
+
+#include <napi.h>
+
+namespace shim {
+
+void export_lifecycle(Napi::Object exports);
+void export_topics(Napi::Object exports);
+void export_produce(Napi::Object exports);
+void export_events(Napi::Object exports);
+void export_transactions(Napi::Object exports);
+
+using Call = const Napi::CallbackInfo&;
+
+template <auto kFunction>
+void export_function(Napi::Object exports, const char* name) {
+  exports.Set(name, Napi::Function::New<kFunction>(exports.Env(), name));
+}
+
+// Each throws for an argument of another type.
+inline int32_t int_at(Call call, size_t at) { return call[at].As<Napi::Number>(); }
+inline int64_t long_at(Call call, size_t at) { return call[at].As<Napi::Number>(); }
+inline bool truth_at(Call call, size_t at) { return call[at].As<Napi::Boolean>(); }
+inline std::string text_at(Call call, size_t at) { return call[at].As<Napi::String>(); }
+
+template <class Number>
+Napi::Value js_number(Call call, Number number) {
+  return Napi::Number::New(call.Env(), static_cast<double>(number));
+}
+
+template <class... Items>
+Napi::Value js_tuple(Call call, const Items&... items) {
+  Napi::Array array = Napi::Array::New(call.Env(), sizeof...(items));
+  uint32_t at = 0;
+  (array.Set(at++, items), ...);
+  return array;
+}
+
+}  // namespace shim

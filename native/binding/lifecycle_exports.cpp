@@ -1,0 +1,102 @@
+#include "binding/exports.h"
+#include "binding/port.h"
+#include "binding/settings_reader.h"
+
+namespace shim {
+namespace {
+
+Napi::Value codecs(Call call) {
+  Napi::Array names = Napi::Array::New(call.Env());
+  for (const Codec codec : kCodecs) {
+    if (codec_available(codec)) names.Set(names.Length(), codec_name(codec));
+  }
+  return names;
+}
+
+Napi::Value create(Call call) {
+  const auto properties = call[0].As<Napi::Object>();
+  Settings settings = read_settings(properties);
+  settings.software_version = text_at(call, 2);
+  settings.print_logs = truth_at(call, 3);
+  const auto shared = SharedProducer::create(std::move(settings), read_net_settings(properties));
+  try {
+    return Port::open(shared, call[1].As<Napi::Object>());
+  } catch (...) {
+    shared->shut_down(true);
+    throw;
+  }
+}
+
+Napi::Value attach(Call call) {
+  const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
+  return shared ? Port::open(shared, call[1].As<Napi::Object>()) : call.Env().Null();
+}
+
+Napi::Value identify(Call call) {
+  SharedProducer& shared = Port::of(call).shared();
+  const std::string name = Engine::Access(shared.engine)->context().settings.name;
+  return js_tuple(call, shared.number, name);
+}
+
+void shut_down(Call call) { Port::of(call).shared().shut_down(false); }
+
+void close(Call call) { Port::of(call).close(); }
+
+Napi::Value is_shut_down(Call call) {
+  SharedProducer& shared = Port::of(call).shared();
+  const Engine::Access producer(shared.engine);
+  return Napi::Boolean::New(call.Env(), shared.destroyed);
+}
+
+Napi::Value running_producers(Call call) { return js_number(call, SharedProducer::running()); }
+
+Napi::Value add_broker(Call call) {
+  const Address address{text_at(call, 1), static_cast<uint16_t>(int_at(call, 2))};
+  const bool added = Engine::Access(Port::of(call).engine())->cluster().add_bootstrap(address);
+  return Napi::Boolean::New(call.Env(), added);
+}
+
+void log(Call call) {
+  Print line{int_at(call, 1), text_at(call, 2), text_at(call, 3)};
+  Engine::Access(Port::of(call).engine())
+      ->context()
+      .log(line.level, std::move(line.facility), std::move(line.text));
+}
+
+void set_log_level(Call call) {
+  const int level = int_at(call, 1);
+  Engine::Access(Port::of(call).engine())->context().settings.log_level = level;
+}
+
+Napi::Value fatal_error(Call call) {
+  const Failure fatal = Engine::Access(Port::of(call).engine())->context().fatal;
+  return js_tuple(call, static_cast<int>(fatal.code), fatal.text);
+}
+
+Napi::Value raise_fatal(Call call) {
+  Failure fatal{static_cast<Code>(int_at(call, 1)), text_at(call, 2)};
+  const Engine::Access producer(Port::of(call).engine());
+  const bool first = !producer->context().fatal;
+  producer->context().raise_fatal(fatal.code, std::move(fatal.text));
+  return Napi::Boolean::New(call.Env(), first);
+}
+
+}  // namespace
+
+void export_lifecycle(Napi::Object exports) {
+  export_function<codecs>(exports, "codecs");
+  export_function<create>(exports, "create");
+  export_function<attach>(exports, "attach");
+  export_function<identify>(exports, "identify");
+  export_function<shut_down>(exports, "shutDown");
+  export_function<close>(exports, "close");
+  export_function<is_shut_down>(exports, "isShutDown");
+  export_function<running_producers>(exports, "runningProducers");
+  export_function<add_broker>(exports, "addBroker");
+  export_function<log>(exports, "log");
+  export_function<set_log_level>(exports, "setLogLevel");
+  export_function<fatal_error>(exports, "fatalError");
+  export_function<raise_fatal>(exports, "raiseFatal");
+}
+
+}  // namespace shim

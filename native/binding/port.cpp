@@ -1,0 +1,81 @@
+#include "binding/port.h"
+
+namespace shim {
+
+Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Object& options) {
+  const Napi::Env env = options.Env();
+  auto exchange = options.Get("exchange").As<Napi::Int32Array>();
+  if (exchange.ByteLength() < sizeof(Exchange))
+    throw Napi::RangeError::New(env, "Exchange too small");
+  const uint32_t notice_kinds = options.Get("noticeKinds").As<Napi::Number>();
+  const auto on_wake = options.Get("onWake").As<Napi::Function>();
+
+  auto* port = new Port;
+  const auto owner =
+      Napi::External<Port>::New(env, port, [](Napi::Env /*env*/, Port* done) { delete done; });
+  port->exchange_array_ = Napi::Persistent(exchange);
+  port->exchange_ = reinterpret_cast<Exchange*>(exchange.Data());
+  port->waker_ =
+      new Waker(on_wake, [port] { port->update_keep_alive(); }, [port] { port->close(); });
+
+  const Engine::Access producer(shared->engine);
+  Mailboxes& mailboxes = producer->mailboxes();
+  const auto id = mailboxes.open(notice_kinds, [port, &mailboxes] {
+    port->publish(mailboxes[port->id_]);
+    port->waker_->wake();
+  });
+  if (!id) {
+    port->waker_->close();
+    throw Napi::RangeError::New(env, "A producer takes at most 65,536 handles");
+  }
+  port->id_ = *id;
+  port->shared_ = shared;
+  return owner;
+}
+
+Port& Port::of(const Napi::CallbackInfo& info) {
+  Port* port = find(info.Env(), info[0]);
+  if (port == nullptr) throw Napi::TypeError::New(info.Env(), "The handle has been destroyed");
+  return *port;
+}
+
+void Port::publish(const Mailbox& mailbox) const {
+  const auto capped = [](size_t count) {
+    return static_cast<int32_t>(std::min<size_t>(count, INT32_MAX));
+  };
+  exchange_->events.store(capped(mailbox.events.size()), std::memory_order_relaxed);
+  exchange_->spent_slots.store(capped(mailbox.spent_slots.size()), std::memory_order_relaxed);
+}
+
+void Port::set_awaited(bool awaited) {
+  awaited_ = awaited;
+  update_keep_alive();
+}
+
+void Port::set_waiting_sends(int64_t count) {
+  shared_->waiting_sends += count - std::exchange(waiting_sends_, count);
+}
+
+// Like a pending write, an undelivered message keeps the process alive, and so does the wake that
+// brings its report.
+void Port::update_keep_alive() {
+  if (awaited_) return waker_->keep_process_alive(true);
+  const Engine::Access producer(engine());
+  Mailboxes& mailboxes = producer->mailboxes();
+  const bool report_due = mailboxes[id_].unserved.messages > 0 && waker_->callback_due();
+  waker_->keep_process_alive(unsettled(mailboxes) > 0 || report_due);
+}
+
+void Port::close() {
+  if (!shared_) return;
+  if (id_ == kOwner) shared_->shut_down(true);
+  set_waiting_sends(0);
+  Engine::Access(engine())->close_handle(id_);
+  waker_->close();
+  exchange_array_.Reset();
+  shared_.reset();
+  key_text = {};
+  value_text = {};
+}
+
+}  // namespace shim

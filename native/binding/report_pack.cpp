@@ -1,0 +1,92 @@
+#include "binding/report_pack.h"
+
+#include <array>
+
+#include "protocol/wire.h"
+
+namespace shim {
+namespace {
+
+// Flags that only a packed ticket has.
+constexpr uint16_t kForeign = 0x4000;    // Not this reader's report.
+constexpr uint16_t kBlameless = 0x8000;  // It failed for another record's fault.
+
+constexpr size_t kDescriptorFields = 16;
+using Descriptor = std::array<double, kDescriptorFields>;
+
+bool holds_payloads(const Batch& batch) {
+  return (batch.any_ticket_flags & Ticket::kPayloadIsHeld) != 0;
+}
+
+// Calls `take` with the stretches of the records that are not payloads held by their senders.
+template <class Take>
+void for_each_stretch(const Batch& batch, Take take) {
+  const uint8_t* from = batch.records.data();
+  if (holds_payloads(batch)) {
+    batch.for_each_message([&](const Message& message, size_t /*index*/) {
+      if (!message.ticket.has(Ticket::kPayloadIsHeld)) return;
+      const Field& value = message.record.value;
+      take(Bytes(from, value.data));
+      from = value.data + value.size();
+    });
+  }
+  take(Bytes(from, batch.records.data() + batch.records.size()));
+}
+
+void copy_tickets(const Batch& batch, HandleId reader, Ticket* out) {
+  std::ranges::copy(batch.tickets, out);
+  const Outcome& outcome = batch.outcome;
+  if (!batch.mixed && outcome.culprits.empty()) return;
+  for (size_t i = 0; i < batch.count(); i++) {
+    Ticket& ticket = out[i];
+    const bool settled = batch.state == Batch::State::Settled;
+    const bool ours = settled ? ticket.reader() == reader && ticket.wants_report(outcome.failed())
+                              : ticket.sender == reader;
+    if (!ours) ticket.flags |= kForeign;
+    if (!outcome.culprits.empty() &&
+        !std::ranges::binary_search(outcome.culprits, static_cast<int32_t>(i))) {
+      ticket.flags |= kBlameless;
+    }
+  }
+}
+
+template <class... Numbers>
+Descriptor describe(Numbers... numbers) {
+  static_assert(sizeof...(Numbers) == kDescriptorFields);
+  return {static_cast<double>(numbers)...};
+}
+
+}  // namespace
+
+// The layout: a descriptor for each batch, then all tickets, then each batch's records and detail.
+Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleId reader) {
+  size_t tickets_at = reports.size() * sizeof(Descriptor);
+  size_t bytes_at = tickets_at;
+  size_t byte_count = 0;
+  for (const Report& report : reports) {
+    bytes_at += report.batch->count() * sizeof(Ticket);
+    byte_count += report.batch->outcome.detail.size();
+    for_each_stretch(*report.batch, [&](Bytes stretch) { byte_count += stretch.size(); });
+  }
+  const auto pack = Napi::Buffer<uint8_t>::New(env, bytes_at + byte_count);
+  uint8_t* const start = pack.Data();
+  auto* descriptor = reinterpret_cast<Descriptor*>(start);
+  for (const auto& [batch, load] : reports) {
+    const Outcome& outcome = batch->outcome;
+    copy_tickets(*batch, reader, reinterpret_cast<Ticket*>(start + tickets_at));
+    uint8_t* end = start + bytes_at;
+    for_each_stretch(*batch, [&](Bytes stretch) { end = store_bytes(end, stretch); });
+    const auto detail_at = static_cast<size_t>(end - start);
+    store_bytes(end, as_bytes(outcome.detail));
+    *descriptor++ = describe(
+        tickets_at, batch->count(), batch->topic_index, batch->partition, outcome.error,
+        outcome.persisted, outcome.base_offset, outcome.log_append_time_ms, outcome.broker_id,
+        batch->header.base_timestamp_ms, outcome.settled_at - batch->first_enqueued_at,
+        load.messages, load.bytes, bytes_at, detail_at, outcome.detail.size());
+    tickets_at += batch->count() * sizeof(Ticket);
+    bytes_at = detail_at + outcome.detail.size();
+  }
+  return pack;
+}
+
+}  // namespace shim

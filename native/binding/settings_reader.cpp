@@ -1,0 +1,119 @@
+#include "binding/settings_reader.h"
+
+#include <uv.h>
+
+#include <array>
+
+#include "codec/codec.h"
+
+namespace shim {
+namespace {
+
+class Properties {
+ public:
+  explicit Properties(const Napi::Object& object) : object_(object) {}
+
+  std::string text(const char* name) const { return object_.Get(name).As<Napi::String>(); }
+  bool truth(const char* name) const { return object_.Get(name).As<Napi::Boolean>(); }
+  int32_t integer(const char* name) const { return object_.Get(name).As<Napi::Number>(); }
+  size_t size(const char* name) const { return static_cast<size_t>(integer(name)); }
+  Micros span(const char* name) const {
+    return static_cast<Micros>(object_.Get(name).As<Napi::Number>().DoubleValue() * kMillisecond);
+  }
+
+ private:
+  const Napi::Object& object_;
+};
+
+uint32_t read_debug_contexts(const std::string& list) {
+  // In the order of Debug.
+  constexpr std::array kNames{"broker", "topic", "metadata", "msg", "protocol", "security", "eos"};
+  const auto lists = [padded = "," + list + ","](const std::string& name) {
+    return padded.find("," + name + ",") != std::string::npos;
+  };
+  uint32_t bits = 0;
+  for (size_t i = 0; i < kNames.size(); i++) {
+    if (lists("all") || lists(kNames.at(i))) bits |= 1U << i;
+  }
+  return bits;
+}
+
+void read_queue_settings(const Properties& in, Settings& out) {
+  const int32_t messages_max = in.integer("queue.buffering.max.messages");
+  out.queue_messages_max = messages_max == 0 ? INT64_MAX : messages_max;
+  out.queue_bytes_max = int64_t{in.integer("queue.buffering.max.kbytes")} * 1024;
+  out.message_bytes_max = in.size("message.max.bytes");
+  out.batch_bytes_max = in.size("batch.size");
+  out.batch_records_max = in.size("batch.num.messages");
+  out.linger = in.span("queue.buffering.max.ms");
+  out.sticky_linger = in.span("sticky.partitioning.linger.ms");
+  out.retries_max = in.integer("message.send.max.retries");
+  out.retry_backoff = {in.span("retry.backoff.ms"), in.span("retry.backoff.max.ms")};
+  out.idempotent = in.truth("enable.idempotence");
+  out.gapless = in.truth("enable.gapless.guarantee");
+  if (std::string id = in.text("transactional.id"); !id.empty()) out.transactional_id = id;
+  out.transaction_timeout_ms = in.integer("transaction.timeout.ms");
+}
+
+void read_cluster_settings(const Properties& in, Settings& out) {
+  out.requests_in_flight_max = in.size("max.in.flight.requests.per.connection");
+  out.unwritten_requests_max = in.size("queue.buffering.backpressure.threshold");
+  out.socket_timeout = in.span("socket.timeout.ms");
+  out.connection_setup_timeout = in.span("socket.connection.setup.timeout.ms");
+  out.api_versions_timeout = in.span("api.version.request.timeout.ms");
+  out.connection_idle_max = in.span("connections.max.idle.ms");
+  out.reconnect_backoff = {in.span("reconnect.backoff.ms"), in.span("reconnect.backoff.max.ms")};
+
+  const Micros interval = in.span("topic.metadata.refresh.interval.ms");
+  const Micros age_max = in.span("metadata.max.age.ms");
+  out.metadata_interval = interval > 0 ? std::min(interval, age_max) : age_max;
+  const Micros fast_interval = in.span("topic.metadata.refresh.fast.interval.ms");
+  out.metadata_backoff = {fast_interval, std::max(fast_interval, out.retry_backoff.max)};
+  out.topic_propagation_max = in.span("topic.metadata.propagation.max.ms");
+  out.auto_create_topics = in.truth("allow.auto.create.topics");
+  out.rebootstrap = in.text("metadata.recovery.strategy") == "rebootstrap";
+  out.rebootstrap_after = in.span("metadata.recovery.rebootstrap.trigger.ms");
+}
+
+}  // namespace
+
+Settings read_settings(const Napi::Object& properties) {
+  const Properties in(properties);
+  Settings out;
+  out.client_id = in.text("client.id");
+  out.log_level = in.integer("log_level");
+  out.debug_contexts = read_debug_contexts(in.text("debug"));
+  out.log_connection_close = in.truth("log.connection.close");
+  read_queue_settings(in, out);
+  read_cluster_settings(in, out);
+  return out;
+}
+
+NetSettings read_net_settings(const Napi::Object& properties) {
+  const Properties in(properties);
+  NetSettings out;
+  out.receive_bytes_max = in.size("receive.message.max.bytes");
+  out.send_buffer_bytes = in.integer("socket.send.buffer.bytes");
+  out.receive_buffer_bytes = in.integer("socket.receive.buffer.bytes");
+  out.keepalive = in.truth("socket.keepalive.enable");
+  out.no_delay = in.truth("socket.nagle.disable");
+  const std::string family = in.text("broker.address.family");
+  if (family != "any") out.address_family = family == "v4" ? AF_INET : AF_INET6;
+  return out;
+}
+
+TopicSettings read_topic_settings(const Napi::Object& properties) {
+  const Properties in(properties);
+  TopicSettings out;
+  out.acks = static_cast<int16_t>(in.integer("request.required.acks"));
+  out.request_timeout_ms = in.integer("request.timeout.ms");
+  out.message_timeout = in.span("message.timeout.ms");
+  out.partitioner = find_partitioner(in.text("partitioner")).value_or(out.partitioner);
+  for (const Codec codec : kCodecs) {
+    if (in.text("compression.codec") == codec_name(codec)) out.codec = codec;
+  }
+  out.compression_level = in.integer("compression.level");
+  return out;
+}
+
+}  // namespace shim

@@ -1,0 +1,69 @@
+#include "binding/exports.h"
+#include "binding/port.h"
+#include "producer/transactional_session.h"
+
+namespace shim {
+namespace {
+
+template <class Ask>
+Napi::Value answer(Call call, Ask ask) {
+  TransactionalSession::Answer result =
+      TransactionResult{{Code::LocalNotConfigured, "Transactions need `transactional.id`"}};
+  {
+    SharedProducer& shared = Port::of(call).shared();
+    const Engine::Access producer(shared.engine);
+    if (shared.destroyed) {
+      result = TransactionResult{{Code::LocalDestroy, ""}};
+    } else if (TransactionalSession* session = producer->transactions()) {
+      result = std::invoke(ask, *session);
+    }
+  }
+  if (!result) return call.Env().Null();
+  return js_tuple(call, static_cast<int>(result->failure.code), result->failure.text,
+                  static_cast<int>(result->kind));
+}
+
+template <auto kStep>
+Napi::Value step(Call call) {
+  return answer(call, kStep);
+}
+
+NullableString nullable_text(const Napi::Value& value) {
+  if (value.IsNull()) return std::nullopt;
+  return value.As<Napi::String>();
+}
+
+Napi::Value send_offsets(Call call) {
+  const auto member = call[1].As<Napi::Object>();
+  TxnOffsetCommitRequest request;
+  request.group_id = member.Get("group_id").As<Napi::String>();
+  request.generation_id = member.Get("generation_id").As<Napi::Number>();
+  request.member_id = member.Get("member_id").As<Napi::String>();
+  request.group_instance_id = nullable_text(member.Get("group_instance_id"));
+
+  std::map<std::string, std::vector<CommittedOffset>> by_topic;
+  const auto offsets = call[2].As<Napi::Array>();
+  for (uint32_t i = 0; i < offsets.Length(); i++) {
+    const auto entry = offsets.Get(i).As<Napi::Object>();
+    by_topic[entry.Get("topic").As<Napi::String>()].push_back(
+        {entry.Get("partition").As<Napi::Number>(), entry.Get("offset").As<Napi::Number>(),
+         entry.Get("leaderEpoch").As<Napi::Number>(), nullable_text(entry.Get("metadata"))});
+  }
+  for (auto& [name, partitions] : by_topic) request.topics.push_back({name, std::move(partitions)});
+  return answer(call, [&](TransactionalSession& session) {
+    return session.send_offsets(std::move(request));
+  });
+}
+
+}  // namespace
+
+void export_transactions(Napi::Object exports) {
+  export_function<step<&TransactionalSession::init>>(exports, "initTransactions");
+  export_function<step<&TransactionalSession::begin>>(exports, "beginTransaction");
+  export_function<send_offsets>(exports, "sendOffsets");
+  export_function<step<&TransactionalSession::offsets_sent>>(exports, "offsetsSent");
+  export_function<step<&TransactionalSession::commit>>(exports, "commitTransaction");
+  export_function<step<&TransactionalSession::abort>>(exports, "abortTransaction");
+}
+
+}  // namespace shim

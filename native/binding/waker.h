@@ -1,0 +1,65 @@
+#pragma once
+
+#include <napi.h>
+#include <uv.h>
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+
+#include "producer/instant.h"
+
+namespace shim {
+
+// Wakes one JavaScript thread, whether it blocks in `wait` or sits in its event loop.
+//
+// It uses a libuv handle rather than a thread-safe function, which under constant signals keeps
+// calling back without letting the event loop turn. Only `wake` may be called from other threads.
+class Waker {
+ public:
+  // `after_callback` follows each run of `callback`. `on_teardown` runs if the environment ends
+  // first, and must call `close`.
+  Waker(const Napi::Function& callback, std::function<void()> after_callback,
+        std::function<void()> on_teardown);
+  Waker(const Waker&) = delete;
+  Waker& operator=(const Waker&) = delete;
+
+  void wake();
+
+  // Returns early for a wake since the last wait.
+  void wait(Micros timeout);
+
+  // Whether a wake has come since the callback last began.
+  bool callback_due();
+
+  void keep_process_alive(bool alive) {
+    if (alive != alive_) set_referenced(alive);
+  }
+
+  // No `wake` may follow. The waker frees itself once libuv has let go of it.
+  void close();
+
+ private:
+  ~Waker() = default;
+
+  uv_handle_t* handle() { return reinterpret_cast<uv_handle_t*>(&async_); }
+  void set_referenced(bool referenced);
+  void run_callback();
+
+  napi_env env_;
+  napi_ref callback_ = nullptr;
+  napi_async_context async_context_ = nullptr;
+  napi_async_cleanup_hook_handle teardown_hook_ = nullptr;
+  std::function<void()> after_callback_;
+  std::function<void()> on_teardown_;
+  uv_async_t async_{};
+  bool alive_ = false;
+  bool closed_ = false;
+
+  std::mutex mutex_;  // Guards what follows.
+  std::condition_variable woken_;
+  bool wait_due_ = false;
+  bool callback_due_ = false;
+};
+
+}  // namespace shim

@@ -1,0 +1,42 @@
+#include "protocol/crc32c.h"
+
+#include <gtest/gtest.h>
+
+#include <numeric>
+#include <random>
+
+#include "protocol/wire.h"
+
+namespace shim {
+namespace {
+
+TEST(Crc32c, GivesTheKnownChecksums) {
+  EXPECT_EQ(crc32c({}), 0U);
+  EXPECT_EQ(crc32c(as_bytes("123456789")), 0xe3069283);
+  EXPECT_EQ(crc32c(as_bytes("6789"), crc32c(as_bytes("12345"))), 0xe3069283);
+  std::vector<uint8_t> bytes(32, 0);
+  EXPECT_EQ(crc32c(bytes), 0x8a9136aaU);
+  bytes.assign(32, 0xff);
+  EXPECT_EQ(crc32c(bytes), 0x62a8ab43U);
+  std::iota(bytes.begin(), bytes.end(), 0);
+  EXPECT_EQ(crc32c(bytes), 0x46dd794eU);
+}
+
+TEST(Crc32c, EveryImplementationAgreesAtEverySizeAndAlignment) {
+  const auto implementations = crc32c_implementations();
+  std::mt19937 random(1);
+  for (size_t size = 0; size < 1'100'000; size += size < 1100 ? 1 : size / 3) {
+    // The input ends with its allocation, so that a sanitizer sees any read past it.
+    const size_t skipped = random() % 16;
+    std::vector<uint8_t> bytes(skipped + size);
+    for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random());
+    const auto state = static_cast<uint32_t>(random());
+    const uint32_t expected = implementations[0].advance(state, bytes.data() + skipped, size);
+    for (const auto& [name, advance] : implementations) {
+      ASSERT_EQ(advance(state, bytes.data() + skipped, size), expected) << name << ", " << size;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace shim

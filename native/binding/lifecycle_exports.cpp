@@ -18,9 +18,13 @@ Napi::Value create(Call call) {
   Settings settings = read_settings(properties);
   settings.software_version = text_at(call, 2);
   settings.print_logs = truth_at(call, 3);
-  const auto shared = SharedProducer::create(std::move(settings), read_net_settings(properties));
+  NetSettings net_settings = read_net_settings(properties);
+  read_security(properties, call[4], settings, net_settings);
+  const auto shared = SharedProducer::create(std::move(settings), std::move(net_settings));
   try {
-    return Port::open(shared, call[1].As<Napi::Object>());
+    const Napi::Value port = Port::open(shared, call[1].As<Napi::Object>());
+    Engine::Access(shared->engine)->context().credentials.start_refreshing();
+    return port;
   } catch (...) {
     shared->shut_down(true);
     throw;

@@ -5,6 +5,8 @@
 #include <array>
 
 #include "codec/codec.h"
+#include "net/sasl_mechanisms.h"
+#include "net/tls_context.h"
 
 namespace shim {
 namespace {
@@ -75,6 +77,21 @@ void read_cluster_settings(const Properties& in, Settings& out) {
   out.rebootstrap_after = in.span("metadata.recovery.rebootstrap.trigger.ms");
 }
 
+TlsOptions read_tls_options(const Properties& in, const Properties& loaded) {
+  TlsOptions out;
+  out.authorities = loaded.text("authorities");
+  out.revocations = loaded.text("revocations");
+  out.chain = loaded.text("chain");
+  out.key = loaded.text("key");
+  out.ciphers = in.text("ssl.cipher.suites");
+  out.curves = in.text("ssl.curves.list");
+  out.signature_algorithms = in.text("ssl.sigalgs.list");
+  out.verify_chain = in.truth("enable.ssl.certificate.verification");
+  out.verify_host = in.text("ssl.endpoint.identification.algorithm") != "none";
+  out.defer_verdict = loaded.truth("deferVerdict");
+  return out;
+}
+
 }  // namespace
 
 Settings read_settings(const Napi::Object& properties) {
@@ -100,6 +117,24 @@ NetSettings read_net_settings(const Napi::Object& properties) {
   const std::string family = in.text("broker.address.family");
   if (family != "any") out.address_family = family == "v4" ? AF_INET : AF_INET6;
   return out;
+}
+
+void read_security(const Napi::Object& properties, const Napi::Value& tls, Settings& settings,
+                   NetSettings& net_settings) {
+  const Properties in(properties);
+  const std::string protocol = in.text("security.protocol");
+  if (protocol.starts_with("sasl")) {
+    settings.sasl = make_sasl_mechanism(in.text("sasl.mechanisms"));
+    if (!settings.sasl) throw Napi::Error::New(properties.Env(), "Unknown SASL mechanism");
+    settings.sasl_login = {in.text("sasl.username"), in.text("sasl.password"), ""};
+  }
+  if (!protocol.ends_with("ssl")) return;
+  const auto loaded = tls.As<Napi::Object>();
+  try {
+    net_settings.tls = std::make_shared<TlsContext>(read_tls_options(in, Properties(loaded)));
+  } catch (const TlsError& error) {
+    throw Napi::Error::New(properties.Env(), error.what());
+  }
 }
 
 TopicSettings read_topic_settings(const Napi::Object& properties) {

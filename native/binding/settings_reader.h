@@ -10,6 +10,12 @@ namespace shim {
 
 Settings read_settings(const Napi::Object& properties);
 NetSettings read_net_settings(const Napi::Object& properties);
+
+// `tls` is `TlsOptions` of `lib/security/native.ts`, if the protocol needs it. Throws an Error that
+// names the cause if OpenSSL refuses it.
+void read_security(const Napi::Object& properties, const Napi::Value& tls, Settings& settings,
+                   NetSettings& net_settings);
+
 TopicSettings read_topic_settings(const Napi::Object& properties);
 
 }  // namespace shim

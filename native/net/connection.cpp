@@ -1,6 +1,14 @@
 #include "net/connection.h"
 
 namespace shim {
+namespace {
+
+// An alert or a handshake message, and the first byte of its version.
+bool starts_tls_record(int32_t frame_size) {
+  return frame_size >> 16 == 0x1503 || frame_size >> 16 == 0x1603;
+}
+
+}  // namespace
 
 Connection::Connection(uv_loop_t& loop, const NetSettings& settings, ConnectionObserver& observer,
                        Connect target)
@@ -26,8 +34,7 @@ void Connection::try_next_address(int last_status) {
   while (addresses_tried_ < addresses_.size()) {
     socket_.emplace(loop_, settings_,
                     Socket::Callbacks{[this](int status) {
-                                        status < 0 ? try_next_address(status)
-                                                   : observer_.connected(target_.connection);
+                                        status < 0 ? try_next_address(status) : begin_stream();
                                       },
                                       [this](Bytes bytes) { receive(bytes); },
                                       [this] { observer_.written(target_.connection); },
@@ -38,20 +45,51 @@ void Connection::try_next_address(int last_status) {
   fail({Code::LocalTransport, std::string("Connect failed: ") + uv_strerror(last_status)});
 }
 
+void Connection::begin_stream() {
+  if (!settings_.tls) return observer_.connected(target_.connection);
+  tls_.emplace(*settings_.tls, target_.host, *socket_);
+  decrypt({});
+}
+
 void Connection::send(Frame frame) {
   if (!socket_) return;
+  if (tls_) {
+    if (const TlsStream::Outcome outcome = tls_->send(frame.finish()); outcome.failed())
+      fail_with_outcome(outcome);
+    return;
+  }
   const auto owner = std::make_shared<Frame>(std::move(frame));
   if (const int status = socket_->write(owner->finish(), owner); status < 0)
     fail_with_status(status);
 }
 
 void Connection::receive(Bytes bytes) {
+  if (tls_) return decrypt(bytes);
   reader_.feed(bytes);
+  deliver_frames();
+}
+
+void Connection::decrypt(Bytes bytes) {
+  const bool was_established = tls_->established();
+  const TlsStream::Outcome outcome = tls_->receive(bytes, reader_);
+  if (!was_established && tls_->established()) {
+    settings_.tls->defers_verdict() ? observer_.presented(target_.connection, tls_->take_checks())
+                                    : observer_.connected(target_.connection);
+  }
+  // Replies that came whole before a failure still count.
+  deliver_frames();
+  if (socket_ && outcome.failed()) fail_with_outcome(outcome);
+}
+
+void Connection::deliver_frames() {
   while (const auto frame = reader_.next()) {
     answered_ = true;
     observer_.frame_arrived(target_.connection, *frame);
   }
-  if (const auto size = reader_.refused_size()) {
+  const auto size = reader_.refused_size();
+  if (size && !answered_ && !tls_ && starts_tls_record(*size)) {
+    fail({Code::LocalTransport, "The port speaks TLS: set security.protocol to ssl or sasl_ssl"});
+  } else if (size) {
     fail({Code::LocalBadMsg, "A reply claims " + std::to_string(*size) +
                                  " bytes, outside 0 to receive.message.max.bytes (" +
                                  std::to_string(settings_.receive_bytes_max) + ")" +
@@ -59,11 +97,19 @@ void Connection::receive(Bytes bytes) {
   }
 }
 
+void Connection::fail_with_outcome(const TlsStream::Outcome& outcome) {
+  outcome.status < 0 ? fail_with_status(outcome.status) : fail({Code::LocalSsl, outcome.error});
+}
+
 void Connection::fail_with_status(int status) {
   std::string text =
       status == UV_EOF ? kDisconnected : std::string("Connection lost: ") + uv_strerror(status);
   if (reader_.mid_frame()) {
     text += " in the middle of a reply, which is truncated";
+  } else if (tls_ && !tls_->established()) {
+    text += " during the TLS handshake; the port may be plaintext: check security.protocol";
+  } else if (tls_ && !answered_) {
+    text += " after the TLS handshake; the broker may need a client certificate that it trusts";
   } else if (!answered_) {
     text += " before any reply; check the port and security.protocol";
   }
@@ -71,6 +117,7 @@ void Connection::fail_with_status(int status) {
 }
 
 void Connection::fail(const Failure& why) {
+  tls_.reset();
   socket_.reset();
   observer_.closed(target_.connection, why);
 }

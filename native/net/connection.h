@@ -4,6 +4,7 @@
 
 #include "net/resolver.h"
 #include "net/socket.h"
+#include "net/tls_stream.h"
 #include "producer/context.h"
 #include "protocol/frame_reader.h"
 
@@ -15,6 +16,8 @@ class ConnectionObserver {
   virtual ~ConnectionObserver() = default;
 
   virtual void connected(ConnectionId connection) = 0;
+  // In place of `connected`, when the caller has the last word on certificates.
+  virtual void presented(ConnectionId connection, std::vector<CertificateCheck> checks) = 0;
   virtual void written(ConnectionId connection) = 0;
   virtual void frame_arrived(ConnectionId connection, Bytes frame) = 0;
   virtual void closed(ConnectionId connection, const Failure& why) = 0;
@@ -31,9 +34,13 @@ class Connection {
 
  private:
   void try_next_address(int last_status);
+  void begin_stream();
   void receive(Bytes bytes);
+  void decrypt(Bytes bytes);
+  void deliver_frames();
   void fail(const Failure& why);
   void fail_with_status(int status);
+  void fail_with_outcome(const TlsStream::Outcome& outcome);
 
   uv_loop_t& loop_;
   const NetSettings& settings_;
@@ -42,6 +49,7 @@ class Connection {
   std::vector<sockaddr_storage> addresses_;
   size_t addresses_tried_ = 0;
   std::optional<Socket> socket_;
+  std::optional<TlsStream> tls_;  // Writes to the socket.
   FrameReader reader_;
   bool answered_ = false;
 };

@@ -137,6 +137,13 @@ void Engine::connected(ConnectionId connection) {
   tell_producer([&] { producer_.handle_connected(connection); });
 }
 
+void Engine::presented(ConnectionId connection, std::vector<CertificateCheck> checks) {
+  tell_producer([&] {
+    if (Link* link = producer_.cluster().find_connection(connection))
+      link->handle_certificates(std::move(checks));
+  });
+}
+
 void Engine::written(ConnectionId connection) {
   tell_producer([&] { producer_.handle_written(connection); });
 }

@@ -60,6 +60,7 @@ class Engine final : private ConnectionObserver {
   template <class Handle>
   void tell_producer(Handle handle);
   void connected(ConnectionId connection) override;
+  void presented(ConnectionId connection, std::vector<CertificateCheck> checks) override;
   void written(ConnectionId connection) override;
   void frame_arrived(ConnectionId connection, Bytes frame) override;
   void closed(ConnectionId connection, const Failure& why) override;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 
 namespace shim {
+
+class TlsContext;
 
 // The properties that the sockets honour.
 struct NetSettings {
@@ -11,7 +14,8 @@ struct NetSettings {
   int receive_buffer_bytes = 0;
   bool keepalive = false;
   bool no_delay = false;
-  int address_family = 0;  // AF_UNSPEC, AF_INET or AF_INET6.
+  int address_family = 0;                 // AF_UNSPEC, AF_INET or AF_INET6.
+  std::shared_ptr<const TlsContext> tls;  // Null for plaintext.
 };
 
 }  // namespace shim

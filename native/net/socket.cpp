@@ -1,5 +1,6 @@
 #include "net/socket.h"
 
+#include <algorithm>
 #include <array>
 
 namespace shim {
@@ -10,7 +11,13 @@ constexpr unsigned kKeepaliveAfterSeconds = 60;
 struct Write {
   uv_write_t request{};
   std::shared_ptr<void> owner;
+  bool announced;
 };
+
+uv_buf_t as_buffer(Bytes bytes) {
+  char* start = reinterpret_cast<char*>(const_cast<uint8_t*>(bytes.data()));
+  return uv_buf_init(start, static_cast<unsigned>(bytes.size()));
+}
 
 }  // namespace
 
@@ -72,22 +79,26 @@ int Socket::connect(const sockaddr_storage& address) {
                         });
 }
 
-int Socket::write(std::span<const Bytes> segments, std::shared_ptr<void> owner) {
+size_t Socket::write_now(Bytes bytes) {
+  const uv_buf_t buffer = as_buffer(bytes);
+  return static_cast<size_t>(std::max(uv_try_write(handle_->stream(), &buffer, 1), 0));
+}
+
+int Socket::write(std::span<const Bytes> segments, std::shared_ptr<void> owner, bool announced) {
   std::vector<uv_buf_t> buffers;
   buffers.reserve(segments.size());
-  for (const Bytes segment : segments) {
-    char* start = reinterpret_cast<char*>(const_cast<uint8_t*>(segment.data()));
-    buffers.push_back(uv_buf_init(start, static_cast<unsigned>(segment.size())));
-  }
-  auto* write = new Write{{}, std::move(owner)};
+  for (const Bytes segment : segments) buffers.push_back(as_buffer(segment));
+  auto* write = new Write{{}, std::move(owner), announced};
   write->request.data = write;
   const int status =
       uv_write(&write->request, handle_->stream(), buffers.data(),
                static_cast<unsigned>(buffers.size()), [](uv_write_t* request, int result) {
                  const Handle& self = Handle::of(request->handle);
+                 const bool announce = static_cast<Write*>(request->data)->announced;
                  delete static_cast<Write*>(request->data);
                  if (self.abandoned) return;
-                 result < 0 ? self.callbacks.broken(result) : self.callbacks.written();
+                 if (result < 0) return self.callbacks.broken(result);
+                 if (announce) self.callbacks.written();
                });
   if (status < 0) delete write;
   return status;

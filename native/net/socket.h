@@ -30,8 +30,13 @@ class Socket {
   // Each returns a status; on failure no callback follows.
   int connect(const sockaddr_storage& address);
 
-  // `owner` keeps the segments' bytes alive until they are written.
-  int write(std::span<const Bytes> segments, std::shared_ptr<void> owner);
+  // `owner` keeps the segments' bytes alive until they are written. Unless `announced`, the
+  // `written` callback does not run for them.
+  int write(std::span<const Bytes> segments, std::shared_ptr<void> owner, bool announced = true);
+
+  // Writes what the system takes at once, and gives its count. An error is left for `write` to
+  // find.
+  size_t write_now(Bytes bytes);
 
  private:
   struct Handle;

@@ -5,6 +5,7 @@
 
 #include "producer/batch_pool.h"
 #include "producer/command.h"
+#include "producer/credentials.h"
 #include "producer/mailboxes.h"
 #include "producer/settings.h"
 #include "producer/timers.h"
@@ -36,6 +37,7 @@ struct Context {
   BatchPool pool;
   Timers timers;
   Mailboxes mailboxes{timers};
+  Credentials credentials{*this};
   std::vector<Command> commands;
   Failure fatal;  // Once set, nothing more is accepted or sent.
 

@@ -28,7 +28,7 @@ struct Report {
 
 struct Notice {
   // JavaScript knows these numbers.
-  enum class Kind : uint8_t { Log, Error, Statistics, Throttle, TokenRefresh };
+  enum class Kind : uint8_t { Log, Error, Statistics, Throttle, TokenRefresh, Certificates };
 
   Kind kind = Kind::Log;
   int32_t number = 0;  // The level, the error code or the throttle time in milliseconds.

@@ -55,6 +55,7 @@ void Link::move_to(Address address) {
 }
 
 void Link::connect() {
+  if (!context_.credentials.ready_or_wake(connect_timer_)) return;
   state_ = State::Connecting;
   attempt_at_ = context_.now;
   const Micros pause = context_.settings.reconnect_backoff.after(++attempts_, context_.random);
@@ -75,6 +76,8 @@ void Link::close(const Failure& why) {
   throttled_until_ = 0;
   deadline_timer_.cancel();
   throttle_timer_.cancel();
+  certificates_.clear();
+  authenticator_.reset();
   const Code failure = why.code == Code::LocalTimedOut ? why.code : Code::LocalTransport;
   auto abandoned = std::exchange(awaiting_reply_, {});
   for (OpenRequest& request : std::exchange(unwritten_, {})) {
@@ -121,6 +124,13 @@ void Link::send(Frame frame, Request request) {
   watch();
 }
 
+void Link::handle_certificates(std::vector<CertificateCheck> checks) {
+  certificates_ = std::move(checks);
+  // One notice stands for all links.
+  context_.mailboxes.withdraw(Notice::Kind::Certificates);
+  context_.mailboxes.post({Notice::Kind::Certificates, 0, "", ""});
+}
+
 void Link::handle_connected() {
   if (state_ != State::Connecting) return;
   state_ = State::Negotiating;
@@ -165,7 +175,7 @@ bool Link::handle_api_versions(int16_t version, Reader& body) {
     if (feature.name == "transaction.version") transaction_version_ = feature.level_max;
   }
   if (version_for(kMetadata)) {
-    become_up();
+    context_.settings.sasl ? authenticator_.begin() : become_up();
   } else {
     close({Code::LocalUnsupportedFeature,
            "The broker speaks no Metadata version that we do; Kafka 2.1 or later is needed"});
@@ -179,6 +189,15 @@ void Link::become_up() {
   context_.debug(Debug::Broker, "UP", [&] { return name() + ": Connected"; });
   watch();
   observer_.link_ready(*this);
+}
+
+void Link::handle_closed(Failure why) {
+  // A SASL listener answers ApiVersions, and hangs up on whatever else comes first.
+  const bool first_request_lost = is_up() && attempts_ > 1 && !awaiting_reply_.empty();
+  if (first_request_lost && !context_.settings.sasl && why.code == Code::LocalTransport) {
+    why.text += " at the first request; if the listener needs SASL, set security.protocol";
+  }
+  close(why);
 }
 
 void Link::handle_written() {
@@ -251,7 +270,8 @@ Instant Link::waiting_since(const OpenRequest& request) const {
 void Link::watch() {
   const Settings& settings = context_.settings;
   if (state_ == State::Down) return;
-  if (!is_up()) deadline_timer_.set_no_later_than(attempt_at_ + settings.connection_setup_timeout);
+  if (!established())
+    deadline_timer_.set_no_later_than(attempt_at_ + settings.connection_setup_timeout);
   if (const OpenRequest* request = oldest_request()) {
     const Micros patience = stalled_ ? request->timeout : std::min(request->timeout, kStallAfter);
     deadline_timer_.set_no_later_than(waiting_since(*request) + patience);
@@ -265,12 +285,13 @@ void Link::watch() {
 void Link::check_deadlines() {
   const Settings& settings = context_.settings;
   const Instant now = context_.now;
-  if (!is_up() && now >= attempt_at_ + settings.connection_setup_timeout) {
-    return close(
-        {Code::LocalTimedOut, "Connection setup timed out after " + in_ms(now - attempt_at_)});
+  if (!established() && now >= attempt_at_ + settings.connection_setup_timeout) {
+    const char* advice = certificates_.empty() ? "" : "; poll, so that the verify callback runs";
+    return close({Code::LocalTimedOut,
+                  "Connection setup timed out after " + in_ms(now - attempt_at_) + advice});
   }
   const OpenRequest* request = oldest_request();
-  if (request == nullptr && is_up()) {
+  if (request == nullptr && established()) {
     const Micros idle_max = settings.connection_idle_max;
     return idle_max > 0 && now >= progress_at_ + idle_max ? close({}) : watch();
   }

@@ -5,6 +5,8 @@
 #include <map>
 #include <string>
 
+#include "producer/authenticator.h"
+#include "producer/certificate_check.h"
 #include "producer/context.h"
 #include "protocol/api.h"
 #include "protocol/connection_messages.h"
@@ -39,7 +41,14 @@ class LinkObserver {
 // to requests, and their timeouts. It connects only on demand.
 class Link {
  public:
-  enum class State : uint8_t { Down, Connecting, Negotiating, Up };
+  enum class State : uint8_t {
+    Down,
+    Connecting,
+    Negotiating,
+    Authenticating,
+    Up,
+    Reauthenticating
+  };
 
   // Runs exactly once. `body` is null on failure, and for a request that has no reply. It returns
   // false for a body that it cannot read, and is then called again with the failure.
@@ -58,6 +67,7 @@ class Link {
 
   const Address& address() const { return address_; }
   std::string name() const;
+  ConnectionId connection() const { return connection_; }
   State state() const { return state_; }
   bool is_up() const { return state_ == State::Up; }
   size_t requests_open() const { return awaiting_reply_.size() + unwritten_.size(); }
@@ -96,11 +106,18 @@ class Link {
   RequestHeader next_header(const Api& api, int16_t version);
   void send(Frame frame, Request request);
 
+  // In place of `handle_connected`: nothing is sent until a handle has taken and approved them.
+  void handle_certificates(std::vector<CertificateCheck> checks);
+  std::vector<CertificateCheck> take_certificates() { return std::exchange(certificates_, {}); }
+
   void handle_connected();
+  void handle_closed(Failure why);
   void handle_written();
   void handle_frame(Bytes frame);
 
  private:
+  friend class Authenticator;
+
   struct OpenRequest : Request {
     Instant sent_at = 0;
   };
@@ -109,6 +126,7 @@ class Link {
   void negotiate(int16_t version);
   bool handle_api_versions(int16_t version, Reader& body);
   void become_up();
+  bool established() const { return is_up() || state_ == State::Reauthenticating; }
   bool is_unsolicited(int32_t correlation_id) const;
   void note_progress();
   const OpenRequest* oldest_request() const;
@@ -142,6 +160,8 @@ class Link {
   Timer connect_timer_;
   Timer deadline_timer_;
   Timer throttle_timer_;
+  std::vector<CertificateCheck> certificates_;
+  Authenticator authenticator_{context_, *this};
 };
 
 // Adapts `done(failure, response)` to a link's callback.

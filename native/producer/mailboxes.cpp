@@ -86,7 +86,8 @@ void Mailboxes::release(HandleId reader, Load load) {
 void Mailboxes::post(const Notice& notice) {
   const bool fatal =
       notice.kind == Notice::Kind::Error && notice.number == static_cast<int32_t>(Code::LocalFatal);
-  const bool droppable = !fatal && notice.kind != Notice::Kind::TokenRefresh;
+  const bool droppable = !fatal && notice.kind != Notice::Kind::TokenRefresh &&
+                         notice.kind != Notice::Kind::Certificates;
   for (const auto& mailbox : mailboxes_) {
     const bool wanted = ((mailbox->notice_kinds >> static_cast<int>(notice.kind)) & 1) != 0;
     if (!mailbox->open || !wanted || (droppable && mailbox->notices >= kNoticesMax)) continue;
@@ -95,6 +96,16 @@ void Mailboxes::post(const Notice& notice) {
     if (notice.kind == Notice::Kind::Log) mailbox->logs++;
     signal();
   }
+}
+
+void Mailboxes::withdraw(Notice::Kind kind) {
+  for (const auto& mailbox : mailboxes_) {
+    mailbox->notices -= std::erase_if(mailbox->events, [kind](const Event& event) {
+      const auto* notice = std::get_if<Notice>(&event);
+      return notice != nullptr && notice->kind == kind;
+    });
+  }
+  signal();
 }
 
 std::optional<Event> Mailboxes::take_event(HandleId handle) {

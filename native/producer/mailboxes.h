@@ -62,6 +62,9 @@ class Mailboxes {
   // To every handle that wants its kind.
   void post(const Notice& notice);
 
+  // Takes back the notices of a kind that no handle has taken yet.
+  void withdraw(Notice::Kind kind);
+
   std::optional<Event> take_event(HandleId handle);
 
   // Something that a handle may be waiting for has happened.

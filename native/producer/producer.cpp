@@ -51,7 +51,7 @@ void Producer::handle_frame(ConnectionId connection, Bytes frame) {
 }
 
 void Producer::handle_closed(ConnectionId connection, const Failure& why) {
-  if (Link* link = cluster_.find_connection(connection)) link->close(why);
+  if (Link* link = cluster_.find_connection(connection)) link->handle_closed(why);
 }
 
 void Producer::handle_compressed(Batch& batch) {

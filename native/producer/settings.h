@@ -6,6 +6,7 @@
 
 #include "producer/partitioner.h"
 #include "producer/random.h"
+#include "producer/sasl.h"
 #include "protocol/batch_header.h"
 #include "protocol/wire.h"
 
@@ -41,6 +42,9 @@ struct Settings {
   Micros api_versions_timeout = 0;
   Micros connection_idle_max = 0;  // 0 is no limit.
   Backoff reconnect_backoff;
+
+  std::shared_ptr<SaslMechanism> sasl;  // Null without SASL.
+  Login sasl_login;                     // The first; see Credentials.
 
   Micros metadata_interval = 0;
   Backoff metadata_backoff;

@@ -1,0 +1,117 @@
+// `lib/security/native.ts` documents these. They name a producer by its number, since the thread
+// that fetches OIDC tokens holds no handle.
+#include "binding/exports.h"
+#include "binding/shared_producer.h"
+#include "net/openssl_support.h"
+#include "net/pkcs12.h"
+
+namespace shim {
+namespace {
+
+// About 35 years, so that no sum of instants overflows.
+constexpr int64_t kTokenMsMax = int64_t{1} << 40;
+
+// Null if the producer is gone.
+template <class Act>
+Napi::Value with_context(Call call, Act act) {
+  const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
+  if (!shared) return call.Env().Null();
+  const double result = act(Engine::Access(shared->engine)->context());
+  return js_number(call, result);
+}
+
+Napi::Value set_password(Call call) {
+  const Login login{text_at(call, 1), text_at(call, 2), ""};
+  return with_context(call, [&login](Context& context) {
+    context.credentials.set_password(login.principal, login.secret);
+    return 0.0;
+  });
+}
+
+Napi::Value set_token(Call call) {
+  const Login login{text_at(call, 1), text_at(call, 2), text_at(call, 3)};
+  const int64_t expiry_ms = std::max<int64_t>(long_at(call, 4), 0);
+  const int64_t left_ms = std::min(expiry_ms - WallClock().milliseconds(0), kTokenMsMax);
+  return with_context(call, [&login, left_ms](Context& context) {
+    if (left_ms > 0) context.credentials.set_token(login, left_ms * kMillisecond);
+    return static_cast<double>(left_ms);
+  });
+}
+
+Napi::Value fail_token(Call call) {
+  return with_context(call, [reason = text_at(call, 1)](Context& context) {
+    context.credentials.fail_token(reason);
+    return 0.0;
+  });
+}
+
+Napi::Value claim_token_refresh(Call call) {
+  return with_context(call, [](Context& context) {
+    Credentials& credentials = context.credentials;
+    if (credentials.claim_refresh()) return 0.0;
+    return static_cast<double>(credentials.refresh_due() - context.now) / kMillisecond;
+  });
+}
+
+// Null if no connection awaits a verdict.
+Napi::Value take_certificates(Call call) {
+  const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
+  if (!shared) return call.Env().Null();
+  std::vector<CertificateCheck> checks;
+  ConnectionId connection = 0;
+  std::string broker_name;
+  int32_t broker_id = -1;
+  {
+    const Engine::Access producer(shared->engine);
+    for (Link* link : producer->cluster().links()) {
+      checks = link->take_certificates();
+      if (checks.empty()) continue;
+      connection = link->connection();
+      broker_name = link->address().text();
+      broker_id = link->broker_id;
+      break;
+    }
+  }
+  if (checks.empty()) return call.Env().Null();
+  Napi::Array list = Napi::Array::New(call.Env());
+  for (const CertificateCheck& check : checks) {
+    const auto der = Napi::Buffer<char>::Copy(call.Env(), check.der.data(), check.der.size());
+    list.Set(list.Length(), js_tuple(call, check.depth, check.error, check.error_text, der));
+  }
+  return js_tuple(call, static_cast<double>(connection), broker_name, broker_id, list);
+}
+
+void judge_certificates(Call call) {
+  const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
+  if (!shared) return;
+  const auto connection = static_cast<ConnectionId>(long_at(call, 1));
+  const std::string objection = text_at(call, 2);
+  const Engine::Access producer(shared->engine);
+  objection.empty() ? producer->handle_connected(connection)
+                    : producer->handle_closed(connection, {Code::LocalSsl, objection});
+}
+
+Napi::Value open_pkcs12(Call call) {
+  const auto bytes = call[0].As<Napi::Uint8Array>();
+  try {
+    const Pkcs12Contents contents = read_pkcs12(
+        {reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength()}, text_at(call, 1));
+    return js_tuple(call, contents.key, contents.certificate, contents.others);
+  } catch (const TlsError& error) {
+    throw Napi::Error::New(call.Env(), error.what());
+  }
+}
+
+}  // namespace
+
+void export_security(Napi::Object exports) {
+  export_function<set_password>(exports, "setPassword");
+  export_function<set_token>(exports, "setToken");
+  export_function<fail_token>(exports, "failToken");
+  export_function<claim_token_refresh>(exports, "claimTokenRefresh");
+  export_function<take_certificates>(exports, "takeCertificates");
+  export_function<judge_certificates>(exports, "judgeCertificates");
+  export_function<open_pkcs12>(exports, "openPkcs12");
+}
+
+}  // namespace shim

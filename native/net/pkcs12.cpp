@@ -1,0 +1,63 @@
+#include "net/pkcs12.h"
+
+#include <openssl/pem.h>
+#include <openssl/pkcs12.h>
+
+#include "net/openssl_support.h"
+
+namespace shim {
+namespace {
+
+void free_certificates(STACK_OF(X509) * certificates) { sk_X509_pop_free(certificates, X509_free); }
+
+template <class Write>
+std::string to_pem(Write write) {
+  const OwnedBio sink(BIO_new(BIO_s_mem()));
+  TlsError::check(sink && write(sink.get()) == 1, "its contents cannot be converted");
+  char* text = nullptr;
+  const long size = BIO_get_mem_data(sink.get(), &text);
+  return {text, static_cast<size_t>(size)};
+}
+
+std::string certificate_pem(X509* certificate) {
+  return to_pem([certificate](BIO* sink) { return PEM_write_bio_X509(sink, certificate); });
+}
+
+[[noreturn]] void throw_parse_failure() {
+  const bool wrong_password = ERR_GET_REASON(ERR_peek_last_error()) == PKCS12_R_MAC_VERIFY_FAILURE;
+  const std::string reason = take_openssl_error();
+  if (wrong_password) throw TlsError("the password is wrong");
+  throw TlsError("it cannot be decrypted (" + reason +
+                 "); if it uses an obsolete cipher such as RC2, export it again with AES");
+}
+
+}  // namespace
+
+Pkcs12Contents read_pkcs12(std::string_view bytes, const std::string& password) {
+  ERR_clear_error();
+  const Owned<PKCS12, PKCS12_free> store(d2i_PKCS12_bio(read_from(bytes).get(), nullptr));
+  TlsError::check(store != nullptr, "it is not a PKCS#12 store");
+  EVP_PKEY* found_key = nullptr;
+  X509* found_certificate = nullptr;
+  STACK_OF(X509)* found_others = nullptr;
+  const int parsed =
+      PKCS12_parse(store.get(), password.c_str(), &found_key, &found_certificate, &found_others);
+  const Owned<STACK_OF(X509), free_certificates> others(found_others);
+  if (parsed != 1) throw_parse_failure();
+  const Owned<EVP_PKEY, EVP_PKEY_free> key(found_key);
+  const Owned<X509, X509_free> certificate(found_certificate);
+
+  Pkcs12Contents contents;
+  if (key) {
+    contents.key = to_pem([&key](BIO* sink) {
+      return PEM_write_bio_PrivateKey(sink, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
+    });
+  }
+  if (certificate) contents.certificate = certificate_pem(certificate.get());
+  for (int i = 0; i < sk_X509_num(others.get()); i++)
+    contents.others += certificate_pem(sk_X509_value(others.get(), i));
+  ERR_clear_error();
+  return contents;
+}
+
+}  // namespace shim

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <openssl/ssl.h>
+
+#include "net/openssl_support.h"
+
+namespace shim {
+
+// An empty text leaves OpenSSL's default.
+struct TlsOptions {
+  // PEM text.
+  std::string authorities;
+  std::string revocations;
+  std::string chain;  // The client's certificate first.
+  std::string key;    // Not encrypted.
+
+  std::string ciphers;
+  std::string curves;
+  std::string signature_algorithms;
+  bool verify_chain = true;
+  bool verify_host = true;
+  bool defer_verdict = false;  // The handshake only records its checks, for a callback to judge.
+};
+
+// What all of a producer's TLS connections share. It never changes, so any thread may use it.
+class TlsContext {
+ public:
+  using Session = Owned<SSL, SSL_free>;
+
+  // Throws TlsError.
+  explicit TlsContext(const TlsOptions& options);
+
+  // A client session that names `host` and expects its certificate. Null on failure.
+  Session open(std::string host) const;
+
+  bool defers_verdict() const { return defer_verdict_; }
+
+ private:
+  void trust(const TlsOptions& options);
+  void identify(const TlsOptions& options);
+  void choose_ciphers(std::string_view list);
+
+  Owned<SSL_CTX, SSL_CTX_free> context_;
+  bool verify_host_;
+  bool defer_verdict_;
+};
+
+}  // namespace shim

@@ -105,3 +105,81 @@ export {
 } from './api/group-metadata';
 export * from './api/api-keys';
 export * from './api/mock';
+export type { rd_kafka_t } from './api/handle';
+export {
+  type rd_kafka_topic_t,
+  rd_kafka_topic_new,
+  rd_kafka_topic_destroy,
+  rd_kafka_topic_name,
+  rd_kafka_topic_opaque,
+  rd_kafka_topic_partition_available,
+} from './api/topic';
+export {
+  RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
+  RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+  RD_KAFKA_MSG_STATUS_PERSISTED,
+  type rd_kafka_msg_status_t,
+  RD_KAFKA_TIMESTAMP_NOT_AVAILABLE,
+  RD_KAFKA_TIMESTAMP_CREATE_TIME,
+  RD_KAFKA_TIMESTAMP_LOG_APPEND_TIME,
+  type rd_kafka_timestamp_type_t,
+  type rd_kafka_message_t,
+  rd_kafka_message_destroy,
+  rd_kafka_message_errstr,
+  rd_kafka_message_produce_errstr,
+  rd_kafka_message_status,
+  rd_kafka_message_timestamp,
+  rd_kafka_message_latency,
+  rd_kafka_message_broker_id,
+  rd_kafka_message_leader_epoch,
+  rd_kafka_message_headers,
+  rd_kafka_message_detach_headers,
+  rd_kafka_message_set_headers,
+} from './api/message';
+export {
+  RD_KAFKA_PARTITION_UA,
+  RD_KAFKA_MSG_F_FREE,
+  RD_KAFKA_MSG_F_COPY,
+  RD_KAFKA_MSG_F_BLOCK,
+  RD_KAFKA_MSG_F_PARTITION,
+  type rd_kafka_batch_message_t,
+  rd_kafka_produce,
+  rd_kafka_produce_batch,
+} from './api/produce';
+export {
+  RD_KAFKA_VTYPE_END,
+  RD_KAFKA_VTYPE_TOPIC,
+  RD_KAFKA_VTYPE_RKT,
+  RD_KAFKA_VTYPE_PARTITION,
+  RD_KAFKA_VTYPE_VALUE,
+  RD_KAFKA_VTYPE_KEY,
+  RD_KAFKA_VTYPE_OPAQUE,
+  RD_KAFKA_VTYPE_MSGFLAGS,
+  RD_KAFKA_VTYPE_TIMESTAMP,
+  RD_KAFKA_VTYPE_HEADER,
+  RD_KAFKA_VTYPE_HEADERS,
+  type rd_kafka_vtype_t,
+  type rd_kafka_vu_t,
+  RD_KAFKA_V_END,
+  RD_KAFKA_V_TOPIC,
+  RD_KAFKA_V_RKT,
+  RD_KAFKA_V_PARTITION,
+  RD_KAFKA_V_VALUE,
+  RD_KAFKA_V_KEY,
+  RD_KAFKA_V_OPAQUE,
+  RD_KAFKA_V_MSGFLAGS,
+  RD_KAFKA_V_TIMESTAMP,
+  RD_KAFKA_V_HEADER,
+  RD_KAFKA_V_HEADERS,
+  rd_kafka_producev,
+  rd_kafka_produceva,
+} from './api/producev';
+export { type rd_kafka_produce_error_t, rd_kafka_produce_async } from './node/produce-async';
+export * from './api/lifecycle';
+export * from './api/identity';
+export * from './api/logging';
+export * from './api/memory';
+export * from './api/partitioners';
+export * from './api/poll';
+export * from './api/transactions';
+export * from './node/share';

@@ -1,7 +1,113 @@
-/** The optional parts that the binary was built with. */
-export function features(): string[] {
-  return ['gzip', 'snappy', 'lz4', 'zstd'];
+// The binary's exports, as native/binding defines them.
+import { join } from 'node:path';
+import load from 'node-gyp-build';
+import type { rd_kafka_resp_err_t } from './api/error-codes';
+import type { GlobalSettings, TopicSettings } from './conf/scope';
+import type { NoticeKind, TransactionErrorKind } from './core/layout';
+
+declare const portBrand: unique symbol;
+
+/** One handle's end of a native producer. Calls on a closed port throw. */
+export interface Port {
+  readonly [portBrand]: never;
 }
 
-/** The loaded binary. A placeholder until the addon has an entry point. */
-export const addon: unknown = undefined;
+/** How a port talks to its handle. */
+export interface PortOptions {
+  readonly exchange: Int32Array;
+  /** A bit for each `NoticeKind` that the handle wants. */
+  readonly noticeKinds: number;
+  /** Runs from the event loop whenever something has changed. */
+  readonly onWake: () => void;
+}
+
+/** An event other than delivery reports. */
+export type Notice = [
+  kind: NoticeKind,
+  number: number,
+  source: string,
+  text: string,
+  brokerId: number,
+];
+
+/** The outcome of a transactional step; null while it is under way. */
+export type TransactionAnswer = [code: rd_kafka_resp_err_t, string, TransactionErrorKind] | null;
+
+/** An offset to commit with a transaction. */
+export interface CommittedOffset {
+  readonly topic: string;
+  readonly partition: number;
+  readonly offset: number;
+  readonly leaderEpoch: number;
+  readonly metadata: string | null;
+}
+
+interface Addon {
+  codecs(): string[];
+  create(settings: GlobalSettings, options: PortOptions, version: string, printLogs: boolean): Port;
+  attach(producer: number, options: PortOptions): Port | null;
+  identify(port: Port): [producer: number, name: string];
+  /** Stops the producer for every handle, and fails what is left with `_DESTROY`. */
+  shutDown(port: Port): void;
+  close(port: Port): void;
+  isShutDown(port: Port): boolean;
+  runningProducers(): number;
+  addBroker(port: Port, host: string, tcpPort: number): boolean;
+  log(port: Port, level: number, facility: string, text: string): void;
+  setLogLevel(port: Port, level: number): void;
+  fatalError(port: Port): [code: rd_kafka_resp_err_t, text: string];
+  /** False if there already is a fatal error. */
+  raiseFatal(port: Port, code: number, text: string): boolean;
+
+  openTopic(port: Port, name: string, settings: TopicSettings): [index: number, applied: boolean];
+  closeTopic(port: Port, topic: number): void;
+  topicName(port: Port, topic: number): string;
+  /** 0 until the cluster has described the topic. */
+  partitionCount(port: Port, topic: number): number;
+  hasWaitingRecords(port: Port, topic: number): boolean;
+  partitionAvailable(port: Port, topic: number, partition: number): boolean;
+  /** Negative where the partitioner leaves the choice to chance. */
+  hashKey(partitioner: string, key: Uint8Array | null, partitionCount: number): number;
+  /** Messages that wait for this handle's partitioner, as a pack of one batch. */
+  takeUndecided(port: Port): [serial: number, pack: Buffer] | null;
+  decide(port: Port, topic: number, serial: number, partitions: Int32Array): void;
+
+  /** The other arguments, and the result, are in the exchange. */
+  produce(port: Port, value: unknown, key: unknown, headers: Buffer | null): void;
+  /** Why such a message would be refused even by an empty queue, or 0. */
+  refusal(port: Port, keyBytes: number, valueBytes: number): rd_kafka_resp_err_t;
+  setWaitingSends(port: Port, count: number): void;
+  /** Ends the linger of what is queued now. */
+  expedite(port: Port): void;
+  purge(port: Port, queued: boolean, inFlight: boolean): void;
+
+  /** A pack of up to `max` batches of reports, or one notice. */
+  takeEvents(port: Port, max: number): Buffer | Notice | null;
+  /** The slots of messages that settled without a report. */
+  takeSpentSlots(port: Port): Uint32Array;
+  /** Gives back the queue room of reports that have been served. */
+  release(port: Port, messages: number, bytes: number): void;
+  counts(port: Port): [unsettled: number, unserved: number, events: number];
+  /** Milliseconds on the core's clock, which fake timers do not reach. */
+  now(): number;
+  /** Blocks until something changes. */
+  wait(port: Port, timeoutMs: number): void;
+  wake(port: Port): void;
+  setAlarm(port: Port, dueMs: number): void;
+  setAwaited(port: Port, awaited: boolean): void;
+
+  initTransactions(port: Port): TransactionAnswer;
+  beginTransaction(port: Port): TransactionAnswer;
+  sendOffsets(port: Port, member: object, offsets: CommittedOffset[]): TransactionAnswer;
+  offsetsSent(port: Port): TransactionAnswer;
+  commitTransaction(port: Port): TransactionAnswer;
+  abortTransaction(port: Port): TransactionAnswer;
+}
+
+/** The loaded binary. */
+export const addon = load(join(__dirname, '..')) as Addon;
+
+/** The optional parts that the binary was built with. */
+export function features(): string[] {
+  return addon.codecs();
+}

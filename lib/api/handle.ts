@@ -1,14 +1,46 @@
-// A placeholder until producers can be created: the part of a handle that the mock cluster uses.
-import { wrongType } from './arguments';
-import type { rd_kafka_mock_cluster_t } from './mock-cluster';
+import { inspect } from 'node:util';
+import type { Client } from '../core/client';
+import { usedAfterDestroy, wrongType } from './arguments';
 
-/** A producer. */
-export interface rd_kafka_t {
-  mockCluster: rd_kafka_mock_cluster_t | null;
-  onDestroy(fn: () => void): void;
+/** A producer. `using` destroys it, and `await using` flushes it first. */
+export class rd_kafka_t {
+  readonly #client: Client;
+
+  /** @internal */
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  /** @internal Checks a handle argument, which may have been destroyed. */
+  static unwrap(call: string, rk: unknown): Client {
+    if (typeof rk === 'object' && rk !== null && #client in rk) return rk.#client;
+    throw wrongType(call, 'rk', 'an rd_kafka_t', rk);
+  }
+
+  /** The same as `rd_kafka_destroy`. */
+  [Symbol.dispose](): void {
+    this.#client.destroy();
+  }
+
+  /** Waits until every message is delivered or has failed, then destroys the handle. */
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.#client.flushAndDestroy();
+  }
+
+  /** The handle's name. */
+  toJSON(): string {
+    return this.#client.name;
+  }
+
+  /** @internal */
+  [inspect.custom](): string {
+    return `rd_kafka_t(${this.#client.name})`;
+  }
 }
 
-/** Checks a handle argument. */
-export function handleOf(call: string, rk: unknown): rd_kafka_t {
-  throw wrongType(call, 'rk', 'an rd_kafka_t', rk);
+/** @internal Checks a handle argument, which must not have been destroyed. */
+export function clientOf(call: string, rk: unknown): Client {
+  const client = rd_kafka_t.unwrap(call, rk);
+  if (client.destroyed) throw usedAfterDestroy(call, 'rk');
+  return client;
 }

@@ -1,3 +1,4 @@
+import type { Client } from '../core/client';
 import { usedAfterDestroy, wrongType } from './arguments';
 import type { rd_kafka_t } from './handle';
 import { createNativeMockCluster, type NativeMockCluster } from './mock-native';
@@ -32,16 +33,16 @@ export class rd_kafka_mock_cluster_t {
   }
 }
 
-/** Starts a cluster that ends with `rk`. Throws if the system refuses a socket or a thread. */
+/** Starts a cluster that ends with `client`. Throws if the system refuses a socket or a thread. */
 export function startMockCluster(
-  rk: rd_kafka_t,
+  client: Client,
   brokerCount: number,
   rttMs: number,
 ): rd_kafka_mock_cluster_t {
   const native = createNativeMockCluster(brokerCount);
   native.setRtt(ALL_BROKERS, rttMs);
-  const cluster = new rd_kafka_mock_cluster_t(rk, native);
-  rk.onDestroy(() => {
+  const cluster = new rd_kafka_mock_cluster_t(client.handle, native);
+  client.onDestroy(() => {
     cluster.stop();
   });
   return cluster;

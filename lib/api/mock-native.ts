@@ -64,5 +64,5 @@ interface MockAddon {
 
 /** Starts a cluster. Throws if the system refuses a socket or a thread. */
 export function createNativeMockCluster(brokerCount: number): NativeMockCluster {
-  return (addon as MockAddon).createMockCluster(brokerCount);
+  return (addon as typeof addon & MockAddon).createMockCluster(brokerCount);
 }

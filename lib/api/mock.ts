@@ -6,7 +6,7 @@ import {
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from './error-codes';
-import { handleOf, type rd_kafka_t } from './handle';
+import { clientOf, type rd_kafka_t } from './handle';
 import {
   ALL_BROKERS,
   checkMockCluster,
@@ -71,10 +71,10 @@ export function rd_kafka_mock_cluster_new(
   broker_cnt: number,
 ): rd_kafka_mock_cluster_t | null {
   const call = 'rd_kafka_mock_cluster_new';
-  const handle = handleOf(call, rk);
+  const client = clientOf(call, rk);
   if (checkInt32(call, 'broker_cnt', broker_cnt) < 1 || broker_cnt > BROKERS_MAX) return null;
   try {
-    return startMockCluster(handle, broker_cnt, 0);
+    return startMockCluster(client, broker_cnt, 0);
   } catch (error) {
     // The C signature has nowhere to put the cause.
     process.emitWarning(`${call}: ${(error as Error).message}`);
@@ -95,7 +95,7 @@ export function rd_kafka_mock_cluster_handle(mcluster: rd_kafka_mock_cluster_t):
 
 /** The cluster that `test.mock.num.brokers` started, or null. */
 export function rd_kafka_handle_mock_cluster(rk: rd_kafka_t): rd_kafka_mock_cluster_t | null {
-  const { mockCluster } = handleOf('rd_kafka_handle_mock_cluster', rk);
+  const { mockCluster } = clientOf('rd_kafka_handle_mock_cluster', rk);
   return mockCluster?.native ? mockCluster : null;
 }
 

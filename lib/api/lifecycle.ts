@@ -1,0 +1,146 @@
+// Making and ending producers.
+import { type ResolvedConf, resolveConf } from '../conf/resolve';
+import { parseBrokerList } from '../core/broker-list';
+import { Client, reportFlagsOf } from '../core/client';
+import { EventType, LogLevel } from '../core/layout';
+import { enablesEvent } from '../core/notices';
+import { addon } from '../native';
+import { PACKAGE_VERSION } from '../version';
+import { checkErrstr, checkInt32, checkString, writeText } from './arguments';
+import type { Out } from './cell';
+import type { rd_kafka_conf_t } from './conf';
+import { EINVAL, ETIMEDOUT } from './errno';
+import { RD_KAFKA_RESP_ERR__INVALID_ARG, RD_KAFKA_RESP_ERR__TIMED_OUT } from './error-codes';
+import { clientOf, rd_kafka_t } from './handle';
+import { setLastError } from './last-error';
+import { startMockCluster } from './mock-cluster';
+
+/** The only type of handle that this package makes. */
+export const RD_KAFKA_PRODUCER = 0;
+/** Refused by `rd_kafka_new`. */
+export const RD_KAFKA_CONSUMER = 1;
+/** The type of a handle. */
+export type rd_kafka_type_t = 0 | 1;
+
+/** Accepted by `rd_kafka_destroy_flags`. It means nothing to a producer. */
+export const RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE = 8;
+
+// The protocol gives these a 16-bit length.
+const NAME_BYTES_MAX = 0x7fff;
+const DESTROYED_CHECK_MS = 10;
+
+function addBrokers(client: Client, list: string): number {
+  let added = 0;
+  for (const entry of parseBrokerList(list, client.conf.settings['security.protocol'])) {
+    if (typeof entry === 'string') client.log(LogLevel.Warning, 'BROKER', entry);
+    else if (addon.addBroker(client.port, entry.host, entry.port)) added++;
+  }
+  return added;
+}
+
+function refusalOf({ settings }: ResolvedConf): string | undefined {
+  for (const name of ['client.id', 'transactional.id'] as const) {
+    if (Buffer.byteLength(settings[name]) > NAME_BYTES_MAX)
+      return `\`${name}\` may have at most ${NAME_BYTES_MAX} bytes`;
+  }
+  return undefined;
+}
+
+function bootstrap(client: Client): void {
+  const { settings, notes } = client.conf;
+  for (const note of notes) client.log(LogLevel.Warning, 'CONFWARN', note);
+  const brokers = settings['metadata.broker.list'];
+  const mockBrokers = settings['test.mock.num.brokers'];
+  if (mockBrokers > 0) {
+    client.mockCluster = startMockCluster(client, mockBrokers, settings['test.mock.broker.rtt']);
+    addBrokers(client, client.mockCluster.bootstraps);
+    if (brokers !== '')
+      client.log(LogLevel.Notice, 'MOCK', 'The mock cluster replaces `bootstrap.servers`');
+  } else if (addBrokers(client, brokers) === 0) {
+    const text = '`bootstrap.servers` names no broker, so nothing can be sent until one is added';
+    client.log(LogLevel.Notice, 'CONFWARN', text);
+  }
+}
+
+function start(conf: ResolvedConf): Client | string {
+  const printsLogs = conf.callbacks.log_cb === undefined && !enablesEvent(conf, EventType.Log);
+  let client: Client | undefined;
+  try {
+    client = new Client(conf, true, reportFlagsOf(conf), (options) =>
+      addon.create(conf.settings, options, PACKAGE_VERSION, printsLogs),
+    );
+    bootstrap(client);
+    return client;
+  } catch (error) {
+    client?.destroy();
+    return (error as Error).message;
+  }
+}
+
+/**
+ * Makes a producer from a copy of `conf`, or with the defaults if it is null. It connects when it
+ * first needs to.
+ *
+ * Returns null with errno `EINVAL`, and the cause in `errstr`, for properties that conflict or
+ * cannot be used, and for a consumer.
+ */
+export function rd_kafka_new(
+  type: rd_kafka_type_t,
+  conf: rd_kafka_conf_t | null,
+  errstr: Out<string> | null,
+  errstr_size?: number,
+): rd_kafka_t | null {
+  const call = 'rd_kafka_new';
+  checkInt32(call, 'type', type);
+  checkErrstr(call, errstr, errstr_size);
+  const resolved = resolveConf(conf);
+  let outcome: Client | string;
+  if (type !== RD_KAFKA_PRODUCER) outcome = 'rdkafka-shim makes producers only';
+  else if (typeof resolved === 'string') outcome = resolved;
+  else outcome = refusalOf(resolved) ?? start(resolved);
+  if (typeof outcome !== 'string') return outcome.handle;
+  writeText(errstr, outcome, errstr_size);
+  setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
+  return null;
+}
+
+/**
+ * Ends a producer. Undelivered messages are discarded without reports, and a warning gives their
+ * count, so flush first. Inside a callback it takes effect when the callback returns.
+ */
+export function rd_kafka_destroy(rk: rd_kafka_t): void {
+  rd_kafka_t.unwrap('rd_kafka_destroy', rk).destroy();
+}
+
+/** The same as `rd_kafka_destroy`: no flag concerns a producer. */
+export function rd_kafka_destroy_flags(rk: rd_kafka_t, flags: number): void {
+  const client = rd_kafka_t.unwrap('rd_kafka_destroy_flags', rk);
+  checkInt32('rd_kafka_destroy_flags', 'flags', flags);
+  client.destroy();
+}
+
+/** Adds brokers, written as for `bootstrap.servers`, and counts them. A bad entry is logged. */
+export function rd_kafka_brokers_add(rk: rd_kafka_t, brokerlist: string): number {
+  const call = 'rd_kafka_brokers_add';
+  return addBrokers(clientOf(call, rk), checkString(call, 'brokerlist', brokerlist));
+}
+
+/** The number of IO threads in the process: one for each producer that is not destroyed. */
+export function rd_kafka_thread_cnt(): number {
+  return addon.runningProducers();
+}
+
+/** Waits for every producer in the process to be destroyed: 0, or -1 with errno `ETIMEDOUT`. */
+export function rd_kafka_wait_destroyed(timeout_ms: number): 0 | -1 {
+  checkInt32('rd_kafka_wait_destroyed', 'timeout_ms', timeout_ms);
+  const deadline = timeout_ms === -1 ? Infinity : addon.now() + timeout_ms;
+  const sleeper = new Int32Array(new SharedArrayBuffer(4));
+  while (addon.runningProducers() > 0) {
+    if (addon.now() >= deadline) {
+      setLastError(RD_KAFKA_RESP_ERR__TIMED_OUT, ETIMEDOUT);
+      return -1;
+    }
+    Atomics.wait(sleeper, 0, 0, DESTROYED_CHECK_MS);
+  }
+  return 0;
+}

@@ -1,0 +1,216 @@
+// Reads the packs that native/binding/report_pack.cpp writes. Records are parsed only on demand.
+import type { rd_kafka_resp_err_t } from '../api/error-codes';
+import type { Header } from '../api/headers';
+import type { MessageSource, rd_kafka_msg_status_t } from '../api/message';
+import { Descriptor, Ticket } from './layout';
+
+/** An amount of queue room. */
+export interface Load {
+  messages: number;
+  bytes: number;
+}
+
+const TICKET_BYTES = 16;
+const enum Place {
+  Timestamp,
+  Key,
+  KeyLength,
+  Value,
+  ValueLength,
+  Size,
+}
+
+class RecordReader {
+  constructor(
+    private readonly bytes: Buffer,
+    public at: number,
+  ) {}
+
+  // Arithmetic rather than shifts, as a timestamp's delta may pass 32 bits.
+  varint(): number {
+    let byte = this.bytes[this.at++] ?? 0;
+    const isNegative = (byte & 1) === 1;
+    let magnitude = (byte & 0x7f) >> 1;
+    for (let scale = 64; byte > 0x7f; scale *= 128) {
+      byte = this.bytes[this.at++] ?? 0;
+      magnitude += (byte & 0x7f) * scale;
+    }
+    return isNegative ? -magnitude - 1 : magnitude;
+  }
+
+  field(): Buffer | null {
+    const length = this.varint();
+    return length < 0 ? null : this.bytes.subarray(this.at, (this.at += length));
+  }
+}
+
+interface Pack {
+  readonly bytes: Buffer;
+  readonly doubles: Float64Array;
+  readonly ints: Int32Array;
+}
+
+/** The reports of one batch. Its messages share a topic, a partition and an outcome. */
+export class ReportBatch implements MessageSource {
+  readonly count: number;
+  readonly topicIndex: number;
+  readonly partition: number;
+  readonly error: rd_kafka_resp_err_t;
+  /** Negative if the messages have no offsets. */
+  readonly baseOffset: number;
+  readonly #pack: Pack;
+  readonly #descriptorAt: number;
+  // In units of four bytes.
+  readonly #ticketsAt: number;
+  readonly #unclaimed: Load;
+  #claimedUpTo = 0;
+  #places: Int32Array | null = null;
+
+  private constructor(pack: Pack, descriptorAt: number) {
+    this.#pack = pack;
+    this.#descriptorAt = descriptorAt;
+    this.#ticketsAt = this.#read(Descriptor.TicketsAt) >> 2;
+    this.count = this.#read(Descriptor.Count) | 0;
+    this.topicIndex = this.#read(Descriptor.Topic) | 0;
+    this.partition = this.#read(Descriptor.Partition) | 0;
+    this.error = (this.#read(Descriptor.Error) | 0) as rd_kafka_resp_err_t;
+    this.baseOffset = this.#read(Descriptor.BaseOffset);
+    this.#unclaimed = {
+      messages: this.#read(Descriptor.LoadMessages),
+      bytes: this.#read(Descriptor.LoadBytes),
+    };
+  }
+
+  /** The batches of a pack, in order. There is at least one. */
+  static unpack(bytes: Buffer): ReportBatch[] {
+    const doubles = new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 3);
+    const ints = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 2);
+    const pack = { bytes, doubles, ints };
+    const descriptorsEnd = (doubles[Descriptor.TicketsAt] ?? 0) / doubles.BYTES_PER_ELEMENT;
+    const batches = [];
+    for (let at = 0; at < descriptorsEnd; at += Descriptor.Size) {
+      batches.push(new ReportBatch(pack, at));
+    }
+    return batches;
+  }
+
+  get status(): rd_kafka_msg_status_t {
+    return this.#read(Descriptor.Persisted) as rd_kafka_msg_status_t;
+  }
+
+  get brokerId(): number {
+    return this.#read(Descriptor.BrokerId);
+  }
+
+  get appendTime(): number {
+    return this.#read(Descriptor.AppendTime);
+  }
+
+  get detail(): string {
+    const at = this.#read(Descriptor.DetailAt);
+    return this.#pack.bytes.toString('utf8', at, at + this.#read(Descriptor.DetailBytes));
+  }
+
+  /** A message's `Ticket` flags. */
+  flags(index: number): number {
+    return (this.#pack.ints[this.#ticketAt(index) + 3] ?? 0) >>> 16;
+  }
+
+  /** A message's slot, or its opaque if that is a number. */
+  token(index: number): number {
+    return this.#pack.doubles[this.#ticketAt(index) >> 1] ?? 0;
+  }
+
+  latency(index: number): number {
+    const enqueuedAfter = this.#pack.ints[this.#ticketAt(index) + 2] ?? 0;
+    return this.#read(Descriptor.SettledAfterMicros) - enqueuedAfter;
+  }
+
+  createTime(index: number): number {
+    const reader = new RecordReader(this.#pack.bytes, this.#place(index, Place.Timestamp));
+    return this.#read(Descriptor.BaseTimestamp) + reader.varint();
+  }
+
+  payload(index: number): Buffer | null {
+    return this.#slice(this.#place(index, Place.Value), this.#place(index, Place.ValueLength));
+  }
+
+  payloadLength(index: number): number {
+    return Math.max(0, this.#place(index, Place.ValueLength));
+  }
+
+  key(index: number): Buffer | null {
+    return this.#slice(this.#place(index, Place.Key), this.#place(index, Place.KeyLength));
+  }
+
+  keyLength(index: number): number {
+    return Math.max(0, this.#place(index, Place.KeyLength));
+  }
+
+  headers(index: number): Header[] {
+    const packedBytes = this.flags(index) & Ticket.PayloadIsHeld ? 0 : this.payloadLength(index);
+    const reader = new RecordReader(
+      this.#pack.bytes,
+      this.#place(index, Place.Value) + packedBytes,
+    );
+    return Array.from({ length: reader.varint() }, () => ({
+      name: reader.field()?.toString() ?? '',
+      value: reader.field(),
+    }));
+  }
+
+  /** Moves into `load` the room of the messages before `end`, unless it was claimed before. */
+  claimLoad(end: number, load: Load): void {
+    const unclaimed = this.#unclaimed;
+    let { messages, bytes } = unclaimed;
+    if (end < this.count) {
+      messages = bytes = 0;
+      for (let index = this.#claimedUpTo; index < end; index++) {
+        if (this.flags(index) & Ticket.Foreign) continue;
+        messages++;
+        bytes += this.payloadLength(index);
+      }
+    }
+    this.#claimedUpTo = end;
+    unclaimed.messages -= messages;
+    unclaimed.bytes -= bytes;
+    load.messages += messages;
+    load.bytes += bytes;
+  }
+
+  #read(field: Descriptor): number {
+    return this.#pack.doubles[this.#descriptorAt + field] ?? 0;
+  }
+
+  #ticketAt(index: number): number {
+    return this.#ticketsAt + index * (TICKET_BYTES / 4);
+  }
+
+  #slice(at: number, length: number): Buffer | null {
+    return length < 0 ? null : this.#pack.bytes.subarray(at, at + length);
+  }
+
+  #place(index: number, place: Place): number {
+    return (this.#places ??= this.#locateRecords())[index * Place.Size + place] ?? 0;
+  }
+
+  #locateRecords(): Int32Array {
+    const places = new Int32Array(this.count * Place.Size);
+    const reader = new RecordReader(this.#pack.bytes, this.#read(Descriptor.RecordsAt) | 0);
+    for (let index = 0, at = 0; index < this.count; index++, at += Place.Size) {
+      const length = reader.varint();
+      const end = reader.at + length;
+      places[at + Place.Timestamp] = ++reader.at; // Past the attributes.
+      reader.varint();
+      reader.varint(); // The offset's delta.
+      const keyLength = (places[at + Place.KeyLength] = reader.varint());
+      places[at + Place.Key] = reader.at;
+      reader.at += Math.max(0, keyLength);
+      const valueLength = (places[at + Place.ValueLength] = reader.varint());
+      places[at + Place.Value] = reader.at;
+      // A pack leaves out the payloads that their senders hold.
+      reader.at = this.flags(index) & Ticket.PayloadIsHeld ? end - valueLength : end;
+    }
+    return places;
+  }
+}

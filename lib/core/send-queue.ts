@@ -1,0 +1,74 @@
+import { RD_KAFKA_RESP_ERR__QUEUE_FULL, type rd_kafka_resp_err_t } from '../api/error-codes';
+import { addon } from '../native';
+import type { Client } from './client';
+
+/** An awaited send that found the queue full. */
+export interface WaitingSend {
+  /** Tries the core's queue again. */
+  offer(): rd_kafka_resp_err_t;
+  /** It has stopped waiting: it was accepted if the code is 0. */
+  leave(code: rd_kafka_resp_err_t): void;
+}
+
+/** The awaited sends that wait for room, in call order. */
+export class SendQueue {
+  size = 0;
+  readonly #sends = new Set<WaitingSend>();
+  // One iterator for life: a new one would step again over every entry deleted so far.
+  readonly #upcoming = this.#sends.values();
+  #first: WaitingSend | undefined;
+  #isAdmitting = false;
+
+  constructor(private readonly client: Client) {}
+
+  add(send: WaitingSend): void {
+    this.#sends.add(send);
+    this.#publish();
+    if (this.size === 1) addon.expedite(this.client.port);
+  }
+
+  /** Takes back a send that still waits. */
+  withdraw(send: WaitingSend): void {
+    this.#sends.delete(send);
+    this.#publish();
+    // The next may be small enough to fit, and a flush may be over.
+    addon.wake(this.client.port);
+  }
+
+  /** Moves sends into the core's queue while it has room. */
+  admit(): void {
+    if (this.size === 0 || this.#isAdmitting) return;
+    this.#isAdmitting = true;
+    try {
+      for (let send; (send = this.#peek());) {
+        const code = send.offer();
+        if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) break;
+        if (this.#sends.delete(send)) send.leave(code);
+      }
+    } finally {
+      this.#isAdmitting = false;
+      this.#publish();
+    }
+    if (this.size > 0) addon.expedite(this.client.port);
+  }
+
+  /** Fails every send that waits. */
+  rejectAll(code: rd_kafka_resp_err_t): void {
+    for (const send of this.#sends) send.leave(code);
+    this.#sends.clear();
+    this.#first = undefined;
+    this.#publish();
+  }
+
+  #peek(): WaitingSend | undefined {
+    if (this.#first && this.#sends.has(this.#first)) return this.#first;
+    return (this.#first = this.#sends.size === 0 ? undefined : this.#upcoming.next().value);
+  }
+
+  #publish(): void {
+    if (this.size === this.#sends.size) return;
+    this.size = this.#sends.size;
+    if (!this.client.destroyed) addon.setWaitingSends(this.client.port, this.size);
+    this.client.updateKeepAlive();
+  }
+}

@@ -1,0 +1,158 @@
+// The transactional calls as waits. The core holds the transaction's state.
+import { newError, type rd_kafka_error_t } from '../api/error';
+import {
+  RD_KAFKA_RESP_ERR__CONFLICT,
+  RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS,
+  RD_KAFKA_RESP_ERR__PURGE_QUEUE,
+  RD_KAFKA_RESP_ERR__STATE,
+  RD_KAFKA_RESP_ERR__TIMED_OUT,
+} from '../api/error-codes';
+import { addon, type CommittedOffset, type TransactionAnswer } from '../native';
+import type { Client } from './client';
+import { TransactionErrorKind } from './layout';
+import { type Wait, waitBlocking } from './waiting';
+
+/** Null for success. */
+export type Outcome = rd_kafka_error_t | null;
+
+/** One transactional call. */
+export interface Step {
+  readonly name: string;
+  /** Whether it serves callbacks, and returns only when the reports so far are served. */
+  readonly servesReports: boolean;
+  /** Asks the core to begin or go on. */
+  ask(): TransactionAnswer;
+}
+
+// The call that is waiting now.
+const running = new WeakMap<Client, string>();
+// The core answers once. If a callback then throws, the next such call gives that answer.
+const untold = new WeakMap<Client, { name: string; outcome: Outcome }>();
+
+function outcomeOf([code, text, kind]: NonNullable<TransactionAnswer>): Outcome {
+  if (code === 0) return null;
+  return newError(code, text, {
+    fatal: kind === TransactionErrorKind.Fatal,
+    txnRequiresAbort: kind === TransactionErrorKind.RequiresAbort,
+  });
+}
+
+function waitOf(client: Client, step: Step): Wait<Outcome> {
+  const { name } = step;
+  if (untold.get(client)?.name !== name) untold.delete(client);
+  const tell = (): Outcome | undefined => {
+    const outcome = untold.get(client)?.outcome;
+    untold.delete(client);
+    return outcome;
+  };
+  const tellOr = (otherwise: Outcome): Outcome =>
+    untold.has(client) ? (tell() ?? null) : otherwise;
+  return {
+    step() {
+      const answer = untold.has(client) ? null : step.ask();
+      if (answer) untold.set(client, { name, outcome: outcomeOf(answer) });
+      if (!step.servesReports) return tell();
+      const hadWaitingSends = client.sends.size > 0;
+      client.dispatcher.serve();
+      if (client.dispatcher.interrupted || client.destroyed) return undefined;
+      // With the last waiting send gone, a commit can begin.
+      if (hadWaitingSends && client.sends.size === 0) addon.wake(client.port);
+      return tell();
+    },
+    timedOut: () =>
+      tellOr(
+        newError(RD_KAFKA_RESP_ERR__TIMED_OUT, `${name} timed out; call it again to resume`, {
+          retriable: true,
+        }),
+      ),
+    destroyed: () => tellOr(newError(RD_KAFKA_RESP_ERR__DESTROY)),
+  };
+}
+
+function conflictOf(client: Client, { name }: Step): Outcome {
+  const other = running.get(client);
+  if (other === undefined) return null;
+  const code = other === name ? RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS : RD_KAFKA_RESP_ERR__CONFLICT;
+  return newError(code, `${other} is still in progress`, { retriable: other === name });
+}
+
+/** Runs a step, blocking the thread. */
+export function runBlocking(client: Client, step: Step, timeoutMs: number): Outcome {
+  if (step.servesReports && client.isInCallback)
+    return newError(RD_KAFKA_RESP_ERR__STATE, `${step.name} cannot be called from a callback`);
+  const conflict = conflictOf(client, step);
+  if (conflict) return conflict;
+  running.set(client, step.name);
+  try {
+    return waitBlocking(client, timeoutMs, waitOf(client, step));
+  } finally {
+    running.delete(client);
+  }
+}
+
+/** Runs a step while the event loop goes on. */
+export async function runAwaited(
+  client: Client,
+  step: Step,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<Outcome> {
+  const conflict = conflictOf(client, step);
+  if (conflict) return conflict;
+  running.set(client, step.name);
+  try {
+    return await client.waiters.add(timeoutMs, waitOf(client, step), signal);
+  } finally {
+    running.delete(client);
+  }
+}
+
+/** Gets a producer id, and ends any transaction that an earlier producer left open. */
+export function initStep({ port }: Client): Step {
+  const name = 'rd_kafka_init_transactions';
+  return { name, servesReports: false, ask: () => addon.initTransactions(port) };
+}
+
+/** Opens a transaction. It never waits. */
+export function beginStep({ port }: Client): Step {
+  const name = 'rd_kafka_begin_transaction';
+  return { name, servesReports: false, ask: () => addon.beginTransaction(port) };
+}
+
+/** Adds a consumer's offsets to the transaction. */
+export function offsetsStep({ port }: Client, member: object, offsets: CommittedOffset[]): Step {
+  let isSubmitted = false;
+  return {
+    name: 'rd_kafka_send_offsets_to_transaction',
+    servesReports: false,
+    ask() {
+      if (isSubmitted) return addon.offsetsSent(port);
+      isSubmitted = true;
+      return addon.sendOffsets(port, member, offsets);
+    },
+  };
+}
+
+/** Commits, once the sends that wait for room are in the transaction too. */
+export function commitStep({ port, sends, conf }: Client): Step {
+  const isTransactional = conf.settings['transactional.id'] !== '';
+  return {
+    name: 'rd_kafka_commit_transaction',
+    servesReports: true,
+    ask: () => (isTransactional && sends.size > 0 ? null : addon.commitTransaction(port)),
+  };
+}
+
+/** Aborts, and fails what has not been sent. */
+export function abortStep({ port, sends }: Client): Step {
+  return {
+    name: 'rd_kafka_abort_transaction',
+    servesReports: true,
+    ask() {
+      const answer = addon.abortTransaction(port);
+      if (!answer?.[0]) sends.rejectAll(RD_KAFKA_RESP_ERR__PURGE_QUEUE);
+      return answer;
+    },
+  };
+}

@@ -1,0 +1,184 @@
+import { type Bytes, checkBytes, checkInt32, copyBytes } from '../api/arguments';
+import {
+  RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__INVALID_ARG,
+  RD_KAFKA_RESP_ERR__QUEUE_FULL,
+  type rd_kafka_resp_err_t,
+} from '../api/error-codes';
+import {
+  type MessageSource,
+  RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
+  RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+  rd_kafka_message_errstr,
+  rd_kafka_message_status,
+  rd_kafka_message_t,
+  type rd_kafka_msg_status_t,
+} from '../api/message';
+import { type rd_kafka_topic_t, topicOf } from '../api/topic';
+import { RD_KAFKA_OFFSET_INVALID } from '../api/topic-partition';
+import { areExclusive, type Extras, offer, refusalOf } from '../core/enqueue';
+import { MessageFlag } from '../core/layout';
+import type { WaitingSend } from '../core/send-queue';
+import type { Awaiter } from '../core/slots';
+import type { Topic } from '../core/topics';
+import { checkSignal, onAbort } from '../core/waiting';
+
+/** Why `rd_kafka_produce_async` rejected. */
+export interface rd_kafka_produce_error_t extends Error {
+  readonly code: rd_kafka_resp_err_t;
+  /** Whether the message may be in the log all the same. */
+  readonly status: rd_kafka_msg_status_t;
+  readonly rkmessage: rd_kafka_message_t;
+}
+
+const CALL = 'rd_kafka_produce_async';
+
+/** The error that stands for a failed message. @internal */
+export function failureOf(rkmessage: rd_kafka_message_t): rd_kafka_produce_error_t {
+  return Object.assign(new Error(rd_kafka_message_errstr(rkmessage) ?? ''), {
+    code: rkmessage.err,
+    status: rd_kafka_message_status(rkmessage),
+    rkmessage,
+  });
+}
+
+// One message, from the call until its promise settles. It serves as its own `Extras`.
+class AwaitedSend implements Awaiter, WaitingSend, Extras {
+  readonly timestamp = 0;
+  readonly headers = null;
+  readonly awaiter = this;
+  original: Uint8Array | null = null;
+  #forgetSignal: (() => void) | undefined;
+
+  constructor(
+    private readonly topic: Topic,
+    private readonly partition: number,
+    private readonly flags: number,
+    private payload: Bytes,
+    private readonly size: number,
+    private key: Bytes,
+    private readonly keySize: number,
+    private readonly opaque: unknown,
+    private readonly resolve: (message: rd_kafka_message_t) => void,
+    private readonly reject: (reason: unknown) => void,
+  ) {}
+
+  start(signal?: AbortSignal): void {
+    const { client } = this.topic;
+    let code: rd_kafka_resp_err_t = RD_KAFKA_RESP_ERR__INVALID_ARG;
+    if (!areExclusive(this.flags)) {
+      code =
+        client.sends.size === 0
+          ? this.offer()
+          : refusalOf(client, this.payload, this.size, this.key, this.keySize) ||
+            RD_KAFKA_RESP_ERR__QUEUE_FULL;
+    }
+    if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) this.#wait(signal);
+    else this.leave(code);
+  }
+
+  offer(): rd_kafka_resp_err_t {
+    const { topic, partition, flags, payload, size, key, keySize, opaque } = this;
+    return offer(topic, partition, flags, payload, size, key, keySize, opaque, this);
+  }
+
+  leave(code: rd_kafka_resp_err_t): void {
+    this.#forgetSignal?.();
+    if (code !== 0) this.#fail(code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED);
+  }
+
+  settle(message: rd_kafka_message_t): void {
+    if (message.err === 0) this.resolve(message);
+    else this.reject(failureOf(message));
+  }
+
+  abandon(): void {
+    this.#fail(RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED);
+  }
+
+  #wait(signal?: AbortSignal): void {
+    const { payload, key } = this;
+    const { sends } = this.topic.client;
+    if (payload !== null && typeof payload !== 'string') {
+      if (!(this.flags & MessageFlag.Copy)) this.original = payload;
+      this.payload = Buffer.copyBytesFrom(payload, 0, this.size);
+    }
+    if (key !== null && typeof key !== 'string')
+      this.key = Buffer.copyBytesFrom(key, 0, this.keySize);
+    sends.add(this);
+    this.#forgetSignal =
+      signal &&
+      onAbort(signal, () => {
+        sends.withdraw(this);
+        this.reject(signal.reason);
+      });
+  }
+
+  // For a message that the core will never report.
+  #fail(code: rd_kafka_resp_err_t, status: rd_kafka_msg_status_t): void {
+    const copy = (data: Bytes, size: number): Buffer | null =>
+      copyBytes(CALL, 'payload', data, Math.min(size, data?.length ?? 0));
+    const payload = copy(this.payload, this.size);
+    const key = copy(this.key, this.keySize);
+    const source: MessageSource = {
+      status,
+      brokerId: -1,
+      appendTime: -1,
+      detail: '',
+      payload: () => payload,
+      payloadLength: () => payload?.length ?? 0,
+      key: () => key,
+      keyLength: () => key?.length ?? 0,
+      headers: () => [],
+      createTime: () => -1,
+      latency: () => -1,
+    };
+    const { topic, partition, opaque } = this;
+    const offset = RD_KAFKA_OFFSET_INVALID;
+    this.settle(
+      new rd_kafka_message_t(code, topic.handle, partition, offset, opaque, source, 0, null),
+    );
+  }
+}
+
+/**
+ * Sends one message, with `rd_kafka_produce`'s arguments, and gives its delivery report. It needs
+ * no polling, and settles after any report callback. A refusal or a failed delivery rejects with an
+ * `rd_kafka_produce_error_t`.
+ *
+ * If the queue is full, the bytes are copied and the send waits, in call order. `signal` withdraws
+ * only a send that still waits, and the promise then rejects with the signal's reason.
+ */
+export function rd_kafka_produce_async(
+  rkt: rd_kafka_topic_t,
+  partition: number,
+  msgflags: number,
+  payload: Bytes,
+  len: number,
+  key: Bytes,
+  keylen: number,
+  msg_opaque: unknown,
+  signal?: AbortSignal,
+): Promise<rd_kafka_message_t> {
+  const topic = topicOf(CALL, rkt);
+  checkInt32(CALL, 'partition', partition);
+  checkInt32(CALL, 'msgflags', msgflags);
+  const size = checkBytes(CALL, 'payload', payload, len);
+  const keySize = checkBytes(CALL, 'key', key, keylen);
+  checkSignal(CALL, signal);
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    new AwaitedSend(
+      topic,
+      partition,
+      msgflags,
+      payload,
+      size,
+      key,
+      keySize,
+      msg_opaque,
+      resolve,
+      reject,
+    ).start(signal);
+  });
+}

@@ -1,0 +1,139 @@
+// One producer, used from several threads.
+import { checkErrstr, wrongType, writeText } from '../api/arguments';
+import type { Out } from '../api/cell';
+import type { rd_kafka_conf_t } from '../api/conf';
+import { ECANCELED, EINVAL } from '../api/errno';
+import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__INVALID_ARG } from '../api/error-codes';
+import { clientOf, type rd_kafka_t } from '../api/handle';
+import { setLastError } from '../api/last-error';
+import { type ResolvedConf, resolveConf } from '../conf/resolve';
+import type { GlobalSettings } from '../conf/scope';
+import { TopicConfState } from '../conf/state';
+import { Client, reportFlagsOf } from '../core/client';
+import { LogLevel, Ticket } from '../core/layout';
+import { addon } from '../native';
+
+declare const tokenBrand: unique symbol;
+
+/** Names a producer to another thread of the process. It can be posted, and holds no secret. */
+export interface rd_kafka_share_token_t {
+  readonly [tokenBrand]: never;
+}
+
+interface Token {
+  readonly pid: number;
+  readonly producer: number;
+  readonly ownerReportFlags: number;
+  readonly settings: Partial<GlobalSettings>;
+  readonly explicit: readonly string[];
+  readonly topicProperties: Record<string, string | number | boolean>;
+  readonly hasPartitioner: boolean;
+}
+
+// What this layer itself reads. The core has the rest.
+const SHARED_SETTINGS = [
+  'compression.codec',
+  'enable.idempotence',
+  'message.max.bytes',
+  'queue.buffering.max.ms',
+  'security.protocol',
+  'sticky.partitioning.linger.ms',
+  'transaction.timeout.ms',
+  'transactional.id',
+] as const;
+const PER_HANDLE_SETTINGS = ['delivery.report.only.error', 'enabled_events'];
+
+// An attached handle passes on the token that it was made from.
+const tokens = new WeakMap<Client, Token>();
+
+function makeToken({ conf, producerNumber, reportFlags }: Client): Token {
+  return {
+    pid: process.pid,
+    producer: producerNumber,
+    ownerReportFlags: reportFlags,
+    settings: Object.fromEntries(SHARED_SETTINGS.map((name) => [name, conf.settings[name]])),
+    explicit: conf.explicit,
+    topicProperties: conf.defaultTopic.values.redacted(),
+    hasPartitioner: conf.defaultTopic.partitioner !== null,
+  };
+}
+
+function checkToken(call: string, value: unknown): Token {
+  const token = value as Partial<Token> | null | undefined;
+  const isWhole = token?.settings && token.topicProperties && Array.isArray(token.explicit);
+  if (isWhole && token.pid === process.pid && Number.isInteger(token.producer))
+    return token as Token;
+  throw wrongType(call, 'token', 'a result of rd_kafka_share in this process', value);
+}
+
+function attachedConf(token: Token, own: ResolvedConf): ResolvedConf {
+  const defaultTopic = new TopicConfState();
+  for (const [name, value] of Object.entries(token.topicProperties)) {
+    defaultTopic.set(name, String(value));
+  }
+  defaultTopic.opaque = own.defaultTopic.opaque;
+  defaultTopic.partitioner = own.defaultTopic.partitioner;
+  const notes = [...own.explicit, ...own.defaultTopic.values.names()]
+    .filter((name) => !PER_HANDLE_SETTINGS.includes(name))
+    .map((name) => `Property "${name}" has no effect: an attached handle has its owner's`);
+  if (token.hasPartitioner && !defaultTopic.partitioner)
+    notes.push(
+      "The owner's partitioner callback does not reach an attached handle; set it here too",
+    );
+  const settings = { ...own.settings, ...token.settings };
+  return { ...own, settings, explicit: token.explicit, defaultTopic, notes };
+}
+
+/** Gives a token to post to a worker thread, for `rd_kafka_attach`. */
+export function rd_kafka_share(rk: rd_kafka_t): rd_kafka_share_token_t {
+  const client = clientOf('rd_kafka_share', rk);
+  return { ...(tokens.get(client) ?? makeToken(client)) } as unknown as rd_kafka_share_token_t;
+}
+
+/**
+ * Makes a handle on a shared producer's connections, batches and queue limits. `conf` gives its
+ * callbacks and opaque; properties are the owner's. If it asks for reports, this handle polls its
+ * own. Otherwise they go to the owner's poll, and message opaques must be numbers or null.
+ *
+ * Returns null with errno `ECANCELED` if the owner has destroyed the producer, or `EINVAL` if the
+ * conf conflicts with itself.
+ */
+export function rd_kafka_attach(
+  token: rd_kafka_share_token_t,
+  conf: rd_kafka_conf_t | null,
+  errstr: Out<string> | null = null,
+  errstr_size?: number,
+): rd_kafka_t | null {
+  const call = 'rd_kafka_attach';
+  const shared = checkToken(call, token);
+  checkErrstr(call, errstr, errstr_size);
+  const own = resolveConf(conf, call);
+  if (typeof own === 'string') {
+    writeText(errstr, own, errstr_size);
+    setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
+    return null;
+  }
+  const toOwner = shared.ownerReportFlags && shared.ownerReportFlags | Ticket.ToOwner;
+  const gone = new Error('The owner has destroyed the producer');
+  let client: Client;
+  try {
+    client = new Client(
+      attachedConf(shared, own),
+      false,
+      reportFlagsOf(own) || toOwner,
+      (options) => {
+        const port = addon.attach(shared.producer, options);
+        if (port === null) throw gone;
+        return port;
+      },
+    );
+  } catch (error) {
+    if (error !== gone) throw error;
+    writeText(errstr, gone.message, errstr_size);
+    setLastError(RD_KAFKA_RESP_ERR__DESTROY, ECANCELED);
+    return null;
+  }
+  tokens.set(client, shared);
+  for (const note of client.conf.notes) client.log(LogLevel.Warning, 'CONFWARN', note);
+  return client.handle;
+}

@@ -44,7 +44,6 @@ const INT32_MAX = 0x7fffffff;
 const UNASSIGNED: number = NoPartition.Unassigned;
 const headerBlock = new HeaderBlock();
 // Bound once, so that the compiler knows the target of each call.
-// eslint-disable-next-line @typescript-eslint/unbound-method
 const { produce } = addon;
 
 function exchangeLength(data: Bytes, size: number): number {

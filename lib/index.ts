@@ -19,7 +19,9 @@ export type {
   DrMsgCallback,
   ErrorCallback,
   LogCallback,
+  OauthbearerTokenRefreshCallback,
   PartitionerCallback,
+  SslCertVerifyCallback,
   StatsCallback,
   ThrottleCallback,
 } from './api/callbacks';
@@ -183,3 +185,5 @@ export * from './api/partitioners';
 export * from './api/poll';
 export * from './api/transactions';
 export * from './node/share';
+export * from './api/conf-security';
+export * from './api/sasl';

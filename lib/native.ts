@@ -4,6 +4,7 @@ import load from 'node-gyp-build';
 import type { rd_kafka_resp_err_t } from './api/error-codes';
 import type { GlobalSettings, TopicSettings } from './conf/scope';
 import type { NoticeKind, TransactionErrorKind } from './core/layout';
+import type { TlsOptions } from './security/native';
 
 declare const portBrand: unique symbol;
 
@@ -44,7 +45,13 @@ export interface CommittedOffset {
 
 interface Addon {
   codecs(): string[];
-  create(settings: GlobalSettings, options: PortOptions, version: string, printLogs: boolean): Port;
+  create(
+    settings: GlobalSettings,
+    options: PortOptions,
+    version: string,
+    printLogs: boolean,
+    tls: TlsOptions | null,
+  ): Port;
   attach(producer: number, options: PortOptions): Port | null;
   identify(port: Port): [producer: number, name: string];
   /** Stops the producer for every handle, and fails what is left with `_DESTROY`. */
@@ -107,7 +114,17 @@ interface Addon {
 /** The loaded binary. */
 export const addon = load(join(__dirname, '..')) as Addon;
 
+const SECURITY_FEATURES = [
+  'ssl',
+  'sasl',
+  'sasl_plain',
+  'sasl_scram',
+  'sasl_oauthbearer',
+  'http',
+  'oidc',
+];
+
 /** The optional parts that the binary was built with. */
 export function features(): string[] {
-  return addon.codecs();
+  return [...addon.codecs(), ...SECURITY_FEATURES];
 }

@@ -1,3 +1,4 @@
+import type { Cell } from './cell';
 import type { rd_kafka_resp_err_t } from './error-codes';
 import type { rd_kafka_t } from './handle';
 import type { rd_kafka_message_t } from './message';
@@ -58,12 +59,41 @@ export type PartitionerCallback<TopicOpaque = unknown, MsgOpaque = unknown> = (
   msg_opaque: MsgOpaque,
 ) => number;
 
+/**
+ * Must call `rd_kafka_oauthbearer_set_token` or `_set_token_failure`, now or later. A throw or a
+ * rejected promise counts as a failure.
+ */
+export type OauthbearerTokenRefreshCallback<Opaque = unknown> = (
+  rk: rd_kafka_t,
+  oauthbearer_config: string | null,
+  opaque: Opaque,
+) => unknown;
+
+/**
+ * Judges one certificate of a broker's chain, given as DER. It returns 1 to accept, and must then
+ * also set a nonzero `x509_error` to 0. Depth 0 is the broker's own certificate.
+ */
+export type SslCertVerifyCallback<Opaque = unknown> = (
+  rk: rd_kafka_t,
+  broker_name: string,
+  broker_id: number,
+  x509_error: Cell<number>,
+  depth: number,
+  buf: Buffer,
+  size: number,
+  errstr: Cell<string>,
+  errstr_size: number,
+  opaque: Opaque,
+) => number | boolean;
+
 /** A conf's callbacks. One that was never set is absent; a `log_cb` of null silences logging. */
 export interface ConfCallbacks {
   dr_cb?: DrCallback | null;
   dr_msg_cb?: DrMsgCallback | null;
   error_cb?: ErrorCallback | null;
   log_cb?: LogCallback | null;
+  oauthbearer_token_refresh_cb?: OauthbearerTokenRefreshCallback | null;
+  'ssl.certificate.verify_cb'?: SslCertVerifyCallback | null;
   stats_cb?: StatsCallback | null;
   throttle_cb?: ThrottleCallback | null;
 }

@@ -1,10 +1,12 @@
 // Making and ending producers.
 import { type ResolvedConf, resolveConf } from '../conf/resolve';
+import { usesTls } from '../conf/resolve-security';
 import { parseBrokerList } from '../core/broker-list';
 import { Client, reportFlagsOf } from '../core/client';
 import { EventType, LogLevel } from '../core/layout';
 import { enablesEvent } from '../core/notices';
 import { addon } from '../native';
+import { loadTlsOptions } from '../security/tls-options';
 import { PACKAGE_VERSION } from '../version';
 import { checkErrstr, checkInt32, checkString, writeText } from './arguments';
 import type { Out } from './cell';
@@ -66,9 +68,11 @@ function start(conf: ResolvedConf): Client | string {
   const printsLogs = conf.callbacks.log_cb === undefined && !enablesEvent(conf, EventType.Log);
   let client: Client | undefined;
   try {
+    const tls = usesTls(conf.settings) ? loadTlsOptions(conf) : null;
     client = new Client(conf, true, reportFlagsOf(conf), (options) =>
-      addon.create(conf.settings, options, PACKAGE_VERSION, printsLogs),
+      addon.create(conf.settings, options, PACKAGE_VERSION, printsLogs, tls),
     );
+    client.security.start();
     bootstrap(client);
     return client;
   } catch (error) {

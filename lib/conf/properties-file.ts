@@ -1,5 +1,5 @@
-import { closeSync, openSync, readSync } from 'node:fs';
 import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from './access';
+import { readAtMost } from './read-file';
 import { GLOBAL_SCOPE } from './scope';
 import type { ConfState } from './state';
 import { isJavaProperty, unknownName } from './unknown-name';
@@ -7,20 +7,10 @@ import { isJavaProperty, unknownName } from './unknown-name';
 const FILE_BYTES_MAX = 1024 * 1024;
 const ASSIGNMENT = /^([\w.-]+)\s*[=:]\s*(.*)$/s;
 
-// Reads by count rather than by the file's size, which a pipe or a device does not have.
 function readText(path: string): string {
-  const bytes = Buffer.alloc(FILE_BYTES_MAX + 1);
-  const fd = openSync(path, 'r');
-  try {
-    let size = 0;
-    for (let read; (read = readSync(fd, bytes, size, bytes.length - size, null)) > 0;) {
-      size += read;
-      if (size > FILE_BYTES_MAX) throw new Error('a properties file may have at most 1 MiB');
-    }
-    return new TextDecoder('utf-8', { fatal: true }).decode(bytes.subarray(0, size));
-  } finally {
-    closeSync(fd);
-  }
+  const bytes = readAtMost(path, FILE_BYTES_MAX);
+  if (!bytes) throw new Error('a properties file may have at most 1 MiB');
+  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
 }
 
 // Other readers of such files disagree about these forms, so none is guessed at.

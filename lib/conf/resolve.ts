@@ -3,16 +3,19 @@
 import type { ConfCallbacks, PartitionerCallback } from '../api/callbacks';
 import { confs, type rd_kafka_conf_t } from '../api/conf';
 import { type rd_kafka_topic_conf_t, topicConfs } from '../api/topic-conf';
+import { applySasl, securityNotes } from './resolve-security';
 import type { GlobalSettings, TopicSettings } from './scope';
-import { ConfState, TopicConfState } from './state';
+import { type Certificates, ConfState, TopicConfState } from './state';
 
-/** A snapshot of a conf. `settings` holds secrets in clear, so keep it out of inspection. */
+/** A snapshot of a conf. It holds secrets in clear, so keep it out of inspection. */
 export interface ResolvedConf {
   readonly settings: Readonly<GlobalSettings>;
   /** The canonical names of the global properties that the caller set. */
   readonly explicit: readonly string[];
   readonly defaultTopic: TopicConfState;
   readonly callbacks: Readonly<ConfCallbacks>;
+  readonly certificates: Certificates;
+  readonly saslQueue: boolean;
   readonly opaque: unknown;
   /** Warnings to log. */
   readonly notes: readonly string[];
@@ -140,6 +143,7 @@ export function resolveConf(
   const conflict =
     applyTransactions(settings, isSet) ??
     applyIdempotence(settings, isSet) ??
+    applySasl(settings, state) ??
     checkReconnectBackoff(settings);
   if (conflict !== undefined) return conflict;
   applyDerivedDefaults(settings, isSet);
@@ -154,12 +158,15 @@ export function resolveConf(
     ...defaultTopic.values.notes(),
     ...discardNotes(state),
     ...capRetryBackoff(settings),
+    ...securityNotes(settings, state),
   ];
   return Object.freeze({
     settings: Object.freeze(settings),
     explicit,
     defaultTopic,
     callbacks: Object.freeze({ ...state.callbacks }),
+    certificates: state.certificates,
+    saslQueue: state.saslQueue,
     opaque: state.opaque,
     notes,
   });

@@ -1,6 +1,7 @@
 import {
   bool,
   choice,
+  HONOURED,
   INT_MAX,
   integer,
   pointer,
@@ -8,109 +9,94 @@ import {
   secret,
   text,
   withSupport,
-  type Support,
 } from './property';
 
-const NOT_BUILT = refused('it is not built yet');
-
-const TLS: Support = NOT_BUILT;
-const SASL: Support = NOT_BUILT;
-const OAUTH: Support = NOT_BUILT;
-const OAUTH_ASSERTIONS: Support = NOT_BUILT;
-
+const NO_ASSERTIONS = refused(
+  'OIDC is offered with a client secret only; get other tokens in the token refresh callback',
+);
 const NO_KERBEROS = refused('Kerberos (GSSAPI) is not offered; use PLAIN, SCRAM or OAUTHBEARER');
 const NO_ENGINES = refused(
   "Node's own OpenSSL is used, so engines and providers are set up in Node",
 );
 
-/** TLS and SASL. None of these is ever accepted and then ignored. */
+/** TLS and SASL. Each takes effect or is refused; `resolve-security.ts` warns of those not in use. */
 export const SECURITY_PROPERTIES = {
   'security.protocol': choice(
     'plaintext',
     ['plaintext', 'ssl', 'sasl_plaintext', 'sasl_ssl'],
     'How connections are protected and authenticated.',
-    {
-      supportByValue: {
-        ssl: TLS,
-        sasl_plaintext: SASL,
-        sasl_ssl: TLS.level === 'refused' ? TLS : SASL,
-      },
-    },
   ),
-  ...withSupport(TLS, {
-    'ssl.ca.location': text('', 'A file or directory of the CA certificates to trust.'),
-    'ssl.ca.pem': text('', 'The CA certificates to trust, as PEM text.'),
-    'ssl.ca.certificate.stores': text('Root', 'The Windows certificate stores to trust.', {
-      support: refused('Windows stores are not read; use ssl.ca.location or NODE_EXTRA_CA_CERTS'),
-    }),
-    'ssl.crl.location': text('', 'A file of revoked certificates.'),
-    'ssl.certificate.location': text('', "The client's certificate, as a PEM file."),
-    'ssl.certificate.pem': text('', "The client's certificate, as PEM text."),
-    'ssl.key.location': text('', "The client's private key, as a PEM file."),
-    'ssl.key.pem': secret("The client's private key, as PEM text."),
-    'ssl.key.password': secret('The password of the private key.'),
-    'ssl.keystore.location': text('', "The client's key and certificate, as a PKCS#12 file."),
-    'ssl.keystore.password': secret('The password of the PKCS#12 file.'),
-    'ssl.cipher.suites': text('', "The ciphers to allow, in OpenSSL's notation."),
-    'ssl.curves.list': text('', "The key-exchange curves to allow, in OpenSSL's notation."),
-    'ssl.sigalgs.list': text('', "The signature algorithms to allow, in OpenSSL's notation."),
-    'enable.ssl.certificate.verification': bool(true, "Verify the broker's certificate chain."),
-    'ssl.endpoint.identification.algorithm': choice(
-      'https',
-      ['none', 'https'],
-      "`https` checks that the certificate names the broker's host.",
-    ),
-    ssl_key: pointer('rd_kafka_conf_set_ssl_cert'),
-    ssl_certificate: pointer('rd_kafka_conf_set_ssl_cert'),
-    ssl_ca: pointer('rd_kafka_conf_set_ssl_cert'),
-    'ssl.certificate.verify_cb': pointer('rd_kafka_conf_set_ssl_cert_verify_cb'),
+  'ssl.ca.location': text(
+    '',
+    "A file or directory of the CA certificates to trust. By default, or with `probe`, Node's.",
+  ),
+  'ssl.ca.pem': text('', 'The CA certificates to trust, as PEM text.'),
+  'ssl.ca.certificate.stores': text('Root', 'The Windows certificate stores to trust.', {
+    support: refused('Windows stores are not read; use ssl.ca.location or NODE_EXTRA_CA_CERTS'),
   }),
-  ...withSupport(SASL, {
-    'sasl.mechanisms': text('GSSAPI', 'PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.', {
-      aliases: ['sasl.mechanism'],
-      supportByValue: { gssapi: NO_KERBEROS },
-    }),
-    'sasl.username': secret('The user name for PLAIN and SCRAM.'),
-    'sasl.password': secret('The password for PLAIN and SCRAM.'),
+  'ssl.crl.location': text('', 'A file of revoked certificates.'),
+  'ssl.certificate.location': text('', "The client's certificate, as a PEM file."),
+  'ssl.certificate.pem': text('', "The client's certificate, as PEM text."),
+  'ssl.key.location': text('', "The client's private key, as a PEM file."),
+  'ssl.key.pem': secret("The client's private key, as PEM text."),
+  'ssl.key.password': secret('The password of the private key.'),
+  'ssl.keystore.location': text('', "The client's key and certificate, as a PKCS#12 file."),
+  'ssl.keystore.password': secret('The password of the PKCS#12 file.'),
+  'ssl.cipher.suites': text('', "The ciphers to allow, in OpenSSL's notation."),
+  'ssl.curves.list': text('', "The key-exchange curves to allow, in OpenSSL's notation."),
+  'ssl.sigalgs.list': text('', "The signature algorithms to allow, in OpenSSL's notation."),
+  'enable.ssl.certificate.verification': bool(true, "Verify the broker's certificate chain."),
+  'ssl.endpoint.identification.algorithm': choice(
+    'https',
+    ['none', 'https'],
+    "`https` checks that the certificate names the broker's host.",
+  ),
+  ssl_key: pointer('rd_kafka_conf_set_ssl_cert'),
+  ssl_certificate: pointer('rd_kafka_conf_set_ssl_cert'),
+  ssl_ca: pointer('rd_kafka_conf_set_ssl_cert'),
+  'ssl.certificate.verify_cb': pointer('rd_kafka_conf_set_ssl_cert_verify_cb'),
+  'sasl.mechanisms': text('GSSAPI', 'PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.', {
+    aliases: ['sasl.mechanism'],
+    supportByValue: { gssapi: NO_KERBEROS },
   }),
-  ...withSupport(OAUTH, {
-    'sasl.oauthbearer.config': secret('Text that is handed to the token refresh callback.'),
-    'sasl.oauthbearer.method': choice(
-      'default',
-      ['default', 'oidc'],
-      'Whether tokens come from the refresh callback or from an OIDC endpoint.',
-    ),
-    'sasl.oauthbearer.token.endpoint.url': text('', 'Where OIDC tokens are fetched.'),
-    'sasl.oauthbearer.client.id': text('', "The OIDC client's id.", {
-      aliases: ['sasl.oauthbearer.client.credentials.client.id'],
-    }),
-    'sasl.oauthbearer.client.secret': secret("The OIDC client's secret.", {
-      aliases: ['sasl.oauthbearer.client.credentials.client.secret'],
-    }),
-    'sasl.oauthbearer.scope': text('', 'The scope that is asked for.'),
-    'sasl.oauthbearer.extensions': text(
-      '',
-      'SASL extensions for the broker, as `name=value` separated by commas.',
-    ),
-    'sasl.oauthbearer.sub.claim.name': text('sub', "The token's claim that names the principal."),
-    'sasl.oauthbearer.grant.type': choice(
-      'client_credentials',
-      ['client_credentials', 'urn:ietf:params:oauth:grant-type:jwt-bearer'],
-      'The OAuth grant that is used to get a token.',
-      { supportByValue: { 'urn:ietf:params:oauth:grant-type:jwt-bearer': OAUTH_ASSERTIONS } },
-    ),
-    'https.ca.location': text(
-      '',
-      'A file or directory of the CA certificates to trust for the token endpoint.',
-    ),
-    'https.ca.pem': text('', 'The CA certificates to trust for the token endpoint, as PEM text.'),
-    'enable.sasl.oauthbearer.unsecure.jwt': bool(
-      false,
-      'Make unsigned tokens, for development only.',
-    ),
-    oauthbearer_token_refresh_cb: pointer('rd_kafka_conf_set_oauthbearer_token_refresh_cb'),
+  'sasl.username': secret('The user name for PLAIN and SCRAM.'),
+  'sasl.password': secret('The password for PLAIN and SCRAM.'),
+  'sasl.oauthbearer.config': secret('Text that is handed to the token refresh callback.'),
+  'sasl.oauthbearer.method': choice(
+    'default',
+    ['default', 'oidc'],
+    'Whether tokens come from the refresh callback or from an OIDC endpoint.',
+  ),
+  'sasl.oauthbearer.token.endpoint.url': text('', 'Where OIDC tokens are fetched.'),
+  'sasl.oauthbearer.client.id': text('', "The OIDC client's id.", {
+    aliases: ['sasl.oauthbearer.client.credentials.client.id'],
   }),
-  ...withSupport(OAUTH_ASSERTIONS, {
+  'sasl.oauthbearer.client.secret': secret("The OIDC client's secret.", {
+    aliases: ['sasl.oauthbearer.client.credentials.client.secret'],
+  }),
+  'sasl.oauthbearer.scope': text('', 'The scope that is asked for.'),
+  'sasl.oauthbearer.extensions': text(
+    '',
+    'SASL extensions for the broker, as `name=value` separated by commas.',
+  ),
+  'sasl.oauthbearer.sub.claim.name': text('sub', "The token's claim that names the principal."),
+  'sasl.oauthbearer.grant.type': choice(
+    'client_credentials',
+    ['client_credentials', 'urn:ietf:params:oauth:grant-type:jwt-bearer'],
+    'The OAuth grant that is used to get a token.',
+    { supportByValue: { 'urn:ietf:params:oauth:grant-type:jwt-bearer': NO_ASSERTIONS } },
+  ),
+  'https.ca.location': text(
+    '',
+    'A file or directory of the CA certificates to trust for the token endpoint.',
+  ),
+  'https.ca.pem': text('', 'The CA certificates to trust for the token endpoint, as PEM text.'),
+  'enable.sasl.oauthbearer.unsecure.jwt': bool(
+    false,
+    'Make unsigned tokens, for development only.',
+  ),
+  oauthbearer_token_refresh_cb: pointer('rd_kafka_conf_set_oauthbearer_token_refresh_cb'),
+  ...withSupport(NO_ASSERTIONS, {
     'sasl.oauthbearer.assertion.algorithm': choice(
       'RS256',
       ['RS256', 'ES256'],
@@ -147,6 +133,7 @@ export const SECURITY_PROPERTIES = {
       'none',
       ['none', 'azure_imds'],
       'The cloud identity service that issues tokens.',
+      { supportByValue: { none: HONOURED } },
     ),
   }),
   ...withSupport(NO_KERBEROS, {

@@ -34,11 +34,18 @@ export class TopicConfState {
   }
 }
 
+/** PEM text from `rd_kafka_conf_set_ssl_cert`, by property. The key is not encrypted. */
+export type Certificates = Readonly<
+  Partial<Record<'ssl_ca' | 'ssl_certificate' | 'ssl_key', string>>
+>;
+
 /** What an `rd_kafka_conf_t` holds. */
 export class ConfState {
   values = new Values(GLOBAL_SCOPE);
   opaque: unknown = null;
   callbacks: ConfCallbacks = {};
+  certificates: Certificates = {};
+  saslQueue = false;
   defaultTopic: TopicConfState | null = null;
   /** Topic properties that were set and then lost to `rd_kafka_conf_set_default_topic_conf`. */
   discarded: readonly string[] = [];
@@ -57,9 +64,9 @@ export class ConfState {
   copy(prefixes: readonly string[] = []): ConfState {
     const copy = new ConfState();
     copy.values = this.values.copy(prefixes);
-    copy.callbacks = Object.fromEntries(
-      Object.entries(this.callbacks).filter(([name]) => isKept(name, prefixes)),
-    );
+    copy.callbacks = keptOf(this.callbacks, prefixes);
+    copy.certificates = keptOf(this.certificates, prefixes);
+    copy.saslQueue = this.saslQueue;
     if (isKept('opaque', prefixes)) copy.opaque = this.opaque;
     if (isKept('default_topic_conf', prefixes)) {
       copy.defaultTopic = this.defaultTopic?.copy(prefixes) ?? null;
@@ -71,4 +78,8 @@ export class ConfState {
 
 function isKept(name: string, prefixes: readonly string[]): boolean {
   return !prefixes.some((prefix) => name.startsWith(prefix));
+}
+
+function keptOf(byName: object, prefixes: readonly string[]): object {
+  return Object.fromEntries(Object.entries(byName).filter(([name]) => isKept(name, prefixes)));
 }

@@ -4,6 +4,7 @@ import { rd_kafka_t } from '../api/handle';
 import type { rd_kafka_mock_cluster_t } from '../api/mock-cluster';
 import type { ResolvedConf } from '../conf/resolve';
 import { addon, type Port, type PortOptions } from '../native';
+import { SecurityDuties } from '../security/duties';
 import { Dispatcher } from './dispatcher';
 import { EventQueue } from './event-queue';
 import { flushing } from './flush';
@@ -35,6 +36,7 @@ export class Client {
   readonly sends: SendQueue = new SendQueue(this);
   readonly waiters: Waiters = new Waiters(this);
   readonly dispatcher: Dispatcher;
+  readonly security: SecurityDuties;
   readonly port: Port;
   /** Identifies the native producer within the process. */
   readonly producerNumber: number;
@@ -58,9 +60,10 @@ export class Client {
   ) {
     this.bytesMax = conf.settings['message.max.bytes'];
     this.dispatcher = new Dispatcher(this);
+    this.security = new SecurityDuties(this, conf, isOwner);
     this.port = open({
       exchange: this.exchange,
-      noticeKinds: wantedNoticeKinds(conf),
+      noticeKinds: wantedNoticeKinds(conf) | this.security.noticeKinds,
       onWake: () => {
         this.#handleWake();
       },
@@ -170,6 +173,7 @@ export class Client {
   }
 
   #handleWake(): void {
+    this.security.attend(false);
     this.attend();
     this.waiters.advance();
     if (!this.pollsItself && this.slots.awaited + this.sends.size === 0) return;

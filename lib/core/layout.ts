@@ -75,6 +75,7 @@ export const enum NoticeKind {
   Statistics,
   Throttle,
   TokenRefresh,
+  Certificates,
 }
 
 /** What a failed transactional step asks of the caller. */

@@ -23,7 +23,7 @@ export function wantedNoticeKinds(conf: ResolvedConf): number {
 }
 
 /** Runs a notice's callback. Without one, the notice becomes an event. */
-export function serveNotice({ conf, handle, events }: Client, notice: Notice): void {
+export function serveNotice({ conf, handle, events, security }: Client, notice: Notice): void {
   const [kind, number, source, text, brokerId] = notice;
   const { log_cb, error_cb, stats_cb, throttle_cb } = conf.callbacks;
   if (kind === NoticeKind.Log) {
@@ -37,5 +37,9 @@ export function serveNotice({ conf, handle, events }: Client, notice: Notice): v
     else events.pushNotice(EventType.Statistics, notice, true);
   } else if (kind === NoticeKind.Throttle) {
     throttle_cb?.(handle, source, brokerId, number, conf.opaque);
+  } else if (kind === NoticeKind.TokenRefresh) {
+    security.refreshToken();
+  } else {
+    security.judgeCertificates();
   }
 }

@@ -43,6 +43,7 @@ export function onAbort(signal: AbortSignal, action: () => void): () => void {
 }
 
 function advance<Result>(client: Client, wait: Wait<Result>, deadline: number): Result | undefined {
+  client.security.attend(true);
   const result = client.destroyed ? undefined : wait.step();
   if (result !== undefined) return result;
   if (client.hasEnded()) return wait.destroyed();

@@ -36,6 +36,7 @@ const SHARED_SETTINGS = [
   'enable.idempotence',
   'message.max.bytes',
   'queue.buffering.max.ms',
+  'sasl.mechanisms',
   'security.protocol',
   'sticky.partitioning.linger.ms',
   'transaction.timeout.ms',
@@ -87,6 +88,9 @@ function attachedConf(token: Token, own: ResolvedConf): ResolvedConf {
 /** Gives a token to post to a worker thread, for `rd_kafka_attach`. */
 export function rd_kafka_share(rk: rd_kafka_t): rd_kafka_share_token_t {
   const client = clientOf('rd_kafka_share', rk);
+  // Another thread may wait for a token while this one makes no call.
+  client.security.refreshesInBackground = true;
+  addon.wake(client.port);
   return { ...(tokens.get(client) ?? makeToken(client)) } as unknown as rd_kafka_share_token_t;
 }
 

@@ -37,7 +37,7 @@ function create(
 
 /** Makes a self-signed authority in an existing folder. */
 export function createAuthority(folder: string, name = 'ca'): Certificate {
-  return create(folder, name, ['keyUsage=critical,keyCertSign'], []);
+  return create(folder, name, ['keyUsage=critical,keyCertSign,cRLSign'], []);
 }
 
 /** Makes a certificate for a broker or a client, valid for loopback unless `altNames` is given. */

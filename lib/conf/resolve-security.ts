@@ -1,0 +1,79 @@
+// The conflicts among security properties that show without reading a file.
+import type { GlobalSettings } from './scope';
+import type { ConfState } from './state';
+
+const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'];
+const UNSECURED = 'enable.sasl.oauthbearer.unsecure.jwt';
+const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
+
+/** Whether connections use TLS. */
+export function usesTls(settings: GlobalSettings): boolean {
+  return settings['security.protocol'].endsWith('ssl');
+}
+
+/** The SASL mechanism that connections use. Empty for none. */
+export function mechanismOf(settings: GlobalSettings): string {
+  return settings['security.protocol'].startsWith('sasl') ? settings['sasl.mechanisms'] : '';
+}
+
+function checkTokenSource(settings: GlobalSettings, state: ConfState): string | undefined {
+  if (!settings[UNSECURED]) return undefined;
+  if (state.callbacks.oauthbearer_token_refresh_cb)
+    return `\`${UNSECURED}\` cannot be used with a token refresh callback`;
+  if (settings['sasl.oauthbearer.method'] === 'oidc')
+    return `\`${UNSECURED}\` cannot be used with \`sasl.oauthbearer.method=oidc\``;
+  return undefined;
+}
+
+/** Spells the mechanism as brokers do. Gives the text of a conflict, if there is one. */
+export function applySasl(settings: GlobalSettings, state: ConfState): string | undefined {
+  settings['sasl.mechanisms'] = settings['sasl.mechanisms'].trim().toUpperCase();
+  const mechanism = mechanismOf(settings);
+  if (mechanism === '') return undefined;
+  if (!MECHANISMS.includes(mechanism)) {
+    const kerberos =
+      mechanism === 'GSSAPI' ? '; its default, GSSAPI (Kerberos), is not offered' : '';
+    return `\`sasl.mechanisms\` must be one of ${MECHANISMS.join(', ')}${kerberos}`;
+  }
+  if (mechanism === 'OAUTHBEARER') return checkTokenSource(settings, state);
+  if (settings['sasl.username'] !== '' && settings['sasl.password'] !== '') return undefined;
+  return `SASL ${mechanism} needs both \`sasl.username\` and \`sasl.password\``;
+}
+
+// Each family of properties, and what it lacks to take effect.
+function idleFamilies(settings: GlobalSettings, state: ConfState): [RegExp, string][] {
+  const idle: [RegExp, string][] = [];
+  const mechanism = mechanismOf(settings);
+  const protocol = `\`security.protocol\` is ${settings['security.protocol']}`;
+  if (!usesTls(settings))
+    idle.push([/^(enable\.)?ssl[._]/, `${protocol}, so nothing is encrypted`]);
+  const oidc = /^https\.|^sasl\.oauthbearer\.(?!config|method)/;
+  if (mechanism === '') {
+    idle.push([/sasl\.|^https\.|^oauth/, `${protocol}, so there is no SASL login`]);
+  } else if (mechanism !== 'OAUTHBEARER') {
+    idle.push([/oauthbearer|^https\./, `\`sasl.mechanisms\` is ${mechanism}`]);
+  } else if (settings['sasl.oauthbearer.method'] !== 'oidc') {
+    idle.push([oidc, '`sasl.oauthbearer.method` is not oidc']);
+  } else if (state.callbacks.oauthbearer_token_refresh_cb) {
+    idle.push([oidc, 'tokens come from the refresh callback']);
+  }
+  return idle;
+}
+
+/** Warnings of security settings that are not in use, and of a secret that travels in clear. */
+export function securityNotes(settings: GlobalSettings, state: ConfState): string[] {
+  const callbacks = Object.entries(state.callbacks).filter(([, callback]) => callback);
+  const given = [
+    ...state.values.names(),
+    ...Object.keys(state.certificates),
+    ...callbacks.map(([name]) => name),
+  ];
+  const notes = idleFamilies(settings, state).flatMap(([family, reason]) => {
+    const name = given.find((each) => family.test(each));
+    return name === undefined ? [] : [`Property "${name}" is not in use: ${reason}`];
+  });
+  const inClear = /^http:(?!\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))/i;
+  if (mechanismOf(settings) === 'OAUTHBEARER' && inClear.test(settings[ENDPOINT]))
+    notes.push(`\`${ENDPOINT}\` is not https, so the client's secret travels unencrypted`);
+  return notes;
+}

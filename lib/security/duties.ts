@@ -1,0 +1,117 @@
+import { join } from 'node:path';
+import { Worker } from 'node:worker_threads';
+import type { OauthbearerTokenRefreshCallback } from '../api/callbacks';
+import type { ResolvedConf } from '../conf/resolve';
+import { mechanismOf } from '../conf/resolve-security';
+import type { Client } from '../core/client';
+import { EventType, ExchangeInt, NoticeKind } from '../core/layout';
+import { enablesEvent } from '../core/notices';
+import { native } from './native';
+import { readOidcOptions } from './oidc-options';
+import type { OidcJob } from './oidc-thread';
+import { messageOf } from './refusal';
+import { setToken } from './token';
+import { unsecuredTokens } from './unsecured-token';
+import { judgeCertificates, type Verifier } from './verify-callback';
+
+/** What TLS and SASL need from a handle's thread: fresh tokens, and verdicts on certificates. */
+export class SecurityDuties {
+  /** Whether the token refresh also runs from the event loop. */
+  refreshesInBackground = false;
+  readonly #client: Client;
+  readonly #usesOidc: boolean;
+  readonly #verifier: Verifier | undefined;
+  #refresh: OauthbearerTokenRefreshCallback | undefined;
+
+  /** Throws a `Refusal` for settings that cannot be used. */
+  constructor(client: Client, conf: ResolvedConf, isOwner: boolean) {
+    const { settings, callbacks, opaque } = conf;
+    this.#client = client;
+    const callback = callbacks['ssl.certificate.verify_cb'];
+    const strict = settings['enable.ssl.certificate.verification'];
+    if (callback && isOwner) this.#verifier = { callback, rk: client.handle, opaque, strict };
+
+    const usesTokens = mechanismOf(settings) === 'OAUTHBEARER';
+    const isOurs = usesTokens && isOwner && !callbacks.oauthbearer_token_refresh_cb;
+    this.#usesOidc = isOurs && settings['sasl.oauthbearer.method'] === 'oidc';
+    if (usesTokens && !this.#usesOidc) this.#refresh = this.#chooseRefresh(conf, isOurs);
+  }
+
+  /** A bit for each kind of notice that announces one of these duties. */
+  get noticeKinds(): number {
+    return (
+      (this.#refresh ? 1 << NoticeKind.TokenRefresh : 0) |
+      (this.#verifier ? 1 << NoticeKind.Certificates : 0)
+    );
+  }
+
+  /** Starts the OIDC thread, if the conf asks for it. Throws a `Refusal`. */
+  start(): void {
+    if (!this.#usesOidc) return;
+    const producer = this.#client.producerNumber;
+    const workerData: OidcJob = { producer, options: readOidcOptions(this.#client.conf.settings) };
+    // The program's own flags, such as `--require`, are not meant for this thread.
+    const thread = new Worker(join(__dirname, 'oidc-thread.js'), { workerData, execArgv: [] });
+    thread.on('error', (error) => {
+      native.failToken(producer, `The OIDC thread has failed: ${messageOf(error)}`);
+    });
+    thread.unref();
+    this.#client.onDestroy(() => void thread.terminate());
+  }
+
+  /** Does what is due, ahead of other events. `isWaiting` says that a call waits on this thread. */
+  attend(isWaiting: boolean): void {
+    // A duty has its notice in the mailbox until it is taken up.
+    if (this.#client.exchange[ExchangeInt.Events] === 0) return;
+    this.judgeCertificates();
+    if (isWaiting || this.refreshesInBackground) this.refreshToken();
+  }
+
+  /** Runs the verify callback for the connections that await it. */
+  judgeCertificates(): void {
+    const client = this.#client;
+    if (!this.#verifier || client.destroyed) return;
+    client.enterCallbacks();
+    try {
+      judgeCertificates(client.producerNumber, this.#verifier);
+    } finally {
+      client.leaveCallbacks();
+    }
+  }
+
+  /** Runs the refresh if it is due and no other handle has taken it up. */
+  refreshToken(): void {
+    const client = this.#client;
+    const { conf, handle, producerNumber } = client;
+    if (!this.#refresh || client.destroyed || native.claimTokenRefresh(producerNumber) !== 0)
+      return;
+    const fail = (error: unknown): void => void native.failToken(producerNumber, messageOf(error));
+    client.enterCallbacks();
+    try {
+      const config = conf.settings['sasl.oauthbearer.config'] || null;
+      Promise.resolve(this.#refresh(handle, config, conf.opaque)).catch(fail);
+    } catch (error) {
+      fail(error);
+      throw error;
+    } finally {
+      client.leaveCallbacks();
+    }
+  }
+
+  #chooseRefresh(conf: ResolvedConf, isOurs: boolean): OauthbearerTokenRefreshCallback | undefined {
+    const { settings, callbacks } = conf;
+    if (callbacks.oauthbearer_token_refresh_cb) return callbacks.oauthbearer_token_refresh_cb;
+    if (isOurs && settings['enable.sasl.oauthbearer.unsecure.jwt']) {
+      const makeToken = unsecuredTokens(settings['sasl.oauthbearer.config']);
+      this.refreshesInBackground = true;
+      return () => {
+        setToken(this.#client.producerNumber, makeToken());
+      };
+    }
+    if (!enablesEvent(conf, EventType.TokenRefresh)) return undefined;
+    return () => {
+      const { events } = this.#client;
+      events.pushNotice(EventType.TokenRefresh, [NoticeKind.TokenRefresh, 0, '', '', -1], true);
+    };
+  }
+}

@@ -1,0 +1,47 @@
+// The addon's security functions. They name a producer by its number, since the thread that
+// fetches OIDC tokens holds no handle. Those that give a number give null once the producer is gone.
+import { addon } from '../native';
+
+/** PEM text for the TLS context. An empty text means none. */
+export interface TlsOptions {
+  readonly authorities: string;
+  readonly revocations: string;
+  /** The client's certificate first. */
+  readonly chain: string;
+  /** Not encrypted. */
+  readonly key: string;
+  /** Connections wait for `judgeCertificates`, whatever OpenSSL thinks of the chain. */
+  readonly deferVerdict: boolean;
+}
+
+/** One step of OpenSSL's walk along a chain. `error` is an `X509_V_ERR_*` number. */
+export type CertificateCheck = [depth: number, error: number, errorText: string, der: Buffer];
+
+interface SecurityFunctions {
+  setPassword(producer: number, username: string, password: string): number | null;
+  /** Gives the milliseconds left, and sets nothing unless that is above 0. */
+  setToken(
+    producer: number,
+    principal: string,
+    token: string,
+    extensions: string,
+    expiryMs: number,
+  ): number | null;
+  failToken(producer: number, reason: string): number | null;
+  /** Gives 0 to the one caller that is to fetch a token now; else the milliseconds until then. */
+  claimTokenRefresh(producer: number): number | null;
+  /** A connection that awaits a verdict, or null. */
+  takeCertificates(
+    producer: number,
+  ): [connection: number, brokerName: string, brokerId: number, checks: CertificateCheck[]] | null;
+  /** An empty objection lets the connection go on. */
+  judgeCertificates(producer: number, connection: number, objection: string): void;
+  /** Gives PEM text, any of which may be empty. Throws the cause. */
+  openPkcs12(
+    bytes: Uint8Array,
+    password: string,
+  ): [key: string, certificate: string, others: string];
+}
+
+/** See `native/binding/security_exports.cpp`. */
+export const native = addon as unknown as SecurityFunctions;

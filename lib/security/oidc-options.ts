@@ -1,0 +1,55 @@
+import type { GlobalSettings } from '../conf/scope';
+import { Refusal } from './refusal';
+import { namedAuthorities } from './tls-options';
+import { checkExtensions, type Extension } from './token';
+
+/** All that a token request needs. It holds the secret in clear. */
+export interface OidcOptions {
+  readonly url: string;
+  readonly clientId: string;
+  readonly clientSecret: string;
+  readonly scope: string;
+  readonly subjectClaim: string;
+  readonly extensions: readonly Extension[];
+  /** PEM text. Empty for those that Node trusts. */
+  readonly authorities: string;
+  readonly timeoutMs: number;
+}
+
+const TIMEOUT_MS_MAX = 30_000;
+const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
+
+function parseExtensions(text: string): Extension[] {
+  const pairs = text.split(',').filter((pair) => pair.trim() !== '');
+  const extensions = pairs.map((pair): Extension => {
+    const at = pair.indexOf('=');
+    if (at < 0) throw new Refusal('`sasl.oauthbearer.extensions` takes name=value,name=value');
+    return [pair.slice(0, at).trim(), pair.slice(at + 1).trim()];
+  });
+  checkExtensions(extensions);
+  return extensions;
+}
+
+/** Checks the settings of `sasl.oauthbearer.method=oidc`. Throws a `Refusal`. */
+export function readOidcOptions(settings: GlobalSettings): OidcOptions {
+  const required = [
+    ENDPOINT,
+    'sasl.oauthbearer.client.id',
+    'sasl.oauthbearer.client.secret',
+  ] as const;
+  const missing = required.find((name) => settings[name] === '');
+  if (missing) throw new Refusal(`\`sasl.oauthbearer.method=oidc\` needs \`${missing}\``);
+  const url = URL.canParse(settings[ENDPOINT]) ? new URL(settings[ENDPOINT]) : undefined;
+  if (url?.protocol !== 'https:' && url?.protocol !== 'http:')
+    throw new Refusal(`\`${ENDPOINT}\` must be an https:// or http:// URL`);
+  return {
+    url: url.href,
+    clientId: settings['sasl.oauthbearer.client.id'].trimEnd(),
+    clientSecret: settings['sasl.oauthbearer.client.secret'],
+    scope: settings['sasl.oauthbearer.scope'].trimEnd(),
+    subjectClaim: settings['sasl.oauthbearer.sub.claim.name'].trimEnd(),
+    extensions: parseExtensions(settings['sasl.oauthbearer.extensions']),
+    authorities: namedAuthorities(settings, 'https'),
+    timeoutMs: Math.min(settings['socket.connection.setup.timeout.ms'], TIMEOUT_MS_MAX),
+  };
+}

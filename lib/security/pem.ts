@@ -1,0 +1,106 @@
+// Certificates and keys in the forms that people keep them, turned into clean PEM text. `source`
+// is what a refusal calls the input; no refusal quotes the input itself.
+import { createPrivateKey, type KeyObject, X509Certificate } from 'node:crypto';
+import { native } from './native';
+import { Refusal } from './refusal';
+
+/** What one source holds, as PEM text. */
+export interface KeyStore {
+  readonly key: string;
+  readonly certificate: string;
+  readonly others: string;
+}
+
+// A body has no run of dashes, so a missing end line cannot make the search quadratic.
+const BLOCK = /-----BEGIN ([A-Z\d ]{1,40})-----((?:[^-]|-(?!--))*)-----END \1-----/g;
+const ENCRYPTION_HEADERS = /Proc-Type: *4,ENCRYPTED\s*DEK-Info: *([\w-]+,[\dA-F]+)/i;
+const DER_SEQUENCE = 0x30;
+
+function block(label: string, body: string): string {
+  const encryption = ENCRYPTION_HEADERS.exec(body);
+  const headers = encryption ? `Proc-Type: 4,ENCRYPTED\nDEK-Info: ${encryption[1]}\n\n` : '';
+  const base64 = body.replace(ENCRYPTION_HEADERS, '').replace(/\s+/g, '');
+  const lines = base64.replace(/.{1,64}/g, '$&\n');
+  return `-----BEGIN ${label}-----\n${headers}${lines}-----END ${label}-----\n`;
+}
+
+// Environment variables and YAML indent PEM text, join its lines, or spell their ends as `\n`.
+function blocks(bytes: Buffer, label: RegExp): string[] {
+  const text = bytes.toString('latin1').replace(/\\[rn]/g, '\n');
+  return [...text.matchAll(BLOCK)]
+    .filter((match) => label.test(match[1]))
+    .map((match) => block(match[1], match[2]));
+}
+
+function isDer(bytes: Buffer): boolean {
+  return bytes[0] === DER_SEQUENCE && !bytes.includes('-----BEGIN ');
+}
+
+/** The certificates in PEM text, which may have none. */
+export function findCertificates(bytes: Buffer): string[] {
+  return blocks(bytes, /^(TRUSTED |X509 )?CERTIFICATE$/);
+}
+
+/** Every certificate in PEM text, or the one in DER. */
+export function readCertificates(source: string, bytes: Buffer): string {
+  const found = isDer(bytes)
+    ? [block('CERTIFICATE', bytes.toString('base64'))]
+    : findCertificates(bytes);
+  if (found.length === 0) throw new Refusal(`${source} holds no certificate in PEM or DER form`);
+  try {
+    // The rest are left to OpenSSL, which would otherwise parse a large bundle twice.
+    new X509Certificate(found[0]);
+  } catch {
+    throw new Refusal(`${source} holds a damaged certificate, or is not in PEM or DER form`);
+  }
+  return found.join('');
+}
+
+/** Every revocation list in PEM text, or the one in DER. */
+export function readRevocations(source: string, bytes: Buffer): string {
+  if (isDer(bytes)) return block('X509 CRL', bytes.toString('base64'));
+  const found = blocks(bytes, /^X509 CRL$/);
+  if (found.length === 0) throw new Refusal(`${source} holds no revocation list`);
+  return found.join('');
+}
+
+function parseKey(pem: string, passphrase: string): KeyObject | undefined {
+  try {
+    return createPrivateKey({ key: pem, passphrase });
+  } catch {
+    return undefined;
+  }
+}
+
+/** A private key in PEM or DER form, decrypted. */
+export function readKey(source: string, bytes: Buffer, password: string): string {
+  const candidates = isDer(bytes)
+    ? ['', 'RSA ', 'EC ', 'ENCRYPTED '].map((kind) =>
+        block(`${kind}PRIVATE KEY`, bytes.toString('base64')),
+      )
+    : blocks(bytes, /PRIVATE KEY$/).slice(0, 1);
+  if (candidates.length === 0)
+    throw new Refusal(`${source} holds no private key in PEM or DER form`);
+  for (const pem of candidates) {
+    const key = parseKey(pem, password);
+    if (key) return key.export({ type: 'pkcs8', format: 'pem' }).toString();
+  }
+  if (!candidates[0].includes('ENCRYPTED'))
+    throw new Refusal(
+      `${source} holds a damaged key, or one that \`ssl.key.password\` does not open`,
+    );
+  const cause = password === '' ? 'is not set' : 'is wrong';
+  throw new Refusal(`${source} is encrypted, and \`ssl.key.password\` ${cause}`);
+}
+
+/** The contents of a PKCS#12 store. */
+export function readPkcs12(source: string, bytes: Buffer, password: string): KeyStore {
+  if (bytes.length >= 4 && bytes.readUInt32BE() === 0xfeedfeed)
+    throw new Refusal(`${source} is a Java key store; convert it to PKCS#12 with keytool`);
+  try {
+    const [key, certificate, others] = native.openPkcs12(bytes, password);
+    return { key, certificate, others };
+  } catch (error) {
+    throw new Refusal(`${source} cannot be opened: ${(error as Error).message}`);
+  }
+}

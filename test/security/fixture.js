@@ -1,0 +1,31 @@
+// Gives each test of a file a mock cluster, and gateways to it.
+const k = require('rdkafka-shim');
+const { startGateway } = require('../support/gateway');
+const { destroyProducers, watchedProducer } = require('../support/watched-producer');
+
+const TOPIC = 'secured';
+let cluster;
+let gateways;
+
+beforeEach(() => {
+  cluster = k.rd_kafka_mock_cluster_new(watchedProducer({}).rk, 1);
+  k.rd_kafka_mock_topic_create(cluster, TOPIC, 1, 1);
+  gateways = [];
+});
+
+afterEach(() => {
+  destroyProducers();
+  for (const gateway of gateways) gateway.close();
+});
+
+const plaintextAddress = () => k.rd_kafka_mock_cluster_bootstraps(cluster);
+
+async function gatewayWith(options) {
+  gateways.push(await startGateway(plaintextAddress(), options));
+  return gateways.at(-1);
+}
+
+/** The values in the broker's log. */
+const logged = () => k.rd_kafka_mock_records(cluster, TOPIC, 0).map(({ payload }) => payload);
+
+module.exports = { TOPIC, gatewayWith, logged, plaintextAddress };

@@ -1,0 +1,134 @@
+const { execFile } = require('node:child_process');
+const { once } = require('node:events');
+const https = require('node:https');
+const { text } = require('node:stream/consumers');
+const { promisify } = require('node:util');
+const k = require('rdkafka-shim');
+const { fetchToken } = require('../../dist/security/oidc');
+const { makeCertificates } = require('../support/certificates');
+const { unsignedToken, watchedProducer } = require('../support/watched-producer');
+const { TOPIC, gatewayWith } = require('./fixture');
+
+const SECRET = 'the/client+secret';
+const pki = makeCertificates();
+let answer;
+let requests;
+
+const server = https.createServer(pki.broker, async (request, response) => {
+  requests.push({ authorization: request.headers.authorization, body: await text(request) });
+  const [status, body, headers] = await answer();
+  response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
+});
+const url = () => `https://127.0.0.1:${server.address().port}/token?key=url-secret`;
+const jwt = () => unsignedToken({ sub: 'service', exp: Math.floor(Date.now() / 1000) + 600 });
+
+beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
+beforeEach(() => (requests = []));
+afterAll(() => {
+  server.closeAllConnections();
+  server.close();
+  pki.remove();
+});
+
+async function setUp() {
+  const gateway = await gatewayWith({
+    sasl: { mechanism: 'OAUTHBEARER', begin: () => () => ({}) },
+  });
+  const properties = {
+    'bootstrap.servers': gateway.address,
+    'security.protocol': 'sasl_plaintext',
+    'sasl.mechanism': 'OAUTHBEARER',
+    'sasl.oauthbearer.method': 'oidc',
+    'sasl.oauthbearer.token.endpoint.url': url(),
+    'sasl.oauthbearer.client.id': 'id',
+    'sasl.oauthbearer.client.secret': SECRET,
+    'sasl.oauthbearer.scope': 'read write&more',
+    'sasl.oauthbearer.extensions': 'cluster=c1, pool=p=1',
+    'https.ca.location': pki.ca.certificateFile,
+  };
+  return { gateway, properties };
+}
+
+test('a token is fetched, after a failure too, and presented', async () => {
+  const token = jwt();
+  answer = jest.fn(() => [200, { access_token: token }]);
+  answer.mockReturnValueOnce([401, { error: 'invalid_client', error_description: `No ${SECRET}` }]);
+  const { gateway, properties } = await setUp();
+  const producer = watchedProducer({ ...properties, debug: 'all' });
+  expect(await producer.deliver(TOPIC)).toBe(0);
+
+  expect(requests.at(-1)).toEqual({
+    authorization: `Basic ${btoa(`id:${SECRET}`)}`,
+    body: 'grant_type=client_credentials&scope=read+write%26more',
+  });
+  expect(gateway.saslMessages).toEqual([
+    `n,,\x01auth=Bearer ${token}\x01cluster=c1\x01pool=p=1\x01\x01`,
+  ]);
+  expect(producer.errors).toEqual([
+    {
+      err: k.RD_KAFKA_RESP_ERR__AUTHENTICATION,
+      text: expect.stringMatching(/127.0.0.1:\d+ failed: HTTP status 401: invalid_client$/),
+    },
+  ]);
+  for (const secret of [SECRET, token]) expect(producer.disclosures()).not.toContain(secret);
+});
+
+test('a program that only blocks gets its token, and can end without destroy', async () => {
+  answer = () => [200, { access_token: jwt() }];
+  const { properties } = await setUp();
+  const program = `
+    const k = require('rdkafka-shim');
+    const conf = require('./test/support/conf').confWith(${JSON.stringify(properties)});
+    k.rd_kafka_conf_set_dr_msg_cb(conf, (rk, message) => console.log(message.err));
+    const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, null);
+    k.rd_kafka_produce(k.rd_kafka_topic_new(rk, '${TOPIC}', null), 0, 0, 'v', -1, null, 0, null);
+    k.rd_kafka_flush(rk, 50_000);`;
+  const options = { cwd: `${__dirname}/../..`, timeout: 55_000 };
+  const output = await promisify(execFile)(process.execPath, ['-e', program], options);
+  expect(output).toEqual({ stdout: '0\n', stderr: '' });
+});
+
+describe('one request', () => {
+  const fetchWith = (options) =>
+    fetchToken({
+      ...{ url: url(), clientId: 'id', clientSecret: SECRET, scope: '', subjectClaim: 'sub' },
+      ...{ extensions: [], authorities: pki.ca.cert, timeoutMs: 50_000, ...options },
+    });
+
+  test('reads the claims of a JWT, and else expires_in', async () => {
+    answer = () => [200, { access_token: unsignedToken({ azp: 'app', exp: 5 }), expires_in: 9 }];
+    expect(await fetchWith({ subjectClaim: 'azp' })).toMatchObject({
+      principal: 'app',
+      expiryMs: 5000,
+    });
+    answer = () => [200, { access_token: 'opaque', expires_in: '60' }];
+    const before = Date.now();
+    const { principal, expiryMs } = await fetchWith();
+    expect(principal).toBe('id');
+    expect(expiryMs - 60_000).toBeGreaterThanOrEqual(before);
+    expect(expiryMs - 60_000).toBeLessThanOrEqual(Date.now());
+  });
+
+  test.each([
+    [/not JSON with an access_token$/, [200, 'access_token=secret']],
+    [/not JSON with an access_token$/, [200, 'null']],
+    [/neither exp nor expires_in/, [200, { access_token: 'opaque' }]],
+    [/status 400: bad: two lines$/, [400, { error: 'bad', error_description: 'two\r\nlines' }]],
+    [/status 307$/, [307, '', { location: '/elsewhere' }]],
+    [/exceeds 1 MiB/, [200, ' '.repeat(2 << 20)]],
+  ])('fails with %s', async (pattern, given) => {
+    answer = () => given;
+    await expect(fetchWith()).rejects.toThrow(pattern);
+    expect(requests).toHaveLength(1);
+  });
+
+  test('keeps the secret from an endpoint that is not trusted', async () => {
+    await expect(fetchWith({ authorities: pki.otherCa.cert })).rejects.toThrow(/certificate/);
+    expect(requests).toEqual([]);
+  });
+
+  test('gives up on a silent endpoint', async () => {
+    answer = () => new Promise(() => {});
+    await expect(fetchWith({ timeoutMs: 50 })).rejects.toThrow('no answer within 50 ms');
+  });
+});

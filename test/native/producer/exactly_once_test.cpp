@@ -1,0 +1,231 @@
+// Idempotence and transactions, on the virtual clock.
+#include "producer/transactional_session.h"
+#include "simulator/fixture.h"
+
+namespace shim::sim {
+namespace {
+
+using enum Code;
+using Kind = TransactionResult::Kind;
+
+class Idempotence : public Simulated {
+ protected:
+  Idempotence() {
+    settings_ = samples::idempotent_settings();
+    settings_.batch_records_max = 1;
+  }
+};
+
+TEST_F(Idempotence, SendsOneBatchUntilTheFirstAcknowledgementAndThenFive) {
+  start();
+  cluster().set_rtt(1, 100);
+  produce(20);
+  world_->run_until([this] { return !sent_.empty(); });
+  world_->run_for(90 * kMillisecond);
+  EXPECT_EQ(sent_.size(), 1U);
+  world_->run_for(90 * kMillisecond);
+  EXPECT_EQ(sent_.size(), 6U);
+  EXPECT_TRUE(flush());
+}
+
+TEST_F(Idempotence, ALostReplyIsRetriedWithTheSameNumbers) {
+  start();
+  fault(kProduce, {LocalTransport, 0, true});
+  EXPECT_EQ(deliver().offset, 0);
+  ASSERT_EQ(sent_.size(), 2U);
+  EXPECT_EQ(sent_[0].producer, sent_[1].producer);
+  EXPECT_EQ(sent_[0].base_sequence, sent_[1].base_sequence);
+}
+
+TEST_F(Idempotence, NothingOvertakesAFailedBatchWhenTheLeaderMoves) {
+  start();
+  deliver();
+  fault(kProduce, {NotEnoughReplicas});
+  produce(8);
+  world_->run_for(2 * kMillisecond);
+  cluster().topics().set_leader("t", 0, 2);
+  EXPECT_TRUE(flush());
+  EXPECT_EQ(sent_.back().producer.epoch, 0);
+}
+
+TEST_F(Idempotence, ABatchOfUnknownFateKeepsItsEpochWhileAnotherPartitionMovesOn) {
+  start(2);
+  deliver({0});
+  deliver({1});
+  network().lose_replies(1);
+  produce(1, {0});
+  cluster().push_fault(2, kProduce.key, {InvalidRecord});
+  produce(2, {1});
+  world_->settle();
+  EXPECT_EQ(ledger()[2].offset, 1);
+  EXPECT_EQ(ledger()[3].error, InvalidRecord);
+  EXPECT_EQ(ledger()[4].offset, 1);
+  EXPECT_EQ(producer().session().identity().epoch, 1);
+  EXPECT_EQ(sent_.back().producer.epoch, 0);
+}
+
+TEST_F(Idempotence, AForgottenProducerMovesToANewEpoch) {
+  start();
+  deliver();
+  fault(kProduce, {UnknownProducerId});
+  EXPECT_EQ(deliver().offset, 1);
+  EXPECT_EQ(sent_.back().producer.epoch, 1);
+  EXPECT_EQ(sent_.back().base_sequence, 0);
+}
+
+TEST_F(Idempotence, TheSequenceWrapsInsideABatch) {
+  settings_.batch_records_max = 3;
+  start();
+  world_->run_for(kSecond);
+  topic_->partitions[0]->sequencing = {producer().session().identity(), INT32_MAX - 4};
+  produce(9);
+  ASSERT_TRUE(flush());
+  ASSERT_EQ(sent_.size(), 3U);
+  EXPECT_EQ(sent_[1].base_sequence, INT32_MAX - 1);
+  EXPECT_EQ(sent_[2].base_sequence, 1);
+}
+
+TEST_F(Idempotence, TheLastEpochLeadsToANewId) {
+  start();
+  cluster().coordinator().set_first_epoch(INT16_MAX);
+  fault(kProduce, {InvalidRecord});
+  deliver();
+  EXPECT_TRUE(deliver().delivered());
+  EXPECT_NE(sent_.back().producer.id, sent_.front().producer.id);
+}
+
+TEST_F(Idempotence, ABatchIsHalvedUntilOnlyTheOversizedRecordFails) {
+  settings_.batch_records_max = 100;
+  start();
+  cluster().settings().batch_bytes_max = 500;
+  produce(5);
+  produce(1, {0, 600});
+  produce(5);
+  world_->settle();
+  for (size_t id = 0; id < ledger().size(); id++) {
+    EXPECT_EQ(ledger()[id].error, id == 5 ? MsgSizeTooLarge : NoError) << id;
+  }
+}
+
+TEST_F(Idempotence, UnderTheGaplessGuaranteeNothingFollowsAFailure) {
+  settings_.gapless = true;
+  start();
+  deliver();
+  fault(kProduce, {InvalidRecord});
+  produce(8);
+  world_->settle();
+  EXPECT_EQ(fatal().code, LocalGaplessGuarantee);
+  EXPECT_EQ(try_produce(), LocalFatal);
+  EXPECT_EQ(cluster().topics().records("t", 0).size(), 1U);
+}
+
+TEST_F(Idempotence, ARefusedProducerIdIsFatal) {
+  start();
+  fault(kInitProducerId, {ClusterAuthorizationFailed});
+  EXPECT_EQ(deliver().persisted, Persisted::No);
+  EXPECT_EQ(fatal().code, ClusterAuthorizationFailed);
+}
+
+// The parameter is whether the cluster has version 2 of the protocol.
+class Transactions : public Idempotence, public testing::WithParamInterface<bool> {
+ protected:
+  using Call = TransactionalSession::Answer (TransactionalSession::*)();
+
+  Transactions() {
+    settings_.transactional_id = "txn";
+    start(2);
+    cluster().coordinator().set_version2(GetParam());
+    cluster().set_coordinator(kTransactionCoordinator, "txn", 3);
+    EXPECT_FALSE(await(&TransactionalSession::init).failure);
+    begin();
+  }
+
+  TransactionalSession& session() { return *producer().transactions(); }
+
+  TransactionResult await(Call call) {
+    TransactionalSession::Answer answer;
+    world_->run_until([&] { return (answer = (session().*call)()).has_value(); });
+    return answer.value();
+  }
+
+  void begin() { EXPECT_FALSE(await(&TransactionalSession::begin).failure); }
+  TransactionResult commit() { return await(&TransactionalSession::commit); }
+  TransactionResult abort() { return await(&TransactionalSession::abort); }
+  std::vector<bool> visible() { return ledger().committed(world_->logs()); }
+};
+
+TEST_P(Transactions, CommitIsAllAndAbortIsNothing) {
+  deliver({0});
+  EXPECT_FALSE(abort().failure);
+  EXPECT_EQ(try_produce(), LocalState);
+  begin();
+  produce(1, {0});
+  produce(1, {1});
+  session().send_offsets({.group_id = "group", .topics = {{"input", {{0, 42}}}}});
+  EXPECT_FALSE(commit().failure);
+  EXPECT_EQ(visible(), (std::vector{false, true, true}));
+  EXPECT_EQ(cluster().coordinator().committed_offset("group", {"input", 0}), 42);
+  EXPECT_EQ(requests(kAddPartitionsToTxn) == 0, GetParam());
+}
+
+TEST_P(Transactions, AnEmptyOneCommitsWithoutARequest) {
+  EXPECT_FALSE(commit().failure);
+  EXPECT_EQ(requests(kEndTxn), 0);
+}
+
+TEST_P(Transactions, OneFailedMessageForcesAnAbort) {
+  deliver();
+  fault(kProduce, {InvalidRecord});
+  produce();
+  const TransactionResult result = commit();
+  EXPECT_EQ(result.kind, Kind::RequiresAbort);
+  EXPECT_EQ(result.failure.code, InvalidRecord);
+  EXPECT_FALSE(abort().failure);
+  begin();
+  produce();
+  EXPECT_FALSE(commit().failure);
+  EXPECT_EQ(visible(), (std::vector{false, false, true}));
+}
+
+TEST_P(Transactions, ACommitOfUnknownOutcomeCanBeRepeatedButNotAborted) {
+  deliver();
+  fault(kEndTxn, {Unknown, 0, true});
+  session().commit();
+  world_->run_until([this] { return requests(kEndTxn) == 1; });
+  EXPECT_EQ(abort().failure.code, LocalState);
+  cluster().set_coordinator(kTransactionCoordinator, "txn", 2);
+  EXPECT_FALSE(commit().failure);
+  EXPECT_EQ(visible(), std::vector{true});
+}
+
+TEST_P(Transactions, ALateCommitDoesNotEndTheNextTransaction) {
+  deliver();
+  network().late_requests = true;
+  network().delay_requests(3, 10 * kSecond);
+  session().commit();
+  world_->run_for(100 * kMillisecond);
+  network().cut(3);
+  EXPECT_FALSE(commit().failure);
+  begin();
+  deliver();
+  world_->run_for(20 * kSecond);
+  EXPECT_EQ(requests(kEndTxn), 2);
+  EXPECT_FALSE(abort().failure);
+  EXPECT_EQ(visible(), (std::vector{true, false}));
+}
+
+TEST_P(Transactions, ARivalFencesThisProducer) {
+  deliver();
+  while (cluster().coordinator().init_producer({"txn", 1000}).error != NoError) {
+  }
+  produce();
+  const TransactionResult result = commit();
+  EXPECT_EQ(result.kind, Kind::Fatal);
+  EXPECT_EQ(result.failure.code, LocalFenced);
+  EXPECT_EQ(visible(), (std::vector{false, false}));
+}
+
+INSTANTIATE_TEST_SUITE_P(BothProtocols, Transactions, testing::Bool());
+
+}  // namespace
+}  // namespace shim::sim

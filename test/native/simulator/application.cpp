@@ -1,0 +1,177 @@
+#include "simulator/application.h"
+
+namespace shim::sim {
+namespace {
+
+using Kind = TransactionResult::Kind;
+
+// Each round commits an offset for a partition of its own, so that it can be told from the rest.
+mock::TopicPartition input_of(size_t round) { return {"input", static_cast<int32_t>(round)}; }
+
+}  // namespace
+
+Application::Application(World& world, const Scenario& scenario, uint64_t seed)
+    : world_(world),
+      scenario_(scenario),
+      dice_(seed),
+      transactions_(world.producer.transactions()),
+      second_handle_(world.open_handle()),
+      heals_at_(world.now() + scenario.duration),
+      pause_max_(scenario.duration / 4) {
+  for (const Scenario::TopicPlan& plan : scenario.topics) {
+    topics_.push_back(&world.producer.open_topic(plan.name, plan.settings));
+  }
+  world.on_wake = [this] { resume(); };
+  resume();
+}
+
+// Repeats the call that it is waiting on.
+void Application::resume() {
+  switch (step_) {
+    case Step::Init:
+      if (transactions_ == nullptr || passed(transactions_->init())) begin_round();
+      break;
+    case Step::Offsets:
+      if (!passed(transactions_->offsets_sent())) break;
+      step_ = Step::Commit;
+      [[fallthrough]];
+    case Step::Commit:
+      return commit();
+    case Step::Abort:
+      if (passed(transactions_->abort())) end_round(false);
+      break;
+    case Step::Await:
+      if (world_.ledger.unreported() == 0) {
+        end_round(world_.ledger.all_delivered(rounds_.back().first_message));
+      }
+      break;
+    default:
+      break;
+  }
+}
+
+// False while the call waits, and when its failure has changed the step.
+bool Application::passed(const TransactionalSession::Answer& answer) {
+  if (!answer) return false;
+  if (!answer->failure) return true;
+  world_.trace("USER is told: " + answer->failure.text);
+  if (answer->kind == Kind::Fatal) {
+    const bool unknown = answer->failure.text.ends_with("unknown");
+    if (unknown && step_ == Step::Commit) rounds_.back().verdict = Verdict::Unknown;
+    step_ = Step::Finished;
+    return false;
+  }
+  require(answer->kind == Kind::RequiresAbort && step_ != Step::Abort, "A valid call was refused");
+  require(!scenario_.forgiving || scenario_.late_requests, "Retriable faults forced an abort");
+  step_ = Step::Abort;
+  resume();
+  return false;
+}
+
+void Application::begin_round() {
+  if (world_.producer.context().fatal) {
+    step_ = Step::Finished;
+    return;
+  }
+  world_.trace("USER begins round " + std::to_string(rounds_.size()));
+  rounds_.push_back({world_.ledger.size(), world_.now() > heals_at_});
+  step_ = Step::Fill;
+  if (transactions_ != nullptr) require(passed(transactions_->begin()), "Begin was refused");
+  rounds_.back().final ? probe() : burst(dice_.between(0, 4));
+}
+
+bool Application::produce(size_t topic, const Ledger::Draft& draft) {
+  return world_.ledger.produce(world_.producer, *topics_[topic], draft) == Code::NoError;
+}
+
+void Application::burst(int32_t bursts_left) {
+  if (bursts_left == 0) return end_filling();
+  for (int32_t count = dice_.pick({1, 2, 4, 10}); count > 0; count--) {
+    const auto topic = static_cast<size_t>(dice_.between(0, std::ssize(topics_) - 1));
+    const int32_t partition = dice_.between(-1, scenario_.topics[topic].partition_count - 1);
+    produce(topic, {partition, dice_.pick<size_t>({0, 0, 30, 30, 200}),
+                    dice_.one_in(4) ? second_handle_ : kOwner, partition >= 0 && dice_.one_in(20)});
+  }
+  if (dice_.one_in(8)) world_.producer.expedite();
+  world_.timeline.after(dice_.span(pause_max_), [this, bursts_left] { burst(bursts_left - 1); });
+}
+
+void Application::probe() {
+  for (size_t topic = 0; topic < topics_.size(); topic++) {
+    for (int32_t index = 0; index < scenario_.topics[topic].partition_count; index++) {
+      if (!produce(topic, {index})) rounds_.back().final = false;
+    }
+  }
+  end_filling();
+}
+
+void Application::end_filling() {
+  Round& round = rounds_.back();
+  if (transactions_ == nullptr) {
+    if (!round.final) return end_round(false);
+    step_ = Step::Await;
+    return resume();
+  }
+  step_ = round.final || !dice_.one_in(4) ? Step::Commit : Step::Abort;
+  if (dice_.one_in(2)) {
+    const auto [name, index] = input_of(rounds_.size() - 1);
+    TxnOffsetCommitRequest request{.group_id = "group", .topics = {{name, {{index, 1}}}}};
+    round.has_offsets = true;
+    if (const auto refusal = transactions_->send_offsets(std::move(request))) {
+      step_ = Step::Offsets;
+      passed(refusal);
+      return;
+    }
+    if (step_ == Step::Commit && dice_.one_in(2)) step_ = Step::Offsets;
+  }
+  if (dice_.one_in(2)) world_.producer.expedite();
+  world_.trace(step_ == Step::Abort ? "USER aborts" : "USER commits");
+  resume();
+}
+
+void Application::commit() {
+  if (passed(transactions_->commit())) {
+    rounds_.back().verdict = Verdict::Committed;
+    return end_round(true);
+  }
+  if (step_ != Step::Commit || rounds_.back().final || !dice_.one_in(20)) return;
+  // The user loses patience. The producer must refuse this if the commit may have taken effect.
+  world_.trace("USER tries to abort instead");
+  const auto answer = transactions_->abort();
+  if (answer && answer->failure.code == Code::LocalState) return;
+  step_ = Step::Abort;
+  if (passed(answer)) end_round(false);
+}
+
+void Application::end_round(bool succeeded) {
+  if (succeeded && rounds_.back().final) {
+    step_ = Step::Finished;
+    return;
+  }
+  step_ = Step::Pause;
+  const bool retrying = rounds_.size() > 1 && world_.now() > heals_at_ + kSecond;
+  world_.timeline.after(retrying ? kSecond : dice_.span(pause_max_), [this] { begin_round(); });
+}
+
+int64_t Application::rounds_committed() const {
+  return std::ranges::count(rounds_, Verdict::Committed, &Round::verdict);
+}
+
+void Application::check_transactions(const std::vector<Log>& logs) const {
+  const std::vector<bool> visible = world_.ledger.committed(logs);
+  for (size_t i = 0; i < rounds_.size(); i++) {
+    const Round& round = rounds_[i];
+    const size_t end = i + 1 < rounds_.size() ? rounds_[i + 1].first_message : visible.size();
+    std::set<bool> seen;
+    for (size_t id = round.first_message; id < end; id++) seen.insert(visible[id]);
+    if (round.has_offsets) {
+      seen.insert(world_.cluster.coordinator().committed_offset("group", input_of(i)).has_value());
+    }
+    if (round.verdict != Verdict::Unknown) seen.insert(round.verdict == Verdict::Committed);
+    if (seen.size() > 1) {
+      throw Violation("Transaction " + std::to_string(i) + " is torn, or not as its user was told");
+    }
+  }
+}
+
+}  // namespace shim::sim

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <gtest/gtest.h>
+
+#include "simulator/world.h"
+#include "support/settings.h"
+
+namespace shim::sim {
+
+// For directed tests: three brokers 1 ms away, and a topic "t" whose partition N is led by broker
+// N + 1. Change the settings, then `start`. Every test ends with the ledger's check.
+class Simulated : public testing::Test {
+ protected:
+  void start(int32_t partition_count = 1) {
+    world_.emplace(settings_, 3);
+    cluster().topics().create("t", partition_count);
+    topic_ = &producer().open_topic("t", topic_settings_);
+    ledger().on_notice = [this](const Notice& notice) { notices_.push_back(notice); };
+    network().on_request = [this](const RequestHeader& header, Reader body) {
+      if (header.api != &kProduce) return;
+      ProduceRequest request;
+      body(request);
+      for (const auto& topic : request.topics) {
+        for (const PartitionRecords& records : topic.partitions) {
+          sent_.push_back(parse_batch_header(records.batch).value());
+        }
+      }
+    };
+  }
+
+  void TearDown() override {
+    if (!world_ || !checked_) return;
+    ASSERT_TRUE(world_->settle());
+    ledger().check(world_->logs(), {settings_.idempotent, settings_.idempotent});
+    EXPECT_EQ(producer().mailboxes().queued().messages, 0);
+  }
+
+  Producer& producer() { return world_->producer; }
+  mock::Cluster& cluster() { return world_->cluster; }
+  Network& network() { return world_->network; }
+  Ledger& ledger() { return world_->ledger; }
+  const Failure& fatal() { return producer().context().fatal; }
+
+  Code try_produce(const Ledger::Draft& draft = {0}) {
+    return ledger().produce(producer(), *topic_, draft);
+  }
+
+  void produce(int count = 1, const Ledger::Draft& draft = {0}) {
+    for (; count > 0; count--) ASSERT_EQ(try_produce(draft), Code::NoError);
+  }
+
+  // Whether every message so far has been delivered.
+  bool flush() { return world_->settle() && ledger().all_delivered(); }
+
+  // Produces one message and waits for its report.
+  Ledger::Entry deliver(const Ledger::Draft& draft = {0}) {
+    produce(1, draft);
+    EXPECT_TRUE(world_->settle());
+    return ledger().entries().back();
+  }
+
+  void fault(const Api& api, mock::Fault fault) {
+    cluster().push_fault(mock::kAllBrokers, api.key, fault);
+  }
+
+  int64_t requests(const Api& api) { return cluster().request_count(mock::kAllBrokers, api.key); }
+
+  bool was_told(std::string_view words) const {
+    return std::ranges::any_of(
+        notices_, [&](const Notice& one) { return one.text.find(words) != std::string::npos; });
+  }
+
+  Settings settings_ = samples::default_settings();
+  TopicSettings topic_settings_ = samples::default_topic_settings();
+  std::vector<BatchHeader> sent_;
+  std::vector<Notice> notices_;
+  bool checked_ = true;
+  std::optional<World> world_;
+  Topic* topic_ = nullptr;
+};
+
+}  // namespace shim::sim

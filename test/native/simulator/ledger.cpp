@@ -1,0 +1,176 @@
+#include "simulator/ledger.h"
+
+namespace shim::sim {
+namespace {
+
+Field field_of(const NullableString& text) {
+  return text ? Field{as_bytes(*text).data(), static_cast<int32_t>(text->size())} : Field{};
+}
+
+}  // namespace
+
+void require(bool holds, const char* promise) {
+  if (!holds) throw Violation(promise);
+}
+
+std::vector<Log> logs_of(mock::Cluster& cluster) {
+  std::vector<Log> logs;
+  for (const TopicMetadata& topic : cluster.topics().describe_all()) {
+    int32_t index = 0;
+    for (const mock::Partition& partition : cluster.topics().find(topic.name)->partitions) {
+      logs.push_back({topic.name, index++, partition.log});
+    }
+  }
+  return logs;
+}
+
+// Keys may be null or empty, and timestamps go back as well as forward.
+mock::LoggedRecord Ledger::contents(size_t id) const {
+  mock::LoggedRecord record;
+  record.timestamp_ms = 1'700'000'000'000 + static_cast<int64_t>(id * 7919 % 1000);
+  if (id % 3 != 0) record.key = std::string(id % 7, static_cast<char>(id));
+  record.value = std::to_string(id) + std::string(entries_.at(id).draft.padding, '\0');
+  if (id % 4 == 0) record.headers = {{"h", std::nullopt}};
+  return record;
+}
+
+Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
+  static constexpr std::array<uint8_t, 3> kHeaderWithNullValue{2, 'h', 1};
+  const size_t id = entries_.size();
+  entries_.push_back({&topic, draft, producer.context().now});
+  const mock::LoggedRecord record = contents(id);
+  Message message{{field_of(record.key), field_of(record.value)},
+                  draft.partition,
+                  record.timestamp_ms,
+                  producer.context().now,
+                  {.token = static_cast<double>(id), .sender = draft.sender}};
+  if (!record.headers.empty()) {
+    message.record.header_count = 1;
+    message.record.headers = kHeaderWithNullValue;
+  }
+  message.ticket.flags = Ticket::kReportFailure | Ticket::kReportSuccess;
+  if (draft.own_partitioner) {
+    message.partition = kUnassignedPartition;
+    message.ticket.flags |= Ticket::kAskPartitioner;
+  }
+  const Code refusal = producer.produce(topic, message);
+  if (refusal == Code::NoError) {
+    unreported_++;
+  } else {
+    entries_.pop_back();
+  }
+  return refusal;
+}
+
+void Ledger::serve(Producer& producer, HandleId handle) {
+  while (const WaitingChunk* chunk = producer.intake().undecided_chunk(handle)) {
+    std::vector<int32_t> partitions;
+    for (const Ticket& ticket : chunk->batch->tickets) {
+      partitions.push_back(entries_.at(static_cast<size_t>(ticket.token)).draft.partition);
+    }
+    producer.intake().decide(handle, producer.topics()[chunk->batch->topic_index], chunk->serial,
+                             partitions);
+  }
+  while (const auto event = producer.mailboxes().take_event(handle)) {
+    if (const auto* report = std::get_if<Report>(&*event)) {
+      note(*report->batch, handle);
+      producer.mailboxes().release(handle, report->load);
+    } else if (on_notice) {
+      on_notice(std::get<Notice>(*event));
+    }
+  }
+}
+
+void Ledger::note(const Batch& batch, HandleId handle) {
+  const Outcome& outcome = batch.outcome;
+  batch.for_each_message([&](const Message& message, size_t index) {
+    if (message.ticket.reader() != handle) return;
+    const auto id = static_cast<size_t>(message.ticket.token);
+    Entry& entry = entries_.at(id);
+    require(!std::exchange(entry.reported, true), id, "was reported twice");
+    unreported_--;
+    entry.error = outcome.error;
+    entry.persisted = outcome.persisted;
+    entry.partition = batch.partition;
+    entry.settled_at = outcome.settled_at;
+    if (outcome.base_offset >= 0) entry.offset = outcome.base_offset + static_cast<int64_t>(index);
+    require(as_text(message.record.value.bytes()) == contents(id).value &&
+                batch.topic_index == entry.topic->index && message.enqueued_at == entry.enqueued_at,
+            id, "was reported with another's contents");
+  });
+}
+
+bool Ledger::all_delivered(size_t from) const {
+  return std::ranges::all_of(std::span(entries_).subspan(from), &Entry::delivered);
+}
+
+std::string Ledger::describe(size_t id) const {
+  constexpr std::array kStatuses{"not persisted", "possibly persisted", "persisted"};
+  const Entry& entry = entries_.at(id);
+  const std::string name = "Message " + std::to_string(id) + " for " + entry.topic->name;
+  if (!entry.reported) return name;
+  return name + " [" + std::to_string(entry.partition) + "] (" + code_name(entry.error) + ", " +
+         kStatuses.at(static_cast<size_t>(entry.persisted)) + ", offset " +
+         std::to_string(entry.offset) + ")";
+}
+
+void Ledger::require(bool holds, size_t id, const char* complaint) const {
+  if (!holds) throw Violation(describe(id) + " " + complaint);
+}
+
+size_t Ledger::identify(const mock::LoggedRecord& record) const {
+  const size_t id = std::stoul(record.value.value());
+  const mock::LoggedRecord sent = contents(id);
+  require(record.key == sent.key && record.value == sent.value && record.headers == sent.headers &&
+              record.timestamp_ms == sent.timestamp_ms,
+          id, "was changed on its way");
+  return id;
+}
+
+void Ledger::check_log(const Log& log, Promises promises,
+                       std::vector<bool>& found_as_reported) const {
+  std::vector<bool> seen(size());
+  size_t newest = 0;
+  for (const mock::LoggedRecord& record : log.records->read(mock::Isolation::ReadUncommitted)) {
+    const size_t id = identify(record);
+    const Entry& entry = entries_[id];
+    require(entry.persisted != Persisted::No, id, "is in the log");
+    require(entry.topic->name == log.topic && entry.partition == log.partition, id,
+            "is in another partition");
+    if (entry.offset == record.offset || entry.offset == kNoOffset) found_as_reported[id] = true;
+    if (seen[id]) {
+      require(!promises.no_duplicates, id, "is in the log twice");
+    } else if (entry.delivered() ? promises.order : promises.order_of_failed) {
+      require(id >= newest, id, "was overtaken");
+      newest = id;
+    }
+    seen[id] = true;
+  }
+}
+
+void Ledger::check(const std::vector<Log>& logs, Promises promises) const {
+  for (size_t id = 0; id < size(); id++) require(entries_[id].reported, id, "got no report");
+  std::vector<bool> found_as_reported(size());
+  for (const Log& log : logs) check_log(log, promises, found_as_reported);
+  for (size_t id = 0; id < size(); id++) {
+    const Entry& entry = entries_[id];
+    const bool acknowledged = entry.delivered() && entry.topic->settings.acks != 0;
+    require(acknowledged == (entry.persisted == Persisted::Yes), id, "has the wrong status");
+    require(!acknowledged || found_as_reported[id], id, "is not in the log at that offset");
+    require(entry.draft.partition == kUnassignedPartition || !entry.delivered() ||
+                entry.draft.partition == entry.partition,
+            id, "was meant for another partition");
+  }
+}
+
+std::vector<bool> Ledger::committed(const std::vector<Log>& logs) const {
+  std::vector<bool> seen(size());
+  for (const Log& log : logs) {
+    for (const auto& record : log.records->read(mock::Isolation::ReadCommitted)) {
+      seen[identify(record)] = true;
+    }
+  }
+  return seen;
+}
+
+}  // namespace shim::sim

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "mock/cluster.h"
+#include "producer/producer.h"
+
+namespace shim::sim {
+
+// A broken promise.
+struct Violation : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+void require(bool holds, const char* promise);
+
+struct Log {
+  std::string topic;
+  int32_t partition;
+  std::shared_ptr<mock::PartitionLog> records;
+};
+
+std::vector<Log> logs_of(mock::Cluster& cluster);
+
+// What the settings promise beyond truthful reports.
+struct Promises {
+  bool no_duplicates = false;
+  bool order = false;
+  // Even of messages that failed. Only a new producer id lets such a one arrive out of order.
+  bool order_of_failed = false;
+};
+
+// Gives each message unique contents, notes its report, and holds both against the brokers' logs.
+// The producer's lock guards it.
+class Ledger {
+ public:
+  struct Draft {
+    int32_t partition = kUnassignedPartition;
+    size_t padding = 0;
+    HandleId sender = kOwner;
+    bool own_partitioner = false;
+  };
+
+  struct Entry {
+    const Topic* topic = nullptr;
+    Draft draft;
+    Instant enqueued_at = 0;
+
+    bool reported = false;
+    Code error = Code::NoError;
+    Persisted persisted = Persisted::No;
+    int32_t partition = kUnassignedPartition;
+    int64_t offset = kNoOffset;
+    Instant settled_at = 0;
+
+    bool delivered() const { return reported && error == Code::NoError; }
+  };
+
+  Code produce(Producer& producer, Topic& topic, const Draft& draft);
+
+  // Takes the handle's events, and plays its partitioner.
+  void serve(Producer& producer, HandleId handle);
+
+  const std::vector<Entry>& entries() const { return entries_; }
+  const Entry& operator[](size_t id) const { return entries_.at(id); }
+  size_t size() const { return entries_.size(); }
+  size_t unreported() const { return unreported_; }
+  bool all_delivered(size_t from = 0) const;
+  std::string describe(size_t id) const;
+
+  std::function<void(const Notice&)> on_notice;
+
+  // Throws a Violation. A topic that was created again has several logs for a partition.
+  void check(const std::vector<Log>& logs, Promises promises) const;
+
+  // By message, whether a read-committed reader sees it.
+  std::vector<bool> committed(const std::vector<Log>& logs) const;
+
+ private:
+  mock::LoggedRecord contents(size_t id) const;
+  size_t identify(const mock::LoggedRecord& record) const;
+  void note(const Batch& batch, HandleId handle);
+  void require(bool holds, size_t id, const char* complaint) const;
+  void check_log(const Log& log, Promises promises, std::vector<bool>& found_as_reported) const;
+
+  std::vector<Entry> entries_;
+  size_t unreported_ = 0;
+};
+
+}  // namespace shim::sim

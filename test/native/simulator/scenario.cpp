@@ -1,0 +1,69 @@
+#include "simulator/scenario.h"
+
+#include "codec/codec.h"
+#include "support/settings.h"
+
+namespace shim::sim {
+
+Scenario::Scenario(Dice& dice)
+    : mode(dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::ClassicTransactions,
+                      Mode::Version2Transactions})),
+      forgiving(dice.one_in(3)),
+      late_requests(dice.one_in(2)),
+      deadly(!forgiving && dice.one_in(4)),
+      epochs_run_out(dice.one_in(8)),
+      old_brokers(mode != Mode::Version2Transactions && dice.one_in(4)),
+      broker_count(dice.between(1, 3)),
+      latency_max(dice.pick({200, 2000, 20'000})),
+      duration(dice.pick({300 * kMillisecond, 2 * kSecond, 10 * kSecond})) {
+  draw_settings(dice);
+  for (int32_t i = dice.between(1, 2); i > 0; i--) {
+    topics.push_back({"t" + std::to_string(i), dice.between(1, 3), draw_topic_settings(dice)});
+  }
+}
+
+void Scenario::draw_settings(Dice& dice) {
+  settings = samples::default_settings();
+  settings.idempotent = mode != Mode::Plain;
+  settings.gapless = mode == Mode::Idempotent && deadly && dice.one_in(2);
+  if (transactional()) settings.transactional_id = "txn";
+  settings.transaction_timeout_ms = deadly && dice.one_in(3) ? 2000 : 900'000;
+  settings.queue_messages_max = dice.pick({20, 100'000, 100'000});
+  settings.batch_records_max = dice.pick<size_t>({1, 2, 5, 10'000});
+  settings.batch_bytes_max = dice.pick<size_t>({300, 1'000'000});
+  settings.message_bytes_max = dice.pick<size_t>({1000, 1'000'000});
+  settings.linger = dice.pick({0, 0, 5, 50}) * kMillisecond;
+  settings.retries_max = forgiving || dice.one_in(2) ? INT32_MAX : dice.between(1, 3);
+  settings.retry_backoff = {dice.pick({1, 20, 100}) * kMillisecond, kSecond};
+  settings.requests_in_flight_max = dice.pick<size_t>({1, 3, 5, 5, 5});
+  settings.unwritten_requests_max = dice.pick<size_t>({1, 10});
+  settings.socket_timeout = dice.pick({300, 2000, 60'000}) * kMillisecond;
+  settings.connection_idle_max = dice.pick({0, 0, 500}) * kMillisecond;
+  settings.reconnect_backoff = {dice.pick({5, 100}) * kMillisecond, dice.pick({1, 10}) * kSecond};
+  settings.topic_propagation_max = (forgiving ? 3600 : dice.pick({1, 30})) * kSecond;
+  settings.rebootstrap = !dice.one_in(4);
+}
+
+TopicSettings Scenario::draw_topic_settings(Dice& dice) const {
+  TopicSettings topic = samples::default_topic_settings();
+  if (mode == Mode::Plain) topic.acks = dice.pick<int16_t>({-1, -1, 1, 0});
+  topic.message_timeout = forgiving ? 0 : dice.pick({400, 1500, 8000, 300'000}) * kMillisecond;
+  topic.partitioner = static_cast<Partitioner>(dice.between(0, 6));
+  const Codec codec = kCodecs.at(static_cast<size_t>(dice.between(0, 3)));
+  if (dice.one_in(4) && codec_available(codec)) topic.codec = codec;
+  return topic;
+}
+
+std::string Scenario::describe() const {
+  constexpr std::array kModes{"plain", "idempotent", "classic transactions",
+                              "version 2 transactions"};
+  std::string text = kModes.at(static_cast<size_t>(mode));
+  if (forgiving) text += ", only retriable faults";
+  if (late_requests) text += ", late requests";
+  if (deadly) text += ", fatal faults";
+  if (epochs_run_out) text += ", epochs run out";
+  if (old_brokers) text += ", old brokers";
+  return text;
+}
+
+}  // namespace shim::sim

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <vector>
+
+#include "producer/settings.h"
+#include "simulator/dice.h"
+
+namespace shim::sim {
+
+// The settings, the cluster and the dangers of one run, all drawn from its seed.
+struct Scenario {
+  enum class Mode : uint8_t { Plain, Idempotent, ClassicTransactions, Version2Transactions };
+
+  struct TopicPlan {
+    std::string name;
+    int32_t partition_count;
+    TopicSettings settings;
+  };
+
+  explicit Scenario(Dice& dice);
+
+  Mode mode;
+  // Every fault can be retried and nothing expires, so no message may fail.
+  bool forgiving;
+  bool late_requests;
+  // The cluster may answer with fatal errors, fence the producer or time its transactions out.
+  bool deadly;
+  bool epochs_run_out;
+  bool old_brokers;
+
+  int32_t broker_count;
+  Micros latency_max;
+  Micros duration;  // Of the faults.
+  Settings settings;
+  std::vector<TopicPlan> topics;
+
+  bool transactional() const { return mode >= Mode::ClassicTransactions; }
+  std::string describe() const;
+
+ private:
+  void draw_settings(Dice& dice);
+  TopicSettings draw_topic_settings(Dice& dice) const;
+};
+
+}  // namespace shim::sim

@@ -1,0 +1,134 @@
+#include "simulator/simulation.h"
+
+#include "simulator/application.h"
+#include "simulator/faults.h"
+
+namespace shim::sim {
+namespace {
+
+void set_up(World& world, const Scenario& scenario) {
+  mock::Cluster& cluster = world.cluster;
+  for (const auto& topic : scenario.topics) {
+    cluster.topics().create(topic.name, topic.partition_count);
+  }
+  cluster.coordinator().set_version2(scenario.mode == Scenario::Mode::Version2Transactions);
+  if (scenario.epochs_run_out) cluster.coordinator().set_first_epoch(INT16_MAX - 2);
+  if (scenario.old_brokers) {
+    // Neither topic ids, leader hints nor flexible versions.
+    cluster.set_api_versions(kApiVersions.key, 0, 2);
+    cluster.set_api_versions(kMetadata.key, 0, scenario.broker_count == 2 ? 7 : 9);
+    cluster.set_api_versions(kProduce.key, 0, 8);
+    cluster.set_api_versions(kInitProducerId.key, 0, 3);
+    for (const Api* api : {&kAddPartitionsToTxn, &kAddOffsetsToTxn, &kEndTxn, &kTxnOffsetCommit}) {
+      cluster.set_api_versions(api->key, 0, 1);
+    }
+  }
+  world.network.latency_min = scenario.latency_max / 10;
+  world.network.latency_max = scenario.latency_max;
+  world.network.late_requests = scenario.late_requests;
+}
+
+void check_deadlines(const Ledger& ledger, const Settings& settings) {
+  // A batch expires whole, and takes records for this long.
+  const Micros slack = std::max(settings.linger, 100 * kMillisecond);
+  for (size_t id = 0; id < ledger.size(); id++) {
+    const Ledger::Entry& entry = ledger[id];
+    const Micros timeout = entry.topic->settings.message_timeout;
+    const Micros waited = entry.settled_at - entry.enqueued_at;
+    if (timeout > 0 && waited > timeout + slack) throw Violation(ledger.describe(id) + " was late");
+    // The code also stands for a last attempt that timed out.
+    const bool expired = entry.error == Code::LocalMsgTimedOut && settings.retries_max == INT32_MAX;
+    if (expired && (timeout == 0 || waited < timeout)) {
+      throw Violation(ledger.describe(id) + " expired early");
+    }
+  }
+}
+
+void check_failures_have_a_cause(World& world, const Scenario& scenario) {
+  // A coordinator cannot tell the producer's own late InitProducerId from a rival's.
+  const bool may_fence_itself = scenario.transactional() && scenario.late_requests;
+  if (const Failure& fatal = world.producer.context().fatal) {
+    if (scenario.deadly || (may_fence_itself && fatal.code == Code::LocalFenced)) return;
+    throw Violation("A fatal error had no cause: " + fatal.text);
+  }
+  for (size_t id = 0; scenario.forgiving && id < world.ledger.size(); id++) {
+    const Ledger::Entry& entry = world.ledger[id];
+    const bool aborted = scenario.transactional() && entry.error == Code::LocalPurgeQueue;
+    if (!entry.delivered() && !aborted && !may_fence_itself) {
+      throw Violation(world.ledger.describe(id) + " failed, though every fault could be retried");
+    }
+  }
+}
+
+void check_rest(World& world, const Scenario& scenario) {
+  const Load queued = world.producer.mailboxes().queued();
+  require(queued.messages == 0 && queued.bytes == 0, "Queue room has leaked");
+  require(std::cmp_less_equal(world.network.connections_open(), scenario.broker_count + 1),
+          "Connections have leaked");
+  const int64_t turns_before = world.turns();
+  world.run_for(60 * kSecond);
+  require(world.turns() - turns_before < 200, "The idle producer keeps working");
+  if (world.producer.context().fatal || scenario.late_requests) return;
+  for (const Log& log : logs_of(world.cluster)) {
+    require(log.records->end_offset(mock::Isolation::ReadCommitted) ==
+                log.records->end_offset(mock::Isolation::ReadUncommitted),
+            "A transaction was left open");
+  }
+}
+
+Promises promises_of(const Scenario& scenario) {
+  const Settings& settings = scenario.settings;
+  if (settings.idempotent) return {true, true, !scenario.epochs_run_out};
+  const bool acknowledged = std::ranges::all_of(
+      scenario.topics, [](const auto& topic) { return topic.settings.acks != 0; });
+  const bool order =
+      settings.requests_in_flight_max == 1 && acknowledged && !scenario.late_requests;
+  return {false, order, order};
+}
+
+void count(World& world, Tally& tally) {
+  tally["messages"] += static_cast<int64_t>(world.ledger.size());
+  for (const Ledger::Entry& entry : world.ledger.entries()) {
+    if (entry.delivered()) continue;
+    tally[entry.persisted == Persisted::No ? "failed, not persisted"
+                                           : "failed, possibly persisted"]++;
+  }
+  tally["fatal errors"] += world.producer.context().fatal ? 1 : 0;
+  tally["turns"] += world.turns();
+}
+
+}  // namespace
+
+void simulate(uint64_t seed, bool traced, Tally& tally) {
+  Dice dice(seed);
+  Scenario scenario(dice);
+  if (traced) {
+    scenario.settings.log_level = kLogDebug;
+    scenario.settings.debug_contexts = UINT32_MAX;
+    scenario.settings.print_logs = true;
+  }
+  World world(scenario.settings, scenario.broker_count, dice.seed());
+  world.trace("Seed " + std::to_string(seed) + ": " + scenario.describe());
+  set_up(world, scenario);
+  const Faults faults(world, scenario, dice.seed());
+  Application application(world, scenario, dice.seed());
+
+  world.run_for(scenario.duration);
+  require(world.run_until([&] { return application.finished(); }) && world.settle(),
+          "The producer made no progress after the faults had ended");
+  world.run_for(90 * kSecond);  // For late requests, and timeouts on dead connections.
+  check_rest(world, scenario);
+  check_failures_have_a_cause(world, scenario);
+  check_deadlines(world.ledger, scenario.settings);
+
+  world.cluster.advance(world.now() + 3600 * kSecond);  // Ends abandoned transactions.
+  const std::vector<Log> logs = world.logs();
+  world.ledger.check(logs, promises_of(scenario));
+  if (scenario.transactional()) application.check_transactions(logs);
+
+  count(world, tally);
+  tally["faults"] += faults.injected();
+  tally["transactions committed"] += application.rounds_committed();
+}
+
+}  // namespace shim::sim

@@ -1,0 +1,44 @@
+#include <gtest/gtest.h>
+
+#include <cstdlib>
+
+#include "simulator/simulation.h"
+
+namespace shim::sim {
+namespace {
+
+uint64_t number_from(const char* variable, uint64_t otherwise) {
+  const char* text = std::getenv(variable);  // NOLINT(concurrency-mt-unsafe): no thread sets any.
+  return text == nullptr ? otherwise : std::stoull(text);
+}
+
+TEST(Simulator, KeepsEveryPromiseUnderFaults) {
+  constexpr int kFailuresShown = 20;
+  const uint64_t replayed = number_from("SIMULATOR_SEED", 0);
+  const uint64_t last = replayed > 0 ? replayed : number_from("SIMULATOR_SEEDS", 2000);
+  Tally tally;
+  int failures = 0;
+  for (uint64_t seed = std::max<uint64_t>(replayed, 1); seed <= last; seed++) {
+    try {
+      simulate(seed, replayed > 0, tally);
+      tally["seeds"]++;
+    } catch (const std::exception& violation) {
+      ADD_FAILURE() << "SIMULATOR_SEED=" << seed << ": " << violation.what();
+      if (++failures == kFailuresShown) return;
+    }
+  }
+  for (const auto& [name, count] : tally) std::cout << name << ": " << count << "\n";
+}
+
+TEST(Simulator, ReplaysASeedExactly) {
+  for (uint64_t seed = 1; seed <= 10; seed++) {
+    Tally first;
+    Tally second;
+    simulate(seed, false, first);
+    simulate(seed, false, second);
+    EXPECT_EQ(first, second);
+  }
+}
+
+}  // namespace
+}  // namespace shim::sim

@@ -5,6 +5,10 @@ namespace {
 
 constexpr size_t kLearntBatchBytesMin = 1024;
 
+void mark_overtaken(Partition& partition, const Batch& by) {
+  for (auto at = partition.batches.begin(); at != by.position; ++at) (*at)->overtaken = true;
+}
+
 }  // namespace
 
 Batch& Backlog::insert(Partition& partition, BatchList::iterator before, size_t bytes_expected) {
@@ -81,12 +85,14 @@ void Backlog::split(Partition& partition, Batch& batch) {
 }
 
 void Backlog::succeed(Partition& partition, Batch& batch) {
+  if (batch.has_sequence()) mark_overtaken(partition, batch);
   report(remove(partition, batch), Code::NoError);
 }
 
 void Backlog::fail(Partition& partition, Batch& batch, Code error) {
   if (batch.state == Batch::State::InFlight) batch.outcome.persisted = Persisted::Possibly;
   if (batch.has_sequence()) partition.sequencing.gap = true;
+  if (batch.has_sequence() && batch.possibly_persisted()) mark_overtaken(partition, batch);
   context_.debug(Debug::Message, "MSGFAIL", [&] {
     return partition.topic.name + " [" + std::to_string(partition.index) +
            "]: " + std::to_string(batch.count()) + " message(s) failed: " + code_text(error);

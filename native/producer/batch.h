@@ -59,7 +59,7 @@ struct Batch {
 
   int64_t attempts = 0;
   int64_t retries_spent = 0;
-  bool overtaken = false;  // A later batch is in the log, so this one must not be renumbered.
+  bool overtaken = false;  // A later batch may be in the log, so this one keeps its number.
   Outcome outcome;         // Its persisted status and broker build up over the attempts.
 
   size_t count() const { return tickets.size(); }

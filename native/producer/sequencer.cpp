@@ -75,8 +75,7 @@ void Sequencer::number(Partition& partition, Batch& batch) {
   state.next = advance_sequence(state.next, batch.header.record_count);
 }
 
-void Sequencer::acknowledged(Partition& partition, const Batch& batch) {
-  for (auto at = partition.batches.begin(); at != batch.position; ++at) (*at)->overtaken = true;
+void Sequencer::acknowledged(Partition& partition) {
   if (partition.in_flight_to == partition.leader) {
     partition.sequencing.pipelining_until = context_.now + kStateTrustedFor;
   }

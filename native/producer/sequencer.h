@@ -25,7 +25,7 @@ class Sequencer {
   // A retry keeps the number that it has.
   void number(Partition& partition, Batch& batch);
 
-  void acknowledged(Partition& partition, const Batch& batch);
+  void acknowledged(Partition& partition);
 
   // True if the refusal is only the echo of an earlier batch's trouble.
   static bool refused(Partition& partition, const Batch& batch, Code error);

@@ -28,9 +28,7 @@ Message TransactionalSession::stamped(Message message) const {
 
 // Makes the next request, if one is due.
 void TransactionalSession::proceed() {
-  // An add that went unanswered is repeated even for an abort, as ending a transaction that the
-  // coordinator never opened is a fatal error.
-  const bool adding = !current_.ended && (!discarding_ || current_.add_unanswered);
+  const bool adding = !current_.ended && !discarding_;
   const bool has_offsets = adding && !current_.offsets_to_send.empty();
   const bool needs_group =
       has_offsets && !version_2_ &&
@@ -40,9 +38,9 @@ void TransactionalSession::proceed() {
                       context_.mailboxes.unsettled().messages == 0;
 
   if (renewal_ == Renewal::None && !needs_partitions && !needs_group) {
-    if (has_offsets && !discarding_) return commit_offsets();
+    if (has_offsets) return commit_offsets();
     if (!ending) return;
-    if (!current_.open_on_broker) return finish();
+    if (!current_.open_on_broker && !current_.add_unanswered) return finish();
   }
   Link* link =
       coordinators_.reach(kTransactionCoordinator, context_.settings.transactional_id.value_or(""));
@@ -110,12 +108,8 @@ void TransactionalSession::add_group(Link& link) {
 }
 
 bool TransactionalSession::added(const Api& api, Code error) {
-  // "Busy" leaves an earlier doubt as it was; a missing topic would keep it for ever.
-  const bool definite =
-      coordinator_reaction(error) != Reaction::Retry || error == Code::UnknownTopicOrPart;
   current_.open_on_broker |= error == Code::NoError;
-  current_.add_unanswered =
-      !current_.open_on_broker && !definite && (current_.add_unanswered || outcome_unknown(error));
+  current_.add_unanswered |= outcome_unknown(error);
   return succeeded(api, error);
 }
 
@@ -136,6 +130,9 @@ void TransactionalSession::end(Link& link, bool commit) {
   current_.commit_sent |= commit;
   coordinators_.call(link, std::move(message), version_2_ ? kVersion2 : kClassicVersionMax,
                      [this, commit](Code error, const EndTxnResponse& reply) {
+                       // The unanswered add never opened it.
+                       if (!current_.open_on_broker && error == Code::InvalidTxnState)
+                         return finish();
                        const Reaction reaction = coordinator_reaction(error);
                        current_.commit_unanswered |= commit && outcome_unknown(error);
                        // After an unanswered commit, a refusal no longer proves that nothing was

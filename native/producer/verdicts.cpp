@@ -71,7 +71,7 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
     outcome.base_offset = result.base_offset;
   }
   outcome.persisted = topic.settings.acks == 0 ? Persisted::Possibly : Persisted::Yes;
-  if (batch.has_sequence()) sequencer_.acknowledged(partition, batch);
+  if (batch.has_sequence()) sequencer_.acknowledged(partition);
   backlog_.succeed(partition, batch);
 
   // The last of the pipelined requests may succeed while an earlier one awaits its retry.

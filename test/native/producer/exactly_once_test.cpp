@@ -73,6 +73,18 @@ TEST_F(Idempotence, AForgottenProducerMovesToANewEpoch) {
   EXPECT_EQ(sent_.back().base_sequence, 0);
 }
 
+TEST_F(Idempotence, ABatchIsNotRenumberedBehindAFailedOneThatMayBeStored) {
+  start();
+  deliver();
+  cluster().topics().forget_producers();
+  fault(kProduce, {NotEnoughReplicas});
+  fault(kProduce, {Unknown, 0, true});
+  produce(2);
+  world_->settle();
+  EXPECT_EQ(ledger()[1].error, OutOfOrderSequenceNumber);
+  EXPECT_EQ(ledger()[2].persisted, Persisted::Possibly);
+}
+
 TEST_F(Idempotence, TheSequenceWrapsInsideABatch) {
   settings_.batch_records_max = 3;
   start();
@@ -212,6 +224,22 @@ TEST_P(Transactions, ALateCommitDoesNotEndTheNextTransaction) {
   EXPECT_EQ(requests(kEndTxn), 2);
   EXPECT_FALSE(abort().failure);
   EXPECT_EQ(visible(), (std::vector{true, false}));
+}
+
+TEST_P(Transactions, AnAbortSucceedsWhetherOrNotAnUnansweredRequestOpenedIt) {
+  const Api& opener = GetParam() ? kProduce : kAddPartitionsToTxn;
+  for (const bool opened : {false, true}) {
+    fault(opener, {LocalTransport, 0, opened});
+    fault(opener, {TopicAuthorizationFailed});
+    produce();
+    EXPECT_EQ(commit().kind, Kind::RequiresAbort);
+    EXPECT_FALSE(abort().failure);
+    world_->run_for(120 * kSecond);
+    begin();
+  }
+  produce();
+  EXPECT_FALSE(commit().failure);
+  EXPECT_EQ(visible(), (std::vector{false, false, true}));
 }
 
 TEST_P(Transactions, ARivalFencesThisProducer) {

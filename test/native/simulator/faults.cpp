@@ -96,7 +96,8 @@ void Faults::refuse_produce() {
 void Faults::fail_produce_after_append() {
   push(kProduce,
        dice_.pick({LocalTransport, RequestTimedOut, NotEnoughReplicasAfterAppend,
-                   NotLeaderForPartition, scenario_.forgiving ? LocalTransport : Unknown}),
+                   NotLeaderForPartition, DuplicateSequenceNumber,
+                   scenario_.forgiving ? LocalTransport : Unknown}),
        true);
 }
 

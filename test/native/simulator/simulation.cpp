@@ -86,14 +86,16 @@ Promises promises_of(const Scenario& scenario) {
   return {false, order, order};
 }
 
-void count(World& world, Tally& tally) {
+void count(World& world, const Scenario& scenario, Tally& tally) {
   tally["messages"] += static_cast<int64_t>(world.ledger.size());
   for (const Ledger::Entry& entry : world.ledger.entries()) {
     if (entry.delivered()) continue;
     tally[entry.persisted == Persisted::No ? "failed, not persisted"
                                            : "failed, possibly persisted"]++;
   }
-  tally["fatal errors"] += world.producer.context().fatal ? 1 : 0;
+  if (world.producer.context().fatal) {
+    tally[scenario.deadly ? "fatal errors, provoked" : "fenced by its own late request"]++;
+  }
   tally["turns"] += world.turns();
 }
 
@@ -126,7 +128,7 @@ void simulate(uint64_t seed, bool traced, Tally& tally) {
   world.ledger.check(logs, promises_of(scenario));
   if (scenario.transactional()) application.check_transactions(logs);
 
-  count(world, tally);
+  count(world, scenario, tally);
   tally["faults"] += faults.injected();
   tally["transactions committed"] += application.rounds_committed();
 }

@@ -9,6 +9,7 @@ namespace shim::sim {
 class World {
  public:
   World(const Settings& settings, int32_t broker_count, uint64_t seed = 1);
+  ~World() { timeline = {}; }  // Its tasks hold batches, which must go before the producer.
 
   Timeline timeline;
   mock::Cluster cluster;

@@ -1,7 +1,8 @@
+import { setFeature } from './features';
 import { array, int16, int32, int64, int8, request, type Response, string } from './request';
 import { waitUntil } from './wait';
 
-const LIST_OFFSETS = { key: 2, version: 1 };
+const LIST_OFFSETS = { key: 2, version: 2 };
 const METADATA = { key: 3, version: 4 };
 const CREATE_TOPICS = { key: 19, version: 4 };
 const DELETE_TOPICS = { key: 20, version: 1 };
@@ -12,6 +13,8 @@ const FALSE = int8(0);
 const NULL_ARRAY = int32(-1);
 const CONSUMER_REPLICA_ID = int32(-1);
 const LATEST_TIMESTAMP = int64(-1);
+
+type Isolation = 'read_committed' | 'read_uncommitted';
 
 export interface TopicOptions {
   /** One by default. */
@@ -58,10 +61,20 @@ export async function fetchMetadata(address: string, topic?: string) {
 }
 
 /** The end offsets of those of the partitions that this broker serves as leader. */
-async function fetchEndOffsets(address: string, topic: string, partitions: PartitionState[]) {
+async function fetchEndOffsets(
+  address: string,
+  topic: string,
+  partitions: PartitionState[],
+  isolation: Isolation,
+) {
   const wanted = array(partitions.map(({ partition }) => [int32(partition), LATEST_TIMESTAMP]));
-  const fields = [CONSUMER_REPLICA_ID, array([[string(topic), wanted]])];
+  const fields = [
+    CONSUMER_REPLICA_ID,
+    int8(isolation === 'read_committed' ? 1 : 0),
+    array([[string(topic), wanted]]),
+  ];
   const reply = await request(address, LIST_OFFSETS, fields);
+  reply.int32(); // throttle time
   const [answers = []] = reply.array(() => {
     reply.string(); // name
     return reply.array(() => ({
@@ -117,18 +130,47 @@ export class Admin {
     return (await fetchMetadata(this.#anyBroker(), topic)).partitions;
   }
 
-  /** The high watermark by partition, once each has a leader that is running. */
-  async endOffsets(topic: string): Promise<number[]> {
+  /** Where a reader's view of each partition ends, once each has a leader that is running. */
+  async endOffsets(topic: string, isolation: Isolation = 'read_uncommitted'): Promise<number[]> {
     const offsets: number[] = [];
     await waitUntil(`each partition of "${topic}" has a leader`, async () => {
       const partitions = await this.partitions(topic);
       const answers = await Promise.all(
-        this.addresses().map((address) => fetchEndOffsets(address, topic, partitions)),
+        this.addresses().map((address) => fetchEndOffsets(address, topic, partitions, isolation)),
       );
       for (const { partition, offset } of answers.flat()) offsets[partition] = offset;
       return partitions.every(({ partition }) => partition in offsets);
     });
     return offsets;
+  }
+
+  /** Resolves once the end offsets are these or higher. */
+  async waitForEndOffsets(topic: string, least: number[], isolation?: Isolation): Promise<void> {
+    await waitUntil(`"${topic}" reaches the offsets ${least.join()}`, async () =>
+      (await this.endOffsets(topic, isolation)).every(
+        (offset, partition) => offset >= least[partition],
+      ),
+    );
+  }
+
+  /** Resolves once each transaction that has written to the topic so far has its marker there. */
+  async waitForMarkers(topic: string): Promise<void> {
+    await this.waitForEndOffsets(topic, await this.endOffsets(topic), 'read_committed');
+  }
+
+  /** Resolves once every replica of the topic has caught up, so that one may be lost again. */
+  async waitUntilInSync(topic: string): Promise<void> {
+    await waitUntil(`every replica of "${topic}" is in sync`, async () => {
+      const views = await Promise.all(this.addresses().map((at) => fetchMetadata(at, topic)));
+      return views.every(({ partitions }) =>
+        partitions.every(({ replicas, inSync }) => inSync.length === replicas.length),
+      );
+    });
+  }
+
+  /** Switches the cluster between the classic transaction protocol (1) and version 2. */
+  async setTransactionVersion(level: 1 | 2): Promise<void> {
+    await setFeature(this.addresses(), 'transaction.version', level);
   }
 
   #anyBroker(): string {

@@ -29,6 +29,11 @@ export class Response {
     return this.bytes.subarray(this.#position, (this.#position += length));
   }
 
+  /** Whether these bytes are anywhere in it. */
+  includes(bytes: Buffer): boolean {
+    return this.bytes.includes(bytes);
+  }
+
   int16(): number {
     return this.take(2).readInt16BE();
   }

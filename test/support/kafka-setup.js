@@ -8,4 +8,5 @@ module.exports = async function startSharedNode() {
   exitOnSignals(130);
   globalThis.sharedKafka = await startCluster();
   process.env.RDKAFKA_SHIM_TEST_BROKERS = globalThis.sharedKafka.brokers;
+  process.env.RDKAFKA_SHIM_TEST_DATA = globalThis.sharedKafka.nodes[0].dataFolder;
 };

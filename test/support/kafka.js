@@ -14,6 +14,9 @@ const READ_TIMEOUT_MS = 150_000;
 const brokers = process.env.RDKAFKA_SHIM_TEST_BROKERS;
 if (!brokers) throw new Error('This test needs real Kafka: run it with `npm run test:kafka`');
 
+/** Where the shared node keeps its partitions. */
+const dataFolder = process.env.RDKAFKA_SHIM_TEST_DATA;
+
 /** Creates, grows, deletes and describes topics on the shared node. */
 const admin = new Admin(() => [brokers]);
 
@@ -77,4 +80,10 @@ async function readBack(topic, { partition, isolation = 'read_committed', cluste
   return lines.map(parseRecord).sort((a, b) => a.partition - b.partition || a.offset - b.offset);
 }
 
-module.exports = { admin, brokers, createTopic, readBack, startCluster };
+/** As `readBack`, once the topic has no open transaction. A commit's markers follow its reply. */
+async function readSettled(topic, options = {}) {
+  await (options.cluster?.admin ?? admin).waitForMarkers(topic);
+  return readBack(topic, options);
+}
+
+module.exports = { admin, brokers, createTopic, dataFolder, readBack, readSettled, startCluster };

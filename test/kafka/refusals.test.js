@@ -1,0 +1,111 @@
+// What a real broker refuses, and how its topics change under a running producer.
+const { randomUUID } = require('node:crypto');
+const k = require('rdkafka-shim');
+const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { admin, brokers, createTopic, readBack } = require('../support/kafka');
+const { useLedgers } = require('../support/ledger');
+const { noise } = require('../support/noise');
+
+const newProducer = useLedgers({ 'bootstrap.servers': brokers });
+
+async function expectOutcomes(producer, topic, outcomes) {
+  await producer.flush();
+  expect(producer.outcomes()).toEqual(outcomes);
+  const records = await readBack(topic);
+  expect(producer.audit(topic, records)).toEqual({});
+  expect(records).toHaveLength(outcomes.NO_ERROR);
+}
+
+describe.each([
+  ['a plain producer', { 'max.in.flight': 1 }],
+  ['an idempotent producer', { 'enable.idempotence': true }],
+  ['an idempotent producer with lz4', { 'enable.idempotence': true, 'compression.type': 'lz4' }],
+])('%s', (_, properties) => {
+  test('halves a batch that is too large until only the oversized records fail', async () => {
+    const topic = await createTopic({ config: { 'max.message.bytes': 20_000 } });
+    const producer = newProducer({ ...properties, 'batch.size': 100_000 });
+    for (let i = 0; i < 1000; i++) producer.send(topic, noise(i % 400 === 7 ? 30_000 : 500, i));
+
+    await expectOutcomes(producer, topic, { NO_ERROR: 997, MSG_SIZE_TOO_LARGE: 3 });
+  });
+
+  test('fails the batch of an invalid record, names the culprit, and goes on', async () => {
+    const topic = await createTopic({ config: { 'cleanup.policy': 'compact' } });
+    const producer = newProducer({ ...properties, 'linger.ms': 60_000 });
+    producer.send(topic, 'before', { key: 'a' });
+    await producer.flush();
+    producer.send(topic, 'bystander', { key: 'b' });
+    const culprit = producer.send(topic, 'no key');
+    await producer.flush();
+    producer.send(topic, 'after', { key: 'c' });
+
+    const outcomes = { NO_ERROR: 2, INVALID_RECORD: 1, _INVALID_DIFFERENT_RECORD: 1 };
+    await expectOutcomes(producer, topic, outcomes);
+    expect(culprit.reports[0].err).toBe(k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
+  });
+
+  test('follows a topic that is deleted and created again', async () => {
+    const topic = await createTopic();
+    const producer = newProducer(properties);
+    for (let i = 0; i < 10; i++) producer.send(topic, `old ${i}`);
+    await expectOutcomes(producer, topic, { NO_ERROR: 10 });
+    producer.messages.length = 0;
+
+    await admin.deleteTopic(topic);
+    await createTopic({ name: topic });
+    for (let i = 0; i < 10; i++) producer.send(topic, `new ${i}`);
+
+    await expectOutcomes(producer, topic, { NO_ERROR: 10 });
+  });
+});
+
+test('a timestamp too far ahead is refused', async () => {
+  const topic = await createTopic();
+  const producer = newProducer();
+  producer.send(topic, 'tomorrow', { timestamp: Date.now() + 86_400_000 });
+  await producer.flush();
+  producer.send(topic, 'today');
+
+  await expectOutcomes(producer, topic, { INVALID_TIMESTAMP: 1, NO_ERROR: 1 });
+});
+
+test('a missing partition fails, and works once it has been added', async () => {
+  const topic = await createTopic();
+  const producer = newProducer({ 'topic.metadata.refresh.interval.ms': 100 });
+  producer.send(topic, 'early', { partition: 2 });
+  await producer.flush();
+  expect(() => producer.send(topic, 'known', { partition: 2 })).toThrow('_UNKNOWN_PARTITION');
+  expect(k.errno()).toBe(k.ESRCH);
+
+  await admin.addPartitions(topic, 3);
+  const rkt = k.rd_kafka_topic_new(producer.rk, topic, null);
+  await waitUntil('the partition is known', () => k.rd_kafka_topic_partition_available(rkt, 2));
+  producer.send(topic, 'late', { partition: 2 });
+
+  await expectOutcomes(producer, topic, { _UNKNOWN_PARTITION: 1, NO_ERROR: 1 });
+});
+
+test('a missing topic is created by the broker, unless the producer forbids it', async () => {
+  const topic = `test-${randomUUID()}`;
+  const forbidding = newProducer({
+    'allow.auto.create.topics': false,
+    'topic.metadata.propagation.max.ms': 0,
+  });
+  forbidding.send(topic, 'nowhere');
+  await forbidding.flush();
+  expect(forbidding.outcomes()).toEqual({ UNKNOWN_TOPIC_OR_PART: 1 });
+  expect(() => forbidding.send(topic, 'known')).toThrow('_UNKNOWN_TOPIC');
+  expect(k.errno()).toBe(k.ENOENT);
+
+  const producer = newProducer();
+  producer.send(topic, 'first');
+  await expectOutcomes(producer, topic, { NO_ERROR: 1 });
+});
+
+test('a topic name that Kafka forbids fails its records', async () => {
+  const producer = newProducer();
+  producer.send('no spaces/or slashes', 'v');
+  await producer.flush();
+
+  expect(producer.outcomes()).toEqual({ TOPIC_EXCEPTION: 1 });
+});

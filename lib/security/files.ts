@@ -37,7 +37,7 @@ function readFolder(property: string, folder: string): string {
     const file = join(folder, name);
     if (!statSync(file, { throwIfNoEntry: false })?.isFile()) continue;
     try {
-      for (const pem of findCertificates(readFileOf(property, file))) found.add(pem);
+      for (const pem of findCertificates(property, readFileOf(property, file))) found.add(pem);
     } catch {
       // A file that cannot be read, such as another user's key, only means less trust.
     }

@@ -11,8 +11,6 @@ export interface KeyStore {
   readonly others: string;
 }
 
-// A body has no run of dashes, so a missing end line cannot make the search quadratic.
-const BLOCK = /-----BEGIN ([A-Z\d ]{1,40})-----((?:[^-]|-(?!--))*)-----END \1-----/g;
 const ENCRYPTION_HEADERS = /Proc-Type: *4,ENCRYPTED\s*DEK-Info: *([\w-]+,[\dA-F]+)/i;
 const DER_SEQUENCE = 0x30;
 
@@ -25,11 +23,17 @@ function block(label: string, body: string): string {
 }
 
 // Environment variables and YAML indent PEM text, join its lines, or spell their ends as `\n`.
-function blocks(bytes: Buffer, label: RegExp): string[] {
-  const text = bytes.toString('latin1').replace(/\\[rn]/g, '\n');
-  return [...text.matchAll(BLOCK)]
-    .filter((match) => label.test(match[1]))
-    .map((match) => block(match[1], match[2]));
+function blocks(source: string, bytes: Buffer, wanted: RegExp): string[] {
+  const pieces = bytes
+    .toString('latin1')
+    .replace(/\\[rn]/g, '\n')
+    .split('-----');
+  return pieces.flatMap((piece, at) => {
+    const label = /^BEGIN ([A-Z\d ]{1,40})$/.exec(piece)?.[1];
+    if (label === undefined || !wanted.test(label)) return [];
+    if (pieces[at + 2] === `END ${label}`) return [block(label, pieces[at + 1])];
+    throw new Refusal(`${source} is cut short: a BEGIN line has no END line`);
+  });
 }
 
 function isDer(bytes: Buffer): boolean {
@@ -37,15 +41,15 @@ function isDer(bytes: Buffer): boolean {
 }
 
 /** The certificates in PEM text, which may have none. */
-export function findCertificates(bytes: Buffer): string[] {
-  return blocks(bytes, /^(TRUSTED |X509 )?CERTIFICATE$/);
+export function findCertificates(source: string, bytes: Buffer): string[] {
+  return blocks(source, bytes, /^(TRUSTED |X509 )?CERTIFICATE$/);
 }
 
 /** Every certificate in PEM text, or the one in DER. */
 export function readCertificates(source: string, bytes: Buffer): string {
   const found = isDer(bytes)
     ? [block('CERTIFICATE', bytes.toString('base64'))]
-    : findCertificates(bytes);
+    : findCertificates(source, bytes);
   if (found.length === 0) throw new Refusal(`${source} holds no certificate in PEM or DER form`);
   try {
     // The rest are left to OpenSSL, which would otherwise parse a large bundle twice.
@@ -59,7 +63,7 @@ export function readCertificates(source: string, bytes: Buffer): string {
 /** Every revocation list in PEM text, or the one in DER. */
 export function readRevocations(source: string, bytes: Buffer): string {
   if (isDer(bytes)) return block('X509 CRL', bytes.toString('base64'));
-  const found = blocks(bytes, /^X509 CRL$/);
+  const found = blocks(source, bytes, /^X509 CRL$/);
   if (found.length === 0) throw new Refusal(`${source} holds no revocation list`);
   return found.join('');
 }
@@ -78,7 +82,7 @@ export function readKey(source: string, bytes: Buffer, password: string): string
     ? ['', 'RSA ', 'EC ', 'ENCRYPTED '].map((kind) =>
         block(`${kind}PRIVATE KEY`, bytes.toString('base64')),
       )
-    : blocks(bytes, /PRIVATE KEY$/).slice(0, 1);
+    : blocks(source, bytes, /PRIVATE KEY$/).slice(0, 1);
   if (candidates.length === 0)
     throw new Refusal(`${source} holds no private key in PEM or DER form`);
   for (const pem of candidates) {

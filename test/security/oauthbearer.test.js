@@ -74,9 +74,9 @@ test('a renewed session presents the new token', async () => {
   let count = 0;
   const refresh = (rk) => setToken(rk, `token${++count}`, 400);
   const { gateway, producer } = await connect(refreshingWith(refresh), {}, 400);
-  const tokensSeen = () => new Set(gateway.saslMessages).size;
-  while (tokensSeen() < 2) expect(await producer.deliver(TOPIC)).toBe(0);
-  expect([gateway.accepted.length, gateway.violations]).toEqual([1, 0]);
+  const isRenewed = () => gateway.conversations.some((messages) => new Set(messages).size > 1);
+  while (!isRenewed()) expect(await producer.deliver(TOPIC)).toBe(0);
+  expect(gateway.violations).toBe(0);
 });
 
 test.each([
@@ -123,6 +123,35 @@ test('background callbacks need no polling', async () => {
   expect(k.rd_kafka_sasl_background_callbacks_enable(producer.rk)).toBeNull();
   producer.send(TOPIC, 'value');
   while (logged().length === 0) await sleep(5);
+});
+
+test('calls that serve no other callback refresh too', async () => {
+  const refresh = jest.fn((rk) => setToken(rk));
+  const transactional = { 'transactional.id': 'id' };
+  const { producer } = await connect(refreshingWith(refresh), transactional);
+  k.rd_kafka_init_transactions(producer.rk, 1);
+  expect(refresh).toHaveBeenCalledTimes(1);
+
+  const { producer: awaiting } = await connect(refreshingWith(refresh));
+  const rkt = k.rd_kafka_topic_new(awaiting.rk, TOPIC, null);
+  const sending = k.rd_kafka_produce_async(rkt, 0, 0, 'value', -1, null, 0, null);
+  await expect(sending).resolves.toMatchObject({ offset: 0 });
+});
+
+test('an attached handle gets a token while the owner makes no call', async () => {
+  const { producer } = await connect(refreshingWith((rk) => setToken(rk)));
+  const attached = k.rd_kafka_attach(k.rd_kafka_share(producer.rk), null);
+  const rkt = k.rd_kafka_topic_new(attached, TOPIC, null);
+  k.rd_kafka_produce(rkt, 0, k.RD_KAFKA_MSG_F_COPY, 'value', -1, null, 0, null);
+  await k.rd_kafka_flush_async(attached, 50_000);
+  k.rd_kafka_destroy(attached);
+  expect(logged().map(String)).toEqual(['value']);
+});
+
+test('a refresh may destroy the producer', async () => {
+  const { producer } = await connect(refreshingWith((rk) => k.rd_kafka_destroy(rk)));
+  producer.send(TOPIC, 'value');
+  expect(k.rd_kafka_flush(producer.rk, 50_000)).toBe(k.RD_KAFKA_RESP_ERR__DESTROY);
 });
 
 test('unsecured tokens are made from the config, with no polling', async () => {

@@ -88,7 +88,7 @@ test('a refused login is not repeated before its backoff', async () => {
   });
   await producer.failure(TOPIC);
   await k.rd_kafka_flush_async(producer.rk, 200);
-  expect(gateway.saslMessages).toHaveLength(1);
+  expect(gateway.accepted).toHaveLength(1);
 });
 
 test.each([
@@ -130,21 +130,21 @@ test('a session is renewed on its connection under load, with nothing lost', asy
   let sent = 0;
   await producer.until(() => {
     for (let i = 0; i < 5; i++) producer.send(TOPIC, String(sent++));
-    return gateway.saslMessages.length >= 6;
+    return gateway.conversations.some((messages) => messages.length >= 6);
   });
   expect(await k.rd_kafka_flush_async(producer.rk, 50_000)).toBe(0);
 
   expect(logged().map(Number)).toEqual([...Array(sent).keys()]);
-  expect([gateway.accepted.length, gateway.violations, producer.errors]).toEqual([1, 0, []]);
+  expect([gateway.violations, producer.errors]).toEqual([0, []]);
 });
 
 test('another user needs another connection', async () => {
   const { gateway, producer } = await connect('PLAIN', {}, { sessionMs: 50 });
   await producer.deliver(TOPIC);
   k.rd_kafka_sasl_set_credentials(producer.rk, 'other', PASSWORD);
-  while (!gateway.saslMessages.at(-1).includes('other'))
-    expect(await producer.deliver(TOPIC)).toBe(0);
-  expect([gateway.accepted.length, producer.errors]).toEqual([2, []]);
+  while (gateway.saslMessages.length < 2) expect(await producer.deliver(TOPIC)).toBe(0);
+  expect(gateway.conversations.filter((messages) => new Set(messages).size > 1)).toEqual([]);
+  expect(producer.errors).toEqual([]);
 });
 
 test.each([

@@ -113,7 +113,7 @@ describe('a client certificate', () => {
       { debug: 'all', ...properties },
       { tls: MUTUAL, configure },
     );
-    expect(gateway.accepted.at(-1).getPeerCertificate().subject.CN).toBe('client');
+    expect(gateway.accepted[0].getPeerCertificate().subject.CN).toBe('client');
     for (const secret of [PASSWORD, client.key.split('\n')[1]])
       expect(producer.disclosures()).not.toContain(secret);
   };

@@ -46,8 +46,8 @@ class Gateway {
   forwarded = [];
   /** Each connection's socket, once any TLS handshake has succeeded. */
   accepted = [];
-  /** The SASL messages that clients sent. */
-  saslMessages = [];
+  /** For each of those, its SASL messages. A slow reply makes a producer open a spare connection. */
+  conversations = [];
   /** Requests that a real broker would have hung up on, since a login was due or under way. */
   violations = 0;
   #sockets = [];
@@ -67,6 +67,11 @@ class Gateway {
     return `${this.host}:${this.port}`;
   }
 
+  /** The different SASL messages of all connections. */
+  get saslMessages() {
+    return [...new Set(this.conversations.flat())];
+  }
+
   dropConnections() {
     for (const socket of this.#sockets) socket.destroy();
   }
@@ -84,7 +89,8 @@ class Gateway {
       socket.on('error', () => {}).on('close', () => [client, broker].forEach((s) => s.destroy()));
     }
     const keys = new Map();
-    const login = { done: !this.sasl };
+    const login = { done: !this.sasl, messages: [] };
+    this.conversations.push(login.messages);
     let afterReplies;
     onFrames(client, (frame) => {
       const key = frame.readInt16BE();
@@ -128,7 +134,7 @@ class Gateway {
       return [int16(error), array([[string(mechanism)]])];
     }
     const message = body.subarray(4).toString();
-    this.saslMessages.push(message);
+    login.messages.push(message);
     const { reply = '', error, more } = login.answer(message);
     login.done = !error && !more;
     return [

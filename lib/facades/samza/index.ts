@@ -1,0 +1,6 @@
+// Apache Samza's producer interface.
+export type { Data } from '../common/checks';
+export type { Conf } from '../common/conf';
+export * from './envelope';
+export type { PartitionKey } from './partition-key';
+export * from './producer';

@@ -27,16 +27,14 @@ export class OutgoingMessageEnvelope {
   readonly #key: Data | null;
   readonly #message: Data | null;
 
-  constructor(systemStream: SystemStream, message: Data | null);
-  /** The key is the partition key too. */
-  constructor(systemStream: SystemStream, key: Data | null, message: Data | null);
+  /** Where only a key is given, it is the partition key too. */
   constructor(
     systemStream: SystemStream,
-    partitionKey: PartitionKey | null,
-    key: Data | null,
-    message: Data | null,
-  );
-  constructor(systemStream: SystemStream, ...parts: unknown[]) {
+    ...parts:
+      | [message: Data | null]
+      | [key: Data | null, message: Data | null]
+      | [partitionKey: PartitionKey | null, key: Data | null, message: Data | null]
+  ) {
     if (!(systemStream instanceof SystemStream))
       throw invalid('systemStream', 'a SystemStream', systemStream);
     if (parts.length > 3) throw new TypeError('An envelope takes no serializer names');

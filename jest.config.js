@@ -2,7 +2,7 @@
 module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.js'],
-  testPathIgnorePatterns: ['<rootDir>/test/kafka/'],
+  testPathIgnorePatterns: ['<rootDir>/test/kafka/', '<rootDir>/test/package/'],
   transform: {},
   testTimeout: 60_000,
 };

@@ -1,3 +1,5 @@
+import './runtime';
+
 export type { Bytes, TextSink } from './api/arguments';
 export * from './api/cell';
 export * from './api/errno';

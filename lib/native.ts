@@ -1,9 +1,8 @@
 // The binary's exports, as native/binding defines them.
-import { join } from 'node:path';
-import load from 'node-gyp-build';
 import type { rd_kafka_resp_err_t } from './api/error-codes';
 import type { GlobalSettings, TopicSettings } from './conf/scope';
 import type { NoticeKind, TransactionErrorKind } from './core/layout';
+import { loadBinary } from './load-binary';
 import type { TlsOptions } from './security/native';
 
 declare const portBrand: unique symbol;
@@ -112,7 +111,7 @@ interface Addon {
 }
 
 /** The loaded binary. */
-export const addon = load(join(__dirname, '..')) as Addon;
+export const addon = loadBinary() as Addon;
 
 const SECURITY_FEATURES = [
   'ssl',

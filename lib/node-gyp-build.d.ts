@@ -1,3 +1,8 @@
 declare module 'node-gyp-build' {
-  export default function load(packageRoot: string): unknown;
+  const load: {
+    (packageRoot: string): unknown;
+    /** The file that would be loaded. Throws if there is none. */
+    resolve(packageRoot: string): string;
+  };
+  export default load;
 }

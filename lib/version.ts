@@ -1,7 +1,5 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
-
-const manifest = readFileSync(join(__dirname, '..', 'package.json'), 'utf8');
+// eslint-disable-next-line @typescript-eslint/no-require-imports -- A bundler inlines this, but not a file read.
+const manifest = require('../package.json') as { version: string };
 
 /** This package's version, which brokers are told. */
-export const PACKAGE_VERSION = (JSON.parse(manifest) as { version: string }).version;
+export const PACKAGE_VERSION = manifest.version;

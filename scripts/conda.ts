@@ -10,7 +10,8 @@ export function installFromConda(name: string, version: string): string {
   const prefix = cachePath(`${name}-${version}`);
   // A package's record is written once its files are in place.
   const records = join(prefix, 'conda-meta');
-  const isRecord = (file: string) => file.startsWith(`${name}-${version}-`);
+  const isRecord = (file: string) =>
+    ['-', '.'].some((next) => file.startsWith(`${name}-${version}${next}`));
   if (existsSync(records) && readdirSync(records).some(isRecord)) return prefix;
 
   if (!isOnPath('micromamba')) {

@@ -2,10 +2,25 @@
 // It installs nothing, and has only the package's `dependencies` and `files` to work with.
 const { buildAddon } = require('./build/addon');
 const { ROOT } = require('./build/manifest');
+const { checkSystem } = require('./build/setup');
 
-try {
-  // @ts-expect-error The package has no type declarations.
-  require('node-gyp-build')(ROOT);
-} catch {
+function hasWorkingPrebuild() {
+  // An earlier source build does not count, so that `npm rebuild` links a codec installed since.
+  process.env.PREBUILDS_ONLY = '1';
+  try {
+    // @ts-expect-error The package has no type declarations.
+    require('node-gyp-build')(ROOT);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
+// npm installs a git dependency twice: first in a clone that it only packs, which needs no binary.
+const isThrowawayClone =
+  process.env._PACOTE_NO_PREPARE_ !== undefined && process.env.npm_config_local_prefix === ROOT;
+
+if (!isThrowawayClone && !hasWorkingPrebuild()) {
+  checkSystem();
   buildAddon(process.env.npm_config_node_gyp ?? 'node-gyp/bin/node-gyp.js');
 }

@@ -88,4 +88,13 @@ function detectCodecs() {
   return { found, missing };
 }
 
-module.exports = { detectCodecs };
+/**
+ * Which of Kafka's four codecs a built addon says that it lacks.
+ * @param {string} binary
+ */
+function missingCodecs(binary) {
+  const built = require(binary).codecs();
+  return ['gzip', 'snappy', 'lz4', 'zstd'].filter((name) => !built.includes(name));
+}
+
+module.exports = { detectCodecs, missingCodecs };

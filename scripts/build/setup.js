@@ -37,7 +37,7 @@ function installArguments(manager, requirements) {
 
 /** @param {Requirement[]} requirements */
 function howToInstall(requirements) {
-  if (!packageManager) return 'docs/contributing.md says what to install.';
+  if (!packageManager) return 'docs/installing.md says what to install.';
   const sudo = packageManager === 'brew' ? '' : 'sudo ';
   const args = installArguments(packageManager, requirements).join(' ');
   return `To install, run:\n  ${sudo}${packageManager} ${args}`;
@@ -73,16 +73,21 @@ function requirePrograms(programs) {
   stopIfAny(missing());
 }
 
-function setUpSystem() {
-  if (process.platform === 'linux') requirePrograms(TOOLCHAIN);
-  if (!process.env.RDKAFKA_SHIM_CODEC_PREFIX) tryToInstall(detectCodecs().missing);
-
+/** Ends the process if the addon cannot be built, and warns of the codecs that it would lack. */
+function checkSystem() {
+  if (process.platform === 'linux') stopIfAny(TOOLCHAIN.filter(({ name }) => !isOnPath(name)));
   const { missing } = detectCodecs();
   if (process.env.RDKAFKA_SHIM_REQUIRE_CODECS) stopIfAny(missing);
   if (missing.length > 0) {
     const gzip = missing.some(({ name }) => name === 'libdeflate') ? ' (gzip will use zlib)' : '';
     console.warn(`Skipping ${namesOf(missing)}${gzip}. ${howToInstall(missing)}`);
   }
+}
+
+function setUpSystem() {
+  if (process.platform === 'linux') requirePrograms(TOOLCHAIN);
+  if (!process.env.RDKAFKA_SHIM_CODEC_PREFIX) tryToInstall(detectCodecs().missing);
+  checkSystem();
 }
 
 /** @param {string} file */
@@ -111,4 +116,4 @@ function setUpNodeModules() {
   else run('npm', args);
 }
 
-module.exports = { requirePrograms, setUpNodeModules, setUpSystem };
+module.exports = { checkSystem, requirePrograms, setUpNodeModules, setUpSystem };

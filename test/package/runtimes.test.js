@@ -1,0 +1,51 @@
+const path = require('node:path');
+const k = require('rdkafka-shim');
+const { installFromConda } = require('../../out/scripts/conda');
+const { makeCertificates } = require('../support/certificates');
+const { startGateway } = require('../support/gateway');
+const { makeProducer } = require('../support/producer');
+const { attempt, runApp, scratch } = require('./outside');
+
+const project = scratch('packed');
+const nodeOf = (major) => path.join(installFromConda('nodejs', String(major)), 'bin/node');
+
+const certificates = makeCertificates();
+afterAll(certificates.remove);
+
+// conda-forge's Node loads OpenSSL and libuv as shared libraries; nodejs.org's has them inside.
+test.each([
+  ['the running Node', parseInt(process.versions.node), () => process.execPath],
+  ...[20, 22, 24].map((major) => [`Node ${major}`, major, () => nodeOf(major)]),
+])('the packed binary produces with TLS and zstd on %s', async (_, major, findNode) => {
+  const { cluster, stored } = makeProducer();
+  const { cert, key } = certificates.broker;
+  const gateway = await startGateway(k.rd_kafka_mock_cluster_bootstraps(cluster), {
+    tls: { cert, key },
+  });
+  try {
+    const properties = {
+      'bootstrap.servers': gateway.address,
+      'security.protocol': 'ssl',
+      'ssl.ca.location': certificates.ca.certificateFile,
+      'compression.codec': 'zstd',
+    };
+    const result = await runApp(project, properties, { node: findNode() });
+    expect(result).toMatchObject({ offset: 0, node: major });
+    expect(stored()).toEqual(['hello '.repeat(100)]);
+  } finally {
+    gateway.close();
+  }
+});
+
+test.each([
+  ['node', '18.20.4', 'This is Node.js 18.20.4.'],
+  ['bun', '1.2.0', 'This is Bun 1.2.0.'],
+  ['deno', '2.0.0', 'This is Deno 2.0.0.'],
+  ['electron', '33.0.0', 'This is Electron 33.0.0.'],
+])('a runtime that says it is %s %s is refused', async (name, version, ending) => {
+  const script = `Object.defineProperty(process.versions, '${name}', { value: '${version}' });
+    try { require('rdkafka-shim'); } catch (error) { console.log(error.message); }`;
+  const { stdout } = await attempt(project, process.execPath, ['-e', script]);
+  expect(stdout).toContain('rdkafka-shim needs Node.js 20 or later');
+  expect(stdout).toContain(ending);
+});

@@ -32,7 +32,7 @@ Napi::Value take_events(Call call) {
   if (!other) return call.Env().Null();
   const Notice& notice = std::get<Notice>(*other);
   return js_tuple(call, static_cast<int>(notice.kind), notice.number, notice.source, notice.text,
-                  notice.broker_id);
+                  notice.broker_id, notice.debug_context);
 }
 
 Napi::Value take_spent_slots(Call call) {

@@ -10,6 +10,7 @@ void export_topics(Napi::Object exports);
 void export_produce(Napi::Object exports);
 void export_events(Napi::Object exports);
 void export_transactions(Napi::Object exports);
+void export_queries(Napi::Object exports);
 void export_security(Napi::Object exports);
 
 using Call = const Napi::CallbackInfo&;

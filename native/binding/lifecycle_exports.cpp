@@ -62,9 +62,10 @@ Napi::Value add_broker(Call call) {
 
 void log(Call call) {
   Print line{int_at(call, 1), text_at(call, 2), text_at(call, 3)};
+  std::string debug_context = text_at(call, 4);
   Engine::Access(Port::of(call).engine())
       ->context()
-      .log(line.level, std::move(line.facility), std::move(line.text));
+      .log(line.level, std::move(line.facility), std::move(line.text), std::move(debug_context));
 }
 
 void set_log_level(Call call) {

@@ -2,7 +2,7 @@
 
 #include <uv.h>
 
-#include <array>
+#include <ctime>
 
 #include "codec/codec.h"
 #include "net/sasl_mechanisms.h"
@@ -28,14 +28,12 @@ class Properties {
 };
 
 uint32_t read_debug_contexts(const std::string& list) {
-  // In the order of Debug.
-  constexpr std::array kNames{"broker", "topic", "metadata", "msg", "protocol", "security", "eos"};
   const auto lists = [padded = "," + list + ","](const std::string& name) {
     return padded.find("," + name + ",") != std::string::npos;
   };
   uint32_t bits = 0;
-  for (size_t i = 0; i < kNames.size(); i++) {
-    if (lists("all") || lists(kNames.at(i))) bits |= 1U << i;
+  for (size_t i = 0; i < kDebugNames.size(); i++) {
+    if (lists("all") || lists(kDebugNames.at(i))) bits |= 1U << i;
   }
   return bits;
 }
@@ -101,6 +99,8 @@ Settings read_settings(const Napi::Object& properties) {
   out.log_level = in.integer("log_level");
   out.debug_contexts = read_debug_contexts(in.text("debug"));
   out.log_connection_close = in.truth("log.connection.close");
+  out.statistics_interval = in.span("statistics.interval.ms");
+  out.unix_seconds = [] { return std::time(nullptr); };
   read_queue_settings(in, out);
   read_cluster_settings(in, out);
   return out;

@@ -16,6 +16,7 @@ Napi::Value answer(Call call, Ask ask) {
       result = TransactionResult{{Code::LocalDestroy, ""}};
     } else if (TransactionalSession* session = producer->transactions()) {
       result = std::invoke(ask, *session);
+      producer->statistics().observe_session();
     }
   }
   if (!result) return call.Env().Null();

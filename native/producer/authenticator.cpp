@@ -38,13 +38,13 @@ Authenticator::Authenticator(Context& context, Link& link)
       link_(link),
       session_timer_(context.timers,
                      [this] {
-                       link_.state_ = Link::State::Reauthenticating;
+                       link_.enter(Link::State::Reauthenticating);
                        proceed();
                      }),
       proceed_timer_(context.timers, [this] { proceed(); }) {}
 
 void Authenticator::begin() {
-  link_.state_ = Link::State::Authenticating;
+  link_.enter(Link::State::Authenticating);
   if (!link_.version_for(kSaslHandshake) || !link_.version_for(kSaslAuthenticate)) {
     return fail("the broker does not offer SASL; check security.protocol");
   }

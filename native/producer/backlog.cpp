@@ -86,6 +86,12 @@ void Backlog::split(Partition& partition, Batch& batch) {
 
 void Backlog::succeed(Partition& partition, Batch& batch) {
   if (batch.has_sequence()) mark_overtaken(partition, batch);
+  partition.tally.messages_settled += batch.header.record_count;
+  context_.debug(Debug::Message, "MSGSET", [&] {
+    return partition.topic.name + " [" + std::to_string(partition.index) +
+           "]: " + std::to_string(batch.count()) + " message(s) delivered at offset " +
+           std::to_string(batch.outcome.base_offset);
+  });
   report(remove(partition, batch), Code::NoError);
 }
 
@@ -97,6 +103,7 @@ void Backlog::fail(Partition& partition, Batch& batch, Code error) {
     return partition.topic.name + " [" + std::to_string(partition.index) +
            "]: " + std::to_string(batch.count()) + " message(s) failed: " + code_text(error);
   });
+  partition.tally.messages_settled += batch.header.record_count;
   report(remove(partition, batch), error);
 }
 

@@ -2,10 +2,11 @@
 
 namespace shim {
 
-void Context::log(int level, std::string facility, std::string text) {
+void Context::log(int level, std::string facility, std::string text, std::string debug_context) {
   if (level > settings.log_level) return;
   if (settings.print_logs) commands.emplace_back(Print{level, facility, text});
-  mailboxes.post({Notice::Kind::Log, level, std::move(facility), std::move(text)});
+  mailboxes.post({Notice::Kind::Log, level, std::move(facility), std::move(text), -1,
+                  std::move(debug_context)});
 }
 
 void Context::post_error(Code code, std::string text) {

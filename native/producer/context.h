@@ -41,13 +41,16 @@ struct Context {
   std::vector<Command> commands;
   Failure fatal;  // Once set, nothing more is accepted or sent.
 
-  void log(int level, std::string facility, std::string text);
+  void log(int level, std::string facility, std::string text, std::string debug_context = "");
+
+  // Whether statistics are on, and so whether to fill the tallies' windows.
+  bool measures() const { return settings.statistics_interval > 0; }
 
   // `describe` runs only if the context is on.
   template <class Describe>
   void debug(Debug context, const char* facility, Describe describe) {
     if (((settings.debug_contexts >> static_cast<int>(context)) & 1) != 0) {
-      log(kLogDebug, facility, describe());
+      log(kLogDebug, facility, describe(), kDebugNames.at(static_cast<size_t>(context)));
     }
   }
 

@@ -35,6 +35,7 @@ struct Notice {
   std::string source;  // The facility, or the broker's name.
   std::string text;
   int32_t broker_id = -1;
+  std::string debug_context;  // The one that a debug line belongs to.
 };
 
 using Event = std::variant<Report, Notice>;

@@ -21,10 +21,30 @@ Link::Link(Context& context, LinkObserver& observer, Address address)
       address_(std::move(address)),
       connect_timer_(context.timers, [this] { connect(); }),
       deadline_timer_(context.timers, [this] { check_deadlines(); }),
-      throttle_timer_(context.timers, [this] { observer_.link_ready(*this); }) {}
+      throttle_timer_(context.timers, [this] { observer_.link_ready(*this); }) {
+  enter(State::Down);
+}
+
+void Link::enter(State state) {
+  state_ = state;
+  tally.state_since = context_.now;
+}
 
 std::string Link::name() const {
   return address_.text() + "/" + (broker_id < 0 ? "bootstrap" : std::to_string(broker_id));
+}
+
+std::pair<RequestCount, RequestCount> Link::open_requests() const {
+  RequestCount unwritten;
+  RequestCount unanswered;
+  size_t written = awaiting_reply_.size();
+  for (const OpenRequest& request : unwritten_) {
+    unwritten = {unwritten.requests + 1, unwritten.messages + request.messages};
+    if (request.expects_reply && written > 0) written--;
+  }
+  for (size_t i = 0; i < written; i++)
+    unanswered = {unanswered.requests + 1, unanswered.messages + awaiting_reply_[i].messages};
+  return {unwritten, unanswered};
 }
 
 bool Link::has_room() const {
@@ -56,7 +76,8 @@ void Link::move_to(Address address) {
 
 void Link::connect() {
   if (!context_.credentials.ready_or_wake(connect_timer_)) return;
-  state_ = State::Connecting;
+  enter(State::Connecting);
+  tally.connects++;
   attempt_at_ = context_.now;
   const Micros pause = context_.settings.reconnect_backoff.after(++attempts_, context_.random);
   next_attempt_at_ = context_.now + std::max(pause, kReconnectPauseMin);
@@ -70,7 +91,11 @@ void Link::connect() {
 void Link::close(const Failure& why) {
   if (state_ == State::Down) return;
   context_.commands.emplace_back(Disconnect{connection_});
-  state_ = State::Down;
+  context_.debug(Debug::Broker, "DOWN",
+                 [&] { return name() + ": Closed" + (why ? ": " + why.text : ""); });
+  if (state_ != State::Connecting) tally.disconnects++;
+  if (why.code == Code::LocalBadMsg) tally.bad_replies++;
+  enter(State::Down);
   failing_ = static_cast<bool>(why);
   stalled_ = sent_without_reply_ = false;
   throttled_until_ = 0;
@@ -83,12 +108,14 @@ void Link::close(const Failure& why) {
   for (OpenRequest& request : std::exchange(unwritten_, {})) {
     if (request.on_reply) abandoned.push_back(std::move(request));
   }
+  tally.requests_lost += std::ssize(abandoned);
   for (const OpenRequest& request : abandoned) request.on_reply(failure, nullptr);
   observer_.link_closed(*this, connection_, why);
 }
 
 void Link::throttle(int32_t throttle_ms) {
   throttle_ms = std::max(throttle_ms, 0);
+  if (context_.measures()) tally.throttle_ms.add(throttle_ms);
   // The first zero after a throttle says that it is over.
   if (throttle_ms > 0 || throttle_ms_ > 0) {
     context_.mailboxes.post({Notice::Kind::Throttle, throttle_ms, address_.text(), "", broker_id});
@@ -112,10 +139,13 @@ void Link::send(Frame frame, Request request) {
            std::to_string(request.header.version) + ", " + std::to_string(frame.size()) +
            " bytes, correlation id " + std::to_string(request.header.correlation_id);
   });
+  tally.requests[request.header.api->key]++;
+  tally.bytes_sent += static_cast<int64_t>(frame.size());
+  tally.sent_at = context_.now;
   context_.commands.emplace_back(Send{connection_, std::move(frame)});
   OpenRequest open{std::move(request), context_.now};
   if (open.expects_reply) {
-    unwritten_.emplace_back();
+    unwritten_.push_back({{.messages = open.messages}, context_.now});
     awaiting_reply_.push_back(std::move(open));
   } else {
     sent_without_reply_ = true;
@@ -133,7 +163,7 @@ void Link::handle_certificates(std::vector<CertificateCheck> checks) {
 
 void Link::handle_connected() {
   if (state_ != State::Connecting) return;
-  state_ = State::Negotiating;
+  enter(State::Negotiating);
   negotiate(kApiVersions.version_max);
 }
 
@@ -174,6 +204,14 @@ bool Link::handle_api_versions(int16_t version, Reader& body) {
   for (const auto& feature : response.features.value_or(std::vector<FinalizedFeature>{})) {
     if (feature.name == "transaction.version") transaction_version_ = feature.level_max;
   }
+  context_.debug(Debug::Feature, "APIVERSION", [&] {
+    std::string text = name() + ": Speaking";
+    for (const Api* api : kApis) {
+      if (const auto agreed = version_for(*api))
+        text += std::string(" ") + api->name + " v" + std::to_string(*agreed);
+    }
+    return text;
+  });
   if (version_for(kMetadata)) {
     context_.settings.sasl ? authenticator_.begin() : become_up();
   } else {
@@ -184,7 +222,7 @@ bool Link::handle_api_versions(int16_t version, Reader& body) {
 }
 
 void Link::become_up() {
-  state_ = State::Up;
+  enter(State::Up);
   failing_ = false;
   context_.debug(Debug::Broker, "UP", [&] { return name() + ": Connected"; });
   watch();
@@ -204,6 +242,7 @@ void Link::handle_written() {
   if (unwritten_.empty()) return;
   const OpenRequest request = std::move(unwritten_.front());
   unwritten_.pop_front();
+  if (context_.measures()) tally.write_wait.add(context_.now - request.sent_at);
   if (request.on_reply) {
     if (awaiting_reply_.empty()) note_progress();
     request.on_reply(Code::NoError, nullptr);
@@ -223,16 +262,21 @@ bool Link::is_unsolicited(int32_t correlation_id) const {
 }
 
 void Link::handle_frame(Bytes frame) {
+  tally.replies++;
+  tally.bytes_received += static_cast<int64_t>(kFrameSizeBytes + frame.size());
+  tally.received_at = context_.now;
   if (frame.size() < sizeof(int32_t)) return close({Code::LocalBadMsg, "Truncated reply"});
   auto correlation_id = load_big_endian<int32_t>(frame.data());
   if (is_unsolicited(correlation_id)) return;
   if (awaiting_reply_.empty() || awaiting_reply_.front().header.correlation_id != correlation_id) {
+    tally.mismatched_replies++;
     return close({Code::LocalBadMsg, "Reply with correlation id " + std::to_string(correlation_id) +
                                          " does not match the next request"});
   }
   OpenRequest request = std::move(awaiting_reply_.front());
   awaiting_reply_.pop_front();
   note_progress();
+  if (context_.measures()) tally.round_trip.add(context_.now - request.sent_at);
   const Api& api = *request.header.api;
   context_.debug(Debug::Protocol, "RECV", [&] {
     return name() + ": Received " + api.name + " reply, " + std::to_string(frame.size()) +
@@ -297,6 +341,7 @@ void Link::check_deadlines() {
   }
   const Micros waited = now - (request != nullptr ? waiting_since(*request) : attempt_at_);
   if (request != nullptr && waited >= request->timeout) {
+    tally.timeouts++;
     // It may be half written, so nothing else can follow it on this connection.
     return close({Code::LocalTimedOut, std::string(request->header.api->name) +
                                            " request timed out after " + in_ms(waited)});

@@ -8,6 +8,7 @@
 #include "producer/authenticator.h"
 #include "producer/certificate_check.h"
 #include "producer/context.h"
+#include "producer/tallies.h"
 #include "protocol/api.h"
 #include "protocol/connection_messages.h"
 
@@ -59,11 +60,13 @@ class Link {
     Micros timeout = 0;
     bool expects_reply = true;
     OnReply on_reply;
+    int64_t messages = 0;
   };
 
   Link(Context& context, LinkObserver& observer, Address address);
 
   int32_t broker_id = -1;  // -1 for an address of the bootstrap list.
+  LinkTally tally;
 
   const Address& address() const { return address_; }
   std::string name() const;
@@ -72,6 +75,9 @@ class Link {
   bool is_up() const { return state_ == State::Up; }
   size_t requests_open() const { return awaiting_reply_.size() + unwritten_.size(); }
   bool stalled() const { return stalled_; }
+
+  // Those that are not written yet, and those that are written and not answered.
+  std::pair<RequestCount, RequestCount> open_requests() const;
 
   // The last attempt or connection ended badly, and none has come up since.
   bool failing() const { return failing_; }
@@ -122,6 +128,7 @@ class Link {
     Instant sent_at = 0;
   };
 
+  void enter(State state);
   void connect();
   void negotiate(int16_t version);
   bool handle_api_versions(int16_t version, Reader& body);

@@ -91,6 +91,10 @@ void Mailboxes::post(const Notice& notice) {
   for (const auto& mailbox : mailboxes_) {
     const bool wanted = ((mailbox->notice_kinds >> static_cast<int>(notice.kind)) & 1) != 0;
     if (!mailbox->open || !wanted || (droppable && mailbox->notices >= kNoticesMax)) continue;
+    if (notice.kind == Notice::Kind::Statistics &&
+        (mailbox->notices - mailbox->logs) * notice.text.size() >= kStatisticsBytesMax) {
+      continue;
+    }
     mailbox->events.emplace_back(notice);
     mailbox->notices++;
     if (notice.kind == Notice::Kind::Log) mailbox->logs++;
@@ -118,6 +122,12 @@ std::optional<Event> Mailboxes::take_event(HandleId handle) {
     if (notice->kind == Notice::Kind::Log) mailbox.logs--;
   }
   return event;
+}
+
+size_t Mailboxes::events_waiting() const {
+  size_t count = 0;
+  for (const auto& mailbox : mailboxes_) count += mailbox->events.size() - mailbox->logs;
+  return count;
 }
 
 void Mailboxes::wake_all() {

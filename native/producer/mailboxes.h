@@ -32,6 +32,7 @@ class Mailboxes {
  public:
   // A handle that never polls must not make memory grow.
   static constexpr size_t kNoticesMax = 10'000;
+  static constexpr size_t kStatisticsBytesMax = size_t{16} << 20;
 
   explicit Mailboxes(Timers& timers) : timers_(timers) {}
 
@@ -66,6 +67,9 @@ class Mailboxes {
   void withdraw(Notice::Kind kind);
 
   std::optional<Event> take_event(HandleId handle);
+
+  // Over all handles, without log lines.
+  size_t events_waiting() const;
 
   // Something that a handle may be waiting for has happened.
   void signal() { signalled_ = true; }

@@ -81,6 +81,27 @@ void Metadata::request() {
   });
 }
 
+void Metadata::ask(Link& link, MetadataRequest message,
+                   std::function<void(Code, MetadataResponse&)> done) {
+  const bool epochs_reliable = link.version_for(kMetadata).value_or(0) >= 9;
+  // A topic that our own request would have created is not missing.
+  const bool errors_apply = message.allow_auto_create == context_.settings.auto_create_topics;
+  link.call(std::move(message), [this, epochs_reliable, errors_apply, done = std::move(done),
+                                 serial = ++requests_sent_](Code failure, MetadataResponse& reply) {
+    if (failure == Code::NoError && serial > newest_answered_) {
+      newest_answered_ = serial;
+      std::vector<int32_t> subjects;
+      for (const TopicMetadata& news : reply.topics) {
+        const Topic* topic = topics_.find(news.name);
+        if (topic != nullptr && (errors_apply || news.error == Code::NoError))
+          subjects.push_back(topic->index);
+      }
+      handle_reply(subjects, failure, reply, epochs_reliable);
+    }
+    done(failure, reply);
+  });
+}
+
 void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
                             MetadataResponse& reply, bool epochs_reliable) {
   if (reply.error == Code::RebootstrapRequired) cluster_.rebootstrap();

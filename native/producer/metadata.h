@@ -34,6 +34,9 @@ class Metadata {
   void refresh(Topic& topic) { want(topic.index); }
   void refresh_all();
 
+  // Sends a caller's request, and learns from the reply before `done` sees it.
+  void ask(Link& link, MetadataRequest message, std::function<void(Code, MetadataResponse&)> done);
+
   // Empty and -1 until a broker has said.
   const NullableString& cluster_id() const { return cluster_id_; }
   int32_t controller_id() const { return controller_id_; }

@@ -36,6 +36,7 @@ void Producer::handle_timeout() {
     if (discarded_ && context_.mailboxes.unsettled().messages > 0) purge(true, false);
     context_.timers.run(context_.now);
   } while (must_discard());
+  statistics_.observe_session();
 }
 
 void Producer::handle_connected(ConnectionId connection) {
@@ -65,11 +66,16 @@ Topic& Producer::open_topic(const std::string& name, const TopicSettings& settin
   const Settings& limits = context_.settings;
   Topic& topic =
       topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
+  topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
   if (topic.users == 1) metadata_.refresh(topic);
   return topic;
 }
 
 void Producer::purge(bool queued, bool in_flight) {
+  context_.debug(Debug::Queue, "PURGE", [&] {
+    return "Purging, with " + std::to_string(context_.mailboxes.unsettled().messages) +
+           " message(s) unsettled";
+  });
   for (const auto& topic : topics_.all()) {
     for (const auto& partition : topic->partitions) {
       if (in_flight) {
@@ -94,6 +100,7 @@ void Producer::abandon() {
 
 void Producer::close_handle(HandleId handle) {
   context_.mailboxes.close(handle);
+  queries_.withdraw_all(handle);
   intake_.drain_all();
 }
 
@@ -102,6 +109,7 @@ std::unique_ptr<Partition> Producer::make_partition(Topic& topic, int32_t index)
 }
 
 void Producer::topic_updated(Topic& topic) {
+  topic.tally.described_at = context_.now;
   intake_.drain(topic);
   for (const auto& partition : topic.partitions) {
     if (partition->index >= topic.partition_count)

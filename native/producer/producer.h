@@ -1,6 +1,8 @@
 #pragma once
 
 #include "producer/intake.h"
+#include "producer/queries.h"
+#include "producer/statistics.h"
 
 namespace shim {
 
@@ -54,6 +56,8 @@ class Producer final : private MetadataObserver {
   Metadata& metadata() { return metadata_; }
   Session& session() { return *session_; }
   Intake& intake() { return intake_; }
+  Queries& queries() { return queries_; }
+  Statistics& statistics() { return statistics_; }
 
   // Null without a transactional id.
   TransactionalSession* transactions();
@@ -77,6 +81,8 @@ class Producer final : private MetadataObserver {
   Backlog backlog_;
   Sender sender_;
   Intake intake_;
+  Queries queries_{context_, cluster_, metadata_};
+  Statistics statistics_{context_, cluster_, topics_, *session_};
   bool discarded_ = false;
 };
 

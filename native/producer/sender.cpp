@@ -13,6 +13,27 @@ bool can_share_request(const TopicSettings& one, const TopicSettings& other) {
   return one.acks == other.acks && one.request_timeout_ms == other.request_timeout_ms;
 }
 
+// Counts a batch that is being sent, and gives its messages.
+int64_t record_send(Context& context, Link& link, const SentBatch& sent) {
+  Partition& partition = *sent.partition;
+  const Batch& batch = *sent.batch;
+  const auto wire_bytes = static_cast<int64_t>(kBatchHeaderBytes + batch.wire_records().size());
+  partition.tally.messages_sent += batch.header.record_count;
+  partition.tally.bytes_sent += static_cast<int64_t>(kBatchHeaderBytes + batch.records.size());
+  if (batch.attempts > 1) link.tally.batches_resent++;
+  if (context.measures()) {
+    link.tally.queue_wait.add(context.now - batch.first_enqueued_at);
+    partition.topic.tally.batch_bytes.add(wire_bytes);
+    partition.topic.tally.batch_messages.add(batch.header.record_count);
+  }
+  context.debug(Debug::Message, "PRODUCE", [&] {
+    return link.name() + ": " + partition.topic.name + " [" + std::to_string(partition.index) +
+           "]: Sending " + std::to_string(batch.count()) + " message(s) in " +
+           std::to_string(wire_bytes) + " bytes, attempt " + std::to_string(batch.attempts);
+  });
+  return batch.header.record_count;
+}
+
 }  // namespace
 
 Sender::Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& metadata,
@@ -185,11 +206,14 @@ void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
   const auto sent = std::make_shared<const SentBatches>(std::move(batches));
   const RequestHeader header = link.next_header(kProduce, version);
   const bool expects_reply = sent->all().front().partition->topic.settings.acks != 0;
+  int64_t messages = 0;
+  for (const SentBatch& one : sent->all()) messages += record_send(context_, link, one);
   link.send(sent->encode(header, context_.settings.transactional_id),
             {header, reply_timeout(*sent), expects_reply,
              [this, &link, sent](Code failure, Reader* body) {
                return handle_reply(link, *sent, failure, body);
-             }});
+             },
+             messages});
   for (const SentBatch& one : sent->all()) {
     if (one.partition->unsent != one.partition->batches.end()) review(*one.partition);
   }

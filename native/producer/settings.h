@@ -2,6 +2,8 @@
 // TypeScript property table, which fills every field.
 #pragma once
 
+#include <array>
+#include <functional>
 #include <string>
 
 #include "producer/partitioner.h"
@@ -13,7 +15,19 @@
 namespace shim {
 
 // The contexts of the `debug` property that have something to say.
-enum class Debug : uint8_t { Broker, Topic, Metadata, Message, Protocol, Security, Eos };
+enum class Debug : uint8_t {
+  Broker,
+  Topic,
+  Metadata,
+  Message,
+  Protocol,
+  Security,
+  Eos,
+  Feature,
+  Queue
+};
+inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg",  "protocol",
+                                        "security", "eos",   "feature",  "queue"};
 
 struct Settings {
   std::string name;  // The handle's, for log lines.
@@ -24,6 +38,8 @@ struct Settings {
   uint32_t debug_contexts = 0;  // A bit for each Debug.
   bool print_logs = false;      // To standard error, for want of a callback.
   bool log_connection_close = false;
+  Micros statistics_interval = 0;                            // 0 is never.
+  std::function<int64_t()> unix_seconds = [] { return 0; };  // Only to date statistics.
 
   int64_t queue_messages_max = 0;
   int64_t queue_bytes_max = 0;

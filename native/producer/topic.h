@@ -5,6 +5,7 @@
 #include <string>
 
 #include "producer/context.h"
+#include "producer/tallies.h"
 
 namespace shim {
 
@@ -44,6 +45,7 @@ struct Partition {
   bool recovering = false;  // After an error, batches go one at a time, oldest first.
   Instant retry_at = 0;
   Sequencing sequencing;
+  PartitionTally tally;
 
   // Which of the sender's lists it is on.
   int32_t listed_for_broker = -1;
@@ -83,6 +85,7 @@ struct Topic {
   Instant sticky_until = 0;
   size_t batch_bytes_max = 0;  // Lowered when the broker finds a batch too large.
   bool uses_log_append_time = false;
+  TopicTally tally;
 
   Partition* find_partition(int32_t number) const {
     return number >= 0 && number < partition_count ? partitions[static_cast<size_t>(number)].get()

@@ -189,3 +189,51 @@ export * from './api/transactions';
 export * from './node/share';
 export * from './api/conf-security';
 export * from './api/sasl';
+export {
+  RD_KAFKA_EVENT_NONE,
+  RD_KAFKA_EVENT_DR,
+  RD_KAFKA_EVENT_FETCH,
+  RD_KAFKA_EVENT_LOG,
+  RD_KAFKA_EVENT_ERROR,
+  RD_KAFKA_EVENT_REBALANCE,
+  RD_KAFKA_EVENT_OFFSET_COMMIT,
+  RD_KAFKA_EVENT_STATS,
+  RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH,
+  type rd_kafka_event_type_t,
+  type rd_kafka_event_t,
+  rd_kafka_event_type,
+  rd_kafka_event_name,
+  rd_kafka_event_destroy,
+  rd_kafka_event_message_next,
+  rd_kafka_event_message_array,
+  rd_kafka_event_message_count,
+  rd_kafka_event_error,
+  rd_kafka_event_error_string,
+  rd_kafka_event_error_is_fatal,
+  rd_kafka_event_log,
+  rd_kafka_event_debug_contexts,
+  rd_kafka_event_stats,
+  rd_kafka_event_config_string,
+  rd_kafka_event_opaque,
+  rd_kafka_event_topic_partition,
+  rd_kafka_event_topic_partition_list,
+} from './api/events';
+export {
+  type rd_kafka_queue_t,
+  rd_kafka_queue_get_main,
+  rd_kafka_queue_get_sasl,
+  rd_kafka_queue_new,
+  rd_kafka_queue_destroy,
+  rd_kafka_queue_forward,
+  rd_kafka_set_log_queue,
+  rd_kafka_queue_length,
+  rd_kafka_queue_poll,
+  rd_kafka_queue_poll_async,
+  rd_kafka_queue_poll_callback,
+  rd_kafka_queue_poll_callback_async,
+  rd_kafka_queue_yield,
+  rd_kafka_queue_cb_event_enable,
+  rd_kafka_queue_io_event_enable,
+} from './api/queues';
+export * from './api/metadata';
+export * from './node/writable';

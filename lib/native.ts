@@ -1,5 +1,6 @@
 // The binary's exports, as native/binding defines them.
 import type { rd_kafka_resp_err_t } from './api/error-codes';
+import type { rd_kafka_metadata_t } from './api/metadata';
 import type { GlobalSettings, TopicSettings } from './conf/scope';
 import type { NoticeKind, TransactionErrorKind } from './core/layout';
 import { loadBinary } from './load-binary';
@@ -28,6 +29,15 @@ export type Notice = [
   source: string,
   text: string,
   brokerId: number,
+  debugContext?: string,
+];
+
+/** What the cluster answered to a query for metadata, or for a partition's offsets. */
+export type QueryAnswer = [
+  code: rd_kafka_resp_err_t,
+  rd_kafka_metadata_t,
+  low: number,
+  high: number,
 ];
 
 /** The outcome of a transactional step; null while it is under way. */
@@ -59,7 +69,7 @@ interface Addon {
   isShutDown(port: Port): boolean;
   runningProducers(): number;
   addBroker(port: Port, host: string, tcpPort: number): boolean;
-  log(port: Port, level: number, facility: string, text: string): void;
+  log(port: Port, level: number, facility: string, text: string, debugContext: string): void;
   setLogLevel(port: Port, level: number): void;
   fatalError(port: Port): [code: rd_kafka_resp_err_t, text: string];
   /** False if there already is a fatal error. */
@@ -101,6 +111,16 @@ interface Addon {
   wake(port: Port): void;
   setAlarm(port: Port, dueMs: number): void;
   setAwaited(port: Port, awaited: boolean): void;
+
+  /** Each gives a query's id. Null topics are all of them. */
+  askMetadata(port: Port, topics: string[] | null): number;
+  askWatermarks(port: Port, topic: string, partition: number, committedOnly: boolean): number;
+  takeAnswer(port: Port, query: number): QueryAnswer | null;
+  isWithBroker(port: Port, query: number): boolean;
+  withdrawQuery(port: Port, query: number): void;
+  /** Null until a broker has described the cluster. */
+  clusterIdentity(port: Port): [clusterId: string | null, controllerId: number] | null;
+  topicsInUse(port: Port): string[];
 
   initTransactions(port: Port): TransactionAnswer;
   beginTransaction(port: Port): TransactionAnswer;

@@ -3,6 +3,7 @@ import { type ResolvedConf, resolveConf } from '../conf/resolve';
 import { usesTls } from '../conf/resolve-security';
 import { parseBrokerList } from '../core/broker-list';
 import { Client, reportFlagsOf } from '../core/client';
+import { logStart } from '../core/debug';
 import { EventType, LogLevel } from '../core/layout';
 import { enablesEvent } from '../core/notices';
 import { addon } from '../native';
@@ -50,6 +51,7 @@ function refusalOf({ settings }: ResolvedConf): string | undefined {
 
 function bootstrap(client: Client): void {
   const { settings, notes } = client.conf;
+  logStart(client);
   for (const note of notes) client.log(LogLevel.Warning, 'CONFWARN', note);
   const brokers = settings['metadata.broker.list'];
   const mockBrokers = settings['test.mock.num.brokers'];

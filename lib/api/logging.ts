@@ -1,3 +1,4 @@
+import { CLIENT_PROPERTIES } from '../conf/producer-properties';
 import { addon } from '../native';
 import { checkInt32, checkString } from './arguments';
 import { clientOf, rd_kafka_t } from './handle';
@@ -6,6 +7,11 @@ import { clientOf, rd_kafka_t } from './handle';
 export function rd_kafka_set_log_level(rk: rd_kafka_t, level: number): void {
   const call = 'rd_kafka_set_log_level';
   addon.setLogLevel(clientOf(call, rk).port, checkInt32(call, 'level', level));
+}
+
+/** The contexts that the `debug` property takes, separated by commas. */
+export function rd_kafka_get_debug_contexts(): string {
+  return CLIENT_PROPERTIES.debug.choices?.join(',') ?? '';
 }
 
 /** Writes a line to stderr, as a producer with no `log_cb` does. It can serve as a `log_cb`. */

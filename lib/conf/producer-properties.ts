@@ -99,7 +99,7 @@ export const NETWORK_PROPERTIES = {
   'max.in.flight.requests.per.connection': integer(
     1_000_000,
     [1, 1_000_000],
-    'How many requests may await an answer on one connection. With idempotence, 5 unless set lower.',
+    'How many requests may await an answer on one connection before messages are held back. With idempotence, 5 unless set lower.',
     { aliases: ['max.in.flight'] },
   ),
   'metadata.recovery.strategy': choice(
@@ -115,7 +115,7 @@ export const NETWORK_PROPERTIES = {
   'topic.metadata.refresh.interval.ms': integer(
     300_000,
     [-1, 3_600_000],
-    'How often metadata is refreshed when nothing is wrong. -1 turns that off.',
+    'How often metadata is refreshed when nothing is wrong. 0 or -1 leaves that to `metadata.max.age.ms`.',
   ),
   'topic.metadata.refresh.fast.interval.ms': integer(
     100,
@@ -130,11 +130,16 @@ export const NETWORK_PROPERTIES = {
   'metadata.max.age.ms': integer(
     900_000,
     [1, 86_400_000],
-    'How long metadata is trusted. Unless set, three times the refresh interval.',
+    'The age at which metadata is refreshed in any case. Unless set, three times the refresh interval.',
   ),
   'allow.auto.create.topics': bool(
     false,
     'Let the broker create a missing topic. A producer has this on unless it is set to false.',
+  ),
+  'isolation.level': choice(
+    'read_committed',
+    ['read_uncommitted', 'read_committed'],
+    'Whether the high offset of `rd_kafka_query_watermark_offsets` stops at an open transaction.',
   ),
   'socket.timeout.ms': integer(
     60_000,
@@ -229,6 +234,10 @@ export const CLIENT_PROPERTIES = {
     'What to log in detail. Each use adds to the set, and `-name` removes. It raises `log_level` to 7.',
   ),
   log_level: integer(6, [0, 7], 'The least severe syslog level that is logged.'),
+  'log.queue': bool(
+    false,
+    'Allow `rd_kafka_set_log_queue`. Lines for a callback or an event are queued either way.',
+  ),
   'log.connection.close': bool(true, 'Log when a broker closes an idle connection.'),
   'statistics.interval.ms': integer(
     0,

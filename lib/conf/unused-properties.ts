@@ -37,9 +37,6 @@ export const UNUSED_PROPERTIES = {
     readsEmpty: true,
     support: noted('a producer always writes to the leader'),
   }),
-  'log.queue': bool(false, 'Queue log lines instead of emitting them from other threads.', {
-    support: noted('log lines are always queued'),
-  }),
   'log.thread.name': bool(true, "Put the thread's name in log lines.", {
     support: noted('there is only one IO thread'),
   }),
@@ -121,11 +118,6 @@ export const UNUSED_PROPERTIES = {
     ),
     'fetch.max.bytes': integer(52_428_800, [0, 2_147_483_135], 'The most bytes in a fetch.'),
     'fetch.min.bytes': integer(1, [1, 100_000_000], 'The fewest bytes in a fetch.'),
-    'isolation.level': choice(
-      'read_committed',
-      ['read_uncommitted', 'read_committed'],
-      'Which records are read.',
-    ),
     'enable.partition.eof': bool(false, "Report a partition's end."),
     'check.crcs': bool(false, 'Verify fetched batches.'),
     consume_cb: pointer('rd_kafka_conf_set_consume_cb'),

@@ -30,7 +30,7 @@ export class Client {
   readonly exchange = new Int32Array(new ArrayBuffer(EXCHANGE_BYTES));
   readonly exchangeDoubles = new Float64Array(this.exchange.buffer);
   readonly slots = new Slots();
-  readonly events = new EventQueue();
+  readonly events: EventQueue;
   readonly topics: Topics = new Topics(this);
   readonly partitioning: Partitioning = new Partitioning(this);
   readonly sends: SendQueue = new SendQueue(this);
@@ -59,6 +59,7 @@ export class Client {
     open: (options: PortOptions) => Port,
   ) {
     this.bytesMax = conf.settings['message.max.bytes'];
+    this.events = new EventQueue(conf.saslQueue);
     this.dispatcher = new Dispatcher(this);
     this.security = new SecurityDuties(this, conf, isOwner);
     this.port = open({
@@ -97,8 +98,8 @@ export class Client {
     throw wrongType(call, 'msg_opaque', 'a number or null when reports go to the owner', opaque);
   }
 
-  log(level: LogLevel, facility: string, text: string): void {
-    addon.log(this.port, level, facility, text);
+  log(level: LogLevel, facility: string, text: string, debugContext = ''): void {
+    addon.log(this.port, level, facility, text, debugContext);
   }
 
   /** Whether `attend` has anything to do. It makes no native call. */
@@ -176,6 +177,7 @@ export class Client {
     this.security.attend(false);
     this.attend();
     this.waiters.advance();
+    for (const watch of this.events.watchers.values()) watch();
     if (!this.pollsItself && this.slots.awaited + this.sends.size === 0) return;
     // What this serves may be what a pending call waits for.
     if (this.dispatcher.serve() > 0) this.waiters.advance();

@@ -13,8 +13,57 @@ export interface ParkedEvent {
   readonly toFree: Uint8Array[];
 }
 
-// The core's own limit, so that a queue nobody reads stops growing.
+// The core's own limits, so that a queue nobody reads stops growing.
 const NOTICES_MAX = 10_000;
+const STATISTICS_BYTES_MAX = 16 << 20;
+
+/** What stands behind an `rd_kafka_queue_t`. */
+export class Lane {
+  /** Whether `rd_kafka_queue_yield` has asked a poll to return. */
+  isYielded = false;
+  isClosed = false;
+  #forward: Lane | null = null;
+  // Used as a queue: a set keeps its order and drops its first entry in constant time.
+  readonly #waiting = new Set<ParkedEvent>();
+  readonly #oldest = this.#waiting.values();
+
+  get #next(): Lane | null {
+    return this.#forward?.isClosed ? null : this.#forward;
+  }
+
+  /** Where its events end up. */
+  get destination(): Lane {
+    return this.#next?.destination ?? this;
+  }
+
+  get length(): number {
+    return this.destination.#waiting.size;
+  }
+
+  leadsTo(lane: Lane): boolean {
+    return this === lane || (this.#next?.leadsTo(lane) ?? false);
+  }
+
+  /** Sends its events, present and future, to a lane that does not lead back. Null ends that. */
+  forwardTo(lane: Lane | null): void {
+    this.#forward = lane;
+    if (lane === null) return;
+    for (const event of this.#waiting) lane.add(event);
+    this.#waiting.clear();
+  }
+
+  add(event: ParkedEvent): void {
+    this.destination.#waiting.add(event);
+  }
+
+  shift(): ParkedEvent | undefined {
+    const { destination } = this;
+    if (destination.#waiting.size === 0) return undefined;
+    const event = destination.#oldest.next().value as ParkedEvent;
+    destination.#waiting.delete(event);
+    return event;
+  }
+}
 
 /** The events that the conf enabled and no callback took. */
 export class EventQueue {
@@ -22,34 +71,49 @@ export class EventQueue {
   heldMessages = 0;
   /** Waiting events other than log lines. */
   size = 0;
-  // Used as a queue: a set keeps its order and drops its first entry in constant time.
-  readonly #waiting = new Set<ParkedEvent>();
-  readonly #oldest = this.#waiting.values();
+  readonly main = new Lane();
+  logs = this.main;
+  readonly tokenRefreshes: Lane;
+  /** Each runs from the event loop after a change, and looks whether its lane has events. */
+  readonly watchers = new Map<Lane, () => void>();
   #notices = 0;
+  #statisticsBytes = 0;
 
-  get length(): number {
-    return this.#waiting.size;
+  constructor(hasSaslQueue: boolean) {
+    this.tokenRefreshes = hasSaslQueue ? new Lane() : this.main;
   }
 
   push(event: ParkedEvent): void {
-    this.#waiting.add(event);
+    if (event.type === EventType.Log) this.logs.add(event);
+    else (event.type === EventType.TokenRefresh ? this.tokenRefreshes : this.main).add(event);
     this.heldMessages += event.load.messages;
-    if (event.type !== EventType.Log) this.size++;
+    this.#count(event, 1);
   }
 
   /** Adds a notice, unless too many wait and it can be spared. */
   pushNotice(type: EventType, notice: Notice, isDroppable: boolean): void {
     if (isDroppable && this.#notices >= NOTICES_MAX) return;
-    this.#notices++;
+    if (type === EventType.Statistics && this.#statisticsBytes >= STATISTICS_BYTES_MAX) return;
     this.push({ type, notice, messages: [], load: { messages: 0, bytes: 0 }, toFree: [] });
   }
 
-  shift(): ParkedEvent | undefined {
-    if (this.#waiting.size === 0) return undefined;
-    const event = this.#oldest.next().value as ParkedEvent;
-    this.#waiting.delete(event);
-    if (event.notice) this.#notices--;
-    if (event.type !== EventType.Log) this.size--;
+  shift(lane: Lane): ParkedEvent | undefined {
+    const event = lane.shift();
+    if (event) this.#count(event, -1);
     return event;
+  }
+
+  /** Ends a lane of the caller's making. Its events go back to the main one, so none is lost. */
+  close(lane: Lane): void {
+    lane.isClosed = true;
+    lane.forwardTo(this.main);
+    this.watchers.delete(lane);
+  }
+
+  #count({ type, notice }: ParkedEvent, change: 1 | -1): void {
+    if (type !== EventType.Log) this.size += change;
+    if (notice === null) return;
+    this.#notices += change;
+    if (type === EventType.Statistics) this.#statisticsBytes += change * notice[3].length;
   }
 }

@@ -6,7 +6,8 @@ import { addon } from '../native';
 import type { Client } from './client';
 import { LogLevel } from './layout';
 
-const NAME_BYTES_MAX = 512;
+/** librdkafka's limit. */
+export const TOPIC_NAME_BYTES_MAX = 512;
 
 /** What stands behind an `rd_kafka_topic_t`. A handle has one for each name. */
 export class Topic {
@@ -98,8 +99,8 @@ export class Topics {
 
   #resolve(name: string, tconf: rd_kafka_topic_conf_t | null): ResolvedTopicConf | string {
     const conf = resolveTopicConf(this.client.conf, tconf);
-    if (Buffer.byteLength(name) > NAME_BYTES_MAX)
-      return `A topic's name may have at most ${NAME_BYTES_MAX} bytes`;
+    if (Buffer.byteLength(name) > TOPIC_NAME_BYTES_MAX)
+      return `A topic's name may have at most ${TOPIC_NAME_BYTES_MAX} bytes`;
     return typeof conf === 'string' ? `Topic "${name}": ${conf}` : conf;
   }
 }

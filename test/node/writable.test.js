@@ -1,0 +1,65 @@
+const { once } = require('node:events');
+const { Readable } = require('node:stream');
+const { pipeline } = require('node:stream/promises');
+const k = require('rdkafka-shim');
+const { makeProducer, textOf } = require('../support/producer');
+
+const sendAll = (rkt, chunks) => pipeline(Readable.from(chunks), k.rd_kafka_writable(rkt));
+
+test('each write is one message, and the end neither lingers nor precedes delivery', async () => {
+  const { rkt, records, stored, reports } = makeProducer({ 'linger.ms': 200_000 });
+  await sendAll(rkt, [
+    'é',
+    '',
+    Buffer.from('b'),
+    { payload: null, key: 'k', partition: 0, _private: 7 },
+  ]);
+  expect(stored()).toEqual(['é', '', 'b', null]);
+  expect(records()[3].key.toString()).toBe('k');
+  expect(reports.map(({ _private }) => _private)).toEqual([null, null, null, 7]);
+});
+
+test('a full queue holds the source back, and order is kept', async () => {
+  const { rkt, reports } = makeProducer({ 'queue.buffering.max.messages': 10 });
+  const texts = Array.from({ length: 500 }, (_, index) => String(index));
+  let leadMax = 0;
+  await sendAll(
+    rkt,
+    (function* source() {
+      for (const [index, text] of texts.entries()) {
+        leadMax = Math.max(leadMax, index - reports.length);
+        yield text;
+      }
+    })(),
+  );
+  expect(reports.map(textOf)).toEqual(texts);
+  expect(leadMax).toBeLessThan(50);
+});
+
+test('a failed delivery, a refusal or a bad chunk fails the pipeline', async () => {
+  const { rkt, cluster } = makeProducer({ 'message.max.bytes': 1000 });
+  const code = k.RD_KAFKA_RESP_ERR_INVALID_RECORD;
+  k.rd_kafka_mock_push_request_errors(cluster, k.RD_KAFKAP_Produce, 1, code);
+  await expect(sendAll(rkt, ['a'])).rejects.toMatchObject({ code, status: 0 });
+  await expect(sendAll(rkt, [Buffer.alloc(2000)])).rejects.toMatchObject({
+    code: k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
+  });
+  await expect(sendAll(rkt, [{ value: 'a' }])).rejects.toThrow(/payload must be/);
+  await expect(sendAll(rkt, [5])).rejects.toThrow(/payload must be/);
+});
+
+test('destroying the stream withdraws the write that waits for room', async () => {
+  const { rk, rkt } = makeProducer({ 'bootstrap.servers': '', 'queue.buffering.max.messages': 1 });
+  const stream = k.rd_kafka_writable(rkt);
+  for (const text of 'abc') stream.write(text);
+  expect(k.rd_kafka_outq_len(rk)).toBe(2);
+  await once(stream.destroy(), 'close');
+  expect(k.rd_kafka_outq_len(rk)).toBe(1);
+});
+
+test('destroying the producer fails the stream', async () => {
+  const { rk, rkt } = makeProducer({ 'bootstrap.servers': '' });
+  const stream = k.rd_kafka_writable(rkt).end('a');
+  k.rd_kafka_destroy(rk);
+  expect(await once(stream, 'error')).toMatchObject([{ code: k.RD_KAFKA_RESP_ERR__DESTROY }]);
+});

@@ -128,6 +128,8 @@ interface Addon {
   offsetsSent(port: Port): TransactionAnswer;
   commitTransaction(port: Port): TransactionAnswer;
   abortTransaction(port: Port): TransactionAnswer;
+  /** An open transaction must then be aborted. */
+  waitingSendFailed(port: Port, code: number): void;
 }
 
 /** The loaded binary. */

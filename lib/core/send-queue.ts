@@ -43,7 +43,7 @@ export class SendQueue {
       for (let send; (send = this.#peek());) {
         const code = send.offer();
         if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) break;
-        if (this.#sends.delete(send)) send.leave(code);
+        if (this.#sends.delete(send)) this.#dismiss(send, code);
       }
     } finally {
       this.#isAdmitting = false;
@@ -54,10 +54,16 @@ export class SendQueue {
 
   /** Fails every send that waits. */
   rejectAll(code: rd_kafka_resp_err_t): void {
-    for (const send of this.#sends) send.leave(code);
+    for (const send of this.#sends) this.#dismiss(send, code);
     this.#sends.clear();
     this.#first = undefined;
     this.#publish();
+  }
+
+  #dismiss(send: WaitingSend, code: rd_kafka_resp_err_t): void {
+    // A commit that waited for this send must not go through without it.
+    if (code !== 0 && !this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
+    send.leave(code);
   }
 
   #peek(): WaitingSend | undefined {

@@ -134,13 +134,17 @@ export function offsetsStep({ port }: Client, member: object, offsets: Committed
   };
 }
 
-/** Commits, once the sends that wait for room are in the transaction too. */
+/** Commits without lingering, once the sends that wait for room are in the transaction too. */
 export function commitStep({ port, sends, conf }: Client): Step {
   const isTransactional = conf.settings['transactional.id'] !== '';
   return {
     name: 'rd_kafka_commit_transaction',
     servesReports: true,
-    ask: () => (isTransactional && sends.size > 0 ? null : addon.commitTransaction(port)),
+    ask() {
+      const answer = isTransactional && sends.size > 0 ? null : addon.commitTransaction(port);
+      if (!answer) addon.expedite(port);
+      return answer;
+    },
   };
 }
 

@@ -56,6 +56,12 @@ Napi::Value send_offsets(Call call) {
   });
 }
 
+void waiting_send_failed(Call call) {
+  const auto error = static_cast<Code>(call[1].As<Napi::Number>().Int32Value());
+  const Engine::Access producer(Port::of(call).engine());
+  if (TransactionalSession* session = producer->transactions()) session->waiting_send_failed(error);
+}
+
 }  // namespace
 
 void export_transactions(Napi::Object exports) {
@@ -65,6 +71,7 @@ void export_transactions(Napi::Object exports) {
   export_function<step<&TransactionalSession::offsets_sent>>(exports, "offsetsSent");
   export_function<step<&TransactionalSession::commit>>(exports, "commitTransaction");
   export_function<step<&TransactionalSession::abort>>(exports, "abortTransaction");
+  export_function<waiting_send_failed>(exports, "waitingSendFailed");
 }
 
 }  // namespace shim

@@ -175,6 +175,7 @@ void TransactionalSession::raise_fatal(const Api& api, Code error) {
   const bool fenced = error == Code::ProducerFenced || error == Code::InvalidProducerEpoch;
   std::string text = std::string(api.name) + " failed: " + code_text(error);
   if (fenced) text += "; a newer producer has this transactional.id, or the transaction timed out";
+  if (error == Code::InvalidTxnState) text += "; it may have outlived transaction.timeout.ms";
   if (current_.commit_unanswered && !current_.ended)
     text += "; whether the transaction was committed is unknown";
   context_.raise_fatal(fenced ? Code::LocalFenced : error, std::move(text));

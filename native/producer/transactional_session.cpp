@@ -151,6 +151,11 @@ void TransactionalSession::batch_failed(const Batch& batch) {
                                           " message(s) failed: " + code_text(batch.outcome.error)});
 }
 
+void TransactionalSession::waiting_send_failed(Code error) {
+  if (state_ != State::Open) return;
+  require_abort({error, "A message that waited for room failed: " + code_text(error)});
+}
+
 int16_t TransactionalSession::produce_version_max() const {
   return version_2_ ? kProduce.version_max : kClassicProduceVersionMax;
 }

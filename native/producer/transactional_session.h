@@ -31,6 +31,9 @@ class TransactionalSession final : public Session {
   Answer send_offsets(TxnOffsetCommitRequest offsets);
   Answer offsets_sent();
 
+  // A message that JavaScript held back for want of room will never be queued.
+  void waiting_send_failed(Code error);
+
   // As librdkafka's statistics spell it.
   const char* state_name() const;
 

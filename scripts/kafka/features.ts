@@ -4,8 +4,10 @@ import { int16, int32, int8, request } from './request';
 import { waitUntil } from './wait';
 
 const API_VERSIONS = { key: 18, version: 3 };
-const UPDATE_FEATURES = { key: 57, version: 0 };
+const UPDATE_FEATURES = { key: 57, version: 1 };
 
+const [UPGRADE, SAFE_DOWNGRADE] = [int8(1), int8(2)];
+const FALSE = int8(0);
 const NO_TAGS = int8(0);
 const length = (count: number) => int8(count + 1);
 const shortString = (text: string) => Buffer.concat([length(text.length), Buffer.from(text)]);
@@ -21,9 +23,9 @@ async function hasLevel(address: string, feature: string, level: number): Promis
 export async function setFeature(addresses: string[], feature: string, level: number) {
   if (!(await hasLevel(addresses[0], feature, level))) {
     // A request is either an upgrade or a downgrade, and Kafka refuses the one that does not fit.
-    for (const isDowngrade of [0, 1]) {
-      const update = [shortString(feature), int16(level), int8(isDowngrade), NO_TAGS];
-      const fields = [NO_TAGS, int32(30_000), length(1), ...update, NO_TAGS];
+    for (const direction of [UPGRADE, SAFE_DOWNGRADE]) {
+      const update = [shortString(feature), int16(level), direction, NO_TAGS];
+      const fields = [NO_TAGS, int32(30_000), length(1), ...update, FALSE, NO_TAGS];
       await request(addresses[0], UPDATE_FEATURES, fields);
     }
   }

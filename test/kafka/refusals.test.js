@@ -8,6 +8,15 @@ const { noise } = require('../support/noise');
 
 const newProducer = useLedgers({ 'bootstrap.servers': brokers });
 
+// Once metadata has come, `send` would be refused outright.
+async function reportOnColdSend(properties, ...message) {
+  const producer = newProducer({ ...properties, 'bootstrap.servers': '' });
+  producer.send(...message);
+  k.rd_kafka_brokers_add(producer.rk, brokers);
+  await producer.flush();
+  return producer;
+}
+
 async function expectOutcomes(producer, topic, outcomes) {
   await producer.flush();
   expect(producer.outcomes()).toEqual(outcomes);
@@ -71,9 +80,8 @@ test('a timestamp too far ahead is refused', async () => {
 
 test('a missing partition fails, and works once it has been added', async () => {
   const topic = await createTopic();
-  const producer = newProducer({ 'topic.metadata.refresh.interval.ms': 100 });
-  producer.send(topic, 'early', { partition: 2 });
-  await producer.flush();
+  const properties = { 'topic.metadata.refresh.interval.ms': 100 };
+  const producer = await reportOnColdSend(properties, topic, 'early', { partition: 2 });
   expect(() => producer.send(topic, 'known', { partition: 2 })).toThrow('_UNKNOWN_PARTITION');
   expect(k.errno()).toBe(k.ESRCH);
 
@@ -87,12 +95,8 @@ test('a missing partition fails, and works once it has been added', async () => 
 
 test('a missing topic is created by the broker, unless the producer forbids it', async () => {
   const topic = `test-${randomUUID()}`;
-  const forbidding = newProducer({
-    'allow.auto.create.topics': false,
-    'topic.metadata.propagation.max.ms': 0,
-  });
-  forbidding.send(topic, 'nowhere');
-  await forbidding.flush();
+  const properties = { 'allow.auto.create.topics': false, 'topic.metadata.propagation.max.ms': 0 };
+  const forbidding = await reportOnColdSend(properties, topic, 'nowhere');
   expect(forbidding.outcomes()).toEqual({ UNKNOWN_TOPIC_OR_PART: 1 });
   expect(() => forbidding.send(topic, 'known')).toThrow('_UNKNOWN_TOPIC');
   expect(k.errno()).toBe(k.ENOENT);
@@ -103,9 +107,7 @@ test('a missing topic is created by the broker, unless the producer forbids it',
 });
 
 test('a topic name that Kafka forbids fails its records', async () => {
-  const producer = newProducer();
-  producer.send('no spaces/or slashes', 'v');
-  await producer.flush();
+  const producer = await reportOnColdSend({}, 'no spaces/or slashes', 'v');
 
   expect(producer.outcomes()).toEqual({ TOPIC_EXCEPTION: 1 });
 });

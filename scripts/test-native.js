@@ -1,4 +1,6 @@
 // npm run test:native -- [address|thread|none] [--files=PATTERN] [GoogleTest flags]
+// Under AddressSanitizer, unless tests are picked, a short run of each fuzzer follows.
+const { readdirSync } = require('node:fs');
 const path = require('node:path');
 const { run } = require('./build/commands');
 const { buildNativeTests } = require('./build/native-tests');
@@ -17,6 +19,7 @@ const files = args.find((arg) => arg.startsWith(FILES_FLAG));
 const folder = buildNativeTests(sanitizer, {
   SHIM_SANITIZER: sanitizer,
   SHIM_TEST_FILES: files?.slice(FILES_FLAG.length) ?? '',
+  SHIM_MUTANT: '',
 });
 run(
   path.join(folder, 'shim_tests'),
@@ -27,3 +30,15 @@ run(
   ],
   { UBSAN_OPTIONS: process.env.UBSAN_OPTIONS ?? 'print_stacktrace=1' },
 );
+
+if (args.every((arg) => arg === sanitizer)) {
+  for (const fuzzer of readdirSync(folder).filter((name) => name.endsWith('_fuzzer'))) {
+    console.log(fuzzer);
+    const flags = ['-seed=1', '-max_total_time=3', '-verbosity=0', '-print_final_stats=1'];
+    run(path.join(folder, fuzzer), [
+      ...flags,
+      '-print_funcs=0',
+      `-artifact_prefix=${folder}/${fuzzer}-`,
+    ]);
+  }
+}

@@ -13,7 +13,7 @@ uint64_t number_from(const char* variable, uint64_t otherwise) {
 }
 
 TEST(Simulator, KeepsEveryPromiseUnderFaults) {
-  constexpr int kFailuresShown = 20;
+  constexpr int kFailuresShown = 5;
   const uint64_t replayed = number_from("SIMULATOR_SEED", 0);
   const uint64_t last = replayed > 0 ? replayed : number_from("SIMULATOR_SEEDS", 2000);
   Tally tally;
@@ -30,13 +30,15 @@ TEST(Simulator, KeepsEveryPromiseUnderFaults) {
   for (const auto& [name, count] : tally) std::cout << name << ": " << count << "\n";
 }
 
-TEST(Simulator, ReplaysASeedExactly) {
-  for (uint64_t seed = 1; seed <= 10; seed++) {
+TEST(Simulator, ATracedReplayIsTheSameRun) {
+  for (uint64_t seed = 1; seed <= 25; seed++) {
     Tally first;
-    Tally second;
+    Tally replay;
     simulate(seed, false, first);
-    simulate(seed, false, second);
-    EXPECT_EQ(first, second);
+    testing::internal::CaptureStdout();
+    simulate(seed, true, replay);
+    EXPECT_NE(testing::internal::GetCapturedStdout().find("SEND"), std::string::npos);
+    EXPECT_EQ(first, replay);
   }
 }
 

@@ -8,6 +8,10 @@ namespace {
 // Far more than any test needs: a producer that gets here is spinning.
 constexpr int64_t kTurnsMax = 1'000'000;
 
+// Log lines would wake the handles, and a traced run would then differ from the one that it
+// replays.
+constexpr uint32_t kAllButLogs = ~(1U << static_cast<int>(Notice::Kind::Log));
+
 }  // namespace
 
 World::World(const Settings& settings, int32_t broker_count, uint64_t seed)
@@ -20,7 +24,7 @@ World::World(const Settings& settings, int32_t broker_count, uint64_t seed)
 
 HandleId World::open_handle() {
   return handles_.emplace_back(
-      producer.mailboxes().open(UINT32_MAX, [this] { woken_ = true; }).value());
+      producer.mailboxes().open(kAllButLogs, [this] { woken_ = true; }).value());
 }
 
 // Handles act only when they are woken, so a missing signal shows as a stall.

@@ -1,0 +1,76 @@
+// npm run test:mutants
+// Shows that the simulator can fail: removes each safety rule in turn, and expects to be caught.
+const { spawnSync } = require('node:child_process');
+const { mkdirSync, readFileSync, writeFileSync } = require('node:fs');
+const path = require('node:path');
+const { ROOT } = require('./build/manifest');
+const { buildNativeTests } = require('./build/native-tests');
+
+const MUTANTS = [
+  {
+    rule: 'One batch in flight until the leader has acknowledged one',
+    file: 'sequencer.cpp',
+    code: 'context_.now < state.pipelining_until',
+    mutation: 'true',
+  },
+  {
+    rule: 'A batch that may be stored is never renumbered',
+    file: 'sequencer.cpp',
+    code: 'batch.possibly_persisted() || batch.overtaken',
+    mutation: 'batch.overtaken',
+  },
+  {
+    rule: '"Possibly persisted" outlasts a later refusal',
+    file: 'verdicts.cpp',
+    code: 'if (appended) batch.outcome.persisted = Persisted::Possibly;',
+    mutation: 'batch.outcome.persisted = appended ? Persisted::Possibly : Persisted::No;',
+  },
+  {
+    rule: 'One failed message forces an abort',
+    file: 'backlog.cpp',
+    code: 'if (error != Code::NoError) session_.batch_failed(*batch);',
+    mutation: '',
+  },
+  {
+    rule: 'A classic transaction with a lost reply is followed by a new epoch',
+    file: 'transactional_requests.cpp',
+    code: 'if (current_.reply_lost) renewal_ = Renewal::Wanted;',
+    mutation: '',
+  },
+];
+
+/**
+ * Runs the simulator, and returns its complaint about the first seed that fails.
+ * @param {string} mutantFile Empty for the code as it is.
+ */
+function firstViolation(mutantFile) {
+  const folder = buildNativeTests('none', {
+    SHIM_SANITIZER: 'none',
+    SHIM_TEST_FILES: 'simulator',
+    SHIM_MUTANT: mutantFile,
+  });
+  const { status, stdout, stderr } = spawnSync(
+    path.join(folder, 'shim_tests'),
+    ['--gtest_filter=Simulator.KeepsEveryPromise*'],
+    { encoding: 'utf8' },
+  );
+  const violation = /^SIMULATOR_SEED=.*/m.exec(stdout)?.[0];
+  if (status !== 0 && !violation) throw new Error(`The simulator crashed:\n${stdout}${stderr}`);
+  return violation;
+}
+
+const unprovoked = firstViolation('');
+if (unprovoked) throw new Error(`The simulator fails without any mutation: ${unprovoked}`);
+
+const folder = path.join(ROOT, 'out', 'mutants');
+mkdirSync(folder, { recursive: true });
+const verdicts = MUTANTS.map(({ rule, file, code, mutation }) => {
+  const parts = readFileSync(path.join(ROOT, 'native', 'producer', file), 'utf8').split(code);
+  if (parts.length !== 2) throw new Error(`${file} must have this exactly once: ${code}`);
+  const mutantFile = path.join(folder, 'mutant.cpp');
+  writeFileSync(mutantFile, parts.join(mutation));
+  const violation = firstViolation(mutantFile);
+  if (!violation) process.exitCode = 1;
+  return violation ? `caught    ${rule}\n          ${violation}` : `SURVIVED  ${rule}`;
+});
+console.log(`\n${verdicts.join('\n')}`);

@@ -213,10 +213,7 @@ TEST_P(Transactions, ACommitOfUnknownOutcomeCanBeRepeatedButNotAborted) {
 TEST_P(Transactions, ALateCommitDoesNotEndTheNextTransaction) {
   deliver();
   network().late_requests = true;
-  network().delay_requests(3, 10 * kSecond);
-  session().commit();
-  world_->run_for(100 * kMillisecond);
-  network().cut(3);
+  network().strand(kEndTxn, 10 * kSecond);
   EXPECT_FALSE(commit().failure);
   begin();
   deliver();

@@ -27,6 +27,7 @@ Faults::Faults(World& world, const Scenario& scenario, uint64_t seed)
 
   // A run that has only some kinds meets each of them more often, and in longer series.
   std::vector<Kind> chosen{&Faults::refuse_produce};
+  if (scenario.late_requests) chosen.push_back(&Faults::strand_request);
   const auto rarity = static_cast<uint32_t>(dice_.between(1, 5));
   for (const Kind kind : kinds) {
     if (dice_.one_in(rarity)) chosen.push_back(kind);
@@ -136,6 +137,12 @@ void Faults::delay_requests() {
   world_.network.delay_requests(broker, dice_.span(20 * kSecond));
   // They then arrive after the producer has gone on without them.
   if (dice_.one_in(2)) later([this, broker] { world_.network.cut(broker); });
+}
+
+void Faults::strand_request() {
+  const Api& api = scenario_.transactional() && !dice_.one_in(3) ? any_coordinator_api() : kProduce;
+  note(std::string(api.name) + " will arrive late");
+  world_.network.strand(api, dice_.between(0, scenario_.duration / 2));
 }
 
 void Faults::lose_replies() {

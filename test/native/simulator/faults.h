@@ -31,6 +31,7 @@ class Faults {
   void fail_coordinator_request_after_effect();
   void cut_connection();
   void delay_requests();
+  void strand_request();
   void lose_replies();
   void garble_reply();
   void restart_broker();

@@ -43,10 +43,12 @@ void Network::send(const PipePtr& pipe, Frame frame) {
     throw std::runtime_error("A request states the wrong size");
   }
   packet.erase(packet.begin(), packet.begin() + kFrameSizeBytes);
-  if (on_request) {
-    RequestHeader header;
-    const Reader body = open_request(packet, header).value();
-    on_request(header, body);
+  RequestHeader header;
+  const Reader body = open_request(packet, header).value();
+  if (on_request) on_request(header, body);
+  if (const auto stranding = strandings_.extract(header.api->key)) {
+    pipe->blocked_until = std::max(pipe->blocked_until, timeline_.now() + stranding.mapped());
+    reset(pipe->id);
   }
   pipe->last_written_at = std::max(pipe->last_written_at, timeline_.now() + latency() / 8);
   timeline_.at(pipe->last_written_at, [this, id = pipe->id] { producer_.handle_written(id); });
@@ -136,13 +138,16 @@ void Network::move(int32_t broker_id, uint16_t port) {
   cluster_.set_address(broker_id, "127.0.0.1", port);
 }
 
-// Only the client's end is reset: requests that are under way meet their fate in `disconnect`.
+// Only the client's end: requests that are under way meet their fate in `disconnect`.
+void Network::reset(ConnectionId connection) {
+  timeline_.after(0, [this, connection] {
+    producer_.handle_closed(connection, {Code::LocalTransport, "Connection reset"});
+  });
+}
+
 void Network::cut(int32_t broker_id) {
   for (const auto& [id, pipe] : pipes_) {
-    if (pipe->broker_id != broker_id) continue;
-    timeline_.after(0, [this, connection = id] {
-      producer_.handle_closed(connection, {Code::LocalTransport, "Connection reset"});
-    });
+    if (pipe->broker_id == broker_id) reset(id);
   }
 }
 

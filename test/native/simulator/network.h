@@ -41,6 +41,9 @@ class Network {
   void delay_requests(int32_t broker_id, Micros span);
   void lose_replies(int32_t broker_id);
 
+  // The next such request is held up for `span`, and its connection is cut behind it.
+  void strand(const Api& api, Micros span) { strandings_[api.key] = span; }
+
   size_t connections_open() const;
   int64_t connections_tried() const { return connections_tried_; }
   bool requests_under_way() const;
@@ -69,6 +72,7 @@ class Network {
   Micros latency() { return dice_.between(latency_min, latency_max); }
   void connect(const Connect& target);
   void send(const PipePtr& pipe, Frame frame);
+  void reset(ConnectionId connection);
   void disconnect(Pipe& pipe);
   void compress(const Compress& job);
   void serve(const PipePtr& pipe);
@@ -82,6 +86,7 @@ class Network {
   Dice dice_;
   std::map<int32_t, Broker> brokers_;
   std::map<ConnectionId, PipePtr> pipes_;
+  std::map<int16_t, Micros> strandings_;  // By API key.
   int64_t connections_tried_ = 0;
 };
 

@@ -32,8 +32,11 @@ void World::turn() {
   require(++turns_ < kTurnsMax, "The producer is spinning");
   producer.handle_timeout();
   for (Command& command : producer.poll_commands()) {
-    if (const auto* line = std::get_if<Print>(&command)) trace(line->facility + " " + line->text);
-    network.carry_out(std::move(command));
+    if (const auto* line = std::get_if<Print>(&command)) {
+      trace(line->facility + " " + line->text);
+    } else {
+      network.carry_out(std::move(command));
+    }
   }
   producer.wake_handles();
   if (!std::exchange(woken_, false)) return;

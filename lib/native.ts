@@ -16,6 +16,7 @@ export interface Port {
 /** How a port talks to its handle. */
 export interface PortOptions {
   readonly exchange: Int32Array;
+  readonly lane: Int32Array;
   /** A bit for each `NoticeKind` that the handle wants. */
   readonly noticeKinds: number;
   /** Runs from the event loop whenever something has changed. */

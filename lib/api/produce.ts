@@ -1,4 +1,4 @@
-import { enqueue } from '../core/enqueue';
+import { enqueue, enqueueExpress } from '../core/enqueue';
 import { MessageFlag } from '../core/layout';
 import { checkArray, checkBytes, checkInt32, type Bytes, wrongType } from './arguments';
 import { ECANCELED, EINVAL, EMSGSIZE, ENOBUFS, ENOENT, ENOEXEC, ESRCH } from './errno';
@@ -72,17 +72,16 @@ export function rd_kafka_produce(
   msg_opaque: unknown,
 ): 0 | -1 {
   const call = 'rd_kafka_produce';
-  const code = enqueue(
-    topicOf(call, rkt),
-    checkInt32(call, 'partition', partition),
-    checkInt32(call, 'msgflags', msgflags),
-    payload,
-    checkBytes(call, 'payload', payload, len),
-    key,
-    checkBytes(call, 'key', key, keylen),
-    msg_opaque,
-    null,
-  );
+  const topic = topicOf(call, rkt);
+  checkInt32(call, 'partition', partition);
+  checkInt32(call, 'msgflags', msgflags);
+  const size = checkBytes(call, 'payload', payload, len);
+  const keySize = checkBytes(call, 'key', key, keylen);
+  if (enqueueExpress(topic, partition, msgflags, payload, size, key, keySize, msg_opaque)) {
+    lastError.code = 0;
+    return 0;
+  }
+  const code = enqueue(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, null);
   return recordOutcome(code) === 0 ? 0 : -1;
 }
 

@@ -7,6 +7,7 @@ import { addon, type Port, type PortOptions } from '../native';
 import { SecurityDuties } from '../security/duties';
 import { Dispatcher } from './dispatcher';
 import { EventQueue } from './event-queue';
+import { ExpressLane } from './express-lane';
 import { flushing } from './flush';
 import { EventType, EXCHANGE_BYTES, ExchangeInt, type LogLevel, Ticket } from './layout';
 import { enablesEvent, wantedNoticeKinds } from './notices';
@@ -29,6 +30,7 @@ export class Client {
   readonly handle: rd_kafka_t = new rd_kafka_t(this);
   readonly exchange = new Int32Array(new ArrayBuffer(EXCHANGE_BYTES));
   readonly exchangeDoubles = new Float64Array(this.exchange.buffer);
+  readonly lane = new ExpressLane();
   readonly slots = new Slots();
   readonly events: EventQueue;
   readonly topics: Topics = new Topics(this);
@@ -64,6 +66,7 @@ export class Client {
     this.security = new SecurityDuties(this, conf, isOwner);
     this.port = open({
       exchange: this.exchange,
+      lane: this.lane.ints,
       noticeKinds: wantedNoticeKinds(conf) | this.security.noticeKinds,
       onWake: () => {
         this.#handleWake();

@@ -1,3 +1,4 @@
+import type { DrMsgCallback } from '../api/callbacks';
 import { RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD } from '../api/error-codes';
 import { rd_kafka_message_t, viewOf } from '../api/message';
 import type { rd_kafka_topic_t } from '../api/topic';
@@ -8,6 +9,9 @@ import { EventType, ExchangeInt, NoticeKind, Ticket } from './layout';
 import { enablesEvent, serveNotice } from './notices';
 import { type Load, ReportBatch } from './report-batch';
 
+// Bound once, so that the compiler knows them in the loops.
+const Message = rd_kafka_message_t;
+const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
 
 /**
@@ -90,7 +94,7 @@ export class Dispatcher {
   // Stops at what was ready on entry, or a callback that produces could keep it going for ever.
   #serveReady(): number {
     const client = this.#client;
-    let ready = client.exchange[ExchangeInt.Events] ?? 0;
+    let ready = client.exchange[ExchangeInt.Events];
     let count = 0;
     while (!this.interrupted) {
       const batch = this.#batches.at(-1);
@@ -123,6 +127,7 @@ export class Dispatcher {
     // An awaited send is reported here even when the conf wants no callback for it.
     const isWanted = batch.error !== 0 || (reportFlags & Ticket.ReportSuccess) !== 0;
     try {
+      if (dr_msg_cb && isWanted && batch.isPlain) this.#reportPlain(batch, rkt, dr_msg_cb);
       for (let index = this.#next; index < batch.count && !this.interrupted; index++) {
         const flags = batch.flags(index);
         let message: rd_kafka_message_t | undefined;
@@ -149,6 +154,26 @@ export class Dispatcher {
       }
     } finally {
       if (this.#next === batch.count) this.#finish(batch, this.#served);
+    }
+  }
+
+  // The loop above without what a plain batch cannot need, so that V8 can often skip the object.
+  #reportPlain(batch: ReportBatch, rkt: rd_kafka_topic_t, callback: DrMsgCallback): void {
+    const { conf, handle } = this.#client;
+    const { opaque } = conf;
+    const { count, error, baseOffset, tickets } = batch;
+    const partition = Math.max(-1, batch.partition);
+    const hasOffsets = error === 0 && baseOffset >= 0;
+    const isNull = (batch.flags(0) & Ticket.OpaqueIsNull) !== 0;
+    try {
+      for (let index = this.#next; index < count && !this.interrupted; this.#next = ++index) {
+        const offset = hasOffsets ? baseOffset + index : NO_OFFSET;
+        const token = isNull ? null : tickets[2 * index];
+        callback(handle, new Message(error, rkt, partition, offset, token, batch, index, null), opaque);
+      }
+    } catch (thrown) {
+      this.#next++;
+      throw thrown;
     }
   }
 

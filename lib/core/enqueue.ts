@@ -42,6 +42,7 @@ export type Outgoing = [
 
 const INT32_MAX = 0x7fffffff;
 const UNASSIGNED: number = NoPartition.Unassigned;
+const COPY: number = MessageFlag.Copy;
 const headerBlock = new HeaderBlock();
 // Bound once, so that the compiler knows the target of each call.
 const { produce } = addon;
@@ -116,10 +117,8 @@ export function offer(
 
   // No caller's code runs from here on, so the exchange and the header block are this message's.
   const headers = extras === null ? null : extras.headers;
-  if (headers !== null) {
-    if (!headerBlock.encode(headers, bytesMax)) return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
-    exchange[ExchangeInt.HeaderBytes] = headerBlock.length;
-  }
+  if (headers !== null && !headerBlock.encode(headers, bytesMax))
+    return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
 
   const own = flags & MessageFlag.Copy || size < 0 ? null : (extras?.original ?? payload);
   const held = ticket & Ticket.ReportFailure && !(ticket & Ticket.ToOwner) ? own : null;
@@ -137,27 +136,39 @@ export function offer(
     ticket |= held === null ? Ticket.TokenIsSlot : Ticket.TokenIsSlot | Ticket.PayloadIsHeld;
   }
 
-  client.exchangeDoubles[ExchangeDouble.Token] = token;
-  client.exchangeDoubles[ExchangeDouble.Timestamp] = extras === null ? 0 : extras.timestamp;
-  exchange[ExchangeInt.Topic] = topic.index;
-  exchange[ExchangeInt.Partition] = partition;
-  exchange[ExchangeInt.TicketFlags] = ticket;
-  exchange[ExchangeInt.ValueLength] = exchangeLength(payload, size);
-  exchange[ExchangeInt.KeyLength] = exchangeLength(key, keySize);
-  exchange[ExchangeInt.HeaderCount] = headers === null ? 0 : headers.length;
-  produce(client.port, payload, key, headers === null ? null : headerBlock.bytes);
-
-  const code = exchange[ExchangeInt.Result] as rd_kafka_resp_err_t;
-  if (code !== 0) {
-    if (slot >= 0) client.slots.vacate(slot);
-    return code;
+  const block = headers === null ? null : headerBlock;
+  const timestamp = extras === null ? 0 : extras.timestamp;
+  const { lane } = client;
+  let isQueued = false;
+  if (typeof payload === 'string' || typeof key === 'string' || timestamp !== 0 || topic.partitioner !== null) {
+    lane.pass();
+  } else {
+    isQueued = lane.write(topic.index, partition, ticket, token, payload, size, key, keySize, block);
   }
+  if (!isQueued) {
+    client.exchangeDoubles[ExchangeDouble.Token] = token;
+    client.exchangeDoubles[ExchangeDouble.Timestamp] = timestamp;
+    exchange[ExchangeInt.Topic] = topic.index;
+    exchange[ExchangeInt.Partition] = partition;
+    exchange[ExchangeInt.TicketFlags] = ticket;
+    exchange[ExchangeInt.ValueLength] = exchangeLength(payload, size);
+    exchange[ExchangeInt.KeyLength] = exchangeLength(key, keySize);
+    exchange[ExchangeInt.HeaderCount] = block === null ? 0 : block.count;
+    exchange[ExchangeInt.HeaderBytes] = block === null ? 0 : block.length;
+    produce(client.port, payload, key, block === null ? null : block.bytes);
+    const code = exchange[ExchangeInt.Result] as rd_kafka_resp_err_t;
+    if (code !== 0) {
+      if (slot >= 0) client.slots.vacate(slot);
+      return code;
+    }
+  }
+
   if (ticket & Ticket.AskPartitioner) client.partitioning.waitingTopics.add(topic);
   if (flags & MessageFlag.Free && own !== null && isAllocated(own as Uint8Array)) {
     if (held === null) free(own as Uint8Array);
     else client.slots.freeWith(slot);
   }
-  return code;
+  return 0;
 }
 
 // Sends that wait for room come first.
@@ -206,4 +217,32 @@ export function enqueue(
     if (code === 0 || code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
   }
   return enqueueWhenCrowded(topic, partition, flags, payload, size, key, keySize, opaque, extras);
+}
+
+/**
+ * The commonest message, in few enough instructions to be inlined: copied bytes with an opaque that
+ * needs no slot, while the lane is open. If false, nothing has happened.
+ */
+export function enqueueExpress(
+  topic: Topic,
+  partition: number,
+  flags: number,
+  payload: Bytes,
+  size: number,
+  key: Bytes,
+  keySize: number,
+  opaque: unknown,
+): boolean {
+  const { client } = topic;
+  const isCopied = (flags & (MessageFlag.Copy | MessageFlag.Free)) === COPY;
+  // Only a string's size is negative.
+  if (!isCopied || (size | keySize) < 0 || topic.partitioner !== null || client.sends.size !== 0)
+    return false;
+  let ticket = client.reportFlags;
+  let token = 0;
+  if (typeof opaque === 'number') token = opaque;
+  else if (opaque === null) ticket |= Ticket.OpaqueIsNull;
+  else return false;
+  type Data = Uint8Array | null;
+  return client.lane.write(topic.index, partition, ticket, token, payload as Data, size, key as Data, keySize, null);
 }

@@ -23,6 +23,7 @@ export function valueSize({ value, size = -1 }: OutgoingHeader): number {
 export class HeaderBlock {
   bytes = Buffer.allocUnsafeSlow(INITIAL_BYTES);
   length = 0;
+  count = 0;
 
   /** False, and quickly, if they are certain to pass `bytesMax`. */
   encode(headers: readonly OutgoingHeader[], bytesMax: number): boolean {
@@ -37,6 +38,7 @@ export class HeaderBlock {
     if (atMost > this.bytes.length || this.bytes.length > KEPT_BYTES_MAX)
       this.bytes = Buffer.allocUnsafeSlow(Math.max(atMost, INITIAL_BYTES));
     this.length = 0;
+    this.count = headers.length;
     for (const header of headers) {
       this.#writeText(header.name);
       if (header.value === null) this.#writeLength(-1);
@@ -56,7 +58,7 @@ export class HeaderBlock {
     this.#writeLength(size);
     const { bytes, length } = this;
     if (size > SHORT) bytes.set(value.subarray(0, size), length);
-    else for (let i = 0; i < size; i++) bytes[length + i] = value[i] ?? 0;
+    else for (let i = 0; i < size; i++) bytes[length + i] = value[i];
     this.length += size;
   }
 

@@ -11,6 +11,7 @@ export interface Load {
 }
 
 const TICKET_BYTES = 16;
+const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined | Ticket.Foreign | Ticket.Blameless;
 const enum Place {
   Timestamp,
   Key,
@@ -28,11 +29,11 @@ class RecordReader {
 
   // Arithmetic rather than shifts, as a timestamp's delta may pass 32 bits.
   varint(): number {
-    let byte = this.bytes[this.at++] ?? 0;
+    let byte = this.bytes[this.at++];
     const isNegative = (byte & 1) === 1;
     let magnitude = (byte & 0x7f) >> 1;
     for (let scale = 64; byte > 0x7f; scale *= 128) {
-      byte = this.bytes[this.at++] ?? 0;
+      byte = this.bytes[this.at++];
       magnitude += (byte & 0x7f) * scale;
     }
     return isNegative ? -magnitude - 1 : magnitude;
@@ -86,7 +87,7 @@ export class ReportBatch implements MessageSource {
     const doubles = new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 3);
     const ints = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 2);
     const pack = { bytes, doubles, ints };
-    const descriptorsEnd = (doubles[Descriptor.TicketsAt] ?? 0) / doubles.BYTES_PER_ELEMENT;
+    const descriptorsEnd = doubles[Descriptor.TicketsAt] / doubles.BYTES_PER_ELEMENT;
     const batches = [];
     for (let at = 0; at < descriptorsEnd; at += Descriptor.Size) {
       batches.push(new ReportBatch(pack, at));
@@ -111,18 +112,34 @@ export class ReportBatch implements MessageSource {
     return this.#pack.bytes.toString('utf8', at, at + this.#read(Descriptor.DetailBytes));
   }
 
+  /** Whether all its messages are this reader's, with opaques that are all numbers or all null. */
+  get isPlain(): boolean {
+    const { ints } = this.#pack;
+    const first = this.flags(0);
+    if (first & NOT_PLAIN) return false;
+    for (let at = this.#ticketsAt + 3, end = this.#ticketAt(this.count); at < end; at += 4) {
+      if (ints[at] >>> 16 !== first) return false;
+    }
+    return true;
+  }
+
+  /** The tickets as doubles, of which every second is a token. */
+  get tickets(): Float64Array {
+    return this.#pack.doubles.subarray(this.#ticketsAt >> 1);
+  }
+
   /** A message's `Ticket` flags. */
   flags(index: number): number {
-    return (this.#pack.ints[this.#ticketAt(index) + 3] ?? 0) >>> 16;
+    return this.#pack.ints[this.#ticketAt(index) + 3] >>> 16;
   }
 
   /** A message's slot, or its opaque if that is a number. */
   token(index: number): number {
-    return this.#pack.doubles[this.#ticketAt(index) >> 1] ?? 0;
+    return this.#pack.doubles[this.#ticketAt(index) >> 1];
   }
 
   latency(index: number): number {
-    const enqueuedAfter = this.#pack.ints[this.#ticketAt(index) + 2] ?? 0;
+    const enqueuedAfter = this.#pack.ints[this.#ticketAt(index) + 2];
     return this.#read(Descriptor.SettledAfterMicros) - enqueuedAfter;
   }
 
@@ -179,7 +196,7 @@ export class ReportBatch implements MessageSource {
   }
 
   #read(field: Descriptor): number {
-    return this.#pack.doubles[this.#descriptorAt + field] ?? 0;
+    return this.#pack.doubles[this.#descriptorAt + field];
   }
 
   #ticketAt(index: number): number {
@@ -191,7 +208,7 @@ export class ReportBatch implements MessageSource {
   }
 
   #place(index: number, place: Place): number {
-    return (this.#places ??= this.#locateRecords())[index * Place.Size + place] ?? 0;
+    return (this.#places ??= this.#locateRecords())[index * Place.Size + place];
   }
 
   #locateRecords(): Int32Array {

@@ -7,6 +7,8 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
   auto exchange = options.Get("exchange").As<Napi::Int32Array>();
   if (exchange.ByteLength() < sizeof(Exchange))
     throw Napi::RangeError::New(env, "Exchange too small");
+  auto lane = options.Get("lane").As<Napi::Int32Array>();
+  if (lane.ByteLength() < LaneMemory::kBytes) throw Napi::RangeError::New(env, "Lane too small");
   const uint32_t notice_kinds = options.Get("noticeKinds").As<Napi::Number>();
   const auto on_wake = options.Get("onWake").As<Napi::Function>();
 
@@ -15,6 +17,8 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
       Napi::External<Port>::New(env, port, [](Napi::Env /*env*/, Port* done) { delete done; });
   port->exchange_array_ = Napi::Persistent(exchange);
   port->exchange_ = reinterpret_cast<Exchange*>(exchange.Data());
+  port->lane_array_ = Napi::Persistent(lane);
+  port->lane_ = reinterpret_cast<LaneMemory*>(lane.Data());
   port->waker_ =
       new Waker(on_wake, [port] { port->update_keep_alive(); }, [port] { port->close(); });
 
@@ -73,6 +77,7 @@ void Port::close() {
   Engine::Access(engine())->close_handle(id_);
   waker_->close();
   exchange_array_.Reset();
+  lane_array_.Reset();
   shared_.reset();
   key_text = {};
   value_text = {};

@@ -59,6 +59,7 @@ class Port {
   SharedProducer& shared() const { return *shared_; }
   Engine& engine() const { return shared_->engine; }
   Exchange& exchange() const { return *exchange_; }
+  LaneMemory& lane() const { return *lane_; }
   Waker& waker() const { return *waker_; }
 
   // What `flush` waits for: the owner answers for every handle's messages, others for their own.
@@ -86,6 +87,8 @@ class Port {
   HandleId id_ = kOwner;
   Napi::Reference<Napi::Int32Array> exchange_array_;
   Exchange* exchange_ = nullptr;
+  Napi::Reference<Napi::Int32Array> lane_array_;
+  LaneMemory* lane_ = nullptr;
   Waker* waker_ = nullptr;
   bool awaited_ = false;
   int64_t waiting_sends_ = 0;

@@ -83,13 +83,14 @@ std::optional<Micros> Engine::turn() {
     const std::lock_guard lock(mutex_);
     if (stopping_) return std::nullopt;
     const Instant now = monotonic_now();
-    producer_.advance(now);
+    enter(now);
     for (const BatchPtr& batch : compressed) producer_.handle_compressed(*batch);
     producer_.handle_timeout();
     commands = producer_.poll_commands();
     producer_.wake_handles();
     // Commands can end at once, so after any the loop only looks at its sockets, without waiting.
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
+    if (lane_.in_burst(now)) sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kLease);
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
   }
   for (Command& command : commands) carry_out(std::move(command));
@@ -129,7 +130,7 @@ void Engine::tell_producer(Handle handle) {
   uv_stop(&loop_);
   const std::lock_guard lock(mutex_);
   sleeping_until_ = 0;
-  producer_.advance(monotonic_now());
+  enter(monotonic_now());
   handle();
 }
 

@@ -7,7 +7,7 @@
 #include "net/clock.h"
 #include "net/compression_pool.h"
 #include "net/connection.h"
-#include "producer/producer.h"
+#include "producer/express_lane.h"
 
 namespace shim {
 
@@ -29,13 +29,22 @@ class Engine final : private ConnectionObserver {
    public:
     explicit Access(Engine& engine, Instant now = monotonic_now())
         : engine_(engine), lock_(engine.mutex_) {
-      engine.producer_.advance(now);
+      engine.enter(now);
     }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
     ~Access() {
       engine_.producer_.wake_handles();
       if (engine_.producer_.poll_deadline() < engine_.sleeping_until_) engine_.wake_io_thread();
+    }
+
+    // See `ExpressLane::lease`.
+    void lease_lane(LaneMemory& memory, Topic& topic, const Message& message,
+                    int64_t wall_clock_ms) const {
+      if (engine_.lane_.lease(engine_.producer_, memory, topic, message, wall_clock_ms) &&
+          engine_.sleeping_until_ > message.enqueued_at + 2 * ExpressLane::kLease) {
+        engine_.wake_io_thread();
+      }
     }
 
     Producer* operator->() const { return &engine_.producer_; }
@@ -51,6 +60,12 @@ class Engine final : private ConnectionObserver {
   void stop();
 
  private:
+  // The first thing to do with the lock.
+  void enter(Instant now) {
+    lane_.collect(producer_);
+    producer_.advance(now);
+  }
+
   void run();
   void wake_io_thread();
   std::optional<Micros> turn();
@@ -65,8 +80,9 @@ class Engine final : private ConnectionObserver {
   void frame_arrived(ConnectionId connection, Bytes frame) override;
   void closed(ConnectionId connection, const Failure& why) override;
 
-  std::mutex mutex_;  // Guards the next three.
+  std::mutex mutex_;  // Guards the next four.
   Producer producer_;
+  ExpressLane lane_;
   Instant sleeping_until_ = 0;  // 0 while the IO thread is sure to look again unasked.
   bool stopping_ = false;
 

@@ -51,11 +51,20 @@ Code Intake::accept(Topic& topic, const Message& message) {
   } else {
     // Counted first, as a batch can settle within `append`.
     context_.mailboxes.admit(message.ticket.sender, load);
-    append(*topic.find_partition(assigned ? message.partition
-                                          : choose_partition(topic, message.record.key)),
-           message);
+    place(topic, message);
   }
   return Code::NoError;
+}
+
+bool Intake::would_place(const Topic& topic, int32_t content_bytes) const {
+  return check({.key = {nullptr, content_bytes}}) == Code::NoError &&
+         topic.refusal == Code::NoError && topic.partition_count > 0 && topic.waiting.empty();
+}
+
+void Intake::place(Topic& topic, const Message& message) {
+  const bool assigned = message.partition != kUnassignedPartition;
+  const int32_t index = assigned ? message.partition : choose_partition(topic, message.record.key);
+  append(*topic.find_partition(index), message);
 }
 
 int32_t Intake::choose_partition(Topic& topic, Field key) {

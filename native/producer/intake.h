@@ -15,6 +15,11 @@ class Intake {
   // Why a message would be refused, queue room and partition aside.
   Code check(const Record& record) const;
 
+  // Whether messages of up to this size would go straight to their partitions, given queue room.
+  bool would_place(const Topic& topic, int32_t content_bytes) const;
+  // Adds a message to its partition. The caller has checked it and counted its load.
+  void place(Topic& topic, const Message& message);
+
   // Gives waiting records their partitions, as far as the metadata and partitioners allow.
   void drain(Topic& topic);
   void drain_all();

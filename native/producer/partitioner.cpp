@@ -1,15 +1,34 @@
 #include "producer/partitioner.h"
 
-#include <zlib.h>
-
 #include <algorithm>
 #include <array>
 
 namespace shim {
 namespace {
 
+// Table n gives the CRC-32 of a byte that n zero bytes follow.
+constexpr auto kCrc32Tables = [] {
+  std::array<std::array<uint32_t, 256>, 4> tables{};
+  for (uint32_t byte = 0; byte < 256; byte++) {
+    uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; bit++) crc = (crc >> 1) ^ ((crc & 1) * 0xedb88320);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+// zlib's is made for long inputs, and takes several times as long over a typical key.
 uint32_t crc32_hash(Bytes key) {
-  return static_cast<uint32_t>(crc32(0, key.data(), static_cast<uInt>(key.size())));
+  const auto& [last, third, second, first] = kCrc32Tables;
+  uint32_t crc = UINT32_MAX;
+  for (; key.size() >= 4; key = key.subspan(4)) {
+    crc = first[(crc ^ key[0]) & 0xff] ^ second[((crc >> 8) ^ key[1]) & 0xff] ^
+          third[((crc >> 16) ^ key[2]) & 0xff] ^ last[(crc >> 24) ^ key[3]];
+  }
+  for (const uint8_t byte : key) crc = (crc >> 8) ^ last[(crc ^ byte) & 0xff];
+  return ~crc;
 }
 
 uint32_t load_little_endian(Bytes bytes) {

@@ -169,7 +169,11 @@ export class Dispatcher {
       for (let index = this.#next; index < count && !this.interrupted; this.#next = ++index) {
         const offset = hasOffsets ? baseOffset + index : NO_OFFSET;
         const token = isNull ? null : tickets[2 * index];
-        callback(handle, new Message(error, rkt, partition, offset, token, batch, index, null), opaque);
+        callback(
+          handle,
+          new Message(error, rkt, partition, offset, token, batch, index, null),
+          opaque,
+        );
       }
     } catch (thrown) {
       this.#next++;

@@ -140,10 +140,20 @@ export function offer(
   const timestamp = extras === null ? 0 : extras.timestamp;
   const { lane } = client;
   let isQueued = false;
-  if (typeof payload === 'string' || typeof key === 'string' || timestamp !== 0 || topic.partitioner !== null) {
+  if (timestamp !== 0 || topic.partitioner !== null) {
     lane.pass();
   } else {
-    isQueued = lane.write(topic.index, partition, ticket, token, payload, size, key, keySize, block);
+    isQueued = lane.write(
+      topic.index,
+      partition,
+      ticket,
+      token,
+      payload,
+      size,
+      key,
+      keySize,
+      block,
+    );
   }
   if (!isQueued) {
     client.exchangeDoubles[ExchangeDouble.Token] = token;
@@ -220,7 +230,7 @@ export function enqueue(
 }
 
 /**
- * The commonest message, in few enough instructions to be inlined: copied bytes with an opaque that
+ * The commonest message, in few enough instructions to be inlined: copied, with an opaque that
  * needs no slot, while the lane is open. If false, nothing has happened.
  */
 export function enqueueExpress(
@@ -235,14 +245,21 @@ export function enqueueExpress(
 ): boolean {
   const { client } = topic;
   const isCopied = (flags & (MessageFlag.Copy | MessageFlag.Free)) === COPY;
-  // Only a string's size is negative.
-  if (!isCopied || (size | keySize) < 0 || topic.partitioner !== null || client.sends.size !== 0)
-    return false;
+  if (!isCopied || topic.partitioner !== null || client.sends.size !== 0) return false;
   let ticket = client.reportFlags;
   let token = 0;
   if (typeof opaque === 'number') token = opaque;
   else if (opaque === null) ticket |= Ticket.OpaqueIsNull;
   else return false;
-  type Data = Uint8Array | null;
-  return client.lane.write(topic.index, partition, ticket, token, payload as Data, size, key as Data, keySize, null);
+  return client.lane.write(
+    topic.index,
+    partition,
+    ticket,
+    token,
+    payload,
+    size,
+    key,
+    keySize,
+    null,
+  );
 }

@@ -93,6 +93,15 @@ export function checkSink(call: string, name: string, value: unknown): TextSink 
   throw wrongType(call, name, 'an object with write(string)', value);
 }
 
+// A detached array looks empty, and would be sent as such. Only its methods tell the difference.
+function checkAttached(call: string, name: string, data: Uint8Array): void {
+  try {
+    data.at(0);
+  } catch {
+    throw new TypeError(`${call}: ${name} has been freed or transferred`);
+  }
+}
+
 /**
  * A pointer and its length. Gives the number of bytes to take from an array and 0 for null. A
  * string is always taken whole and gives -1, which spares measuring it.
@@ -110,6 +119,7 @@ export function checkBytes(call: string, name: string, data: unknown, length: un
   if (!((data instanceof Uint8Array && ArrayBuffer.isView(data)) || isUint8Array(data))) {
     throw wrongType(call, name, 'a Uint8Array, a string or null', data);
   }
+  if (data.length === 0) checkAttached(call, name, data);
   if (length === -1) return data.length;
   if (length <= data.length) return length;
   throw outOfRange(call, `the length of ${name}`, `at most ${data.length}`, length);

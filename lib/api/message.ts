@@ -1,5 +1,5 @@
 // A delivery report, and the calls that read it.
-import { inspect, type InspectOptions } from 'node:util';
+import { inspect } from 'node:util';
 import { checkCell, checkCellOrNull, wrongType } from './arguments';
 import type { Out } from './cell';
 import {
@@ -127,9 +127,9 @@ export class rd_kafka_message_t<Opaque = unknown> {
   }
 
   /** @internal */
-  [inspect.custom](depth: number, options: InspectOptions): string {
-    if (depth < 0) return '[rd_kafka_message_t]';
-    return `rd_kafka_message_t ${inspect(this.toJSON(), { ...options, depth })}`;
+  [inspect.custom](): object {
+    // An object, not text, so that the caller's inspection notices an opaque that leads back here.
+    return this.toJSON();
   }
 }
 

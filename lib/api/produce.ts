@@ -91,7 +91,9 @@ function checkBatchMessage(
   partition: number | null,
 ): [partition: number, payload: Bytes, size: number, key: Bytes, keySize: number] {
   const given: unknown = message;
-  if (typeof given !== 'object' || given === null || Object.isFrozen(given))
+  // Until its turn it counts as refused, which stays true if the call throws.
+  const refused = codes.RD_KAFKA_RESP_ERR__QUEUE_FULL;
+  if (typeof given !== 'object' || given === null || !Reflect.set(given, 'err', refused))
     throw wrongType(call, 'each message', 'an object that can take err', given);
   // A field that is left out is NULL, as in a zeroed struct. One set to undefined is a slip.
   const payload = 'payload' in message ? (message.payload as Bytes) : null;
@@ -108,6 +110,8 @@ function checkBatchMessage(
 /**
  * Queues the first `message_cnt` messages, writes each one's `err`, and returns how many were
  * queued. Once the queue is full the rest get `_QUEUE_FULL` too, so order is kept. Leaves errno alone.
+ *
+ * If a callback throws during `F_BLOCK`, the messages whose `err` is 0 are still queued.
  */
 export function rd_kafka_produce_batch(
   rkt: rd_kafka_topic_t,
@@ -120,7 +124,7 @@ export function rd_kafka_produce_batch(
   const topic = topicOf(call, rkt);
   checkInt32(call, 'partition', partition);
   const common = checkInt32(call, 'msgflags', msgflags) & MessageFlag.Partition ? null : partition;
-  // All are checked first: a call that throws has queued nothing.
+  // All are checked first: a call that throws for misuse has queued nothing.
   const checked = Array.from(checkArray(call, 'rkmessages', rkmessages, message_cnt), (message) => {
     const opaque = (message as rd_kafka_batch_message_t | null)?._private ?? null;
     topic.client.checkOpaque(call, opaque);

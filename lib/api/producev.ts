@@ -175,6 +175,9 @@ function produceFields(
         timestamp = field.value as number;
         break;
       case RD_KAFKA_VTYPE_HEADER:
+        // Its buffer has been freed since the field was made.
+        if (field.size > ((field.value as Bytes)?.length ?? 0))
+          return RD_KAFKA_RESP_ERR__INVALID_ARG;
         (singleHeaders ??= []).push(field as OutgoingHeader);
         break;
       default:

@@ -79,6 +79,11 @@ export class Client {
     return this.#callbackDepth > 0;
   }
 
+  /** Whether a running callback has destroyed the handle. */
+  get isDestroyDue(): boolean {
+    return this.#isDestroyDue;
+  }
+
   /** Call before running a caller's code. */
   enterCallbacks(): void {
     this.#callbackDepth++;

@@ -226,7 +226,7 @@ export class Dispatcher {
     return new rd_kafka_message_t(
       flags & Ticket.Blameless ? BLAMELESS : batch.error,
       rkt,
-      Math.max(-1, batch.partition),
+      batch.partition,
       hasOffset ? batch.baseOffset + index : RD_KAFKA_OFFSET_INVALID,
       slots.opaque(flags, token),
       batch,

@@ -57,15 +57,17 @@ function sizeAtLeast(data: Bytes, size: number): number {
   return Math.min(INT32_MAX, typeof data === 'string' ? data.length : size);
 }
 
-/** Why a message would be refused even by an empty queue, or 0. */
+/** Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
 export function refusalOf(
   client: Client,
   payload: Bytes,
   size: number,
   key: Bytes,
   keySize: number,
+  needsRoom = false,
 ): rd_kafka_resp_err_t {
-  return addon.refusal(client.port, sizeAtLeast(key, keySize), sizeAtLeast(payload, size));
+  const keyBytes = sizeAtLeast(key, keySize);
+  return addon.refusal(client.port, keyBytes, sizeAtLeast(payload, size), needsRoom);
 }
 
 /** Whether the flags contradict each other. */
@@ -109,6 +111,9 @@ export function offer(
     ? Ticket.Awaited | Ticket.ReportFailure | Ticket.ReportSuccess
     : client.reportFlags;
   if (topic.partitioner !== null && partition === UNASSIGNED) {
+    // A partitioner may count its calls, so it is not asked about a message that must come again.
+    const refusal = refusalOf(client, payload, size, key, keySize, true);
+    if (refusal !== 0) return refusal;
     const chosen = askPartitioner(topic, key, keySize, opaque);
     if (client.destroyed) return RD_KAFKA_RESP_ERR__DESTROY;
     if (chosen === null) ticket |= Ticket.AskPartitioner;

@@ -97,7 +97,7 @@ export const enum MessageFlag {
 export const enum NoPartition {
   Unassigned = -1,
   /** A partitioner failed. No topic has this partition, so the message fails alone. */
-  Invalid = -2,
+  Invalid = -0x80000000,
 }
 
 /** The `RD_KAFKA_EVENT_*` bits that a producer can have. */

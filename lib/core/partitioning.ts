@@ -38,7 +38,7 @@ export class Partitioning {
     if (this.waitingTopics.size === 0 || client.isInCallback) return;
     client.enterCallbacks();
     try {
-      for (let taken; (taken = addon.takeUndecided(client.port));) {
+      for (let taken; !client.isDestroyDue && (taken = addon.takeUndecided(client.port));) {
         for (const batch of ReportBatch.unpack(taken[1])) this.#place(taken[0], batch);
       }
       for (const topic of this.waitingTopics) {
@@ -50,14 +50,16 @@ export class Partitioning {
   }
 
   #place(serial: number, batch: ReportBatch): void {
-    const { port, slots, topics } = this.client;
+    const { client } = this;
+    const { port, slots, topics } = client;
     const topic = topics.at(batch.topicIndex);
     const count = addon.partitionCount(port, topic.index);
     const partitions = Int32Array.from({ length: batch.count }, (_, index) => {
       const flags = batch.flags(index);
-      if (flags & Ticket.Foreign || !(flags & Ticket.AskPartitioner)) return NoPartition.Unassigned;
+      if (flags & Ticket.Foreign || !(flags & Ticket.AskPartitioner) || client.isDestroyDue)
+        return NoPartition.Unassigned;
       return this.choose(topic, batch.key(index), count, slots.opaque(flags, batch.token(index)));
     });
-    addon.decide(port, topic.index, serial, partitions);
+    if (!client.isDestroyDue) addon.decide(port, topic.index, serial, partitions);
   }
 }

@@ -2,7 +2,7 @@
 import type { rd_kafka_resp_err_t } from '../api/error-codes';
 import type { Header } from '../api/headers';
 import type { MessageSource, rd_kafka_msg_status_t } from '../api/message';
-import { Descriptor, Ticket } from './layout';
+import { Descriptor, NoPartition, Ticket } from './layout';
 
 /** An amount of queue room. */
 export interface Load {
@@ -73,7 +73,8 @@ export class ReportBatch implements MessageSource {
     this.#ticketsAt = this.#read(Descriptor.TicketsAt) >> 2;
     this.count = this.#read(Descriptor.Count) | 0;
     this.topicIndex = this.#read(Descriptor.Topic) | 0;
-    this.partition = this.#read(Descriptor.Partition) | 0;
+    const partition = this.#read(Descriptor.Partition) | 0;
+    this.partition = partition === NoPartition.Invalid ? NoPartition.Unassigned : partition;
     this.error = (this.#read(Descriptor.Error) | 0) as rd_kafka_resp_err_t;
     this.baseOffset = this.#read(Descriptor.BaseOffset);
     this.#unclaimed = {

@@ -98,8 +98,11 @@ napi_value produce(napi_env env, napi_callback_info info) {
 Napi::Value refusal(Call call) {
   SharedProducer& shared = Port::of(call).shared();
   const Record record{.key = {nullptr, int_at(call, 1)}, .value = {nullptr, int_at(call, 2)}};
+  const bool needs_room = truth_at(call, 3);
   const Engine::Access producer(shared.engine);
-  return js_number(call, shared.destroyed ? Code::LocalDestroy : producer->intake().check(record));
+  if (shared.destroyed) return js_number(call, Code::LocalDestroy);
+  const Intake& intake = producer->intake();
+  return js_number(call, needs_room ? intake.check_with_room(record) : intake.check(record));
 }
 
 void set_waiting_sends(Call call) { Port::of(call).set_waiting_sends(long_at(call, 1)); }

@@ -30,16 +30,21 @@ Code Intake::check(const Record& record) const {
   return Code::NoError;
 }
 
-Code Intake::accept(Topic& topic, const Message& message) {
-  if (const Code refusal = check(message.record); refusal != Code::NoError) return refusal;
-  const Load load{1, static_cast<int64_t>(message.record.value.size())};
+Code Intake::check_with_room(const Record& record) const {
+  if (const Code refusal = check(record); refusal != Code::NoError) return refusal;
   const Load queued = context_.mailboxes.queued();
-  if (queued.messages >= context_.settings.queue_messages_max ||
-      queued.bytes + load.bytes > context_.settings.queue_bytes_max) {
-    return Code::LocalQueueFull;
-  }
+  const bool full =
+      queued.messages >= context_.settings.queue_messages_max ||
+      queued.bytes + static_cast<int64_t>(record.value.size()) > context_.settings.queue_bytes_max;
+  return full ? Code::LocalQueueFull : Code::NoError;
+}
+
+Code Intake::accept(Topic& topic, const Message& message) {
+  if (const Code refusal = check_with_room(message.record); refusal != Code::NoError)
+    return refusal;
   if (topic.refusal != Code::NoError) return topic.refusal;
 
+  const Load load{1, static_cast<int64_t>(message.record.value.size())};
   const bool assigned = message.partition != kUnassignedPartition;
   if (topic.partition_count > 0 && assigned && topic.find_partition(message.partition) == nullptr) {
     return Code::LocalUnknownPartition;

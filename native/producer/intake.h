@@ -14,6 +14,8 @@ class Intake {
 
   // Why a message would be refused, queue room and partition aside.
   Code check(const Record& record) const;
+  // The same, with queue room.
+  Code check_with_room(const Record& record) const;
 
   // Whether messages of up to this size would go straight to their partitions, given queue room.
   bool would_place(const Topic& topic, int32_t content_bytes) const;

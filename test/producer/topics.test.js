@@ -1,0 +1,75 @@
+const k = require('rdkafka-shim');
+const { topicConfWith } = require('../support/conf');
+const { makeProducer } = require('../support/producer');
+
+test('a name that is open gives the same handle, with its first conf', () => {
+  const p = makeProducer();
+  expect(p.openTopic('events', { acks: 0 })).toBe(p.rkt);
+  k.rd_kafka_topic_destroy(p.rkt);
+  p.send('a');
+  expect(p.flush().map((m) => m.offset)).toEqual([0]);
+  expect(p.logs).toContainEqual(
+    expect.objectContaining({ level: 4, text: expect.stringContaining('"events" is in use') }),
+  );
+});
+
+test('a name that was closed takes a new conf', () => {
+  const p = makeProducer();
+  k.rd_kafka_topic_destroy(p.rkt);
+  p.send('a', { to: p.openTopic('events', { acks: 0 }) });
+  expect(p.flush().map((m) => [m.err, m.offset])).toEqual([[0, -1001]]);
+});
+
+test('a topic conf does not inherit from the global conf', () => {
+  const p = makeProducer({ acks: 0 });
+  p.send('a', { to: p.openTopic('other', {}) });
+  expect(p.flush().map(k.rd_kafka_message_status)).toEqual([k.RD_KAFKA_MSG_STATUS_PERSISTED]);
+});
+
+test('names of up to 512 bytes give a handle', () => {
+  const p = makeProducer({ 'bootstrap.servers': '' });
+  for (const name of ['', 'a b/c', 'a'.repeat(512)])
+    expect(k.rd_kafka_topic_name(p.openTopic(name))).toBe(name);
+  for (const name of [null, 'a'.repeat(513), 'é'.repeat(257)])
+    expect([p.openTopic(name), k.errno()]).toEqual([null, k.EINVAL]);
+});
+
+test.each(['', 'a b', 'a\0b', 'a'.repeat(250)])('an invalid name fails alone (%#)', (name) => {
+  const p = makeProducer();
+  const result = p.send('a', { to: p.openTopic(name) });
+  p.send('b');
+  const failures = p.flush().filter((m) => m.err === k.RD_KAFKA_RESP_ERR_TOPIC_EXCEPTION);
+  expect([failures.length, p.stored()]).toEqual([result === 0 ? 1 : 0, ['b']]);
+});
+
+test('acks=1 is refused on an idempotent producer, with a log line', () => {
+  const p = makeProducer({ 'enable.idempotence': true });
+  expect([p.openTopic('other', { acks: 1 }), k.errno()]).toEqual([null, k.EINVAL]);
+  k.rd_kafka_poll(p.rk, 0);
+  expect(p.logs).toContainEqual(
+    expect.objectContaining({ level: 3, text: expect.stringContaining('acks') }),
+  );
+});
+
+test("a destroyed topic's messages are delivered, and its handle works in their callback", () => {
+  const onReport = (m) => m.offset === 0 && p.send('again', { to: m.rkt, partition: 0 });
+  const p = makeProducer({}, { onReport });
+  const conf = topicConfWith();
+  const opaque = {};
+  k.rd_kafka_topic_conf_set_opaque(conf, opaque);
+  const to = k.rd_kafka_topic_new(p.rk, 'other', conf);
+  p.send('a', { to, partition: 0 });
+  k.rd_kafka_topic_destroy(to);
+  expect(p.flush()[0].rkt).toBe(to);
+  expect(k.rd_kafka_topic_opaque(to)).toBe(opaque);
+  expect(p.stored(0, 'other')).toEqual(['a', 'again']);
+});
+
+test('brokers can be added after messages are queued', () => {
+  const host = makeProducer();
+  const p = makeProducer({ 'bootstrap.servers': '' });
+  p.send('a');
+  expect(k.rd_kafka_brokers_add(p.rk, k.rd_kafka_mock_cluster_bootstraps(host.cluster))).toBe(1);
+  p.flush();
+  expect(host.stored()).toEqual(['a']);
+});

@@ -92,7 +92,12 @@ interface Addon {
   /** The other arguments, and the result, are in the exchange. */
   produce(port: Port, value: unknown, key: unknown, headers: Buffer | null): void;
   /** Why such a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
-  refusal(port: Port, keyBytes: number, valueBytes: number, needsRoom: boolean): rd_kafka_resp_err_t;
+  refusal(
+    port: Port,
+    keyBytes: number,
+    valueBytes: number,
+    needsRoom: boolean,
+  ): rd_kafka_resp_err_t;
   setWaitingSends(port: Port, count: number): void;
   /** Ends the linger of what is queued now. */
   expedite(port: Port): void;

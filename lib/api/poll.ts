@@ -97,7 +97,9 @@ export function rd_kafka_flush_async(
   const call = 'rd_kafka_flush_async';
   const client = clientOf(call, rk);
   checkSignal(call, signal);
-  return client.waiters.add(checkTimeout(call, timeout_ms), flushing(client, false), signal);
+  const timeout = checkTimeout(call, timeout_ms);
+  // Deferred if it would not wait, or a loop that repeats it would starve the event loop.
+  return client.waiters.add(timeout, flushing(client, false), signal, timeout === 0);
 }
 
 /** The messages whose reports have not been served, plus the events that wait for a poll. */

@@ -8,7 +8,7 @@ import { SecurityDuties } from '../security/duties';
 import { Dispatcher } from './dispatcher';
 import { EventQueue } from './event-queue';
 import { ExpressLane } from './express-lane';
-import { flushing } from './flush';
+import { flushing, isHeldByEvents } from './flush';
 import { EventType, EXCHANGE_BYTES, ExchangeInt, type LogLevel, Ticket } from './layout';
 import { enablesEvent, wantedNoticeKinds } from './notices';
 import { Partitioning } from './partitioning';
@@ -169,16 +169,19 @@ export class Client {
     }
   }
 
-  /** Ends the handle once its messages have settled. */
+  /** Ends the handle once its messages have settled. Rejects with a callback's first exception. */
   async flushAndDestroy(): Promise<void> {
-    try {
-      // With no limit, only a callback that yields can end a flush early.
-      while (!this.hasEnded() && (await this.waiters.add(Infinity, flushing(this, true)))) {
-        if (this.events.heldMessages > 0) break;
+    let failure: { error: unknown } | undefined;
+    // With no limit, a flush ends early only for a callback that yields or throws.
+    while (!this.hasEnded() && !isHeldByEvents(this)) {
+      try {
+        if ((await this.waiters.add(Infinity, flushing(this, true), undefined, true)) === 0) break;
+      } catch (error) {
+        failure ??= { error };
       }
-    } finally {
-      this.destroy();
     }
+    this.destroy();
+    if (failure) throw failure.error;
   }
 
   #handleWake(): void {

@@ -24,12 +24,16 @@ export class SendQueue {
   add(send: WaitingSend): void {
     this.#sends.add(send);
     this.#publish();
-    if (this.size === 1) addon.expedite(this.client.port);
+    if (this.size > 1) return;
+    addon.expedite(this.client.port);
+    // The room may be held by reports whose own wake has passed.
+    addon.wake(this.client.port);
   }
 
   /** Takes back a send that still waits. */
   withdraw(send: WaitingSend): void {
     this.#sends.delete(send);
+    if (send === this.#first) this.#first = undefined;
     this.#publish();
     // The next may be small enough to fit, and a flush may be over.
     addon.wake(this.client.port);
@@ -57,6 +61,8 @@ export class SendQueue {
     for (const send of this.#sends) this.#dismiss(send, code);
     this.#sends.clear();
     this.#first = undefined;
+    // A flush may be over.
+    if (this.size > 0 && !this.client.destroyed) addon.wake(this.client.port);
     this.#publish();
   }
 

@@ -118,7 +118,9 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
   #fail(code: rd_kafka_resp_err_t, status: rd_kafka_msg_status_t): void {
     const copy = (data: Bytes, size: number): Buffer | null =>
       // The caller's buffer may have been freed since.
-      data?.length === 0 ? Buffer.alloc(0) : copyBytes(CALL, 'payload', data, Math.min(size, data?.length ?? 0));
+      data?.length === 0
+        ? Buffer.alloc(0)
+        : copyBytes(CALL, 'payload', data, Math.min(size, data?.length ?? 0));
     const payload = copy(this.payload, this.size);
     const key = copy(this.key, this.keySize);
     const source: MessageSource = {

@@ -74,9 +74,10 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
   if (batch.has_sequence()) sequencer_.acknowledged(partition);
   backlog_.succeed(partition, batch);
 
-  // The last of the pipelined requests may succeed while an earlier one awaits its retry.
+  // The last of the pipelined requests may succeed while an earlier one awaits its retry. Retries
+  // go singly, which also keeps the halves of a split batch in order.
   if (partition.requests_in_flight > 0) return;
-  const bool retry_waits = !partition.batches.empty() && partition.batches.front()->has_sequence();
+  const bool retry_waits = !partition.batches.empty() && partition.batches.front()->attempts > 0;
   if (!retry_waits) partition.recovering = false;
 }
 

@@ -51,7 +51,8 @@ test('topic_create spreads leaders, and refuses what Kafka would', () => {
   const p = makeProducer({ 'test.mock.num.brokers': 3 }, { partitions: 4 });
   const leaderOf = (partition) => k.rd_kafka_message_broker_id(deliver(p, { partition }));
   expect([0, 1, 2, 3].map(leaderOf)).toEqual([1, 2, 3, 1]);
-  const create = (...topic) => k.rd_kafka_err2name(k.rd_kafka_mock_topic_create(p.cluster, ...topic));
+  const create = (...topic) =>
+    k.rd_kafka_err2name(k.rd_kafka_mock_topic_create(p.cluster, ...topic));
   expect(create('events', 1, 1)).toBe('TOPIC_ALREADY_EXISTS');
   expect(create('a b', 1, 1)).toBe('TOPIC_EXCEPTION');
   expect(create('new', 0, 1)).toBe('INVALID_PARTITIONS');
@@ -86,9 +87,11 @@ test('a control refuses a broker that does not exist', () => {
     k.rd_kafka_mock_broker_set_down(cluster, 2),
     k.rd_kafka_mock_broker_set_up(cluster, 0),
     k.rd_kafka_mock_broker_set_rtt(cluster, 2, 1),
-    k.rd_kafka_mock_broker_push_request_error_rtts(cluster, 2, PRODUCE, 1, 0, 0),
   ];
-  expect(results).toEqual(Array(4).fill(code('BROKER_NOT_AVAILABLE')));
+  expect(results).toEqual(Array(3).fill(code('BROKER_NOT_AVAILABLE')));
+  expect(k.rd_kafka_mock_broker_push_request_error_rtts(cluster, 2, PRODUCE, 1, 0, 0)).toBe(
+    code('_UNKNOWN_BROKER'),
+  );
 });
 
 test('replies can be delayed by property, by broker and by request', () => {

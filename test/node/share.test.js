@@ -18,7 +18,9 @@ describe('workers', () => {
       const rkt = k.rd_kafka_topic_new(rk, 'events', null);
       for (let i = 0; i < 500; i++) {
         const text = `${name} ${i}`;
-        k.rd_kafka_produce(rkt, 0, k.RD_KAFKA_MSG_F_BLOCK, Buffer.from(text), -1, null, 0, { text });
+        k.rd_kafka_produce(rkt, 0, k.RD_KAFKA_MSG_F_BLOCK, Buffer.from(text), -1, null, 0, {
+          text,
+        });
       }
       k.rd_kafka_flush(rk, -1);
       post(reports);

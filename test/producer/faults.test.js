@@ -29,7 +29,9 @@ function warm(properties, options) {
 
 function expectExactlyOnce(p) {
   for (const text of TEXTS) p.send(text, { partition: 0 });
-  expect(p.flush().map((m) => [textOf(m), outcome(m), m.offset])).toEqual(
+  // A batch is reported when its own fate is known, which a retry puts off.
+  const reports = p.flush().toSorted((a, b) => a.offset - b.offset);
+  expect(reports.map((m) => [textOf(m), outcome(m), m.offset])).toEqual(
     TEXTS.map((text, i) => [text, 'NO_ERROR 2', i + 1]),
   );
   expect(p.stored()).toEqual(['warm', ...TEXTS]);

@@ -21,7 +21,9 @@ onLinux('2,000 producers leave no descriptor, thread or memory behind', async ()
     async function cycle(count) {
       for (let i = 0; i < count; i++) {
         const delivers = i % 20 === 0;
-        const p = makeProducer(delivers ? { 'compression.codec': 'gzip' } : { 'bootstrap.servers': brokers });
+        const p = makeProducer(
+          delivers ? { 'compression.codec': 'gzip' } : { 'bootstrap.servers': brokers },
+        );
         p.send(Buffer.alloc(100_000, 1), { opaque: {} });
         if (delivers) p.flush();
         k.rd_kafka_destroy(p.rk);

@@ -10,7 +10,7 @@ test('bytes survive, and null stays distinct from empty', () => {
   const sent = [null, Buffer.alloc(0), new Uint8Array(0), every, every.subarray(9, 20), shared];
   sent.push(...texts);
   for (const data of sent) expect(p.send(data, { key: data })).toBe(0);
-  const hex = (data) => data === null ? null : Buffer.from(data).toString('hex');
+  const hex = (data) => (data === null ? null : Buffer.from(data).toString('hex'));
   const expected = sent.map((data) => [hex(data), hex(data)]);
   for (const copies of [p.flush(), p.records()])
     expect(copies.map((m) => [hex(m.key), hex(m.payload)])).toEqual(expected);
@@ -31,7 +31,21 @@ test('null with a length is null, and either length of a string means all of it'
 
 test.each([k.RD_KAFKA_MSG_F_COPY, 0])('any opaque comes back as itself, flags %d', (flags) => {
   const p = makeProducer();
-  const opaques = [undefined, null, 0, -0, NaN, 0.1, 2 ** 60, 1n, '', false, Symbol(), {}, () => {}];
+  const opaques = [
+    undefined,
+    null,
+    0,
+    -0,
+    NaN,
+    0.1,
+    2 ** 60,
+    1n,
+    '',
+    false,
+    Symbol(),
+    {},
+    () => {},
+  ];
   for (const opaque of opaques) p.send(Buffer.from('a'), { flags, opaque });
   expect(p.flush().map((m, i) => Object.is(m._private, opaques[i]))).toEqual(
     opaques.map(() => true),

@@ -173,7 +173,14 @@ describe('produce_batch', () => {
   test('queues the counted messages, and an oversized one fails alone', () => {
     const p = makeProducer({}, { partitions: 2 });
     const messages = [
-      { payload: Buffer.from('abc'), len: 2, key: 'key', key_len: 3, _private: 'own', partition: 0 },
+      {
+        payload: Buffer.from('abc'),
+        len: 2,
+        key: 'key',
+        key_len: 3,
+        _private: 'own',
+        partition: 0,
+      },
       { payload: Buffer.alloc(1e6) },
       {},
       { payload: 'not counted' },

@@ -1,0 +1,55 @@
+// The interfaces as a program meets them: imported by name, in a process of their own.
+const { execFile } = require('node:child_process');
+const { readdirSync, readFileSync } = require('node:fs');
+const path = require('node:path');
+const { promisify } = require('node:util');
+const { mockCluster } = require('./fixture');
+
+const root = path.join(__dirname, '../..');
+
+test('a process lives until every result is told, and then ends, with nothing closed', async () => {
+  const program = `
+    import { KafkaProducer } from 'rdkafka-shim/kafka-python';
+    import { KafkaProducer as OpenEdgeProducer } from 'rdkafka-shim/openedge';
+    import { KafkaSystemProducer, OutgoingMessageEnvelope, SystemStream } from 'rdkafka-shim/samza';
+    import { TalosProducer } from 'rdkafka-shim/talos';
+    const conf = JSON.parse(process.argv[1]);
+
+    const python = new KafkaProducer({ bootstrap_servers: conf['bootstrap.servers'], buffer_memory: 6 });
+    for (let i = 0; i < 50; i++) await python.send('events', { value: 'python' });
+    await Promise.all([1, 2, 3].map(() => python.send('events', { value: 'python' })));
+
+    const openedge = new OpenEdgeProducer({ conf });
+    await openedge.Send({ TopicName: 'events', Body: 'openedge' });
+    await openedge.Flush();
+
+    const samza = new KafkaSystemProducer({ conf });
+    samza.register('task');
+    samza.start();
+    samza.send('task', new OutgoingMessageEnvelope(new SystemStream('kafka', 'events'), 'k', 'samza'));
+    await samza.flush('task');
+
+    const onSuccess = ({ messageList }) => console.log(messageList[0].message);
+    const talos = new TalosProducer({ topic: 'events', conf, callback: { onSuccess, onError() {} } });
+    await talos.ready();
+    await talos.addUserMessage([{ message: 'talos' }]);
+  `;
+  const mock = mockCluster();
+  const args = ['--input-type=module', '-e', program, JSON.stringify(mock.conf)];
+  const output = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: 50_000 });
+  expect(output).toEqual({ stdout: 'talos\n', stderr: '' });
+  expect(mock.stored()).toEqual([...Array(53).fill('python'), 'openedge', 'samza', 'talos']);
+});
+
+test('they use nothing of the package but its public API', () => {
+  const folder = path.join(root, 'lib/facades');
+  const imported = readdirSync(folder, { recursive: true })
+    .filter((file) => file.endsWith('.ts'))
+    .flatMap((file) =>
+      Array.from(
+        readFileSync(path.join(folder, file), 'utf8').matchAll(/from '(\..*)'/g),
+        (match) => path.join(path.dirname(file), match[1]),
+      ),
+    );
+  expect(new Set(imported.filter((file) => file.startsWith('..')))).toEqual(new Set(['../index']));
+});

@@ -29,6 +29,17 @@ test('with scripts, it needs no compiler', async () => {
   expect(await runApp(folder)).toMatchObject({ offset: 0 });
 });
 
+test('with -g, it gives the command', async () => {
+  const prefix = scratch('global');
+  await npmInstall(scratch(), ['-g', '--prefix', prefix, '--ignore-scripts', tarball()]);
+  const args = ['-P', '-X', 'test.mock.num.brokers=1', '-t', 'events', '-z', 'zstd'];
+  const command = path.join(prefix, 'bin/rdkafka-shim');
+  expect(await attempt(scratch(), command, args, { input: 'a\nb\n' })).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('Delivered 2 messages'),
+  });
+});
+
 test('the binary needs only the C and C++ runtimes', async () => {
   const dynamic = await run(project, 'readelf', ['--dynamic', binary]);
   const needed = Array.from(dynamic.matchAll(/\(NEEDED\).*\[(.*)\]/g), ([, name]) => name);

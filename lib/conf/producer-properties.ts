@@ -70,7 +70,7 @@ export const PRODUCER_PROPERTIES = {
   ),
   'enable.gapless.guarantee': bool(
     false,
-    'Stop with a fatal error when a failed batch could leave a gap. Needs idempotence.',
+    'Stop with a fatal error when a failed batch could leave a gap. A batch that expires or is purged does not count. Needs idempotence.',
   ),
   'transactional.id': text(
     '',
@@ -110,7 +110,7 @@ export const NETWORK_PROPERTIES = {
   'metadata.recovery.rebootstrap.trigger.ms': integer(
     300_000,
     [0, INT_MAX],
-    'How long metadata may be unobtainable before going back to the bootstrap brokers.',
+    'How long metadata may be unobtainable before going back to the bootstrap brokers. 0 is for ever.',
   ),
   'topic.metadata.refresh.interval.ms': integer(
     300_000,
@@ -172,7 +172,7 @@ export const NETWORK_PROPERTIES = {
   'reconnect.backoff.ms': integer(
     100,
     [0, 3_600_000],
-    'The wait before the first reconnect. It doubles with each failure.',
+    'The wait before the first reconnect, 5 at the least. It doubles with each failure.',
   ),
   'reconnect.backoff.max.ms': integer(
     10_000,
@@ -231,18 +231,21 @@ export const CLIENT_PROPERTIES = {
       'telemetry',
       'all',
     ],
-    'What to log in detail. Each use adds to the set, and `-name` removes. It raises `log_level` to 7.',
+    'What to [log in detail](monitoring.md#debug-contexts). Each use adds to the set, and `-name` removes. It raises `log_level` to 7.',
   ),
   log_level: integer(6, [0, 7], 'The least severe syslog level that is logged.'),
   'log.queue': bool(
     false,
     'Allow `rd_kafka_set_log_queue`. Lines for a callback or an event are queued either way.',
   ),
-  'log.connection.close': bool(true, 'Log when a broker closes an idle connection.'),
+  'log.connection.close': bool(
+    true,
+    'Log, and give to the error callback, that a broker has closed a connection.',
+  ),
   'statistics.interval.ms': integer(
     0,
     [0, 86_400_000],
-    'How often statistics are emitted. 0 never does.',
+    'How often [statistics](monitoring.md#statistics) are emitted. 0 never does.',
   ),
   enabled_events: integer(
     0,

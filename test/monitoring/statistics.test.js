@@ -1,34 +1,6 @@
 const k = require('rdkafka-shim');
-const { makeProducer, WAIT_MS } = require('../support/producer');
-
-/** A producer whose `statistics(holds)` gives the next statistics that are made and satisfy it. */
-function measured(properties = {}, options = {}) {
-  const all = [];
-  const producer = makeProducer(
-    { 'statistics.interval.ms': 10, 'linger.ms': 60_000, ...properties },
-    {
-      ...options,
-      configure: (conf) =>
-        k.rd_kafka_conf_set_stats_cb(conf, (_rk, json, length) => {
-          expect(length).toBe(Buffer.byteLength(json));
-          all.push(JSON.parse(json));
-        }),
-    },
-  );
-  const statistics = (holds = () => true) => {
-    k.rd_kafka_poll(producer.rk, 0);
-    const before = all.length;
-    producer.pollUntil(() => all.length > before && holds(all.at(-1)));
-    return all.at(-1);
-  };
-  // Each window covers one interval, so a total spans all of them.
-  const total = (windowOf, field) =>
-    all.reduce((sum, one) => sum + (windowOf(one)?.[field] ?? 0), 0);
-  return { ...producer, all, statistics, total };
-}
-
-const brokerOf = ({ brokers }) => Object.values(brokers).find(({ nodeid }) => nodeid === 1);
-const partitionOf = ({ topics }, index = 0) => topics.events.partitions[index];
+const { blockUntil, makeProducer, WAIT_MS } = require('../support/producer');
+const { brokerOf, measured, partitionOf } = require('./fixture');
 
 test('statistics name the client, whatever its id holds', () => {
   const id = 'a "b"\\\n\u0001é';
@@ -120,6 +92,36 @@ test('round trips are in microseconds', () => {
   expect(rtt.min).toBeGreaterThan(15_000);
   expect(rtt.p50).toBeGreaterThanOrEqual(rtt.min);
   expect(rtt.p99_99).toBe(rtt.max);
+});
+
+test('throttling reaches its callback and the statistics, and so does its end', () => {
+  const calls = [];
+  const { rk, cluster, send, flush, statistics, total } = measured(
+    {},
+    { configure: (conf) => k.rd_kafka_conf_set_throttle_cb(conf, (...all) => calls.push(all)) },
+  );
+  for (const throttleMs of [0, 7, 0, 0]) {
+    cluster.native.setThrottle(1, throttleMs);
+    send('a');
+    flush();
+  }
+  const { nodename } = brokerOf(statistics());
+  expect(calls.map((call) => call.slice(0, 4))).toEqual([
+    [rk, nodename, 1, 7],
+    [rk, nodename, 1, 0],
+  ]);
+  expect(total((stats) => brokerOf(stats)?.throttle, 'sum')).toBe(7);
+});
+
+test('statistics that nobody polls for stop growing', () => {
+  const configure = (conf) => k.rd_kafka_conf_set_events(conf, k.RD_KAFKA_EVENT_STATS);
+  // Each has this id twice, with six bytes for a letter: more than 360,000 bytes.
+  const properties = { 'statistics.interval.ms': 1, 'client.id': '\u0001'.repeat(30_000) };
+  const { rk } = makeProducer(properties, { configure });
+  const most = Math.ceil(2 ** 24 / 360_000);
+  blockUntil(() => k.rd_kafka_outq_len(rk) >= most - 1);
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100);
+  expect(k.rd_kafka_outq_len(rk)).toBeLessThanOrEqual(most);
 });
 
 test('the state of transactions and a fatal error are shown', () => {

@@ -1,5 +1,15 @@
 import { setFeature } from './features';
-import { array, int16, int32, int64, int8, request, type Response, string } from './request';
+import {
+  array,
+  float64,
+  int16,
+  int32,
+  int64,
+  int8,
+  request,
+  type Response,
+  string,
+} from './request';
 import { waitUntil } from './wait';
 
 const LIST_OFFSETS = { key: 2, version: 2 };
@@ -7,6 +17,7 @@ const METADATA = { key: 3, version: 4 };
 const CREATE_TOPICS = { key: 19, version: 4 };
 const DELETE_TOPICS = { key: 20, version: 1 };
 const CREATE_PARTITIONS = { key: 37, version: 0 };
+const ALTER_CLIENT_QUOTAS = { key: 49, version: 0 };
 
 const BROKER_TIMEOUT = int32(30_000);
 const FALSE = int8(0);
@@ -166,6 +177,13 @@ export class Admin {
         partitions.every(({ replicas, inSync }) => inSync.length === replicas.length),
       );
     });
+  }
+
+  /** Limits what the producers with this `client.id` may send to each broker. */
+  async setProducerQuota(clientId: string, bytesPerSecond: number): Promise<void> {
+    const entity = array([[string('client-id'), string(clientId)]]);
+    const change = array([[string('producer_byte_rate'), float64(bytesPerSecond), FALSE]]);
+    await request(this.#anyBroker(), ALTER_CLIENT_QUOTAS, [array([[entity, change]]), FALSE]);
   }
 
   /** Switches the cluster between the classic transaction protocol (1) and version 2. */

@@ -10,6 +10,12 @@ function integer(bytes: number, value: number): Buffer {
   return buffer.subarray(8 - bytes);
 }
 
+export function float64(value: number): Buffer {
+  const buffer = Buffer.alloc(8);
+  buffer.writeDoubleBE(value);
+  return buffer;
+}
+
 export const int8 = (value: number) => integer(1, value);
 export const int16 = (value: number) => integer(2, value);
 export const int32 = (value: number) => integer(4, value);

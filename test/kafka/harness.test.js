@@ -1,6 +1,9 @@
-// The other tests trust these helpers, so here they are checked without the producer.
+// The other tests trust these helpers, so here they are checked themselves.
 const { execFileSync } = require('node:child_process');
 const { admin, brokers, createTopic, readBack } = require('../support/kafka');
+const { useLedgers } = require('../support/ledger');
+
+const newProducer = useLedgers({ 'bootstrap.servers': brokers });
 
 const DELIMITER = '<end>';
 
@@ -45,4 +48,24 @@ test('a topic is created once, grown and deleted', async () => {
 
   await admin.deleteTopic(topic);
   expect(await admin.partitions(topic)).toEqual([]);
+});
+
+test('an audit notices a lost, duplicated, changed or reordered record', async () => {
+  const topic = await createTopic();
+  const producer = newProducer();
+  for (const value of ['a', 'b']) producer.send(topic, value);
+  await producer.flush();
+  const [a, b] = await readBack(topic);
+  const audit = (...records) => Object.keys(producer.audit(topic, records));
+  const [missing, surplus] = [
+    'not at its reported offset',
+    'duplicated, or reported as not stored',
+  ];
+
+  expect(audit(a, b)).toEqual([]);
+  expect(audit(a)).toEqual([missing]);
+  expect(audit(a, b, { ...b, offset: 2 })).toEqual([surplus]);
+  expect(audit(a, { ...b, key: Buffer.alloc(0) })).toEqual([missing, surplus]);
+  producer.messages.reverse();
+  expect(audit(a, b)).toEqual(['out of order']);
 });

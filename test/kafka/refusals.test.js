@@ -111,3 +111,19 @@ test('a topic name that Kafka forbids fails its records', async () => {
 
   expect(producer.outcomes()).toEqual({ TOPIC_EXCEPTION: 1 });
 });
+
+test('a producer over its quota is throttled, and loses nothing', async () => {
+  const topic = await createTopic();
+  await admin.setProducerQuota(topic, 100_000);
+  const producer = newProducer({ 'client.id': topic, 'enable.idempotence': true });
+
+  // The broker averages over ten seconds, so this takes about a megabyte.
+  await waitUntil('the broker throttles', async () => {
+    producer.send(topic, noise(100_000, producer.messages.length));
+    await producer.flush();
+    return producer.throttles.some((ms) => ms > 0);
+  });
+  producer.send(topic, 'held back');
+
+  await expectOutcomes(producer, topic, { NO_ERROR: producer.messages.length });
+});

@@ -17,6 +17,8 @@ class Ledger {
   errors = [];
   /** What `log_cb` was told. */
   logs = [];
+  /** The delays that `throttle_cb` was told. */
+  throttles = [];
 
   constructor(properties) {
     const conf = confWith(properties);
@@ -28,6 +30,7 @@ class Ledger {
     });
     k.rd_kafka_conf_set_error_cb(conf, (_rk, err, reason) => this.errors.push({ err, reason }));
     k.rd_kafka_conf_set_log_cb(conf, (_rk, _level, _facility, line) => this.logs.push(line));
+    k.rd_kafka_conf_set_throttle_cb(conf, (_rk, _name, _id, ms) => this.throttles.push(ms));
     const errstr = k.cell('');
     this.rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr);
     if (!this.rk) throw new Error(errstr.value);

@@ -1,0 +1,213 @@
+// Three nodes that crash, freeze and lose replies. CHAOS_MESSAGES=1000000 runs the long form.
+const { randomUUID } = require('node:crypto');
+const { setTimeout: sleep } = require('node:timers/promises');
+const k = require('rdkafka-shim');
+const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { createTopic, readSettled } = require('../support/kafka');
+const { useLedgers } = require('../support/ledger');
+const { startProxiedCluster } = require('../support/proxy');
+const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transactions');
+
+const MESSAGES = Number(process.env.CHAOS_MESSAGES ?? 100_000);
+const ROUNDS = Math.ceil(MESSAGES / 250_000);
+const PARTITIONS = 6;
+const BURST = 50;
+const CUT_EVERY_REQUESTS = 97;
+
+let cluster, proxy;
+const newProducer = useLedgers();
+
+beforeAll(async () => ({ cluster, proxy } = await startProxiedCluster()));
+afterEach(() => (proxy.decide = () => undefined));
+afterAll(async () => {
+  proxy?.close();
+  await cluster?.stop();
+});
+
+async function leadersLeave(node, topic) {
+  await waitUntil(`node ${node.id} leads no partition`, async () =>
+    (await cluster.admin.partitions(topic)).every(({ leader }) => ![node.id, -1].includes(leader)),
+  );
+}
+
+const FAULTS = {
+  async kill(node, topic) {
+    await node.kill();
+    await leadersLeave(node, topic);
+    await node.start();
+  },
+  // It hands over its partitions first, so the producer is told of the new leaders.
+  async restart(node) {
+    await node.kill('SIGTERM');
+    await node.start();
+  },
+  // It wakes believing that it still leads, with requests waiting in its sockets.
+  async pause(node, topic) {
+    node.pause();
+    await leadersLeave(node, topic);
+    node.resume();
+  },
+};
+
+// Produces up to `total` messages for as long as the fault lasts, and the rest of them after it.
+async function produceDuring(fault, producer, topic, total) {
+  let isOver = false;
+  const ended = fault.finally(() => (isOver = true));
+  ended.catch(() => undefined);
+  const { messages, rk } = producer;
+  const start = messages.length;
+  while (messages.length < total) {
+    // Half go at full pace. The pace then falls with what is left, so that some last to the end.
+    const share = Math.min(1, (2 * (total - messages.length)) / (total - start));
+    const count = Math.min(total - messages.length, isOver ? 10 * BURST : Math.ceil(BURST * share));
+    for (let i = 0; i < count; i++) {
+      producer.send(topic, `message ${messages.length}`, { key: `${messages.length % 1009}` });
+    }
+    k.rd_kafka_poll(rk, 0);
+    await sleep(5);
+  }
+  await ended;
+}
+
+test(
+  `of ${MESSAGES} idempotent messages, none is lost, duplicated, reordered or misplaced`,
+  async () => {
+    const topic = await createTopic({ cluster, partitions: PARTITIONS, replicas: 3 });
+    const producer = newProducer({
+      'bootstrap.servers': proxy.brokers,
+      'enable.idempotence': true,
+      'queue.buffering.max.messages': 0,
+      'linger.ms': 1,
+      'batch.num.messages': 200,
+    });
+    let requests = 0;
+    proxy.decide = ({ apiKey }) =>
+      apiKey === k.RD_KAFKAP_Produce && ++requests % CUT_EVERY_REQUESTS === 0
+        ? 'lose reply'
+        : undefined;
+
+    const faults = Array.from({ length: ROUNDS }, () => Object.values(FAULTS)).flat();
+    for (const [step, fault] of faults.entries()) {
+      const strike = async () => {
+        // The fault must find requests in flight.
+        const before = proxy.repliesLost;
+        await Promise.race([waitUntil('a cut', () => proxy.repliesLost > before), sleep(5000)]);
+        await fault(await cluster.leader(topic, step % PARTITIONS), topic);
+        await cluster.admin.waitUntilInSync(topic);
+      };
+      const total = Math.round((MESSAGES * (step + 1)) / faults.length);
+      await produceDuring(strike(), producer, topic, total);
+    }
+    await producer.flush();
+
+    expect(producer.outcomes()).toEqual({ NO_ERROR: MESSAGES });
+    const records = await readSettled(topic, { cluster });
+    expect(producer.audit(topic, records)).toEqual({});
+    expect(records).toHaveLength(MESSAGES);
+    expect(proxy.repliesLost).toBeGreaterThan(0);
+    if (process.env.CHAOS_MESSAGES) {
+      console.log(`${faults.length} faults, ${requests} requests, ${proxy.repliesLost} cuts`);
+    }
+  },
+  ROUNDS * 450_000,
+);
+
+describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
+  let topic, producer;
+
+  beforeAll(() => cluster.admin.setTransactionVersion(level));
+  beforeEach(async () => {
+    topic = await createTopic({ cluster, partitions: 3 });
+    producer = newProducer({
+      'bootstrap.servers': proxy.brokers,
+      'transactional.id': randomUUID(),
+      'transaction.timeout.ms': 300_000,
+    });
+    expect(await init(producer)).toBe('ok');
+  });
+
+  async function expectCommitted(...values) {
+    const records = await readSettled(topic, { cluster });
+    expect(records.map(({ value }) => String(value)).sort()).toEqual(values.sort());
+  }
+
+  test('a commit whose reply is lost is stored once, apart from the next transaction', async () => {
+    const lost = proxy.next(k.RD_KAFKAP_EndTxn, 'lose reply');
+    beginWith(producer, topic, 'a', 'b', 'c');
+    expect(await commit(producer)).toBe('ok');
+    expect((await lost).version).toBe(level === 2 ? 5 : 4);
+    beginWith(producer, topic, 'aborted');
+    await producer.flush();
+    expect(await abort(producer)).toBe('ok');
+
+    await expectCommitted('a', 'b', 'c');
+  });
+
+  test('a batch whose reply is lost is stored once', async () => {
+    const lost = proxy.next(k.RD_KAFKAP_Produce, 'lose reply');
+    beginWith(producer, topic, 'a', 'b', 'c');
+    expect(await commit(producer)).toBe('ok');
+    await lost;
+
+    await expectCommitted('a', 'b', 'c');
+  });
+
+  test('an abort that arrives late does not tear the next transaction', async () => {
+    const late = proxy.next(k.RD_KAFKAP_EndTxn, 'lose request');
+    beginWith(producer, topic, 'aborted');
+    await producer.flush();
+    expect(await abort(producer)).toBe('ok');
+
+    beginWith(producer, topic, 'a', 'b');
+    await producer.flush();
+    await proxy.replay(await late);
+    producer.send(topic, 'c', { partition: 2 });
+    expect(await commit(producer)).toBe('ok');
+
+    await expectCommitted('a', 'b', 'c');
+  });
+
+  test('a batch that arrives late does not join the next transaction', async () => {
+    const lost = [];
+    proxy.decide = (request) => {
+      if (request.apiKey !== k.RD_KAFKAP_Produce) return undefined;
+      lost.push(request);
+      return 'lose request';
+    };
+    beginWith(producer, topic, 'aborted');
+    await waitUntil('the batch is lost', () => lost.length > 0);
+    expect(await abort(producer)).toBe('ok');
+    proxy.decide = () => undefined;
+
+    beginWith(producer, topic, 'a', 'b');
+    await producer.flush();
+    await proxy.replay(lost[0]);
+    expect(await commit(producer)).toBe('ok');
+
+    await expectCommitted('a', 'b');
+  });
+
+  test('a commit survives the death of its coordinator', async () => {
+    await cluster.admin.waitUntilInSync('__transaction_state');
+    beginWith(producer, topic, 'a', 'b', 'c');
+    await producer.flush();
+    // Until the node is dead, no reply to the commit gets through.
+    let coordinator;
+    proxy.decide = ({ apiKey, node }) => {
+      if (apiKey !== k.RD_KAFKAP_EndTxn || (coordinator && node !== coordinator)) return undefined;
+      coordinator = node;
+      return 'lose reply';
+    };
+    expect(await commit(producer, 0)).toBe('_TIMED_OUT retriable');
+    await waitUntil('the commit is sent', () => coordinator !== undefined);
+    await coordinator.kill();
+
+    expect(await abort(producer)).toBe('_STATE');
+    expect(await commit(producer)).toBe('ok');
+    beginWith(producer, topic, 'd', 'e', 'f');
+    expect(await commit(producer)).toBe('ok');
+
+    await expectCommitted('a', 'b', 'c', 'd', 'e', 'f');
+    await coordinator.start();
+  });
+});

@@ -33,7 +33,7 @@ export class rd_kafka_mock_cluster_t {
   }
 }
 
-/** Starts a cluster that ends with `client`. Throws if the system refuses a socket or a thread. */
+/** @internal Starts a cluster that ends with `client`. Throws if it gets no socket or thread. */
 export function startMockCluster(
   client: Client,
   brokerCount: number,

@@ -31,7 +31,8 @@ test('every TypeScript sample in the docs compiles', () => {
   const config = {
     compilerOptions: {
       ...{ target: 'es2023', lib: ['es2023', 'esnext.disposable'], module: 'node16' },
-      ...{ types: ['node'], strict: true, skipLibCheck: true, noEmit: true },
+      // Without `skipLibCheck`, so that our declarations may not name what was stripped from them.
+      ...{ types: ['node'], strict: true, noEmit: true },
     },
     files: [path.join(__dirname, 'context.d.ts'), ...samples.map(({ file }) => file)],
   };

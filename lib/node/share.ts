@@ -34,6 +34,7 @@ interface Token {
 const SHARED_SETTINGS = [
   'compression.codec',
   'enable.idempotence',
+  'isolation.level',
   'message.max.bytes',
   'queue.buffering.max.ms',
   'sasl.mechanisms',
@@ -42,7 +43,7 @@ const SHARED_SETTINGS = [
   'transaction.timeout.ms',
   'transactional.id',
 ] as const;
-const PER_HANDLE_SETTINGS = ['delivery.report.only.error', 'enabled_events'];
+const PER_HANDLE_SETTINGS = ['delivery.report.only.error', 'enabled_events', 'log.queue'];
 
 // An attached handle passes on the token that it was made from.
 const tokens = new WeakMap<Client, Token>();

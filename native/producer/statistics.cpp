@@ -128,7 +128,10 @@ void write_idle_consumer(JsonWriter& json) {
   for (const char* name : {"query_offset", "next_offset", "app_offset", "stored_offset",
                            "committed_offset", "eof_offset", "lo_offset", "hi_offset", "ls_offset"})
     json.number(name, kNoOffset);
-  for (const char* name : {"consumer_lag", "consumer_lag_stored"}) json.number(name, -1);
+  json.number("commited_offset", kNoOffset);  // librdkafka has both spellings.
+  for (const char* name :
+       {"consumer_lag", "consumer_lag_stored", "stored_leader_epoch", "committed_leader_epoch"})
+    json.number(name, -1);
 }
 
 struct PartitionView {
@@ -138,7 +141,15 @@ struct PartitionView {
   bool unknown = false;
   Depths depths;
   PartitionTally tally;
+  int32_t sequence_awaited = 0;
 };
+
+// The sequence number that the broker's next answer will be about.
+int32_t sequence_awaited(const Partition& partition) {
+  const Batch* oldest = partition.batches.empty() ? nullptr : partition.batches.front().get();
+  return oldest != nullptr && oldest->has_sequence() ? oldest->header.base_sequence
+                                                     : partition.sequencing.next;
+}
 
 void write_partition(JsonWriter& json, const PartitionView& partition) {
   json.object(std::to_string(partition.index), [&] {
@@ -157,6 +168,9 @@ void write_partition(JsonWriter& json, const PartitionView& partition) {
     json.number("txmsgs", partition.tally.messages_sent);
     json.number("txbytes", partition.tally.bytes_sent);
     json.number("msgs", partition.tally.messages_settled + open.messages + sealed.messages + sent);
+    json.number("next_ack_seq", partition.sequence_awaited);
+    json.number("next_err_seq", partition.sequence_awaited);
+    json.number("acked_msgid", partition.tally.messages_settled);
     write_idle_consumer(json);
   });
 }
@@ -169,8 +183,9 @@ void write_topic(JsonWriter& json, Topic& topic, Instant now) {
   write_window(json, "batchcnt", topic.tally.batch_messages);
   json.object("partitions", [&] {
     for (const auto& one : topic.partitions) {
-      write_partition(json, {one->index, one->leader, one->leader_epoch,
-                             one->index >= topic.partition_count, depths_of(*one), one->tally});
+      write_partition(
+          json, {one->index, one->leader, one->leader_epoch, one->index >= topic.partition_count,
+                 depths_of(*one), one->tally, sequence_awaited(*one)});
     }
     PartitionView unassigned;
     for (const WaitingChunk& chunk : topic.waiting) unassigned.depths.open += load_of(*chunk.batch);

@@ -56,6 +56,17 @@ test('messages are counted as they wait, travel and are delivered', () => {
   expect(partitionOf(waiting)).toMatchObject({ msgs_inflight: 1, msgs: 4 });
 });
 
+test('sequence numbers follow the answers', () => {
+  const { rk, cluster, send, flush, statistics } = measured({ 'enable.idempotence': true });
+  for (const text of 'ab') send(text);
+  flush();
+  k.rd_kafka_mock_broker_set_rtt(cluster, 1, 600_000);
+  send('c');
+  k.rd_kafka_flush(rk, 0);
+  const stats = statistics((one) => partitionOf(one).msgs_inflight === 1);
+  expect(partitionOf(stats)).toMatchObject({ next_ack_seq: 2, acked_msgid: 2, msgs: 3 });
+});
+
 test('messages that await metadata are in partition -1', () => {
   const { send, statistics } = measured({ 'bootstrap.servers': '' });
   send('abc');

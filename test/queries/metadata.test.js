@@ -138,6 +138,9 @@ describe('watermarks', () => {
     send('a');
     flush();
     expect(watermarks(rk, 'events', 0)).toEqual([0, high]);
+    const attached = k.rd_kafka_attach(k.rd_kafka_share(rk), null);
+    expect(watermarks(attached, 'events', 0)).toEqual([0, high]);
+    k.rd_kafka_destroy(attached);
   });
 });
 

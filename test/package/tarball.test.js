@@ -56,8 +56,8 @@ test('the binary exports only the Node-API entry points, and imports no codec', 
     'node_api_module_get_api_version_v1',
   ]);
   // zstd has weak references to tracing hooks, which nothing need define.
-  const imported = await symbols('--undefined-only', '--no-weak');
-  expect(imported.filter((name) => /zstd|lz4|snappy|libdeflate/i.test(name))).toEqual([]);
+  const imported = await symbols('--undefined-only');
+  expect(imported.filter((name) => /zstd_(?!trace_)|lz4|snappy|libdeflate/i.test(name))).toEqual([]);
 });
 
 test('import and require give the same objects, for every subpath', async () => {

@@ -145,7 +145,9 @@ export function offer(
   const timestamp = extras === null ? 0 : extras.timestamp;
   const { lane } = client;
   let isQueued = false;
-  if (timestamp !== 0 || topic.partitioner !== null) {
+  // Only the native call refuses a buffer that has been freed since its size was checked.
+  const hasShrunk = size > (payload?.length ?? 0) || keySize > (key?.length ?? 0);
+  if (timestamp !== 0 || topic.partitioner !== null || hasShrunk) {
     lane.pass();
   } else {
     isQueued = lane.write(

@@ -54,8 +54,9 @@ void SharedProducer::shut_down(bool exiting) {
     if (std::exchange(destroyed, true)) return;
     Context& context = producer->context();
     context.settings.print_logs |= exiting;
-    // At exit, a report that nobody polled for is no loss.
-    const Load left = exiting ? context.mailboxes.unsettled() : context.mailboxes.queued();
+    // At exit, a success that nobody polled for is no loss.
+    Load left = exiting ? context.mailboxes.unsettled() : context.mailboxes.queued();
+    if (exiting) left += context.mailboxes.untaken_failures();
     if (const int64_t count = left.messages + waiting_sends; count > 0) {
       context.log(kLogWarning, "TERMINATE",
                   "Producer terminating with " + std::to_string(count) + " message(s) (" +

@@ -30,6 +30,17 @@ void Mailboxes::close(HandleId handle) {
   mailbox.spent_slots = {};
 }
 
+Load Mailboxes::untaken_failures() const {
+  Load failed;
+  for (const auto& mailbox : mailboxes_) {
+    for (const Event& event : mailbox->events) {
+      const auto* report = std::get_if<Report>(&event);
+      if (report != nullptr && report->batch->outcome.failed()) failed += report->load;
+    }
+  }
+  return failed;
+}
+
 // True if the load stays queued until a report is served.
 bool Mailboxes::settle(const Ticket& ticket, Load load, bool failed) {
   (*this)[ticket.sender].unsettled -= load;

@@ -48,6 +48,9 @@ class Mailboxes {
   Load queued() const { return queued_; }
   Load unsettled() const { return unsettled_; }
 
+  // The failed messages whose reports no handle has taken.
+  Load untaken_failures() const;
+
   void admit(HandleId sender, Load load) {
     mailboxes_[sender]->unsettled += load;
     unsettled_ += load;

@@ -37,7 +37,11 @@ class Producer final : private MetadataObserver {
   Topic& open_topic(const std::string& name, const TopicSettings& settings);
   static void close_topic(Topic& topic) { topic.users--; }
 
-  Code produce(Topic& topic, const Message& message) { return intake_.accept(topic, message); }
+  Code produce(Topic& topic, const Message& message) {
+    // A message can come after its topic was closed, and with that the asking about it.
+    if (topic.partition_count == 0 && topic.users == 0) metadata_.refresh(topic);
+    return intake_.accept(topic, message);
+  }
 
   // What is queued now does not wait for `linger.ms`.
   void expedite() { sender_.expedite(); }

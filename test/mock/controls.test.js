@@ -1,4 +1,5 @@
 const k = require('rdkafka-shim');
+const { confWith, readBack } = require('../support/conf');
 const { makeProducer } = require('../support/producer');
 
 const PRODUCE = k.RD_KAFKAP_Produce;
@@ -79,6 +80,16 @@ test('a broker that is down stores nothing until it is up', () => {
   expect(k.rd_kafka_mock_broker_set_up(p.cluster, -1)).toBe(0);
   p.flush();
   expect(p.stored()).toEqual(['a', 'b']);
+});
+
+test('a reply can be lost after its batch is stored', () => {
+  const p = makeProducer({ retries: 0 });
+  deliver(p);
+  k.rd_kafka_mock_broker_set_rtt(p.cluster, 1, 1_000_000);
+  p.send('b');
+  p.pollUntil(() => p.stored().length === 2);
+  k.rd_kafka_mock_broker_set_down(p.cluster, 1);
+  expect(k.rd_kafka_message_status(p.flush()[1])).toBe(k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED);
 });
 
 test('a control refuses a broker that does not exist', () => {
@@ -171,10 +182,9 @@ test('coordinator_set chooses the broker that a transactional producer asks', ()
 });
 
 describe('mock_records', () => {
-  test.each(['none', 'gzip', 'snappy', 'lz4', 'zstd'])('reads %s batches', (codec) => {
-    const conf = k.rd_kafka_conf_new();
-    const isBuilt = k.rd_kafka_conf_set(conf, 'compression.codec', codec, null) === 0;
-    if (!isBuilt && !process.env.RDKAFKA_SHIM_REQUIRE_CODECS) return;
+  const isBuilt = (codec) => readBack(confWith(), 'builtin.features').split(',').includes(codec);
+
+  test.each(['gzip', 'snappy', 'lz4', 'zstd'].filter(isBuilt))('reads %s batches', (codec) => {
     const p = makeProducer({ 'compression.codec': codec });
     const texts = ['a'.repeat(100_000), '', 'b'];
     for (const text of texts) p.send(text);

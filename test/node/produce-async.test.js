@@ -115,6 +115,20 @@ describe('on a full queue', () => {
     expect((await p.sendAsync('awaited')).offset).toBe(1);
   });
 
+  test('a send outlives its topic handle, though the topic is not ready yet', async () => {
+    const p = makeProducer({ ...ONE_AT_A_TIME, 'message.timeout.ms': 30_000 });
+    const notReady = k.RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE;
+    k.rd_kafka_mock_topic_set_error(p.cluster, 'new', notReady);
+    p.send('first');
+    const to = p.openTopic('new');
+    const sent = p.sendAsync('waiting', { to });
+    k.rd_kafka_topic_destroy(to);
+    // Metadata about the closed topic comes back before this acknowledgement does.
+    blockUntil(() => k.rd_kafka_outq_len(p.rk) === 3);
+    k.rd_kafka_mock_topic_set_error(p.cluster, 'new', 0);
+    expect((await sent).offset).toBe(0);
+  });
+
   test('a send can start in a callback', async () => {
     let inner;
     const p = makeProducer(ONE_AT_A_TIME, { onReport: () => (inner ??= p.sendAsync('inner')) });

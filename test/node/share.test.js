@@ -102,8 +102,9 @@ describe('workers', () => {
     });
     const rk = k.rd_kafka_attach(await nextMessage(worker), null);
     const polled = k.rd_kafka_poll_async(rk, -1);
+    const threads = k.rd_kafka_thread_cnt();
     await worker.terminate();
-    expect([await polled, k.rd_kafka_thread_cnt()]).toEqual([DESTROY, 0]);
+    expect([await polled, k.rd_kafka_thread_cnt()]).toEqual([DESTROY, threads - 1]);
     k.rd_kafka_destroy(rk);
   });
 

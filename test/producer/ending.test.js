@@ -46,6 +46,14 @@ describe('the process', () => {
     expect(result).toEqual({ ...CLEAN, stdout: '_MSG_TIMED_OUT\n' });
   });
 
+  test('warns at its end of failures that nobody polled for', async () => {
+    const { status, stderr } = await runProcess(() => {
+      const p = makeProducer({ 'bootstrap.servers': '', 'message.timeout.ms': 10 });
+      for (const text of 'ab') p.send(text);
+    });
+    expect([status, stderr.match(/\d+ message/g)]).toEqual([0, ['2 message']]);
+  });
+
   test('lives while a call is awaited, and no longer', async () => {
     const result = await run(async (properties) => {
       const p = makeProducer(properties);
@@ -143,8 +151,8 @@ describe('under load', () => {
           await worker.terminate();
         }),
       );
-      console.log(k.rd_kafka_thread_cnt());
+      console.log(k.rd_kafka_thread_cnt(), k.rd_kafka_wait_destroyed(0));
     }, BUSY);
-    expect([result.status, result.stdout]).toEqual([0, '0\n']);
+    expect([result.status, result.stdout]).toEqual([0, '0 0\n']);
   });
 });

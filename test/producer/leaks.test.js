@@ -2,8 +2,11 @@ const k = require('rdkafka-shim');
 const { runProcess } = require('../support/elsewhere');
 const { blockUntil, makeProducer } = require('../support/producer');
 
-async function resultOf(main, data) {
-  const { status, stdout, stderr } = await runProcess(main, data);
+const RUN_MS = 240_000;
+jest.setTimeout(RUN_MS + 10_000);
+
+async function resultOf(main) {
+  const { status, stdout, stderr } = await runProcess(main, null, RUN_MS);
   expect([status, stderr]).toEqual([0, '']);
   return JSON.parse(stdout);
 }

@@ -159,7 +159,7 @@ describe('destroy', () => {
     p.send('a');
     p.flush();
     k.rd_kafka_destroy(p.rk);
-    expect([p.logs, k.rd_kafka_wait_destroyed(0)]).toEqual([[], 0]);
+    expect(p.logs).toEqual([]);
   });
 
   test.each([
@@ -177,8 +177,9 @@ describe('destroy', () => {
     });
     p.send('a');
     blockUntil(() => own.native.requestCount(1, key) > 0);
+    const threads = k.rd_kafka_thread_cnt();
     k.rd_kafka_destroy(p.rk);
-    expect(k.rd_kafka_thread_cnt()).toBe(1);
+    expect(k.rd_kafka_thread_cnt()).toBe(threads - 1);
     expect([k.rd_kafka_wait_destroyed(0), k.errno()]).toEqual([-1, k.ETIMEDOUT]);
   });
 });

@@ -94,6 +94,19 @@ describe('producev', () => {
   });
 });
 
+test.each([8, 100])('a freed buffer of %d bytes is refused in a burst too', (size) => {
+  const p = makeProducer();
+  const buffer = k.rd_kafka_mem_malloc(null, size);
+  const fields = [k.RD_KAFKA_V_VALUE(buffer, size), k.RD_KAFKA_V_KEY(buffer, size)];
+  k.rd_kafka_mem_free(null, buffer);
+  p.send('warm');
+  p.flush();
+  for (let round = 0; round < 20; round++) {
+    for (let i = 0; i < 1000; i++) p.send('a', { opaque: i });
+    expect(k.rd_kafka_producev(p.rk, TOPIC, fields[round % 2])).toBe(INVALID_ARG);
+  }
+});
+
 test('produceva takes a counted array, and gives null or an error', () => {
   const p = makeProducer();
   const fields = [TOPIC, k.RD_KAFKA_V_VALUE('a', 1), k.RD_KAFKA_V_VALUE(Buffer.alloc(1e6), -1)];

@@ -20,6 +20,20 @@ async function readyProducer(properties) {
   return producer;
 }
 
+// A producer that has not yet heard that the broker has aborted its transaction.
+async function timedOutProducer() {
+  let producer;
+  // A slow machine can use up the second before the record is stored.
+  await waitUntil('a record is stored in time', async () => {
+    producer = await readyProducer({ 'transaction.timeout.ms': 1000, 'message.timeout.ms': 0 });
+    beginWith(producer, topic, 'early');
+    await producer.flush();
+    return producer.messages[0].reports[0].err === 0;
+  });
+  await admin.waitForMarkers(topic);
+  return producer;
+}
+
 async function expectCommitted(...values) {
   expect(valuesOf(await readSettled(topic))).toEqual(values.sort());
 }
@@ -145,15 +159,22 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
   });
 
   test('a transaction that outlives its timeout cannot commit', async () => {
-    const producer = await readyProducer({ 'transaction.timeout.ms': 1000 });
-    expect(begin(producer)).toBe('ok');
-    producer.send(topic, 'slow', { partition: 0 });
-    await producer.flush();
-    await admin.waitForMarkers(topic);
+    const producer = await timedOutProducer();
 
     const error = await k.rd_kafka_commit_transaction_async(producer.rk, -1);
     expect(calls.verdict(error)).toBe(level === 1 ? '_FENCED fatal' : 'INVALID_TXN_STATE fatal');
     expect(k.rd_kafka_error_string(error)).toMatch(/timed out|transaction\.timeout\.ms/);
+    await expectCommitted();
+  });
+
+  test('a record after the timeout starts no transaction of its own', async () => {
+    const producer = await timedOutProducer();
+    producer.send(topic, 'late', { partition: 1 });
+
+    expect(await commit(producer)).toBe(
+      level === 1 ? '_FENCED fatal' : 'INVALID_PRODUCER_EPOCH abortable',
+    );
+    expect(await abort(producer)).toBe(level === 1 ? '_FENCED fatal' : 'ok');
     await expectCommitted();
   });
 

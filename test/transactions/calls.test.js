@@ -251,6 +251,22 @@ describe('sends that wait for room', () => {
   });
 });
 
+test("an attached handle's messages are part of the owner's transaction", async () => {
+  const owner = openWith(null, { 'linger.ms': 50_000 });
+  expect(await commit(owner)).toBe('ok');
+  const attached = k.rd_kafka_attach(k.rd_kafka_share(owner.rk), null);
+  handles.push(attached);
+  const rkt = k.rd_kafka_topic_new(attached, TOPIC, null);
+
+  for (const end of [abort, commit]) {
+    expect(k.rd_kafka_produce(rkt, 0, 0, 'outside', -1, null, 0, null)).toBe(-1);
+    expect(begin(owner)).toBe('ok');
+    expect(k.rd_kafka_produce(rkt, 0, 0, 'inside', -1, null, 0, null)).toBe(0);
+    expect(await end(owner)).toBe('ok');
+  }
+  expect(mock.committed()).toEqual(['inside']);
+});
+
 describe('offsets', () => {
   const group = k.rd_kafka_consumer_group_metadata_new('group');
 

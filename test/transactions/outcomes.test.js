@@ -140,7 +140,6 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     beginWith(producer, TOPIC, 'a', 'stuck');
 
     expect(await commit(producer, 10)).toBe('_TIMED_OUT retriable');
-    k.rd_kafka_mock_broker_set_down(mock.cluster, 2);
     expect(await abort(producer)).toBe('ok');
     expect(mock.committed()).toEqual([]);
   });

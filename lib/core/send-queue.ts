@@ -17,7 +17,8 @@ export class SendQueue {
   // One iterator for life: a new one would step again over every entry deleted so far.
   readonly #upcoming = this.#sends.values();
   #first: WaitingSend | undefined;
-  #isAdmitting = false;
+  // Its partitioner may be running, and then it is too late to fail it: the core is about to take it.
+  #offered: WaitingSend | undefined;
 
   constructor(private readonly client: Client) {}
 
@@ -30,27 +31,28 @@ export class SendQueue {
     addon.wake(this.client.port);
   }
 
-  /** Takes back a send that still waits. */
-  withdraw(send: WaitingSend): void {
+  /** Takes back a send. False if it waits no longer. */
+  withdraw(send: WaitingSend): boolean {
+    if (send === this.#offered) return false;
     this.#sends.delete(send);
     if (send === this.#first) this.#first = undefined;
     this.#publish();
     // The next may be small enough to fit, and a flush may be over.
     addon.wake(this.client.port);
+    return true;
   }
 
   /** Moves sends into the core's queue while it has room. */
   admit(): void {
-    if (this.size === 0 || this.#isAdmitting) return;
-    this.#isAdmitting = true;
+    if (this.size === 0 || this.#offered) return;
     try {
-      for (let send; (send = this.#peek());) {
+      for (let send; (send = this.#offered = this.#peek());) {
         const code = send.offer();
         if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) break;
         if (this.#sends.delete(send)) this.#dismiss(send, code);
       }
     } finally {
-      this.#isAdmitting = false;
+      this.#offered = undefined;
       this.#publish();
     }
     if (this.size > 0) addon.expedite(this.client.port);
@@ -58,9 +60,11 @@ export class SendQueue {
 
   /** Fails every send that waits. */
   rejectAll(code: rd_kafka_resp_err_t): void {
-    for (const send of this.#sends) this.#dismiss(send, code);
-    this.#sends.clear();
-    this.#first = undefined;
+    const spared = this.client.destroyed ? undefined : this.#offered;
+    for (const send of this.#sends) {
+      if (send !== spared && this.#sends.delete(send)) this.#dismiss(send, code);
+    }
+    this.#first = spared;
     // A flush may be over.
     if (this.size > 0 && !this.client.destroyed) addon.wake(this.client.port);
     this.#publish();

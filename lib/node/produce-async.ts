@@ -109,8 +109,7 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
     this.#forgetSignal =
       signal &&
       onAbort(signal, () => {
-        sends.withdraw(this);
-        this.reject(signal.reason);
+        if (sends.withdraw(this)) this.reject(signal.reason);
       });
   }
 

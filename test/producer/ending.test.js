@@ -1,3 +1,4 @@
+const { spawnSync } = require('node:child_process');
 const k = require('rdkafka-shim');
 const { runProcess, startWorker } = require('../support/elsewhere');
 const { blockUntil, makeProducer } = require('../support/producer');
@@ -128,6 +129,20 @@ describe('under load', () => {
       { how, properties: BUSY },
     );
     expect(status).toBe(code);
+  });
+
+  test('the addon survives the workers that alone loaded it', () => {
+    const work = `
+      const { makeProducer } = require(${JSON.stringify(require.resolve('../support/producer'))});
+      const p = makeProducer(${JSON.stringify(BUSY)});
+      p.send('a');
+      p.flush();
+      for (let i = 0; i < 100; i++) p.send(Buffer.alloc(100_000));
+      process.exit();`;
+    const main = `
+      const start = () => new (require('node:worker_threads').Worker)(process.argv[1], { eval: true });
+      start().on('exit', start);`;
+    expect(spawnSync(process.execPath, ['-e', main, work], { timeout: 50_000 }).status).toBe(0);
   });
 
   test('workers that own producers can be terminated in any call', async () => {

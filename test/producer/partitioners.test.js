@@ -124,6 +124,22 @@ describe('a callback', () => {
     expect([calls, ...p.reports.map((m) => m.partition)]).toEqual([8, 0, 1, 2, 3, 0, 1, 2, 3]);
   });
 
+  test.each(['purge', 'abort'])('cannot %s an awaited send that is then sent', async (how) => {
+    const controller = new AbortController();
+    const partitioner = () => {
+      if (how === 'abort') controller.abort();
+      else k.rd_kafka_purge(p.rk, k.RD_KAFKA_PURGE_F_QUEUE);
+      return 0;
+    };
+    const p = warm(partitioner, { 'queue.buffering.max.messages': 1 });
+    p.send('a', { partition: 0 });
+    const { signal } = controller;
+    const sent = [...'bc'].map((text) => p.sendAsync(text, { key: 'k', signal }));
+    const statuses = (await Promise.allSettled(sent)).map(({ status }) => status);
+    expect(statuses).toEqual(['fulfilled', 'rejected']);
+    expect([p.flush().length, p.stored(0)]).toEqual([2, ['a', 'b']]);
+  });
+
   test.each(BAD_CHOICES)('that gives %p has its message refused', (choice) => {
     const p = warm(() => choice);
     expect([p.send('a', { key: 'k' }), k.errno()]).toEqual([-1, k.ESRCH]);

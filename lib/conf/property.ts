@@ -102,8 +102,13 @@ export function flags(choices: readonly string[], description: string): Property
 }
 
 /** A callback or object, which only its own function can set. */
-export function pointer(setter: string, options?: Options): Property<string> {
-  return { type: 'pointer', default: '', description: `Set with \`${setter}\`.`, ...options };
+export function pointer(setter: string): Property<string> {
+  return hook(`Set with \`${setter}\`.`);
+}
+
+/** A callback or object that text cannot set, and that may have no setter here. */
+export function hook(description: string, options?: Options): Property<string> {
+  return { type: 'pointer', default: '', description, ...options };
 }
 
 /** Gives `support` to each property of a table that states none of its own. */

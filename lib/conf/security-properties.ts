@@ -2,6 +2,7 @@ import {
   bool,
   choice,
   HONOURED,
+  hook,
   INT_MAX,
   integer,
   pointer,
@@ -151,6 +152,6 @@ export const SECURITY_PROPERTIES = {
     'ssl.providers': text('', 'The OpenSSL providers to load.'),
     'ssl.engine.location': text('', 'The OpenSSL engine to load.'),
     'ssl.engine.id': text('dynamic', 'The name of that engine.'),
-    ssl_engine_callback_data: pointer('rd_kafka_conf_set_engine_callback_data'),
+    ssl_engine_callback_data: hook('Data for that engine.'),
   }),
 };

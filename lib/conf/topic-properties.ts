@@ -1,6 +1,7 @@
 import {
   bool,
   choice,
+  hook,
   INT_MAX,
   integer,
   noted,
@@ -62,7 +63,7 @@ export const TOPIC_PROPERTIES = {
     support: DEPRECATED,
     supportByValue: { lifo: IN_ORDER },
   }),
-  msg_order_cmp: pointer('rd_kafka_topic_conf_set_msg_order_cmp', { support: IN_ORDER }),
+  msg_order_cmp: hook('Orders queued messages.', { support: IN_ORDER }),
   'produce.offset.report': bool(false, 'Put offsets in delivery reports.', {
     support: noted('reports always have offsets'),
   }),

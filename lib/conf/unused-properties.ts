@@ -1,4 +1,4 @@
-import { bool, choice, integer, noted, pointer, refused, text, withSupport } from './property';
+import { bool, choice, hook, integer, noted, refused, text, withSupport } from './property';
 
 /** The support of what only a consumer reads. */
 export const CONSUMER_ONLY = noted('it is for consumers');
@@ -77,14 +77,14 @@ export const UNUSED_PROPERTIES = {
     support: refused('topics are not filtered, so messages would reach them; use ACLs'),
   }),
   'plugin.library.paths': text('', 'The plugins to load.', { support: NO_EXTENSIONS }),
-  interceptors: pointer('rd_kafka_conf_interceptor_add_*', { support: NO_EXTENSIONS }),
+  interceptors: hook('The interceptors to run.', { support: NO_EXTENSIONS }),
   ...withSupport(NO_IO_HOOKS, {
-    background_event_cb: pointer('rd_kafka_conf_set_background_event_cb'),
-    socket_cb: pointer('rd_kafka_conf_set_socket_cb'),
-    connect_cb: pointer('rd_kafka_conf_set_connect_cb'),
-    closesocket_cb: pointer('rd_kafka_conf_set_closesocket_cb'),
-    open_cb: pointer('rd_kafka_conf_set_open_cb'),
-    resolve_cb: pointer('rd_kafka_conf_set_resolve_cb'),
+    background_event_cb: hook('Takes events on a background thread.'),
+    socket_cb: hook('Makes sockets.'),
+    connect_cb: hook('Connects sockets.'),
+    closesocket_cb: hook('Closes sockets.'),
+    open_cb: hook('Opens files.'),
+    resolve_cb: hook('Resolves host names.'),
   }),
   ...withSupport(CONSUMER_ONLY, {
     'group.id': text('', 'The group to join.'),
@@ -120,8 +120,8 @@ export const UNUSED_PROPERTIES = {
     'fetch.min.bytes': integer(1, [1, 100_000_000], 'The fewest bytes in a fetch.'),
     'enable.partition.eof': bool(false, "Report a partition's end."),
     'check.crcs': bool(false, 'Verify fetched batches.'),
-    consume_cb: pointer('rd_kafka_conf_set_consume_cb'),
-    rebalance_cb: pointer('rd_kafka_conf_set_rebalance_cb'),
-    offset_commit_cb: pointer('rd_kafka_conf_set_offset_commit_cb'),
+    consume_cb: hook('Takes consumed messages.'),
+    rebalance_cb: hook('Takes changes of assignment.'),
+    offset_commit_cb: hook('Takes the results of offset commits.'),
   }),
 };

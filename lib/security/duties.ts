@@ -109,6 +109,8 @@ export class SecurityDuties {
       };
     }
     if (!enablesEvent(conf, EventType.TokenRefresh)) return undefined;
+    // Whoever watches the SASL queue makes no call until the event is in it.
+    this.refreshesInBackground = conf.saslQueue;
     return () => {
       const { events } = this.#client;
       events.pushNotice(EventType.TokenRefresh, [NoticeKind.TokenRefresh, 0, '', '', -1], true);

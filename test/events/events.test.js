@@ -120,7 +120,7 @@ test('log events can have a queue of their own', () => {
   );
 });
 
-test('token refresh events go to the SASL queue where there is one', () => {
+test('token refresh events go to the SASL queue, and are announced there', async () => {
   const { rk } = makeProducer(
     {
       'bootstrap.servers': '',
@@ -135,7 +135,11 @@ test('token refresh events go to the SASL queue where there is one', () => {
       },
     },
   );
-  const event = k.rd_kafka_queue_poll(k.rd_kafka_queue_get_sasl(rk), WAIT_MS);
+  const queue = k.rd_kafka_queue_get_sasl(rk);
+  const announce = jest.fn();
+  k.rd_kafka_queue_cb_event_enable(queue, announce, null);
+  await until(() => announce.mock.calls.length > 0);
+  const event = k.rd_kafka_queue_poll(queue, 0);
   expect(k.rd_kafka_event_type(event)).toBe(k.RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH);
   expect(k.rd_kafka_event_config_string(event)).toBe('principal=me');
   expect(k.rd_kafka_queue_get_sasl(withEvents(DR).rk)).toBeNull();

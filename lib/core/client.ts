@@ -188,7 +188,15 @@ export class Client {
     this.security.attend(false);
     this.attend();
     this.waiters.advance();
-    for (const watch of this.events.watchers.values()) watch();
+    try {
+      for (const watch of this.events.watchers.values()) watch();
+    } finally {
+      // No other wake may come for the sends that are awaited.
+      this.#serveUnasked();
+    }
+  }
+
+  #serveUnasked(): void {
     if (!this.pollsItself && this.slots.awaited + this.sends.size === 0) return;
     // What this serves may be what a pending call waits for.
     if (this.dispatcher.serve() > 0) this.waiters.advance();

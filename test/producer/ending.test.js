@@ -67,6 +67,17 @@ describe('the process', () => {
     expect(result).toEqual({ ...CLEAN, stdout: '0\naborted\n', stored: ['a', 'b'] });
   });
 
+  test('settles an awaited send though a queue callback throws and is forgiven', async () => {
+    const result = await run(async (properties) => {
+      process.on('uncaughtException', () => undefined);
+      const p = makeProducer(properties);
+      const queue = k.rd_kafka_queue_get_main(p.rk);
+      k.rd_kafka_queue_cb_event_enable(queue, () => JSON.parse('{'), null);
+      console.log((await p.sendAsync('a')).offset);
+    });
+    expect(result).toEqual({ ...CLEAN, stdout: '0\n', stored: ['a'] });
+  });
+
   test('ends after destroy, which warns on standard error', async () => {
     const { status, stderr } = await runProcess(() => {
       const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, null, null);

@@ -128,6 +128,9 @@ interface Addon {
   clusterIdentity(port: Port): [clusterId: string | null, controllerId: number] | null;
   topicsInUse(port: Port): string[];
 
+  /** The number of this turn, or the name of the call on any handle that has not ended its own. */
+  takeTransactionTurn(port: Port, call: string): number | string;
+  endTransactionTurn(port: Port): void;
   initTransactions(port: Port): TransactionAnswer;
   beginTransaction(port: Port): TransactionAnswer;
   sendOffsets(port: Port, member: object, offsets: CommittedOffset[]): TransactionAnswer;

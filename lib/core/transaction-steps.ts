@@ -25,10 +25,9 @@ export interface Step {
   ask(): TransactionAnswer;
 }
 
-// The call that is waiting now.
-const running = new WeakMap<Client, string>();
-// The core answers once. If a callback then throws, the next such call gives that answer.
-const untold = new WeakMap<Client, { name: string; outcome: Outcome }>();
+// The core answers once. If a callback then throws, the same call gives that answer again, unless
+// any handle has taken a turn in between.
+const untold = new WeakMap<Client, { name: string; turn: number; outcome: Outcome }>();
 
 function outcomeOf([code, text, kind]: NonNullable<TransactionAnswer>): Outcome {
   if (code === 0) return null;
@@ -38,9 +37,11 @@ function outcomeOf([code, text, kind]: NonNullable<TransactionAnswer>): Outcome 
   });
 }
 
-function waitOf(client: Client, step: Step): Wait<Outcome> {
+function waitOf(client: Client, step: Step, turn: number): Wait<Outcome> {
   const { name } = step;
-  if (untold.get(client)?.name !== name) untold.delete(client);
+  const earlier = untold.get(client);
+  if (earlier?.name === name && earlier.turn === turn - 1) earlier.turn = turn;
+  else untold.delete(client);
   const tell = (): Outcome | undefined => {
     const outcome = untold.get(client)?.outcome;
     untold.delete(client);
@@ -51,7 +52,7 @@ function waitOf(client: Client, step: Step): Wait<Outcome> {
   return {
     step() {
       const answer = untold.has(client) ? null : step.ask();
-      if (answer) untold.set(client, { name, outcome: outcomeOf(answer) });
+      if (answer) untold.set(client, { name, turn, outcome: outcomeOf(answer) });
       if (!step.servesReports) return tell();
       const hadWaitingSends = client.sends.size > 0;
       client.dispatcher.serve();
@@ -70,24 +71,25 @@ function waitOf(client: Client, step: Step): Wait<Outcome> {
   };
 }
 
-function conflictOf(client: Client, { name }: Step): Outcome {
-  const other = running.get(client);
-  if (other === undefined) return null;
+function conflictOf({ name }: Step, other: string): Outcome {
   const code = other === name ? RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS : RD_KAFKA_RESP_ERR__CONFLICT;
   return newError(code, `${other} is still in progress`, { retriable: other === name });
+}
+
+function endTurn(client: Client): void {
+  if (!client.destroyed) addon.endTransactionTurn(client.port);
 }
 
 /** Runs a step, blocking the thread. */
 export function runBlocking(client: Client, step: Step, timeoutMs: number): Outcome {
   if (step.servesReports && client.isInCallback)
     return newError(RD_KAFKA_RESP_ERR__STATE, `${step.name} cannot be called from a callback`);
-  const conflict = conflictOf(client, step);
-  if (conflict) return conflict;
-  running.set(client, step.name);
+  const turn = addon.takeTransactionTurn(client.port, step.name);
+  if (typeof turn === 'string') return conflictOf(step, turn);
   try {
-    return waitBlocking(client, timeoutMs, waitOf(client, step));
+    return waitBlocking(client, timeoutMs, waitOf(client, step, turn));
   } finally {
-    running.delete(client);
+    endTurn(client);
   }
 }
 
@@ -98,13 +100,12 @@ export async function runAwaited(
   timeoutMs: number,
   signal?: AbortSignal,
 ): Promise<Outcome> {
-  const conflict = conflictOf(client, step);
-  if (conflict) return conflict;
-  running.set(client, step.name);
+  const turn = addon.takeTransactionTurn(client.port, step.name);
+  if (typeof turn === 'string') return conflictOf(step, turn);
   try {
-    return await client.waiters.add(timeoutMs, waitOf(client, step), signal);
+    return await client.waiters.add(timeoutMs, waitOf(client, step, turn), signal);
   } finally {
-    running.delete(client);
+    endTurn(client);
   }
 }
 

@@ -65,6 +65,8 @@ void Port::set_waiting_sends(int64_t count) {
 void Port::update_keep_alive() {
   if (awaited_) return waker_->keep_process_alive(true);
   const Engine::Access producer(engine());
+  // The IO thread lets go of the lock between settling a batch and waking its handles.
+  producer->wake_handles();
   Mailboxes& mailboxes = producer->mailboxes();
   const bool report_due = mailboxes[id_].unserved.messages > 0 && waker_->callback_due();
   waker_->keep_process_alive(unsettled(mailboxes) > 0 || report_due);
@@ -74,7 +76,11 @@ void Port::close() {
   if (!shared_) return;
   if (id_ == kOwner) shared_->shut_down(true);
   set_waiting_sends(0);
-  Engine::Access(engine())->close_handle(id_);
+  {
+    const Engine::Access producer(engine());
+    shared_->transaction_turn.end(id_);
+    producer->close_handle(id_);
+  }
   waker_->close();
   exchange_array_.Reset();
   lane_array_.Reset();

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <memory>
 
+#include "binding/transaction_turn.h"
 #include "net/engine.h"
 
 namespace shim {
@@ -33,6 +34,7 @@ class SharedProducer {
   // The engine's lock guards these.
   bool destroyed = false;
   WallClock wall_clock;
+  TransactionTurn transaction_turn;
 };
 
 }  // namespace shim

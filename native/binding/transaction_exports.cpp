@@ -56,6 +56,22 @@ Napi::Value send_offsets(Call call) {
   });
 }
 
+Napi::Value take_turn(Call call) {
+  const Port& port = Port::of(call);
+  std::string name = text_at(call, 1);
+  const Engine::Access producer(port.engine());
+  TransactionTurn& turn = port.shared().transaction_turn;
+  if (turn.holder) return Napi::String::New(call.Env(), turn.call);
+  turn = {port.id(), std::move(name), turn.serial + 1};
+  return js_number(call, turn.serial);
+}
+
+void end_turn(Call call) {
+  const Port& port = Port::of(call);
+  const Engine::Access producer(port.engine());
+  port.shared().transaction_turn.end(port.id());
+}
+
 void waiting_send_failed(Call call) {
   const auto error = static_cast<Code>(call[1].As<Napi::Number>().Int32Value());
   const Engine::Access producer(Port::of(call).engine());
@@ -65,6 +81,8 @@ void waiting_send_failed(Call call) {
 }  // namespace
 
 void export_transactions(Napi::Object exports) {
+  export_function<take_turn>(exports, "takeTransactionTurn");
+  export_function<end_turn>(exports, "endTransactionTurn");
   export_function<step<&TransactionalSession::init>>(exports, "initTransactions");
   export_function<step<&TransactionalSession::begin>>(exports, "beginTransaction");
   export_function<send_offsets>(exports, "sendOffsets");

@@ -15,9 +15,9 @@ const workers = [];
 globalThis.afterEach?.(() => Promise.all(workers.splice(0).map((worker) => worker.terminate())));
 
 /** Runs `main(data)` in a new process. Gives its exit code or signal, and its output. */
-function runProcess(main, data = null, timeout = RUN_MS) {
+function runProcess(main, data = null, timeout = RUN_MS, env = {}) {
   const source = `{${PRELUDE} (${main})(${JSON.stringify(data)}); }`;
-  const options = { timeout, killSignal: 'SIGKILL' };
+  const options = { timeout, killSignal: 'SIGKILL', env: { ...process.env, ...env } };
   return new Promise((resolve) => {
     execFile(process.execPath, ['--expose-gc', '-e', source], options, (error, stdout, stderr) =>
       resolve({ status: error ? (error.signal ?? error.code) : 0, stdout, stderr }),

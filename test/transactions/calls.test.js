@@ -3,6 +3,7 @@ const k = require('rdkafka-shim');
 const { confWith } = require('../support/conf');
 const { useLedgers } = require('../support/ledger');
 const { ID, TOPIC, useTransactionalCluster } = require('../support/mock-transactions');
+const { blockUntil } = require('../support/producer');
 const calls = require('../support/transactions');
 
 const { abort, begin, beginWith, commit, init, sendOffset, verdict } = calls;
@@ -38,6 +39,11 @@ function openWith(onReport, properties = {}) {
         ({ code }) => k.rd_kafka_err2name(code),
       ),
   };
+}
+
+function attachTo({ rk }) {
+  handles.push(k.rd_kafka_attach(k.rd_kafka_share(rk), null));
+  return { rk: handles.at(-1) };
 }
 
 describe('order', () => {
@@ -83,6 +89,33 @@ describe('order', () => {
       '_CONFLICT',
     ]);
     expect(await first).toBe('ok');
+  });
+
+  test('another handle cannot swap the transaction under a waiting commit', async () => {
+    const producer = await mock.readyProducer();
+    const other = attachTo(producer);
+    beginWith(producer, TOPIC, 'a');
+    const first = commit(producer);
+    const others = [commit(other), abort(other), begin(other)];
+
+    expect(await Promise.all(others)).toEqual([
+      '_PREV_IN_PROGRESS retriable',
+      '_CONFLICT',
+      '_CONFLICT',
+    ]);
+    expect([await first, mock.committed()]).toEqual(['ok', ['a']]);
+    expect(begin(other)).toBe('ok');
+  });
+
+  test('a handle that ends while its commit waits leaves it to the others', async () => {
+    const producer = await mock.readyProducer();
+    const other = attachTo(producer);
+    beginWith(producer, TOPIC, 'a');
+    const first = commit(other);
+    k.rd_kafka_destroy(other.rk);
+
+    expect([await first, await commit(producer)]).toEqual(['_DESTROY', 'ok']);
+    expect(mock.committed()).toEqual(['a']);
   });
 });
 
@@ -188,6 +221,25 @@ describe('callbacks', () => {
 
     expect(await call(producer)).toBe('ok');
     expect(reports).toBe(500);
+  });
+
+  test("an answer that a callback's throw held back is not given for the next transaction", () => {
+    const producer = openWith(() => {
+      throw new Error('from the callback');
+    });
+    const other = attachTo(producer);
+    producer.produce('a');
+    expect(verdict(k.rd_kafka_commit_transaction(other.rk, 0))).toBe('_TIMED_OUT retriable');
+    const isCommitted = () => mock.committed().length === 1;
+    blockUntil(isCommitted);
+    // A round trip, so that the commit's reply has come too.
+    k.rd_kafka_query_watermark_offsets(other.rk, TOPIC, 0, k.cell(), k.cell(), -1);
+    expect(() => blocking(producer)).toThrow('from the callback');
+    blocking(other);
+
+    expect(begin(other)).toBe('ok');
+    expect(verdict(k.rd_kafka_abort_transaction(other.rk, -1))).toBe('ok');
+    expect(blocking(producer)).toBe('_STATE');
   });
 
   test('commit and abort are refused inside a callback', () => {

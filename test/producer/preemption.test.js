@@ -4,7 +4,9 @@ const { execFileSync } = require('node:child_process');
 const { mkdtempSync, rmSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
+const k = require('rdkafka-shim');
 const { runProcess } = require('../support/elsewhere');
+const { makeProducer } = require('../support/producer');
 
 const SLOW_LOCKS = `
   #define _GNU_SOURCE

@@ -6,6 +6,7 @@ const {
   KafkaTimeoutError,
   MessageSizeTooLargeError,
 } = require('rdkafka-shim/kafka-python');
+const { hasCodec } = require('../support/codecs');
 const { until } = require('../support/producer');
 const { isPending, mockCluster, NEVER_MS, numbers, TOPIC } = require('./fixture');
 const { PARTITIONS, PLACEMENTS } = require('./kafka-python-keys');
@@ -163,7 +164,9 @@ describe('options', () => {
       { client_id: 'mine', request_timeout_ms: 40_000 },
       { clientId: 'mine', timeoutMs: 40_000 },
     ],
-    ...['gzip', 'snappy', 'lz4', 'zstd'].map((codec) => [{ compression_type: codec }, { codec }]),
+    ...['gzip', 'snappy', 'lz4', 'zstd']
+      .filter(hasCodec)
+      .map((codec) => [{ compression_type: codec }, { codec }]),
   ])('%j reaches the broker', async (options, expected) => {
     expect(await batchesFor(options, ['x'.repeat(1000)])).toMatchObject([expected]);
   });

@@ -30,7 +30,8 @@ test('a process lives until every result is told, and then ends, with nothing cl
     await samza.flush('task');
 
     const onSuccess = ({ messageList }) => console.log(messageList[0].message);
-    const talos = new TalosProducer({ topic: 'events', conf, callback: { onSuccess, onError() {} } });
+    const properties = { 'galaxy.talos.producer.compression.type': 'GZIP' };
+    const talos = new TalosProducer({ topic: 'events', conf, properties, callback: { onSuccess, onError() {} } });
     await talos.ready();
     await talos.addUserMessage([{ message: 'talos' }]);
   `;

@@ -5,11 +5,13 @@ const {
   ProducerNotActiveException,
   TalosProducer,
 } = require('rdkafka-shim/talos');
+const { hasCodec, testWithCodec } = require('../support/codecs');
 const { until } = require('../support/producer');
 const { isPending, mockCluster, NEVER_MS, numbers, TOPIC } = require('./fixture');
 
 const PREFIX = 'galaxy.talos.producer.';
 const PATIENT = { 'max.buffered.milli.secs': NEVER_MS };
+const CODEC = hasCodec('snappy') ? {} : { 'compression.type': 'NONE' };
 const messagesOf = (values) => values.map((message) => ({ message }));
 
 afterEach(() => jest.useRealTimers());
@@ -26,7 +28,7 @@ function make({ conf, topic = TOPIC }, properties = {}, callback = {}) {
     topic,
     conf,
     properties: Object.fromEntries(
-      Object.entries(properties).map(([name, value]) => [PREFIX + name, value]),
+      Object.entries({ ...CODEC, ...properties }).map(([name, value]) => [PREFIX + name, value]),
     ),
     callback: { onSuccess: collect, onError: collect, ...callback },
   });
@@ -303,16 +305,18 @@ describe('properties', () => {
     expect(mock.stored(1)).toEqual(['m']);
   });
 
-  test.each([
+  describe.each([
     [undefined, 'snappy'],
     ['NONE', 'none'],
     ['gzip ', 'gzip'],
-  ])('compression.type %p sends %s', async (type, codec) => {
-    const tap = await mockCluster().tap();
-    const { producer, add } = await ready(tap, { 'compression.type': type });
-    await add(['x'.repeat(1000)]);
-    await producer.shutdown();
-    expect(tap.batches()).toMatchObject([{ codec }]);
+  ])('compression.type %p', (type, codec) => {
+    testWithCodec(codec)(`sends ${codec}`, async () => {
+      const tap = await mockCluster().tap();
+      const { producer, add } = await ready(tap, { 'compression.type': type });
+      await add(['x'.repeat(1000)]);
+      await producer.shutdown();
+      expect(tap.batches()).toMatchObject([{ codec }]);
+    });
   });
 
   test.each([

@@ -1,5 +1,5 @@
 const k = require('rdkafka-shim');
-const { confWith, readBack } = require('../support/conf');
+const { hasCodec } = require('../support/codecs');
 const { makeProducer } = require('../support/producer');
 
 const PRODUCE = k.RD_KAFKAP_Produce;
@@ -182,9 +182,7 @@ test('coordinator_set chooses the broker that a transactional producer asks', ()
 });
 
 describe('mock_records', () => {
-  const isBuilt = (codec) => readBack(confWith(), 'builtin.features').split(',').includes(codec);
-
-  test.each(['gzip', 'snappy', 'lz4', 'zstd'].filter(isBuilt))('reads %s batches', (codec) => {
+  test.each(['gzip', 'snappy', 'lz4', 'zstd'].filter(hasCodec))('reads %s batches', (codec) => {
     const p = makeProducer({ 'compression.codec': codec });
     const texts = ['a'.repeat(100_000), '', 'b'];
     for (const text of texts) p.send(text);

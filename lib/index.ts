@@ -17,6 +17,7 @@ export {
   rd_kafka_error_txn_requires_abort,
 } from './api/error';
 export type {
+  BackgroundEventCallback,
   DrCallback,
   DrMsgCallback,
   ErrorCallback,
@@ -61,6 +62,7 @@ export {
   rd_kafka_topic_conf_dump,
   rd_kafka_topic_conf_set_opaque,
   rd_kafka_topic_conf_set_partitioner_cb,
+  rd_kafka_topic_conf_set_msg_order_cmp,
 } from './api/topic-conf';
 export {
   type rd_kafka_headers_t,
@@ -106,6 +108,8 @@ export {
   rd_kafka_consumer_group_metadata_generation_id,
   rd_kafka_consumer_group_metadata_member_id,
   rd_kafka_consumer_group_metadata_group_instance_id,
+  rd_kafka_consumer_group_metadata_write,
+  rd_kafka_consumer_group_metadata_read,
 } from './api/group-metadata';
 export * from './api/api-keys';
 export * from './api/mock';
@@ -184,6 +188,7 @@ export * from './api/identity';
 export * from './api/logging';
 export * from './api/memory';
 export * from './api/partitioners';
+export * from './api/pause';
 export * from './api/poll';
 export * from './api/transactions';
 export * from './node/share';
@@ -235,5 +240,7 @@ export {
   rd_kafka_queue_cb_event_enable,
   rd_kafka_queue_io_event_enable,
 } from './api/queues';
+export * from './api/background';
 export * from './api/metadata';
+export * from './api/offsets-for-times';
 export * from './node/writable';

@@ -58,7 +58,6 @@ interface Addon {
   create(
     settings: GlobalSettings,
     options: PortOptions,
-    version: string,
     printLogs: boolean,
     tls: TlsOptions | null,
   ): Port;
@@ -69,9 +68,14 @@ interface Addon {
   close(port: Port): void;
   isShutDown(port: Port): boolean;
   runningProducers(): number;
-  addBroker(port: Port, host: string, tcpPort: number): boolean;
+  addBroker(port: Port, host: string, tcpPort: number): void;
+  /** The brokers in the newest metadata, in ascending order. */
+  brokerIds(port: Port): number[];
   log(port: Port, level: number, facility: string, text: string, debugContext: string): void;
   setLogLevel(port: Port, level: number): void;
+  /** Says whether the handle takes log lines. For the owner, it also ends their printing. */
+  routeLogs(port: Port, isWanted: boolean): void;
+  syslog(level: number, text: string): void;
   fatalError(port: Port): [code: rd_kafka_resp_err_t, text: string];
   /** False if there already is a fatal error. */
   raiseFatal(port: Port, code: number, text: string): boolean;
@@ -83,6 +87,8 @@ interface Addon {
   partitionCount(port: Port, topic: number): number;
   hasWaitingRecords(port: Port, topic: number): boolean;
   partitionAvailable(port: Port, topic: number, partition: number): boolean;
+  /** False if the producer knows no such partition. */
+  setPaused(port: Port, topic: string, partition: number, isPaused: boolean): boolean;
   /** Negative where the partitioner leaves the choice to chance. */
   hashKey(partitioner: string, key: Uint8Array | null, partitionCount: number): number;
   /** Messages that wait for this handle's partitioner, as a pack of one batch. */
@@ -120,9 +126,18 @@ interface Addon {
 
   /** Each gives a query's id. Null topics are all of them. */
   askMetadata(port: Port, topics: string[] | null): number;
-  askWatermarks(port: Port, topic: string, partition: number, committedOnly: boolean): number;
+  /** With a time, asks instead for the first offset from then on, which comes as `low`. */
+  askWatermarks(
+    port: Port,
+    topic: string,
+    partition: number,
+    committedOnly: boolean,
+    timeMs?: number,
+  ): number;
+  dump(port: Port): string;
   takeAnswer(port: Port, query: number): QueryAnswer | null;
   isWithBroker(port: Port, query: number): boolean;
+  isAnyBrokerUp(port: Port): boolean;
   withdrawQuery(port: Port, query: number): void;
   /** Null until a broker has described the cluster. */
   clusterIdentity(port: Port): [clusterId: string | null, controllerId: number] | null;

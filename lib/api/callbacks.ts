@@ -1,5 +1,6 @@
 import type { Cell } from './cell';
 import type { rd_kafka_resp_err_t } from './error-codes';
+import type { rd_kafka_event_t } from './events';
 import type { rd_kafka_t } from './handle';
 import type { rd_kafka_message_t } from './message';
 import type { rd_kafka_topic_t } from './topic';
@@ -49,6 +50,13 @@ export type ThrottleCallback<Opaque = unknown> = (
   opaque: Opaque,
 ) => void;
 
+/** An event from the background queue. */
+export type BackgroundEventCallback<Opaque = unknown> = (
+  rk: rd_kafka_t,
+  rkev: rd_kafka_event_t,
+  opaque: Opaque,
+) => void;
+
 /** Picks a message's partition, from 0 to `partition_cnt - 1`. */
 export type PartitionerCallback<TopicOpaque = unknown, MsgOpaque = unknown> = (
   rkt: rd_kafka_topic_t,
@@ -88,6 +96,7 @@ export type SslCertVerifyCallback<Opaque = unknown> = (
 
 /** A conf's callbacks. One that was never set is absent; a `log_cb` of null silences logging. */
 export interface ConfCallbacks {
+  background_event_cb?: BackgroundEventCallback | null;
   dr_cb?: DrCallback | null;
   dr_msg_cb?: DrMsgCallback | null;
   error_cb?: ErrorCallback | null;

@@ -120,5 +120,6 @@ export function rd_kafka_conf_enable_sasl_queue(
   enable: number | boolean,
 ): void {
   const call = 'rd_kafka_conf_enable_sasl_queue';
-  confs.unwrap(call, 'conf', conf).saslQueue = checkTruth(call, 'enable', enable);
+  const state = confs.unwrap(call, 'conf', conf);
+  state.set('enable_sasl_queue', String(checkTruth(call, 'enable', enable)));
 }

@@ -1,4 +1,7 @@
-import { checkInt32, checkString, checkStringOrNull } from './arguments';
+import { checkCell, checkInt32, checkString, checkStringOrNull, copyBytes } from './arguments';
+import type { Out } from './cell';
+import { newError, type rd_kafka_error_t } from './error';
+import { RD_KAFKA_RESP_ERR__BAD_MSG } from './error-codes';
 import { OpaqueType } from './opaque';
 
 /** Names the consumer whose offsets a transaction commits. */
@@ -87,4 +90,43 @@ export function rd_kafka_consumer_group_metadata_group_instance_id(
   group_metadata: rd_kafka_consumer_group_metadata_t,
 ): string | null {
   return member('group_instance_id', group_metadata).group_instance_id;
+}
+
+/** Gives the object as bytes, which can be posted to another thread. Returns null. */
+export function rd_kafka_consumer_group_metadata_write(
+  cgmd: rd_kafka_consumer_group_metadata_t,
+  bufferp: Out<Buffer>,
+  sizep: Out<number>,
+): rd_kafka_error_t | null {
+  const call = 'rd_kafka_consumer_group_metadata_write';
+  const fields = groupMembers.unwrap(call, 'cgmd', cgmd);
+  checkCell(call, 'bufferp', bufferp);
+  checkCell(call, 'sizep', sizep);
+  bufferp.value = Buffer.from(JSON.stringify(fields));
+  sizep.value = bufferp.value.length;
+  return null;
+}
+
+/** Reads what `rd_kafka_consumer_group_metadata_write` gave. Other bytes give `_BAD_MSG`. */
+export function rd_kafka_consumer_group_metadata_read(
+  cgmdp: Out<rd_kafka_consumer_group_metadata_t>,
+  buffer: Uint8Array,
+  size: number,
+): rd_kafka_error_t | null {
+  const call = 'rd_kafka_consumer_group_metadata_read';
+  checkCell(call, 'cgmdp', cgmdp);
+  const bytes = copyBytes(call, 'buffer', buffer, size);
+  try {
+    const fields = JSON.parse(String(bytes)) as GroupMember;
+    cgmdp.value = rd_kafka_consumer_group_metadata_new_with_genid(
+      fields.group_id,
+      fields.generation_id,
+      fields.member_id,
+      fields.group_instance_id,
+    );
+    return null;
+  } catch {
+    const text = 'The bytes are not from rd_kafka_consumer_group_metadata_write';
+    return newError(RD_KAFKA_RESP_ERR__BAD_MSG, text);
+  }
 }

@@ -1,7 +1,16 @@
 // What a handle, or the library, says about itself.
 import { addon } from '../native';
-import { checkErrstr, checkInt32, checkString, writeText } from './arguments';
+import {
+  checkCell,
+  checkErrstr,
+  checkInt32,
+  checkSink,
+  checkString,
+  type TextSink,
+  writeText,
+} from './arguments';
 import type { Out } from './cell';
+import { confs, rd_kafka_conf_t } from './conf';
 import {
   RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS,
   RD_KAFKA_RESP_ERR_NO_ERROR,
@@ -38,6 +47,34 @@ export function rd_kafka_type(rk: rd_kafka_t): rd_kafka_type_t {
 /** What `rd_kafka_conf_set_opaque` set. */
 export function rd_kafka_opaque(rk: rd_kafka_t): unknown {
   return rd_kafka_t.unwrap('rd_kafka_opaque', rk).conf.opaque;
+}
+
+/**
+ * A copy of the conf that the producer runs with, in which derived defaults are filled in.
+ * Changing it does not change the producer.
+ */
+export function rd_kafka_conf(rk: rd_kafka_t): rd_kafka_conf_t {
+  const { given, settings, defaultTopic } = clientOf('rd_kafka_conf', rk).conf;
+  const state = given.copy();
+  state.values.adopt(settings);
+  state.defaultTopic = defaultTopic.copy();
+  return confs.wrap(new rd_kafka_conf_t(), state);
+}
+
+/** Writes the state of the queue, the brokers and the partitions, in no fixed format. */
+export function rd_kafka_dump(fp: TextSink, rk: rd_kafka_t): void {
+  const call = 'rd_kafka_dump';
+  checkSink(call, 'fp', fp).write(addon.dump(clientOf(call, rk).port));
+}
+
+/** The ids of the brokers in the newest metadata, in ascending order. `cntp` gets their number. */
+export function rd_kafka_brokers_learned_ids(rk: rd_kafka_t, cntp: Out<number>): number[] {
+  const call = 'rd_kafka_brokers_learned_ids';
+  const { port } = clientOf(call, rk);
+  checkCell(call, 'cntp', cntp);
+  const ids = addon.brokerIds(port);
+  cntp.value = ids.length;
+  return ids;
 }
 
 /** A copy of the conf that the producer gives to topics that have none. */

@@ -8,7 +8,6 @@ import { EventType, LogLevel } from '../core/layout';
 import { enablesEvent } from '../core/notices';
 import { addon } from '../native';
 import { loadTlsOptions } from '../security/tls-options';
-import { PACKAGE_VERSION } from '../version';
 import { checkErrstr, checkInt32, checkString, writeText } from './arguments';
 import type { Out } from './cell';
 import type { rd_kafka_conf_t } from './conf';
@@ -35,8 +34,12 @@ const DESTROYED_CHECK_MS = 10;
 function addBrokers(client: Client, list: string): number {
   let added = 0;
   for (const entry of parseBrokerList(list, client.conf.settings['security.protocol'])) {
-    if (typeof entry === 'string') client.log(LogLevel.Warning, 'BROKER', entry);
-    else if (addon.addBroker(client.port, entry.host, entry.port)) added++;
+    if (typeof entry === 'string') {
+      client.log(LogLevel.Warning, 'BROKER', entry);
+    } else {
+      addon.addBroker(client.port, entry.host, entry.port);
+      added++;
+    }
   }
   return added;
 }
@@ -72,7 +75,7 @@ function start(conf: ResolvedConf): Client | string {
   try {
     const tls = usesTls(conf.settings) ? loadTlsOptions(conf) : null;
     client = new Client(conf, true, reportFlagsOf(conf), (options) =>
-      addon.create(conf.settings, options, PACKAGE_VERSION, printsLogs, tls),
+      addon.create(conf.settings, options, printsLogs, tls),
     );
     client.security.start();
     bootstrap(client);
@@ -125,7 +128,10 @@ export function rd_kafka_destroy_flags(rk: rd_kafka_t, flags: number): void {
   client.destroy();
 }
 
-/** Adds brokers, written as for `bootstrap.servers`, and counts them. A bad entry is logged. */
+/**
+ * Adds brokers, written as for `bootstrap.servers`, and counts them, also those that were already
+ * listed. A bad entry is logged.
+ */
 export function rd_kafka_brokers_add(rk: rd_kafka_t, brokerlist: string): number {
   const call = 'rd_kafka_brokers_add';
   return addBrokers(clientOf(call, rk), checkString(call, 'brokerlist', brokerlist));

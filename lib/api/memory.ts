@@ -21,10 +21,13 @@ export function rd_kafka_mem_calloc(_rk: rd_kafka_t | null, num: number, size: n
   return allocateAtMost(call, checkSize(call, 'num', num) * checkSize(call, 'size', size));
 }
 
-/** Frees a buffer from `rd_kafka_mem_malloc`. Other buffers, strings and null are left alone. */
-export function rd_kafka_mem_free(_rk: rd_kafka_t | null, ptr: Uint8Array | string | null): void {
+/** Frees a buffer from `rd_kafka_mem_malloc`. Anything else that a call gave is left alone. */
+export function rd_kafka_mem_free(
+  _rk: rd_kafka_t | null,
+  ptr: Uint8Array | string | readonly number[] | null,
+): void {
   const given: unknown = ptr;
   if (isUint8Array(given)) free(given);
-  else if (given !== null && typeof given !== 'string')
-    throw wrongType('rd_kafka_mem_free', 'ptr', 'a Uint8Array, a string or null', ptr);
+  else if (given !== null && typeof given !== 'string' && !Array.isArray(given))
+    throw wrongType('rd_kafka_mem_free', 'ptr', 'a Uint8Array, a string, an array or null', ptr);
 }

@@ -156,7 +156,8 @@ function watermarkQuery(
  * `isolation.level` is `read_uncommitted`, `high` stops at the first open transaction.
  *
  * Returns 0 and fills both cells; `_UNKNOWN_PARTITION` for a missing topic or partition, which it
- * never creates; `_TIMED_OUT`; `_INVALID_ARG` for a name over 512 bytes; or the broker's refusal.
+ * never creates; `_TIMED_OUT`, or `_ALL_BROKERS_DOWN` if no broker is connected by then;
+ * `_INVALID_ARG` for a name over 512 bytes; or the broker's refusal.
  */
 export function rd_kafka_query_watermark_offsets(
   rk: rd_kafka_t,

@@ -10,6 +10,7 @@ import { TopicConfState } from '../conf/state';
 import { checkCallback } from './arguments';
 import type { PartitionerCallback } from './callbacks';
 import type { Cell, Out } from './cell';
+import type { rd_kafka_message_t } from './message';
 import { OpaqueType } from './opaque';
 
 /** The properties of a topic. Calls that take one copy it. */
@@ -95,4 +96,15 @@ export function rd_kafka_topic_conf_set_partitioner_cb<TopicOpaque, MsgOpaque>(
   const call = 'rd_kafka_topic_conf_set_partitioner_cb';
   const state = topicConfs.unwrap(call, 'topic_conf', topic_conf);
   state.partitioner = checkCallback(call, 'partitioner', partitioner as PartitionerCallback | null);
+}
+
+/** Has no effect, as in librdkafka: messages are always sent in the order they were produced. */
+export function rd_kafka_topic_conf_set_msg_order_cmp(
+  topic_conf: rd_kafka_topic_conf_t,
+  msg_order_cmp: ((a: rd_kafka_message_t, b: rd_kafka_message_t) => number) | null,
+): void {
+  const call = 'rd_kafka_topic_conf_set_msg_order_cmp';
+  const { values } = topicConfs.unwrap(call, 'topic_conf', topic_conf);
+  // Marked as set, so that the warning is logged.
+  if (checkCallback(call, 'msg_order_cmp', msg_order_cmp)) values.adopt({ msg_order_cmp: 'set' });
 }

@@ -186,8 +186,12 @@ export const NETWORK_PROPERTIES = {
   ),
 };
 
+const LABEL = 'A character that Kafka refuses there becomes `-`.';
+
 /** Logs, statistics, callbacks and the mock cluster. */
 export const CLIENT_PROPERTIES = {
+  'client.software.name': text('rdkafka-shim', `The software that brokers are told of. ${LABEL}`),
+  'client.software.version': text('', `Its version; this package's if empty. ${LABEL}`),
   'builtin.features': flags(
     [
       'gzip',
@@ -252,6 +256,7 @@ export const CLIENT_PROPERTIES = {
     [0, INT_MAX],
     'The `RD_KAFKA_EVENT_*` bits, as `rd_kafka_conf_set_events` takes them.',
   ),
+  enable_sasl_queue: bool(false, 'What `rd_kafka_conf_enable_sasl_queue` sets.'),
   'test.mock.num.brokers': integer(
     0,
     [0, 10_000],
@@ -262,6 +267,7 @@ export const CLIENT_PROPERTIES = {
     [0, 3_600_000],
     'How many milliseconds the mock cluster delays each answer.',
   ),
+  background_event_cb: pointer('rd_kafka_conf_set_background_event_cb'),
   dr_cb: pointer('rd_kafka_conf_set_dr_cb'),
   dr_msg_cb: pointer('rd_kafka_conf_set_dr_msg_cb'),
   error_cb: pointer('rd_kafka_conf_set_error_cb'),

@@ -3,6 +3,7 @@
 import type { ConfCallbacks, PartitionerCallback } from '../api/callbacks';
 import { confs, type rd_kafka_conf_t } from '../api/conf';
 import { type rd_kafka_topic_conf_t, topicConfs } from '../api/topic-conf';
+import { PACKAGE_VERSION } from '../version';
 import { applySasl, securityNotes } from './resolve-security';
 import type { GlobalSettings, TopicSettings } from './scope';
 import { type Certificates, ConfState, TopicConfState } from './state';
@@ -12,6 +13,8 @@ export interface ResolvedConf {
   readonly settings: Readonly<GlobalSettings>;
   /** The canonical names of the global properties that the caller set. */
   readonly explicit: readonly string[];
+  /** The conf as it was given. */
+  readonly given: ConfState;
   readonly defaultTopic: TopicConfState;
   readonly callbacks: Readonly<ConfCallbacks>;
   readonly certificates: Certificates;
@@ -36,6 +39,9 @@ type IsSet = (name: keyof GlobalSettings) => boolean;
 
 const IN_FLIGHT = 'max.in.flight.requests.per.connection';
 const LINGER = 'queue.buffering.max.ms';
+const SOFTWARE_NAME = 'client.software.name';
+const SOFTWARE_VERSION = 'client.software.version';
+const SOFTWARE_LABEL_LENGTH_MAX = 255;
 // A broker remembers this many batches per producer and partition.
 const IDEMPOTENT_IN_FLIGHT_MAX = 5;
 // Azure's load balancers silently drop a connection after four idle minutes.
@@ -71,7 +77,15 @@ function applyIdempotence(settings: GlobalSettings, isSet: IsSet): string | unde
   return undefined;
 }
 
+// A broker refuses the connection unless these are letters and digits, with `.` and `-` inside.
+function softwareLabel(text: string, fallback: string): string {
+  const cleaned = text.slice(0, SOFTWARE_LABEL_LENGTH_MAX).replace(/[^a-z\d.-]/gi, '-');
+  return /[a-z\d](.*[a-z\d])?/i.exec(cleaned)?.[0] ?? fallback;
+}
+
 function applyDerivedDefaults(settings: GlobalSettings, isSet: IsSet): void {
+  settings[SOFTWARE_NAME] = softwareLabel(settings[SOFTWARE_NAME], 'rdkafka-shim');
+  settings[SOFTWARE_VERSION] = softwareLabel(settings[SOFTWARE_VERSION], PACKAGE_VERSION);
   if (!isSet('sticky.partitioning.linger.ms')) {
     settings['sticky.partitioning.linger.ms'] = Math.min(
       STICKY_LINGER_MS_MAX,
@@ -163,10 +177,11 @@ export function resolveConf(
   return Object.freeze({
     settings: Object.freeze(settings),
     explicit,
+    given: state.copy(),
     defaultTopic,
     callbacks: Object.freeze({ ...state.callbacks }),
     certificates: state.certificates,
-    saslQueue: state.saslQueue,
+    saslQueue: settings.enable_sasl_queue,
     opaque: state.opaque,
     notes,
   });

@@ -45,7 +45,6 @@ export class ConfState {
   opaque: unknown = null;
   callbacks: ConfCallbacks = {};
   certificates: Certificates = {};
-  saslQueue = false;
   defaultTopic: TopicConfState | null = null;
   /** Topic properties that were set and then lost to `rd_kafka_conf_set_default_topic_conf`. */
   discarded: readonly string[] = [];
@@ -66,7 +65,6 @@ export class ConfState {
     copy.values = this.values.copy(prefixes);
     copy.callbacks = keptOf(this.callbacks, prefixes);
     copy.certificates = keptOf(this.certificates, prefixes);
-    copy.saslQueue = this.saslQueue;
     if (isKept('opaque', prefixes)) copy.opaque = this.opaque;
     if (isKept('default_topic_conf', prefixes)) {
       copy.defaultTopic = this.defaultTopic?.copy(prefixes) ?? null;

@@ -12,7 +12,7 @@ import {
 } from './property';
 import { CONSUMER_ONLY, DEPRECATED } from './unused-properties';
 
-const IN_ORDER = refused('messages are always sent in the order they were produced');
+const IN_ORDER = 'messages are always sent in the order they were produced';
 
 /** The properties of a topic conf. */
 export const TOPIC_PROPERTIES = {
@@ -61,9 +61,9 @@ export const TOPIC_PROPERTIES = {
   opaque: pointer('rd_kafka_topic_conf_set_opaque'),
   'queuing.strategy': choice('fifo', ['fifo', 'lifo'], 'The order in which messages are sent.', {
     support: DEPRECATED,
-    supportByValue: { lifo: IN_ORDER },
+    supportByValue: { lifo: refused(IN_ORDER) },
   }),
-  msg_order_cmp: hook('Orders queued messages.', { support: IN_ORDER }),
+  msg_order_cmp: hook('Orders queued messages.', { support: noted(IN_ORDER) }),
   'produce.offset.report': bool(false, 'Put offsets in delivery reports.', {
     support: noted('reports always have offsets'),
   }),

@@ -21,6 +21,12 @@ export const UNUSED_PROPERTIES = {
   'topic.metadata.refresh.sparse': bool(true, 'Ask only about the topics in use.', {
     support: noted('only the topics in use are ever refreshed'),
   }),
+  'enable.sparse.connections': bool(true, 'Connect only to the brokers that are needed.', {
+    support: noted('only the brokers that are needed are ever connected to'),
+  }),
+  'metadata.request.timeout.ms': integer(10, [10, 900_000], 'How long metadata may take.', {
+    support: DEPRECATED,
+  }),
   'socket.max.fails': integer(1, [0, 1_000_000], 'How many requests may fail before a reconnect.', {
     support: noted('a connection is always reopened after a request times out'),
   }),
@@ -79,7 +85,6 @@ export const UNUSED_PROPERTIES = {
   'plugin.library.paths': text('', 'The plugins to load.', { support: NO_EXTENSIONS }),
   interceptors: hook('The interceptors to run.', { support: NO_EXTENSIONS }),
   ...withSupport(NO_IO_HOOKS, {
-    background_event_cb: hook('Takes events on a background thread.'),
     socket_cb: hook('Makes sockets.'),
     connect_cb: hook('Connects sockets.'),
     closesocket_cb: hook('Closes sockets.'),

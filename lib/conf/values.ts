@@ -46,6 +46,15 @@ export class Values {
     return error;
   }
 
+  /** Takes values that need no checking. One that changes nothing does not count as set. */
+  adopt(settings: Readonly<Record<string, Value>>): void {
+    for (const property of this.scope.properties) {
+      const { name } = property;
+      if (name in settings && settings[name] !== this.get(property))
+        this.#set.set(name, settings[name]);
+    }
+  }
+
   /** The value that was set, or else the default. */
   get(property: NamedProperty): Value {
     if (property.name === 'builtin.features') return features().join(',');
@@ -55,7 +64,7 @@ export class Values {
   /** The value as `rd_kafka_conf_get` gives it; nothing for a pointer or an empty string. */
   text(property: NamedProperty): string | undefined {
     const text = String(this.get(property));
-    const isAbsent = text === '' && !property.readsEmpty;
+    const isAbsent = property.type === 'pointer' || (text === '' && !property.readsEmpty);
     return isAbsent ? undefined : text;
   }
 

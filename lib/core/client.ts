@@ -1,4 +1,5 @@
 import { wrongType } from '../api/arguments';
+import type { LogCallback } from '../api/callbacks';
 import { RD_KAFKA_RESP_ERR__DESTROY } from '../api/error-codes';
 import { rd_kafka_t } from '../api/handle';
 import type { rd_kafka_mock_cluster_t } from '../api/mock-cluster';
@@ -45,6 +46,8 @@ export class Client {
   readonly name: string;
   readonly bytesMax: number;
   mockCluster: rd_kafka_mock_cluster_t | null = null;
+  /** The conf's `log_cb`, until `rd_kafka_set_logger` replaces it. */
+  logger: LogCallback | null;
   pollsItself = false;
   destroyed = false;
   #callbackDepth = 0;
@@ -62,6 +65,7 @@ export class Client {
   ) {
     this.bytesMax = conf.settings['message.max.bytes'];
     this.events = new EventQueue(conf.saslQueue);
+    this.logger = conf.callbacks.log_cb ?? null;
     this.dispatcher = new Dispatcher(this);
     this.security = new SecurityDuties(this, conf, isOwner);
     this.port = open({

@@ -23,12 +23,15 @@ export function wantedNoticeKinds(conf: ResolvedConf): number {
 }
 
 /** Runs a notice's callback. Without one, the notice becomes an event. */
-export function serveNotice({ conf, handle, events, security }: Client, notice: Notice): void {
+export function serveNotice(
+  { conf, handle, events, logger, security }: Client,
+  notice: Notice,
+): void {
   const [kind, number, source, text, brokerId] = notice;
-  const { log_cb, error_cb, stats_cb, throttle_cb } = conf.callbacks;
+  const { error_cb, stats_cb, throttle_cb } = conf.callbacks;
   if (kind === NoticeKind.Log) {
-    if (log_cb) log_cb(handle, number, source, text);
-    else events.pushNotice(EventType.Log, notice, true);
+    if (logger) logger(handle, number, source, text);
+    else if (enablesEvent(conf, EventType.Log)) events.pushNotice(EventType.Log, notice, true);
   } else if (kind === NoticeKind.Error) {
     if (error_cb) error_cb(handle, number as rd_kafka_resp_err_t, text, conf.opaque);
     else events.pushNotice(EventType.Error, notice, number !== RD_KAFKA_RESP_ERR__FATAL);

@@ -1,5 +1,6 @@
 // Questions to the cluster as waits. The core asks until it has an answer; the time is kept here.
 import {
+  RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN,
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__TIMED_OUT,
   RD_KAFKA_RESP_ERR__TRANSPORT,
@@ -14,12 +15,17 @@ import { type Wait, waitBlocking } from './waiting';
 export interface Query {
   readonly client: Client;
   readonly timeoutMs: number;
-  /** Whether running out of time with no broker to ask is `_TRANSPORT`, not `_TIMED_OUT`. */
+  /** Whether running out of time with no broker to ask is `_TRANSPORT`, not `_ALL_BROKERS_DOWN`. */
   readonly namesTransport: boolean;
   /** Hands it to the core, and gives its id. */
   ask(): number;
   /** Takes a successful answer. */
   accept(answer: QueryAnswer): void;
+}
+
+/** The code of a question about offsets that ran out of time. */
+export function offsetsTimedOut({ port }: Client): rd_kafka_resp_err_t {
+  return addon.isAnyBrokerUp(port) ? RD_KAFKA_RESP_ERR__TIMED_OUT : RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
 }
 
 function waitOf(query: Query, id: number): Wait<rd_kafka_resp_err_t> {
@@ -30,10 +36,10 @@ function waitOf(query: Query, id: number): Wait<rd_kafka_resp_err_t> {
       if (answer?.[0] === RD_KAFKA_RESP_ERR_NO_ERROR) query.accept(answer);
       return answer?.[0];
     },
-    timedOut: () =>
-      query.namesTransport && !addon.isWithBroker(port, id)
-        ? RD_KAFKA_RESP_ERR__TRANSPORT
-        : RD_KAFKA_RESP_ERR__TIMED_OUT,
+    timedOut() {
+      if (!query.namesTransport) return offsetsTimedOut(query.client);
+      return addon.isWithBroker(port, id) ? RD_KAFKA_RESP_ERR__TIMED_OUT : RD_KAFKA_RESP_ERR__TRANSPORT;
+    },
     destroyed: () => RD_KAFKA_RESP_ERR__DESTROY,
   };
 }

@@ -1,3 +1,5 @@
+#include <syslog.h>
+
 #include "binding/exports.h"
 #include "binding/port.h"
 #include "binding/settings_reader.h"
@@ -16,10 +18,9 @@ Napi::Value codecs(Call call) {
 Napi::Value create(Call call) {
   const auto properties = call[0].As<Napi::Object>();
   Settings settings = read_settings(properties);
-  settings.software_version = text_at(call, 2);
-  settings.print_logs = truth_at(call, 3);
+  settings.print_logs = truth_at(call, 2);
   NetSettings net_settings = read_net_settings(properties);
-  read_security(properties, call[4], settings, net_settings);
+  read_security(properties, call[3], settings, net_settings);
   const auto shared = SharedProducer::create(std::move(settings), std::move(net_settings));
   try {
     const Napi::Value port = Port::open(shared, call[1].As<Napi::Object>());
@@ -54,10 +55,16 @@ Napi::Value is_shut_down(Call call) {
 
 Napi::Value running_producers(Call call) { return js_number(call, SharedProducer::running()); }
 
-Napi::Value add_broker(Call call) {
+void add_broker(Call call) {
   const Address address{text_at(call, 1), static_cast<uint16_t>(int_at(call, 2))};
-  const bool added = Engine::Access(Port::of(call).engine())->cluster().add_bootstrap(address);
-  return Napi::Boolean::New(call.Env(), added);
+  Engine::Access(Port::of(call).engine())->cluster().add_bootstrap(address);
+}
+
+Napi::Value broker_ids(Call call) {
+  const std::set<int32_t> ids = Engine::Access(Port::of(call).engine())->cluster().current_ids();
+  Napi::Array list = Napi::Array::New(call.Env());
+  for (const int32_t id : ids) list.Set(list.Length(), id);
+  return list;
 }
 
 void log(Call call) {
@@ -72,6 +79,18 @@ void set_log_level(Call call) {
   const int level = int_at(call, 1);
   Engine::Access(Port::of(call).engine())->context().settings.log_level = level;
 }
+
+void route_logs(Call call) {
+  constexpr uint32_t kLogBit = 1U << static_cast<int>(Notice::Kind::Log);
+  const bool wanted = truth_at(call, 1);
+  const Port& port = Port::of(call);
+  const Engine::Access producer(port.engine());
+  uint32_t& kinds = producer->mailboxes()[port.id()].notice_kinds;
+  kinds = wanted ? kinds | kLogBit : kinds & ~kLogBit;
+  if (port.id() == kOwner) producer->context().settings.print_logs = false;
+}
+
+void write_syslog(Call call) { syslog(LOG_PRI(int_at(call, 0)), "%s", text_at(call, 1).c_str()); }
 
 Napi::Value fatal_error(Call call) {
   const Failure fatal = Engine::Access(Port::of(call).engine())->context().fatal;
@@ -98,8 +117,11 @@ void export_lifecycle(Napi::Object exports) {
   export_function<is_shut_down>(exports, "isShutDown");
   export_function<running_producers>(exports, "runningProducers");
   export_function<add_broker>(exports, "addBroker");
+  export_function<broker_ids>(exports, "brokerIds");
   export_function<log>(exports, "log");
   export_function<set_log_level>(exports, "setLogLevel");
+  export_function<route_logs>(exports, "routeLogs");
+  export_function<write_syslog>(exports, "syslog");
   export_function<fatal_error>(exports, "fatalError");
   export_function<raise_fatal>(exports, "raiseFatal");
 }

@@ -1,5 +1,6 @@
 #include "binding/exports.h"
 #include "binding/port.h"
+#include "producer/state_dump.h"
 
 namespace shim {
 namespace {
@@ -20,7 +21,9 @@ Napi::Value ask_metadata(Call call) {
 
 Napi::Value ask_watermarks(Call call) {
   const Port& port = Port::of(call);
-  const Queries::Watermarks question{text_at(call, 1), int_at(call, 2), truth_at(call, 3)};
+  const Queries::Watermarks question{
+      text_at(call, 1), int_at(call, 2), truth_at(call, 3),
+      call[4].IsUndefined() ? std::nullopt : std::optional(long_at(call, 4))};
   return js_number(call, Engine::Access(port.engine())->queries().ask(port.id(), question));
 }
 
@@ -91,6 +94,12 @@ Napi::Value is_with_broker(Call call) {
   return Napi::Boolean::New(call.Env(), producer->queries().is_with_broker(id));
 }
 
+Napi::Value is_any_broker_up(Call call) {
+  const Engine::Access producer(Port::of(call).engine());
+  return Napi::Boolean::New(call.Env(),
+                            std::ranges::any_of(producer->cluster().links(), &Link::is_up));
+}
+
 void withdraw_query(Call call) {
   const Queries::Id id = long_at(call, 1);
   Engine::Access(Port::of(call).engine())->queries().withdraw(id);
@@ -118,6 +127,11 @@ Napi::Value topics_in_use(Call call) {
   });
 }
 
+Napi::Value dump(Call call) {
+  const std::string text = dump_state(*Engine::Access(Port::of(call).engine()));
+  return Napi::String::New(call.Env(), text);
+}
+
 }  // namespace
 
 void export_queries(Napi::Object exports) {
@@ -125,8 +139,10 @@ void export_queries(Napi::Object exports) {
   export_function<ask_watermarks>(exports, "askWatermarks");
   export_function<take_answer>(exports, "takeAnswer");
   export_function<is_with_broker>(exports, "isWithBroker");
+  export_function<is_any_broker_up>(exports, "isAnyBrokerUp");
   export_function<withdraw_query>(exports, "withdrawQuery");
   export_function<cluster_identity>(exports, "clusterIdentity");
+  export_function<dump>(exports, "dump");
   export_function<topics_in_use>(exports, "topicsInUse");
 }
 

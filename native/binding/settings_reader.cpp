@@ -56,6 +56,8 @@ void read_queue_settings(const Properties& in, Settings& out) {
 }
 
 void read_cluster_settings(const Properties& in, Settings& out) {
+  out.software_name = in.text("client.software.name");
+  out.software_version = in.text("client.software.version");
   out.requests_in_flight_max = in.size("max.in.flight.requests.per.connection");
   out.unwritten_requests_max = in.size("queue.buffering.backpressure.threshold");
   out.socket_timeout = in.span("socket.timeout.ms");

@@ -53,6 +53,17 @@ Napi::Value partition_available(Call call) {
                             }));
 }
 
+Napi::Value set_paused(Call call) {
+  const std::string name = text_at(call, 1);
+  const int32_t index = int_at(call, 2);
+  const bool paused = truth_at(call, 3);
+  const Engine::Access producer(Port::of(call).engine());
+  const Topic* topic = producer->topics().find(name);
+  Partition* partition = topic == nullptr ? nullptr : topic->find_partition(index);
+  if (partition != nullptr) producer->set_paused(*partition, paused);
+  return Napi::Boolean::New(call.Env(), partition != nullptr);
+}
+
 Napi::Value hash_key(Call call) {
   const auto partitioner = find_partitioner(text_at(call, 0));
   Field key;
@@ -99,6 +110,7 @@ void export_topics(Napi::Object exports) {
   export_function<partition_count>(exports, "partitionCount");
   export_function<has_waiting_records>(exports, "hasWaitingRecords");
   export_function<partition_available>(exports, "partitionAvailable");
+  export_function<set_paused>(exports, "setPaused");
   export_function<hash_key>(exports, "hashKey");
   export_function<take_undecided>(exports, "takeUndecided");
   export_function<decide>(exports, "decide");

@@ -32,6 +32,8 @@ class Cluster final : public LinkObserver {
   // Asks the bootstrap list again, until it gives a new list of brokers.
   void rebootstrap();
 
+  const std::set<int32_t>& current_ids() const { return current_ids_; }
+
   Link* find(int32_t broker_id);
   Link* find_connection(ConnectionId connection);
 

@@ -169,7 +169,7 @@ void Link::handle_connected() {
 
 void Link::negotiate(int16_t version) {
   const RequestHeader header = next_header(kApiVersions, version);
-  ApiVersionsRequest request{"rdkafka-shim", context_.settings.software_version};
+  ApiVersionsRequest request{context_.settings.software_name, context_.settings.software_version};
   Frame frame;
   begin_request(frame.head, header)(request);
   send(std::move(frame), {header, context_.settings.api_versions_timeout, true,

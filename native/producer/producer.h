@@ -46,6 +46,11 @@ class Producer final : private MetadataObserver {
   // What is queued now does not wait for `linger.ms`.
   void expedite() { sender_.expedite(); }
 
+  void set_paused(Partition& partition, bool paused) {
+    partition.paused = paused;
+    sender_.review(partition);
+  }
+
   void purge(bool queued, bool in_flight);
 
   // Fails every unsettled message, when the driver has stopped for good.

@@ -120,9 +120,9 @@ void Queries::request_offset(Id id, Query& query) {
   if (!link.is_up()) return link.demand();
   ListOffsetsRequest request;
   request.isolation_level = query.watermarks->committed_only ? 1 : 0;
-  request.topics.push_back(
-      {query.watermarks->topic,
-       {{query.watermarks->partition, -1, query.answer.low ? kLatestOffset : kEarliestOffset}}});
+  const int64_t time =
+      query.watermarks->time_ms.value_or(query.answer.low ? kLatestOffset : kEarliestOffset);
+  request.topics.push_back({query.watermarks->topic, {{query.watermarks->partition, -1, time}}});
   query.asked = &link;
   link.call(std::move(request), [this, id](Code failure, const ListOffsetsResponse& reply) {
     if (Query* open = find_open(id)) handle_offset(*open, failure, reply);
@@ -137,9 +137,12 @@ void Queries::handle_offset(Query& query, Code failure, const ListOffsetsRespons
   const ListedOffset& listed = reply.topics.front().partitions.front();
   if (listed.error != Code::NoError)
     return may_pass(listed.error) ? retry(query) : finish(query, listed.error);
-  if (listed.offset < 0 || listed.offset > kOffsetMax) return finish(query, Code::LocalBadMsg);
+  // No record may be as late as a time, which the broker says with -1.
+  const bool by_time = query.watermarks && query.watermarks->time_ms;
+  if (listed.offset < (by_time ? -1 : 0) || listed.offset > kOffsetMax)
+    return finish(query, Code::LocalBadMsg);
   (query.answer.low ? query.answer.high : query.answer.low) = listed.offset;
-  query.answer.high ? finish(query, Code::NoError) : proceed(query);
+  by_time || query.answer.high ? finish(query, Code::NoError) : proceed(query);
 }
 
 void Queries::proceed(Query& query) {

@@ -15,6 +15,8 @@ class Queries {
     std::string topic;
     int32_t partition = 0;
     bool committed_only = false;
+    // Asks instead for the first offset from this time on, which is answered as `low`.
+    std::optional<int64_t> time_ms;
   };
 
   struct Answer {

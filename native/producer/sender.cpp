@@ -75,7 +75,7 @@ Batch* Sender::next_to_send(Partition& partition) {
     backlog_.fail_unsent(partition, Code::LocalPurgeQueue);
     return nullptr;
   }
-  if (partition.batches.empty()) return nullptr;
+  if (partition.batches.empty() || partition.paused) return nullptr;
 
   const Link* leader = cluster_.find(partition.leader);
   if (leader == nullptr || leader->troubled()) metadata_.refresh(partition.topic);

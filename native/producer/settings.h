@@ -32,6 +32,7 @@ inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg", 
 struct Settings {
   std::string name;  // The handle's, for log lines.
   std::string client_id;
+  std::string software_name;
   std::string software_version;
 
   int log_level = 0;

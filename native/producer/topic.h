@@ -43,6 +43,7 @@ struct Partition {
   size_t requests_in_flight = 0;  // Also for batches that were settled meanwhile.
   int32_t in_flight_to = -1;
   bool recovering = false;  // After an error, batches go one at a time, oldest first.
+  bool paused = false;      // By the caller. Its batches wait, and still expire.
   Instant retry_at = 0;
   Sequencing sequencing;
   PartitionTally tally;

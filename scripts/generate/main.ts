@@ -1,10 +1,12 @@
 // Writes the files that are derived from a table. With --check, names the stale ones instead.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { format, getFileInfo, resolveConfig } from 'prettier';
+import { apiPage } from './api-page';
 import { configurationPage } from './configuration-page';
 import { errorConstants, errorHeader, errorSource } from './error-codes';
 
 const OUTPUTS: Record<string, () => string> = {
+  'docs/api.md': apiPage,
   'docs/configuration.md': configurationPage,
   'lib/api/error-codes.ts': errorConstants,
   'native/protocol/error_code.h': errorHeader,

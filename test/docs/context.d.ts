@@ -5,3 +5,5 @@ declare const rkt: import('rdkafka-shim').rd_kafka_topic_t;
 declare const errstr: { value: string };
 declare const brokers: string;
 declare function fail(reason: string): never;
+declare const buf: Buffer;
+declare const len: number;

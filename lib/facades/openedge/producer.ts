@@ -13,6 +13,7 @@ import { buildConf, type Conf, NO_TRANSACTIONS } from '../common/conf';
 import { refusal } from '../common/errors';
 import { MessagingErrorRetriable, outOfTurn, sendError } from './errors';
 
+/** One message to send. */
 export interface IProducerRecord {
   readonly TopicName: string;
   /** Null is a tombstone. */
@@ -35,6 +36,7 @@ export interface ISendResponse {
   readonly ErrorMessage: string | null;
 }
 
+/** Sends records, and waits for them on request. */
 export interface IProducer extends AsyncDisposable {
   /**
    * Resolves once the record is queued, and rejects if it is refused. Whether it was delivered
@@ -47,6 +49,7 @@ export interface IProducer extends AsyncDisposable {
   Close(): Promise<void>;
 }
 
+/** What a `KafkaProducer` is made with. */
 export interface KafkaProducerOptions {
   readonly conf: Conf;
 }

@@ -27,6 +27,7 @@ export interface SystemProducer {
   flush(source: string): Promise<void>;
 }
 
+/** What a `KafkaSystemProducer` is made with. */
 export interface KafkaSystemProducerOptions {
   readonly conf: Conf;
 }

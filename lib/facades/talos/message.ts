@@ -10,6 +10,7 @@ import {
 import { sizeOf, snapshot } from '../common/data';
 import { ProducerError, refusal } from '../common/errors';
 
+/** One message to send. */
 export interface Message {
   readonly message: Data;
   /** Picks the partition, and becomes the record's key. */

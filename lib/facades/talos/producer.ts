@@ -17,6 +17,7 @@ import { Partitioner } from './partitioner';
 import { confOf, type Settings, settingsOf, type TalosProperties } from './properties';
 import { put } from './put';
 
+/** What a `TalosProducer` is made with. */
 export interface TalosProducerOptions {
   readonly topic: string;
   readonly conf: Conf;

@@ -8,6 +8,7 @@ namespace shim::samples {
 inline Settings default_settings() {
   Settings settings;
   settings.name = settings.client_id = "test";
+  settings.software_name = "test";
   settings.software_version = "1";
   settings.log_level = 6;
   settings.log_connection_close = true;

@@ -1,0 +1,98 @@
+// An HTTP service that answers a POST once its body is in Kafka, and never blocks the event loop.
+// On SIGTERM or SIGINT it finishes the requests that it has taken, and then ends.
+//
+//   node out/examples/service.js                        on the embedded cluster and a free port
+//   node out/examples/service.js BROKERS TOPIC [PORT]
+//
+//   POST /          sends the body as one message
+//   GET /health     200 if a broker answers now, or else 503
+import { once } from 'node:events';
+import { createServer, type IncomingMessage } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { buffer } from 'node:stream/consumers';
+import * as k from 'rdkafka-shim';
+
+const BODY_BYTES_MAX = 900_000;
+const PING_MS = 2000;
+// Both are within the 30 s that Kubernetes allows after SIGTERM.
+const DELIVERY_MS = 20_000;
+const SHUTDOWN_MS = 25_000;
+
+type Reply = [status: number, body: object];
+
+function fail(reason: string): never {
+  console.error(`% ${reason}`);
+  process.exit(1);
+}
+
+function makeProducer(brokers: string | undefined): k.rd_kafka_t {
+  const errstr = { value: '' };
+  const conf = k.rd_kafka_conf_new();
+  for (const [name, value] of Object.entries({
+    ...(brokers ? { 'bootstrap.servers': brokers } : { 'test.mock.num.brokers': '1' }),
+    'enable.idempotence': 'true',
+    'message.timeout.ms': String(DELIVERY_MS),
+  })) {
+    if (k.rd_kafka_conf_set(conf, name, value, errstr) !== k.RD_KAFKA_CONF_OK) fail(errstr.value);
+  }
+  k.rd_kafka_conf_set_error_cb(conf, (_rk, err, reason) => {
+    if (err === k.RD_KAFKA_RESP_ERR__FATAL) fail(reason);
+    console.error(`% Recovering: ${reason}`);
+  });
+  const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr) ?? fail(errstr.value);
+  k.rd_kafka_auto_poll(rk, true);
+  return rk;
+}
+
+async function health(rk: k.rd_kafka_t): Promise<Reply> {
+  const err = await k.rd_kafka_ping_async(rk, PING_MS);
+  return [err ? 503 : 200, { kafka: k.rd_kafka_err2name(err) }];
+}
+
+async function store(rkt: k.rd_kafka_topic_t, request: IncomingMessage): Promise<Reply> {
+  if (!(Number(request.headers['content-length']) <= BODY_BYTES_MAX))
+    return [413, { error: `Give a Content-Length of at most ${BODY_BYTES_MAX}` }];
+  try {
+    const body = await buffer(request);
+    const anywhere = k.RD_KAFKA_PARTITION_UA;
+    const sent = await k.rd_kafka_produce_async(rkt, anywhere, 0, body, -1, null, 0, null);
+    return [201, { partition: sent.partition, offset: sent.offset }];
+  } catch (error) {
+    const { message, status } = error as k.rd_kafka_produce_error_t;
+    const mayBeStored = status === k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED;
+    return [503, { error: message, mayBeStored }];
+  }
+}
+
+async function main(args: string[]): Promise<void> {
+  const [brokers, topic = 'requests', port = '0'] = args;
+  if (args.length === 1 || args.length > 3 || !/^\d+$/.test(port) || Number(port) > 65_535)
+    fail('Usage: service.js [BROKERS TOPIC [PORT]]');
+
+  // Flushed and destroyed when this function ends.
+  await using rk = makeProducer(brokers);
+  const rkt = k.rd_kafka_topic_new(rk, topic, null) ?? fail(k.strerror(k.errno()));
+
+  async function answer(request: IncomingMessage): Promise<Reply> {
+    if (request.method === 'POST' && request.url === '/') return store(rkt, request);
+    return request.url === '/health' ? health(rk) : [404, { error: 'Not found' }];
+  }
+
+  const server = createServer(async (request, response) => {
+    const [status, body] = await answer(request);
+    // A connection that is kept alive would hold up the shutdown.
+    if (!server.listening) response.setHeader('connection', 'close');
+    response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+  });
+  const signalled = Promise.race([once(process, 'SIGTERM'), once(process, 'SIGINT')]);
+  await once(server.listen(Number(port), '127.0.0.1'), 'listening');
+  console.log(`% Listening on http://127.0.0.1:${(server.address() as AddressInfo).port}`);
+
+  await signalled;
+  server.close();
+  console.log('% Finishing the requests under way');
+  setTimeout(() => server.closeAllConnections(), SHUTDOWN_MS).unref();
+  await once(server, 'close');
+}
+
+main(process.argv.slice(2)).catch((error: unknown) => fail(String(error)));

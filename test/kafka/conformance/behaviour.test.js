@@ -1,0 +1,16 @@
+const { compare } = require('./compare');
+
+compare([
+  'configuration',
+  'names',
+  'queue',
+  'topics',
+  'polling',
+  'reports',
+  'fields',
+  'partitioners',
+  'queries',
+  'events',
+  'faults',
+  'transactions',
+]);

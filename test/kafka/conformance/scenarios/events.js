@@ -1,0 +1,138 @@
+// The event interface, and statistics.
+const { setTimeout } = require('node:timers/promises');
+const { createTopic } = require('../../../support/kafka');
+const { WAIT_MS } = require('../kit');
+
+function openWithEvents({ k, open }, events, properties, configure) {
+  const producer = open(properties, (conf) => {
+    k.rd_kafka_conf_set_dr_msg_cb(conf, null);
+    k.rd_kafka_conf_set_error_cb(conf, null);
+    k.rd_kafka_conf_set_events(conf, events);
+    configure?.(conf);
+  });
+  return { producer, queue: k.rd_kafka_queue_get_main(producer.rk) };
+}
+
+// Each field as its path and type. The names of brokers, topics and partitions are left out.
+function fieldsOf(value, path = '') {
+  if (typeof value !== 'object') return [`${path}: ${typeof value}`];
+  const isKeyedByName = /\.(brokers|topics|partitions|toppars|req)$/.test(path);
+  return Object.entries(value).flatMap(([name, inner]) =>
+    fieldsOf(inner, `${path}.${isKeyedByName ? '*' : name}`),
+  );
+}
+
+module.exports = {
+  async 'a report event holds its messages until it is destroyed'(kit) {
+    const { k, see, send, reportOf, name, waitUntil } = kit;
+    const batches = { 'linger.ms': 200_000, 'batch.num.messages': 3 };
+    const { producer, queue } = openWithEvents(kit, k.RD_KAFKA_EVENT_DR, batches);
+    const rkt = producer.topic(await createTopic());
+    see('idle', [
+      k.rd_kafka_queue_poll(queue, 0),
+      k.rd_kafka_event_type(null),
+      k.rd_kafka_event_name(null),
+    ]);
+    for (const value of 'abc') send(rkt, { value, opaque: value });
+    waitUntil(() => k.rd_kafka_queue_length(queue) === 1);
+    see('waiting', producer.queued());
+    const event = k.rd_kafka_queue_poll(queue, WAIT_MS);
+    see('event', [
+      k.rd_kafka_event_type(event),
+      k.rd_kafka_event_name(event),
+      name(k.rd_kafka_event_error(event)),
+    ]);
+    see('count', k.rd_kafka_event_message_count(event));
+    see(
+      'messages',
+      [1, 2, 3].map(() => reportOf(k.rd_kafka_event_message_next(event))),
+    );
+    see('end', k.rd_kafka_event_message_next(event));
+    see('held', [producer.queued(), name(k.rd_kafka_flush(producer.rk, 20))]);
+    k.rd_kafka_event_destroy(event);
+    see('released', [producer.queued(), name(k.rd_kafka_flush(producer.rk, 0))]);
+    k.rd_kafka_queue_destroy(queue);
+  },
+
+  'a fatal error as an event, on a queue that it was forwarded to'(kit) {
+    const { k, see, name } = kit;
+    const properties = { 'enable.idempotence': true };
+    const { producer, queue } = openWithEvents(kit, k.RD_KAFKA_EVENT_ERROR, properties);
+    const own = k.rd_kafka_queue_new(producer.rk);
+    k.rd_kafka_queue_forward(queue, own);
+    k.rd_kafka_test_fatal_error(
+      producer.rk,
+      k.RD_KAFKA_RESP_ERR_OUT_OF_ORDER_SEQUENCE_NUMBER,
+      'why',
+    );
+    const event = k.rd_kafka_queue_poll(own, WAIT_MS);
+    see('event', [
+      k.rd_kafka_event_name(event),
+      name(k.rd_kafka_event_error(event)),
+      k.rd_kafka_event_error_is_fatal(event),
+      k.rd_kafka_event_error_string(event).includes('why'),
+    ]);
+    k.rd_kafka_event_destroy(event);
+    k.rd_kafka_queue_forward(queue, null);
+    for (const one of [own, queue]) k.rd_kafka_queue_destroy(one);
+  },
+
+  'log lines as events'(kit) {
+    const { k, see, name, open } = kit;
+    const unconnected = { 'bootstrap.servers': '' };
+    see('not configured', name(k.rd_kafka_set_log_queue(open(unconnected).rk, null)));
+    const properties = { ...unconnected, 'log.queue': true };
+    const { producer, queue } = openWithEvents(kit, k.RD_KAFKA_EVENT_LOG, properties);
+    see('configured', name(k.rd_kafka_set_log_queue(producer.rk, null)));
+    const event = k.rd_kafka_queue_poll(queue, WAIT_MS);
+    const [facility, text, level] = [{}, {}, {}];
+    see('result', [
+      k.rd_kafka_event_name(event),
+      k.rd_kafka_event_log(event, facility, text, level),
+    ]);
+    see('line', [facility.value, text.value.includes('bootstrap.servers'), level.value]);
+    k.rd_kafka_event_destroy(event);
+    k.rd_kafka_queue_destroy(queue);
+  },
+
+  async 'the background queue needs no polling'(kit) {
+    const { k, see, send, reportOf } = kit;
+    const reports = [];
+    const { producer, queue } = openWithEvents(kit, k.RD_KAFKA_EVENT_DR, {}, (conf) => {
+      k.rd_kafka_conf_set_opaque(conf, 'mine');
+      k.rd_kafka_conf_set_background_event_cb(conf, (rk, event, opaque) => {
+        reports.push([reportOf(k.rd_kafka_event_message_next(event)), opaque]);
+        k.rd_kafka_event_destroy(event);
+      });
+    });
+    const background = k.rd_kafka_queue_get_background(producer.rk);
+    k.rd_kafka_queue_forward(queue, background);
+    send(producer.topic(await createTopic()));
+    while (reports.length === 0) await setTimeout(10);
+    see('reports', [reports, producer.queued()]);
+    k.rd_kafka_queue_forward(queue, null);
+    for (const one of [background, queue]) k.rd_kafka_queue_destroy(one);
+  },
+
+  async statistics({ k, see, seeDifference, open }) {
+    let latest;
+    const properties = { 'statistics.interval.ms': 100, 'enable.idempotence': true };
+    const producer = open(properties, (conf) =>
+      k.rd_kafka_conf_set_stats_cb(conf, (rk, json) => void (latest = JSON.parse(json))),
+    );
+    const topic = await createTopic();
+    producer.warmTopic(topic);
+    // What was already waiting may be from before the message.
+    for (let fresh = 0; fresh < 2; fresh++) {
+      const before = latest;
+      producer.pollUntil(() => latest !== before);
+    }
+    see('fields', [...new Set(fieldsOf(latest))].sort());
+    const { type, client_id, msg_cnt, msg_max, msg_size_max, txmsgs, txmsg_bytes, eos } = latest;
+    see('client', { type, client_id, msg_cnt, msg_max, msg_size_max, txmsgs });
+    see('idempotence', [eos.idemp_state, eos.txn_state, eos.epoch_cnt]);
+    const { leader, txmsgs: sent, txbytes, msgq_cnt } = latest.topics[topic].partitions[0];
+    see('partition', { leader, sent, msgq_cnt });
+    seeDifference('Message bytes in statistics', [txmsg_bytes, txbytes], { ours: [72, 72], librdkafka: [4, 4] });
+  },
+};

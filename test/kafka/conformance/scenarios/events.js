@@ -127,12 +127,15 @@ module.exports = {
       const before = latest;
       producer.pollUntil(() => latest !== before);
     }
-    see('fields', [...new Set(fieldsOf(latest))].sort());
+    const fields = new Set(fieldsOf(latest));
+    const hasWakeups = fields.delete('.brokers.*.wakeups: number');
+    seeDifference('Statistics', hasWakeups, { ours: false, librdkafka: true });
+    see('fields', [...fields].sort());
     const { type, client_id, msg_cnt, msg_max, msg_size_max, txmsgs, txmsg_bytes, eos } = latest;
     see('client', { type, client_id, msg_cnt, msg_max, msg_size_max, txmsgs });
     see('idempotence', [eos.idemp_state, eos.txn_state, eos.epoch_cnt]);
     const { leader, txmsgs: sent, txbytes, msgq_cnt } = latest.topics[topic].partitions[0];
     see('partition', { leader, sent, msgq_cnt });
-    seeDifference('Message bytes in statistics', [txmsg_bytes, txbytes], { ours: [72, 72], librdkafka: [4, 4] });
+    seeDifference('Statistics', [txmsg_bytes, txbytes], { ours: [72, 72], librdkafka: [4, 4] });
   },
 };

@@ -25,7 +25,9 @@ export interface Query {
 
 /** The code of a question about offsets that ran out of time. */
 export function offsetsTimedOut({ port }: Client): rd_kafka_resp_err_t {
-  return addon.isAnyBrokerUp(port) ? RD_KAFKA_RESP_ERR__TIMED_OUT : RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
+  return addon.isAnyBrokerUp(port)
+    ? RD_KAFKA_RESP_ERR__TIMED_OUT
+    : RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN;
 }
 
 function waitOf(query: Query, id: number): Wait<rd_kafka_resp_err_t> {
@@ -38,7 +40,9 @@ function waitOf(query: Query, id: number): Wait<rd_kafka_resp_err_t> {
     },
     timedOut() {
       if (!query.namesTransport) return offsetsTimedOut(query.client);
-      return addon.isWithBroker(port, id) ? RD_KAFKA_RESP_ERR__TIMED_OUT : RD_KAFKA_RESP_ERR__TRANSPORT;
+      return addon.isWithBroker(port, id)
+        ? RD_KAFKA_RESP_ERR__TIMED_OUT
+        : RD_KAFKA_RESP_ERR__TRANSPORT;
     },
     destroyed: () => RD_KAFKA_RESP_ERR__DESTROY,
   };

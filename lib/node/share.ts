@@ -43,7 +43,12 @@ const SHARED_SETTINGS = [
   'transaction.timeout.ms',
   'transactional.id',
 ] as const;
-const PER_HANDLE_SETTINGS = ['delivery.report.only.error', 'enabled_events', 'enable_sasl_queue', 'log.queue'];
+const PER_HANDLE_SETTINGS = [
+  'delivery.report.only.error',
+  'enabled_events',
+  'enable_sasl_queue',
+  'log.queue',
+];
 
 // An attached handle passes on the token that it was made from.
 const tokens = new WeakMap<Client, Token>();

@@ -19,7 +19,9 @@ const SECTIONS: Record<string, string[]> = {
   Arguments: ['cell', 'arguments'],
   Errors: ['errno', 'error', 'error-text', 'error-codes'],
 };
-const FACADES = ['kafka-python', 'openedge', 'samza', 'talos'].map((name) => `lib/facades/${name}/index.ts`);
+const FACADES = ['kafka-python', 'openedge', 'samza', 'talos'].map(
+  (name) => `lib/facades/${name}/index.ts`,
+);
 
 const stemOf = ({ file }: Export): string => basename(file, '.ts');
 

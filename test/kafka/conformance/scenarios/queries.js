@@ -18,7 +18,10 @@ module.exports = {
     const unnamed = ({ topics }) => topics.map((one) => ({ ...one, topic: one.topic === topic }));
     const { broker_cnt, brokers, topic_cnt } = ask(0, null);
     see('brokers', { broker_cnt, brokers });
-    seeDifference('`metadata` for the topics in use', topic_cnt > 0, { ours: false, librdkafka: true });
+    seeDifference('`metadata` for the topics in use', topic_cnt > 0, {
+      ours: false,
+      librdkafka: true,
+    });
     see('one topic', unnamed(ask(0, producer.warmTopic(topic))));
     see('those in use', unnamed(ask(0, null)));
     see(

@@ -65,6 +65,7 @@ export class ReportBatch implements MessageSource {
   readonly #ticketsAt: number;
   readonly #unclaimed: Load;
   #claimedUpTo = 0;
+  #isPlain: boolean | null = null;
   #places: Int32Array | null = null;
 
   private constructor(pack: Pack, descriptorAt: number) {
@@ -115,13 +116,8 @@ export class ReportBatch implements MessageSource {
 
   /** Whether all its messages are this reader's, with opaques that are all numbers or all null. */
   get isPlain(): boolean {
-    const { ints } = this.#pack;
-    const first = this.flags(0);
-    if (first & NOT_PLAIN) return false;
-    for (let at = this.#ticketsAt + 3, end = this.#ticketAt(this.count); at < end; at += 4) {
-      if (ints[at] >>> 16 !== first) return false;
-    }
-    return true;
+    // Remembered, as it is asked again after each callback that yields or throws.
+    return (this.#isPlain ??= this.#hasPlainTickets());
   }
 
   /** The tickets as doubles, of which every second is a token. */
@@ -202,6 +198,16 @@ export class ReportBatch implements MessageSource {
 
   #ticketAt(index: number): number {
     return this.#ticketsAt + index * (TICKET_BYTES / 4);
+  }
+
+  #hasPlainTickets(): boolean {
+    const { ints } = this.#pack;
+    const first = this.flags(0);
+    if (first & NOT_PLAIN) return false;
+    for (let at = this.#ticketsAt + 3, end = this.#ticketAt(this.count); at < end; at += 4) {
+      if (ints[at] >>> 16 !== first) return false;
+    }
+    return true;
   }
 
   #slice(at: number, length: number): Buffer | null {

@@ -183,3 +183,16 @@ describe('destroy', () => {
     expect([k.rd_kafka_wait_destroyed(0), k.errno()]).toEqual([-1, k.ETIMEDOUT]);
   });
 });
+
+test('a huge batch is served one report at a time when each yields', () => {
+  const count = 100_000;
+  const p = makeProducer(
+    { 'batch.num.messages': count, 'linger.ms': 60_000 },
+    { onReport: (_message, rk) => k.rd_kafka_yield(rk) },
+  );
+  for (let i = 0; i < count; i++) p.send('', { opaque: i });
+  let flushes = 1;
+  while (k.rd_kafka_flush(p.rk, -1) !== 0) flushes++;
+  expect(flushes).toBe(count);
+  expect(p.reports.findIndex((message, i) => message._private !== i)).toBe(-1);
+});

@@ -38,18 +38,6 @@ export function headerEntries(call: string, name: string, hdrs: unknown): readon
   return lists.unwrap(call, name, hdrs);
 }
 
-/** Checks a header's name and value, and copies the value. */
-export function newHeader(
-  call: string,
-  name: string,
-  name_size: number,
-  value: Bytes,
-  value_size: number,
-): Header {
-  checkBytes(call, 'name', checkString(call, 'name', name), name_size);
-  return { name, value: copyBytes(call, 'value', value, value_size) };
-}
-
 function giveValue(
   call: string,
   header: Header | undefined,
@@ -92,7 +80,9 @@ export function rd_kafka_header_add(
   value_size: number,
 ): rd_kafka_resp_err_t {
   const call = 'rd_kafka_header_add';
-  lists.unwrap(call, 'hdrs', hdrs).push(newHeader(call, name, name_size, value, value_size));
+  const entries = lists.unwrap(call, 'hdrs', hdrs);
+  checkBytes(call, 'name', checkString(call, 'name', name), name_size);
+  entries.push({ name, value: copyBytes(call, 'value', value, value_size) });
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 

@@ -1,7 +1,7 @@
 // The queues of the event interface. No call here sets errno.
 import { writeSync } from 'node:fs';
 import type { Client } from '../core/client';
-import { Lane } from '../core/event-queue';
+import { EventList } from '../core/event-queue';
 import { ExchangeInt, LogLevel } from '../core/layout';
 import { checkSignal, checkTimeout, type Wait, waitBlocking } from '../core/waiting';
 import { addon } from '../native';
@@ -24,9 +24,9 @@ import { rd_kafka_poll, rd_kafka_poll_async } from './poll';
 
 interface QueueState {
   readonly client: Client;
-  readonly lane: Lane;
-  /** Whether the lane ends with this handle. */
-  readonly ownsLane: boolean;
+  readonly list: EventList;
+  /** Whether the list ends with this handle. */
+  readonly ownsList: boolean;
   isDestroyed: boolean;
 }
 
@@ -35,8 +35,8 @@ export class rd_kafka_queue_t {
   readonly #state: QueueState;
 
   /** @internal */
-  constructor(client: Client, lane: Lane, ownsLane = false) {
-    this.#state = { client, lane, ownsLane, isDestroyed: false };
+  constructor(client: Client, list: EventList, ownsList = false) {
+    this.#state = { client, list, ownsList, isDestroyed: false };
   }
 
   /** @internal Checks a queue argument, which may have been destroyed. */
@@ -58,33 +58,33 @@ function stateOf(call: string, rkqu: unknown, name = 'rkqu'): QueueState {
   return state;
 }
 
-function laneWithin(client: Client, call: string, name: string, rkqu: unknown): Lane {
+function listWithin(client: Client, call: string, name: string, rkqu: unknown): EventList {
   const state = stateOf(call, rkqu, name);
-  if (state.client === client) return state.lane;
+  if (state.client === client) return state.list;
   throw new TypeError(`${call}: ${name} belongs to another handle`);
 }
 
-function lengthOf({ client, lane }: QueueState): number {
+function lengthOf({ client, list }: QueueState): number {
   const { dispatcher, events, exchange, port } = client;
   const withLogs = exchange[ExchangeInt.Events] ?? 0;
   const [, , withoutLogs] = addon.counts(port);
-  let { length } = lane;
-  if (events.main.destination === lane.destination) length += withoutLogs + dispatcher.unfinished;
-  if (events.logs.destination === lane.destination) length += Math.max(0, withLogs - withoutLogs);
+  let { length } = list;
+  if (events.main.destination === list.destination) length += withoutLogs + dispatcher.unfinished;
+  if (events.logs.destination === list.destination) length += Math.max(0, withLogs - withoutLogs);
   return length;
 }
 
 function polling(state: QueueState): Wait<rd_kafka_event_t | null> {
-  const { client, lane } = state;
+  const { client, list } = state;
   return {
     step() {
       if (state.isDestroyed) return null;
-      if (lane.length === 0) client.dispatcher.serve();
+      if (list.length === 0) client.dispatcher.serve();
       if (client.destroyed) return null;
-      const parked = client.events.shift(lane);
+      const parked = client.events.shift(list);
       if (parked) return new rd_kafka_event_t(client, parked);
-      if (!lane.isYielded && !client.dispatcher.interrupted) return undefined;
-      lane.isYielded = false;
+      if (!list.isYielded && !client.dispatcher.interrupted) return undefined;
+      list.isYielded = false;
       return null;
     },
     timedOut: () => null,
@@ -106,7 +106,7 @@ export function rd_kafka_queue_get_sasl(rk: rd_kafka_t): rd_kafka_queue_t | null
 
 /** Makes an empty queue, for `rd_kafka_queue_forward` or `rd_kafka_set_log_queue`. */
 export function rd_kafka_queue_new(rk: rd_kafka_t): rd_kafka_queue_t {
-  return new rd_kafka_queue_t(clientOf('rd_kafka_queue_new', rk), new Lane(), true);
+  return new rd_kafka_queue_t(clientOf('rd_kafka_queue_new', rk), new EventList(), true);
 }
 
 /**
@@ -115,20 +115,20 @@ export function rd_kafka_queue_new(rk: rd_kafka_t): rd_kafka_queue_t {
  */
 export function rd_kafka_queue_destroy(rkqu: rd_kafka_queue_t): void {
   const state = rd_kafka_queue_t.unwrap('rd_kafka_queue_destroy', 'rkqu', rkqu);
-  const { client, lane, ownsLane, isDestroyed } = state;
+  const { client, list, ownsList, isDestroyed } = state;
   state.isDestroyed = true;
   if (isDestroyed || client.destroyed) return;
-  if (ownsLane) client.events.close(lane);
+  if (ownsList) client.events.close(list);
   addon.wake(client.port);
 }
 
 /** Sends the events of `src` to `dst`, a queue of the same handle. Null stops that. */
 export function rd_kafka_queue_forward(src: rd_kafka_queue_t, dst: rd_kafka_queue_t | null): void {
   const call = 'rd_kafka_queue_forward';
-  const { client, lane } = stateOf(call, src, 'src');
-  const target = dst === null ? null : laneWithin(client, call, 'dst', dst);
-  if (target?.leadsTo(lane)) throw new RangeError(`${call}: dst leads back to src`);
-  lane.forwardTo(target);
+  const { client, list } = stateOf(call, src, 'src');
+  const target = dst === null ? null : listWithin(client, call, 'dst', dst);
+  if (target?.leadsTo(list)) throw new RangeError(`${call}: dst leads back to src`);
+  list.forwardTo(target);
   addon.wake(client.port);
 }
 
@@ -142,9 +142,9 @@ export function rd_kafka_set_log_queue(
 ): rd_kafka_resp_err_t {
   const call = 'rd_kafka_set_log_queue';
   const client = clientOf(call, rk);
-  const lane = rkqu === null ? client.events.main : laneWithin(client, call, 'rkqu', rkqu);
+  const list = rkqu === null ? client.events.main : listWithin(client, call, 'rkqu', rkqu);
   if (!client.conf.settings['log.queue']) return RD_KAFKA_RESP_ERR__NOT_CONFIGURED;
-  client.events.logs = lane;
+  client.events.logs = list;
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
@@ -176,7 +176,7 @@ export function rd_kafka_queue_poll_async(
   const state = stateOf(call, rkqu);
   checkSignal(call, signal);
   // A loop of polls that all find work must not starve the event loop, yet drains what is parked.
-  const isDeferred = state.lane.length === 0;
+  const isDeferred = state.list.length === 0;
   return state.client.waiters.add(
     checkTimeout(call, timeout_ms),
     polling(state),
@@ -202,15 +202,15 @@ export function rd_kafka_queue_poll_callback_async(
 
 /** Makes the `rd_kafka_queue_poll` that waits on this queue, or else the next, give null. */
 export function rd_kafka_queue_yield(rkqu: rd_kafka_queue_t): void {
-  const { client, lane } = stateOf('rd_kafka_queue_yield', rkqu);
-  lane.isYielded = true;
+  const { client, list } = stateOf('rd_kafka_queue_yield', rkqu);
+  list.isYielded = true;
   addon.wake(client.port);
 }
 
 function watch(state: QueueState, notify: (() => void) | null): void {
-  const { client, lane } = state;
-  if (notify === null) return void client.events.watchers.delete(lane);
-  client.events.watchers.set(lane, () => {
+  const { client, list } = state;
+  if (notify === null) return void client.events.watchers.delete(list);
+  client.events.watchers.set(list, () => {
     if (!client.destroyed && lengthOf(state) > 0) notify();
   });
   addon.wake(client.port);

@@ -18,21 +18,21 @@ const NOTICES_MAX = 10_000;
 const STATISTICS_BYTES_MAX = 16 << 20;
 
 /** What stands behind an `rd_kafka_queue_t`. */
-export class Lane {
+export class EventList {
   /** Whether `rd_kafka_queue_yield` has asked a poll to return. */
   isYielded = false;
   isClosed = false;
-  #forward: Lane | null = null;
+  #forward: EventList | null = null;
   // Used as a queue: a set keeps its order and drops its first entry in constant time.
   readonly #waiting = new Set<ParkedEvent>();
   readonly #oldest = this.#waiting.values();
 
-  get #next(): Lane | null {
+  get #next(): EventList | null {
     return this.#forward?.isClosed ? null : this.#forward;
   }
 
   /** Where its events end up. */
-  get destination(): Lane {
+  get destination(): EventList {
     return this.#next?.destination ?? this;
   }
 
@@ -40,15 +40,15 @@ export class Lane {
     return this.destination.#waiting.size;
   }
 
-  leadsTo(lane: Lane): boolean {
-    return this === lane || (this.#next?.leadsTo(lane) ?? false);
+  leadsTo(list: EventList): boolean {
+    return this === list || (this.#next?.leadsTo(list) ?? false);
   }
 
-  /** Sends its events, present and future, to a lane that does not lead back. Null ends that. */
-  forwardTo(lane: Lane | null): void {
-    this.#forward = lane;
-    if (lane === null) return;
-    for (const event of this.#waiting) lane.add(event);
+  /** Sends its events, present and future, to a list that does not lead back. Null ends that. */
+  forwardTo(list: EventList | null): void {
+    this.#forward = list;
+    if (list === null) return;
+    for (const event of this.#waiting) list.add(event);
     this.#waiting.clear();
   }
 
@@ -71,16 +71,16 @@ export class EventQueue {
   heldMessages = 0;
   /** Waiting events other than log lines. */
   size = 0;
-  readonly main = new Lane();
+  readonly main = new EventList();
   logs = this.main;
-  readonly tokenRefreshes: Lane;
-  /** Each runs from the event loop after a change, and looks whether its lane has events. */
-  readonly watchers = new Map<Lane, () => void>();
+  readonly tokenRefreshes: EventList;
+  /** Each runs from the event loop after a change, and looks whether its list has events. */
+  readonly watchers = new Map<EventList, () => void>();
   #notices = 0;
   #statisticsBytes = 0;
 
   constructor(hasSaslQueue: boolean) {
-    this.tokenRefreshes = hasSaslQueue ? new Lane() : this.main;
+    this.tokenRefreshes = hasSaslQueue ? new EventList() : this.main;
   }
 
   push(event: ParkedEvent): void {
@@ -97,17 +97,17 @@ export class EventQueue {
     this.push({ type, notice, messages: [], load: { messages: 0, bytes: 0 }, toFree: [] });
   }
 
-  shift(lane: Lane): ParkedEvent | undefined {
-    const event = lane.shift();
+  shift(list: EventList): ParkedEvent | undefined {
+    const event = list.shift();
     if (event) this.#count(event, -1);
     return event;
   }
 
-  /** Ends a lane of the caller's making. Its events go back to the main one, so none is lost. */
-  close(lane: Lane): void {
-    lane.isClosed = true;
-    lane.forwardTo(this.main);
-    this.watchers.delete(lane);
+  /** Ends a list of the caller's making. Its events go back to the main one, so none is lost. */
+  close(list: EventList): void {
+    list.isClosed = true;
+    list.forwardTo(this.main);
+    this.watchers.delete(list);
   }
 
   #count({ type, notice }: ParkedEvent, change: 1 | -1): void {

@@ -33,8 +33,7 @@ export interface rd_kafka_produce_error_t extends Error {
 
 const CALL = 'rd_kafka_produce_async';
 
-/** The error that stands for a failed message. @internal */
-export function failureOf(rkmessage: rd_kafka_message_t): rd_kafka_produce_error_t {
+function failureOf(rkmessage: rd_kafka_message_t): rd_kafka_produce_error_t {
   return Object.assign(new Error(rd_kafka_message_errstr(rkmessage) ?? ''), {
     code: rkmessage.err,
     status: rd_kafka_message_status(rkmessage),

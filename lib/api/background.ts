@@ -1,6 +1,6 @@
 // C's background thread, which here is the event loop.
 import type { Client } from '../core/client';
-import { Lane } from '../core/event-queue';
+import { EventList } from '../core/event-queue';
 import { addon } from '../native';
 import { checkCallback } from './arguments';
 import type { BackgroundEventCallback } from './callbacks';
@@ -14,7 +14,7 @@ import {
   rd_kafka_queue_t,
 } from './queues';
 
-const lanes = new WeakMap<Client, Lane>();
+const lanes = new WeakMap<Client, EventList>();
 
 function serve(client: Client, queue: rd_kafka_queue_t): void {
   const { callbacks, opaque } = client.conf;
@@ -32,12 +32,12 @@ function serve(client: Client, queue: rd_kafka_queue_t): void {
   }
 }
 
-function startLane(client: Client): Lane {
-  const lane = new Lane();
-  const queue = new rd_kafka_queue_t(client, lane);
+function startLane(client: Client): EventList {
+  const list = new EventList();
+  const queue = new rd_kafka_queue_t(client, list);
   rd_kafka_queue_cb_event_enable(queue, serve.bind(undefined, client, queue), null);
-  lanes.set(client, lane);
-  return lane;
+  lanes.set(client, list);
+  return list;
 }
 
 /** Sets the callback that gets the background queue's events. It must destroy each one. */

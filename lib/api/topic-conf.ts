@@ -98,7 +98,7 @@ export function rd_kafka_topic_conf_set_partitioner_cb<TopicOpaque, MsgOpaque>(
   state.partitioner = checkCallback(call, 'partitioner', partitioner as PartitionerCallback | null);
 }
 
-/** Has no effect, as in librdkafka: messages are always sent in the order they were produced. */
+/** Has no effect but a warning: messages are always sent in the order they were produced. */
 export function rd_kafka_topic_conf_set_msg_order_cmp(
   topic_conf: rd_kafka_topic_conf_t,
   msg_order_cmp: ((a: rd_kafka_message_t, b: rd_kafka_message_t) => number) | null,

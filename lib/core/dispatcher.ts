@@ -162,7 +162,7 @@ export class Dispatcher {
     const { conf, handle } = this.#client;
     const { opaque } = conf;
     const { count, error, baseOffset, tickets } = batch;
-    const partition = Math.max(-1, batch.partition);
+    const { partition } = batch;
     const hasOffsets = error === 0 && baseOffset >= 0;
     const isNull = (batch.flags(0) & Ticket.OpaqueIsNull) !== 0;
     try {

@@ -7,11 +7,11 @@ const { array, int8, request, string } = require('../../out/scripts/kafka/reques
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { makeCertificates } = require('../support/certificates');
 const { createTopic, readBack, startCluster } = require('../support/kafka');
+const { MECHANISMS, saslProperties, scramFormatArgs } = require('../support/sasl-listener');
 const watched = require('../support/watched-producer');
 
 const { destroyProducers, refreshingWith, unsignedToken, watchedProducer } = watched;
 const PASSWORD = 'kafka-test-password';
-const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'];
 const SESSION_MS = 2000;
 const LISTENERS = {
   TLS: 'SSL',
@@ -26,35 +26,16 @@ const LISTENERS = {
 const pki = makeCertificates();
 let cluster;
 
-function saslProperties(listener) {
-  const module = (name, options = '') =>
-    `org.apache.kafka.common.security.${name}LoginModule required ${options};`;
-  const own = {
-    'sasl.enabled.mechanisms': MECHANISMS.join(),
-    'plain.sasl.jaas.config': module('plain.Plain', `user_test="${PASSWORD}"`),
-    'scram-sha-256.sasl.jaas.config': module('scram.Scram'),
-    'scram-sha-512.sasl.jaas.config': module('scram.Scram'),
-    'oauthbearer.sasl.jaas.config': module(
-      'oauthbearer.OAuthBearer',
-      'unsecuredLoginStringClaim_sub="broker"',
-    ),
-  };
-  return Object.entries(own).map(([name, value]) => [`listener.name.${listener}.${name}`, value]);
-}
-
 beforeAll(async () => {
   cluster = await startCluster({
     listeners: Object.entries(LISTENERS).map(([name, protocol]) => ({ name, protocol })),
-    formatArgs: ['256', '512'].flatMap((bits) => [
-      '--add-scram',
-      `SCRAM-SHA-${bits}=[name=test,password=${PASSWORD}]`,
-    ]),
+    formatArgs: scramFormatArgs(PASSWORD),
     properties: {
       ...brokerTlsProperties(pki.broker, pki.ca),
       'listener.name.mutual.ssl.client.auth': 'required',
       'listener.name.expired.ssl.keystore.location': pki.expired.keyStoreFile,
       'listener.name.misnamed.ssl.keystore.location': pki.misnamed.keyStoreFile,
-      ...Object.fromEntries(['login', 'both', 'brief'].flatMap(saslProperties)),
+      ...saslProperties(['login', 'both', 'brief'], PASSWORD),
       ...Object.fromEntries(
         MECHANISMS.map((name) => [
           `listener.name.brief.${name.toLowerCase()}.connections.max.reauth.ms`,

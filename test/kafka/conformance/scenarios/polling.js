@@ -23,6 +23,15 @@ module.exports = {
     see('left', producer.queued());
   },
 
+  'each statistics callback is one event'({ k, see, open, waitUntil }) {
+    let calls = 0;
+    const producer = open({ 'bootstrap.servers': '', 'statistics.interval.ms': 100 }, (conf) =>
+      k.rd_kafka_conf_set_stats_cb(conf, () => void calls++),
+    );
+    waitUntil(() => producer.queued() >= 2);
+    see('counted', [k.rd_kafka_poll(producer.rk, 0) === calls, calls >= 2]);
+  },
+
   async 'flush overrides linger, and keeps what it cannot send'({ k, see, open, send, name }) {
     const producer = open({ ...batchesOf(10), 'message.max.bytes': 1000 });
     const rkt = producer.warmTopic(await createTopic());

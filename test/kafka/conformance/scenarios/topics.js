@@ -126,14 +126,21 @@ module.exports = {
     see('reports', producer.drain());
   },
 
-  async 'a paused partition keeps its messages'({ k, see, open, send, name, elementsOf }) {
+  async 'a paused partition keeps its messages'({
+    k,
+    see,
+    seeDifference,
+    open,
+    send,
+    name,
+    elementsOf,
+  }) {
     const topic = await createTopic({ partitions: 2 });
     const producer = open({ 'linger.ms': 0 });
     const rkt = producer.warmTopic(topic);
     const list = k.rd_kafka_topic_partition_list_new(3);
     for (const [one, partition] of [
       [topic, 0],
-      [topic, 9],
       ['unopened', 0],
     ]) {
       k.rd_kafka_topic_partition_list_add(list, one, partition);
@@ -148,6 +155,12 @@ module.exports = {
     see('flush', [name(k.rd_kafka_flush(producer.rk, 100)), producer.queued()]);
     see('resume', [name(k.rd_kafka_resume_partitions(producer.rk, list)), errors()]);
     see('reports', producer.drain());
+    k.rd_kafka_topic_partition_list_add(list, topic, 9);
+    k.rd_kafka_pause_partitions(producer.rk, list);
+    seeDifference('Pausing a partition that is not known', errors()[2], {
+      ours: '_UNKNOWN_PARTITION',
+      librdkafka: 'NO_ERROR',
+    });
     k.rd_kafka_topic_partition_list_destroy(list);
     see('brokers', k.rd_kafka_brokers_learned_ids(producer.rk, {}));
   },

@@ -179,6 +179,21 @@ describe('KafkaTransactionalProducer', () => {
     await producer.Close();
   });
 
+  test('a record that waited for room and was then refused calls for an abort', async () => {
+    producer = await begun({ 'queue.buffering.max.messages': 1 });
+    await producer.Send(record('first'));
+    const refused = producer.Send({ ...record('lost'), PartitionId: 7 }).catch(({ code }) => code);
+    await expect(producer.CommitTransaction()).rejects.toThrow(MessagingErrorAbort);
+    await expect(producer.CommitTransaction()).rejects.toThrow(MessagingErrorAbort);
+    expect(await refused).toBe(k.RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION);
+    await producer.AbortTransaction();
+    await producer.BeginTransaction();
+    await producer.Send(record('kept'));
+    await producer.CommitTransaction();
+    expect(mock.stored()).toEqual(['kept']);
+    await producer.Close();
+  });
+
   test('a failed record calls for an abort, after which the producer goes on', async () => {
     producer = await begun();
     mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_INVALID_RECORD);

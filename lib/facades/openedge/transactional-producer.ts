@@ -1,6 +1,13 @@
 import * as k from '../../index';
 import { buildConf, readProperty } from '../common/conf';
-import { outOfTurn, raise } from './errors';
+import { refusal } from '../common/errors';
+import {
+  type MessagingError,
+  MessagingErrorAbort,
+  MessagingErrorFatal,
+  outOfTurn,
+  raise,
+} from './errors';
 import {
   groupMetadataOf,
   type IConsumer,
@@ -39,12 +46,18 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
   // 'ending' lasts from a call of commit or abort until one succeeds.
   #phase: 'idle' | 'open' | 'ending' = 'idle';
   #hasOffsets = false;
+  // Why a record that waited for room was refused. The core never saw it, and would commit.
+  #lateRefusal: MessagingError | undefined;
   #closed: Promise<void> | undefined;
 
   override async Send(record: IProducerRecord): Promise<ISendResponse> {
     // The core would take it while a commit still waits for earlier records to find room.
     if (this.#phase === 'ending') throw outOfTurn('The transaction is being committed or aborted');
-    return super.Send(record);
+    const { waiting } = this.channel;
+    const sent = super.Send(record);
+    if (this.channel.waiting > waiting)
+      sent.catch((error: unknown) => (this.#lateRefusal ??= error as MessagingError));
+    return sent;
   }
 
   async InitTransactions(): Promise<void> {
@@ -55,6 +68,7 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
     raise(k.rd_kafka_begin_transaction(this.channel.rk));
     this.#phase = 'open';
     this.#hasOffsets = false;
+    this.#lateRefusal = undefined;
   }
 
   SendOffsetToTransaction(offset: TopicPartitionOffset, consumer: IConsumer): Promise<void> {
@@ -79,6 +93,7 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
   CommitTransaction(): Promise<void> {
     return this.#end(async () => {
       if (this.channel.waiting > 0) await this.channel.flush();
+      if (this.#phase === 'ending') this.#checkNoneRefused();
       return k.rd_kafka_commit_transaction_async(this.channel.rk, TRANSACTION_TIMEOUT);
     });
   }
@@ -103,6 +118,13 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
     const conf = buildConf([], given, {});
     if (readProperty(conf, 'transactional.id') !== '') return conf;
     throw new TypeError('Invalid conf: a transactional producer needs "transactional.id"');
+  }
+
+  #checkNoneRefused(): void {
+    const error = this.#lateRefusal;
+    if (!error || error instanceof MessagingErrorFatal) return;
+    const text = `A record that waited for room was refused: ${error.message}`;
+    throw new MessagingErrorAbort(refusal(error.code, text));
   }
 
   async #end(finish: () => Promise<k.rd_kafka_error_t | null>): Promise<void> {

@@ -1,4 +1,8 @@
+#ifdef _WIN32
+#include <cstdio>
+#else
 #include <syslog.h>
+#endif
 
 #include "binding/exports.h"
 #include "binding/port.h"
@@ -90,7 +94,13 @@ void route_logs(Call call) {
   if (port.id() == kOwner) producer->context().settings.print_logs = false;
 }
 
-void write_syslog(Call call) { syslog(LOG_PRI(int_at(call, 0)), "%s", text_at(call, 1).c_str()); }
+void write_syslog(Call call) {
+#ifdef _WIN32
+  (void)std::fprintf(stderr, "%s\n", text_at(call, 1).c_str());  // Windows has no syslog.
+#else
+  syslog(LOG_PRI(int_at(call, 0)), "%s", text_at(call, 1).c_str());
+#endif
+}
 
 Napi::Value fatal_error(Call call) {
   const Failure fatal = Engine::Access(Port::of(call).engine())->context().fatal;

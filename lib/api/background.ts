@@ -14,7 +14,7 @@ import {
   rd_kafka_queue_t,
 } from './queues';
 
-const lanes = new WeakMap<Client, EventList>();
+const lists = new WeakMap<Client, EventList>();
 
 function serve(client: Client, queue: rd_kafka_queue_t): void {
   const { callbacks, opaque } = client.conf;
@@ -32,11 +32,11 @@ function serve(client: Client, queue: rd_kafka_queue_t): void {
   }
 }
 
-function startLane(client: Client): EventList {
+function startList(client: Client): EventList {
   const list = new EventList();
   const queue = new rd_kafka_queue_t(client, list);
   rd_kafka_queue_cb_event_enable(queue, serve.bind(undefined, client, queue), null);
-  lanes.set(client, list);
+  lists.set(client, list);
   return list;
 }
 
@@ -56,5 +56,5 @@ export function rd_kafka_conf_set_background_event_cb<Opaque>(
  */
 export function rd_kafka_queue_get_background(rk: rd_kafka_t): rd_kafka_queue_t {
   const client = clientOf('rd_kafka_queue_get_background', rk);
-  return new rd_kafka_queue_t(client, lanes.get(client) ?? startLane(client));
+  return new rd_kafka_queue_t(client, lists.get(client) ?? startList(client));
 }

@@ -3,7 +3,8 @@
 namespace shim {
 namespace {
 
-// Without topic ids, an epoch that stays low is the only sign that the topic was created again.
+// An epoch that stays low means that ours is from a topic that has since been created again. Topic
+// ids do not rule that out, because a leader hint carries none.
 constexpr int kStaleAnswersMax = 5;
 
 }  // namespace
@@ -195,7 +196,8 @@ void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool ep
     if (partition == nullptr) continue;
     if (set_leader(*partition, entry.leader, epochs_reliable ? entry.leader_epoch : -1)) {
       partition->stale_answers = 0;
-    } else if (!has_ids && ++partition->stale_answers >= kStaleAnswersMax) {
+    } else if ((!has_ids || !partition->batches.empty()) &&
+               ++partition->stale_answers >= kStaleAnswersMax) {
       partition->leader_epoch = -1;
     }
   }

@@ -145,6 +145,13 @@ TEST_F(Routing, FollowsATopicThatIsCreatedAgainWithFewerPartitions) {
   EXPECT_EQ(deliver().offset, 0);
 }
 
+TEST_F(Routing, RecoversFromALeaderHintThatWasMeantForADeletedTopic) {
+  start();
+  deliver();
+  Metadata::set_leader(*topic_->partitions[0], 2, 7);
+  EXPECT_TRUE(deliver().delivered());
+}
+
 TEST_F(Routing, LearnsOfAddedPartitions) {
   start();
   deliver();

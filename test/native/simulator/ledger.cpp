@@ -138,9 +138,11 @@ void Ledger::check_log(const Log& log, Promises promises,
     require(entry.topic->name == log.topic && entry.partition == log.partition, id,
             "is in another partition");
     if (entry.offset == record.offset || entry.offset == kNoOffset) found_as_reported[id] = true;
+    // A late copy of a delivered message may also reach a topic that was created again.
+    const bool delivered_here = entry.delivered() && entry.offset == record.offset;
     if (seen[id]) {
       require(!promises.no_duplicates, id, "is in the log twice");
-    } else if (entry.delivered() ? promises.order : promises.order_of_failed) {
+    } else if (delivered_here ? promises.order : promises.order_of_failed) {
       require(id >= newest, id, "was overtaken");
       newest = id;
     }

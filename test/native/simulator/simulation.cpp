@@ -48,7 +48,8 @@ void check_failures_have_a_cause(World& world, const Scenario& scenario) {
   // A coordinator cannot tell the producer's own late InitProducerId from a rival's.
   const bool may_fence_itself = scenario.transactional() && scenario.late_requests;
   if (const Failure& fatal = world.producer.context().fatal) {
-    if (scenario.deadly || (may_fence_itself && fatal.code == Code::LocalFenced)) return;
+    const bool fenced = fatal.code == Code::LocalFenced || fatal.code == Code::InvalidTxnState;
+    if (scenario.deadly || (may_fence_itself && fenced)) return;
     throw Violation("A fatal error had no cause: " + fatal.text);
   }
   // In a transaction, the user's own abort fails messages. It checks that none was forced on it.

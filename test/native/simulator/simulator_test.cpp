@@ -15,10 +15,11 @@ uint64_t number_from(const char* variable, uint64_t otherwise) {
 TEST(Simulator, KeepsEveryPromiseUnderFaults) {
   constexpr int kFailuresShown = 5;
   const uint64_t replayed = number_from("SIMULATOR_SEED", 0);
-  const uint64_t last = replayed > 0 ? replayed : number_from("SIMULATOR_SEEDS", 2000);
+  const uint64_t first = replayed > 0 ? replayed : number_from("SIMULATOR_FIRST", 1);
+  const uint64_t end = first + (replayed > 0 ? 1 : number_from("SIMULATOR_SEEDS", 2000));
   Tally tally;
   int failures = 0;
-  for (uint64_t seed = std::max<uint64_t>(replayed, 1); seed <= last; seed++) {
+  for (uint64_t seed = first; seed < end; seed++) {
     try {
       simulate(seed, replayed > 0, tally);
       tally["seeds"]++;

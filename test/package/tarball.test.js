@@ -57,7 +57,9 @@ test('the binary exports only the Node-API entry points, and imports no codec', 
   ]);
   // zstd has weak references to tracing hooks, which nothing need define.
   const imported = await symbols('--undefined-only');
-  expect(imported.filter((name) => /zstd_(?!trace_)|lz4|snappy|libdeflate/i.test(name))).toEqual([]);
+  expect(imported.filter((name) => /zstd_(?!trace_)|lz4|snappy|libdeflate/i.test(name))).toEqual(
+    [],
+  );
 });
 
 test('import and require give the same objects, for every subpath', async () => {

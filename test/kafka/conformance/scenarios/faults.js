@@ -38,7 +38,7 @@ module.exports = {
   },
 
   'a message times out in flight'({ k, see, openOnMock, send }) {
-    const producer = openOnMock({ 'message.timeout.ms': 4000 });
+    const producer = openOnMock({ 'message.timeout.ms': 8000 });
     const rkt = producer.warmTopic('mocked');
     k.rd_kafka_mock_broker_set_rtt(producer.mock, 1, SLOW_MS);
     send(rkt);

@@ -176,13 +176,17 @@ void Metadata::reject(Topic& topic, Code reported, Code refusal) {
 void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable) {
   const auto count = static_cast<int32_t>(news.partitions.size());
   const bool has_ids = topic.id != Uuid{} && news.id != Uuid{};
-  // Partitions are never removed, so without ids a smaller count is the sign of a new topic.
+  // Partitions are never removed, so without ids a smaller count is the sign of a new topic, once
+  // it has lasted too long to be a broker that has yet to hear of added partitions.
+  const bool smaller = !has_ids && count < topic.partition_count;
+  topic.missing_since = smaller ? std::min(topic.missing_since, context_.now) : kNever;
+  const bool shrunk =
+      smaller && context_.now >= topic.missing_since + context_.settings.topic_propagation_max;
   const bool replaced =
-      has_ids ? topic.id != news.id
-              : count < topic.partition_count || topic.refusal == Code::LocalUnknownTopic;
+      has_ids ? topic.id != news.id : shrunk || topic.refusal == Code::LocalUnknownTopic;
   if (news.id != Uuid{}) topic.id = news.id;
   topic.refusal = Code::NoError;
-  topic.missing_since = kNever;
+  if (replaced) topic.missing_since = kNever;
   topic.partition_count = replaced ? count : std::max(count, topic.partition_count);
   for (auto index = static_cast<int32_t>(topic.partitions.size()); index < count; index++) {
     topic.partitions.push_back(observer_.make_partition(topic, index));

@@ -152,6 +152,17 @@ TEST_F(Routing, RecoversFromALeaderHintThatWasMeantForADeletedTopic) {
   EXPECT_TRUE(deliver().delivered());
 }
 
+TEST_F(Routing, WithoutTopicIdsOnlyALastingDropInPartitionsIsBelieved) {
+  start(3);
+  cluster().set_api_versions(kMetadata.key, 0, 9);
+  deliver();
+  world_->recreate_topic("t", 1);
+  const Ledger::Entry entry = deliver({2});
+  EXPECT_EQ(entry.error, LocalUnknownPartition);
+  EXPECT_GE(entry.settled_at - entry.enqueued_at, settings_.topic_propagation_max);
+  EXPECT_EQ(deliver().offset, 0);
+}
+
 TEST_F(Routing, LearnsOfAddedPartitions) {
   start();
   deliver();

@@ -48,7 +48,8 @@ void check_failures_have_a_cause(World& world, const Scenario& scenario) {
   // A coordinator cannot tell the producer's own late InitProducerId from a rival's.
   const bool may_fence_itself = scenario.transactional() && scenario.late_requests;
   if (const Failure& fatal = world.producer.context().fatal) {
-    const bool fenced = fatal.code == Code::LocalFenced || fatal.code == Code::InvalidTxnState;
+    const bool fenced = fatal.code == Code::LocalFenced || fatal.code == Code::InvalidTxnState ||
+                        fatal.code == Code::InvalidProducerIdMapping;
     if (scenario.deadly || (may_fence_itself && fenced)) return;
     throw Violation("A fatal error had no cause: " + fatal.text);
   }

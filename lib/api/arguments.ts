@@ -107,6 +107,15 @@ function checkAttached(call: string, name: string, data: Uint8Array): void {
  * string is always taken whole and gives -1, which spares measuring it.
  */
 export function checkBytes(call: string, name: string, data: unknown, length: unknown): number {
+  // Kept small, so that the usual case is inlined.
+  if (data instanceof Uint8Array && ArrayBuffer.isView(data)) {
+    const size = data.length;
+    if (size > 0 && (length === size || length === -1)) return size;
+  }
+  return checkOtherBytes(call, name, data, length);
+}
+
+function checkOtherBytes(call: string, name: string, data: unknown, length: unknown): number {
   if (typeof length !== 'number' || !Number.isInteger(length) || length < -1) {
     throw badNumber(call, `the length of ${name}`, 'an integer from -1 up', length);
   }

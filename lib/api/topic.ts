@@ -19,8 +19,12 @@ export class rd_kafka_topic_t {
 
   /** @internal Checks a topic argument, which may have been destroyed. */
   static unwrap(call: string, rkt: unknown): Topic {
-    if (typeof rkt === 'object' && rkt !== null && #topic in rkt) return rkt.#topic;
-    throw wrongType(call, 'rkt', 'an rd_kafka_topic_t', rkt);
+    // Cheaper than `#topic in rkt`, which V8 does not inline.
+    try {
+      return (rkt as rd_kafka_topic_t).#topic;
+    } catch {
+      throw wrongType(call, 'rkt', 'an rd_kafka_topic_t', rkt);
+    }
   }
 
   /** The same as `rd_kafka_topic_destroy`. */

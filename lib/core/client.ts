@@ -8,7 +8,7 @@ import { addon, type Port, type PortOptions } from '../native';
 import { SecurityDuties } from '../security/duties';
 import { Dispatcher } from './dispatcher';
 import { EventQueue } from './event-queue';
-import { ExpressLane } from './express-lane';
+import { makeExpressLane } from './express-lane';
 import { flushing, isHeldByEvents } from './flush';
 import { EventType, EXCHANGE_BYTES, ExchangeInt, type LogLevel, Ticket } from './layout';
 import { enablesEvent, wantedNoticeKinds } from './notices';
@@ -31,7 +31,7 @@ export class Client {
   readonly handle: rd_kafka_t = new rd_kafka_t(this);
   readonly exchange = new Int32Array(new ArrayBuffer(EXCHANGE_BYTES));
   readonly exchangeDoubles = new Float64Array(this.exchange.buffer);
-  readonly lane = new ExpressLane();
+  readonly lane = makeExpressLane();
   readonly slots = new Slots();
   readonly events: EventQueue;
   readonly topics: Topics = new Topics(this);

@@ -38,31 +38,11 @@ function sizeAtMost(data: Bytes, size: number): number {
   return size < 0 ? 3 * (data as string).length : size;
 }
 
-function putText(text: string, to: Buffer, at: number): number {
-  if (text.length > (Size.Short as number)) return to.write(text, at);
-  let seen = 0;
-  for (let i = 0; i < text.length; i++) seen |= to[at + i] = text.charCodeAt(i);
-  return seen < 0x80 ? text.length : to.write(text, at);
-}
-
-function putBytes(from: Uint8Array, size: number, to: Buffer, at: number): number {
-  if (size > (Size.Short as number) && size === from.length) to.set(from, at);
-  else if (size > 4 * Size.Short) to.set(from.subarray(0, size), at);
-  else for (let i = 0; i < size; i++) to[at + i] = from[i];
-  return size;
-}
-
 /** Takes the small messages of a burst without a native call. */
-export class ExpressLane {
-  readonly ints = new Int32Array(new ArrayBuffer(Size.Lane));
-  private readonly doubles = new Float64Array(this.ints.buffer);
-  private readonly bytes = Buffer.from(this.ints.buffer);
-
+export interface ExpressLane {
+  readonly ints: Int32Array;
   /** Says that the next native produce is of a message that the lane could never take. */
-  pass(): void {
-    this.ints[Lease.Wanted] = 0;
-  }
-
+  pass(): void;
   /** True if the message is queued. If not, it goes by a native call. Sizes are `checkBytes`'s. */
   write(
     topic: number,
@@ -74,47 +54,80 @@ export class ExpressLane {
     key: Bytes,
     keySize: number,
     headers: HeaderBlock | null,
-  ): boolean {
-    const { ints, bytes } = this;
-    const headerBytes = headers === null ? 0 : headers.length;
-    const contentAtMost = sizeAtMost(value, valueSize) + sizeAtMost(key, keySize) + headerBytes;
-    const isSmall = contentAtMost <= (Size.ContentMax as number);
-    const tail = ints[Lease.Tail];
-    let at = tail + Size.Entry;
-    if (
-      tail !== 0 &&
-      isSmall &&
-      at + contentAtMost <= ints[Lease.End] &&
-      topic === ints[Lease.Topic] &&
-      partition >= -1 &&
-      partition < ints[Lease.PartitionCount]
-    ) {
-      let valueLength: number = Length.Null;
-      let keyLength: number = Length.Null;
-      if (value !== null) {
-        at += valueLength =
-          valueSize < 0
-            ? putText(value as string, bytes, at)
-            : putBytes(value as Uint8Array, valueSize, bytes, at);
-      }
-      if (key !== null) {
-        at += keyLength =
-          keySize < 0
-            ? putText(key as string, bytes, at)
-            : putBytes(key as Uint8Array, keySize, bytes, at);
-      }
-      if (headers !== null) at += putBytes(headers.bytes, headerBytes, bytes, at);
-      const entry = tail >> 2;
-      this.doubles[tail >> 3] = token;
-      ints[entry + Entry.Partition] = partition;
-      ints[entry + Entry.TicketFlags] = ticketFlags;
-      ints[entry + Entry.ValueLength] = valueLength;
-      ints[entry + Entry.KeyLength] = keyLength;
-      ints[entry + Entry.HeaderCount] = headers === null ? 0 : headers.count;
-      ints[entry + Entry.HeaderBytes] = headerBytes;
-      if (compareExchange(ints, Lease.Tail, tail, (at + 7) & ~7) === tail) return true;
+  ): boolean;
+}
+
+/** Makes a lane. It is closures, not a class, so that V8 compiles the arrays' addresses in. */
+export function makeExpressLane(): ExpressLane {
+  const memory = new ArrayBuffer(Size.Lane);
+  const ints = new Int32Array(memory);
+  const doubles = new Float64Array(memory);
+  const bytes = new Uint8Array(memory);
+  const words = new DataView(memory);
+  const encoder = Buffer.from(memory);
+
+  const putText = (text: string, at: number): number => {
+    if (text.length > (Size.Short as number)) return encoder.write(text, at);
+    let seen = 0;
+    for (let i = 0; i < text.length; i++) seen |= bytes[at + i] = text.charCodeAt(i);
+    return seen < 0x80 ? text.length : encoder.write(text, at);
+  };
+
+  const putShort = (from: Uint8Array, size: number, at: number): number => {
+    let i = 0;
+    for (; i + 4 <= size; i += 4) {
+      const word = from[i] | (from[i + 1] << 8) | (from[i + 2] << 16) | (from[i + 3] << 24);
+      words.setInt32(at + i, word, true);
     }
-    ints[Lease.Wanted] = isSmall ? 1 : 0;
-    return false;
-  }
+    for (; i < size; i++) bytes[at + i] = from[i];
+    return size;
+  };
+
+  const put = (data: Uint8Array | string, size: number, at: number): number => {
+    if (typeof data === 'string') return putText(data, at);
+    if (size <= (Size.Short as number)) return putShort(data, size, at);
+    bytes.set(size === data.length ? data : data.subarray(0, size), at);
+    return size;
+  };
+
+  return {
+    ints,
+    pass() {
+      ints[Lease.Wanted] = 0;
+    },
+    write(topic, partition, ticketFlags, token, value, valueSize, key, keySize, headers) {
+      const headerBytes = headers === null ? 0 : headers.length;
+      const contentAtMost = sizeAtMost(value, valueSize) + sizeAtMost(key, keySize) + headerBytes;
+      const isSmall = contentAtMost <= (Size.ContentMax as number);
+      const tail = ints[Lease.Tail];
+      let at = tail + Size.Entry;
+      if (
+        tail !== 0 &&
+        isSmall &&
+        at + contentAtMost <= ints[Lease.End] &&
+        topic === ints[Lease.Topic] &&
+        partition >= -1 &&
+        partition < ints[Lease.PartitionCount]
+      ) {
+        let valueLength: number = Length.Null;
+        let keyLength: number = Length.Null;
+        if (value !== null) at += valueLength = put(value, valueSize, at);
+        if (key !== null) at += keyLength = put(key, keySize, at);
+        if (headers !== null) {
+          at += (headerBytes > 4 * Size.Short ? put : putShort)(headers.bytes, headerBytes, at);
+        }
+        const entry = tail >> 2;
+        doubles[tail >> 3] = token;
+        ints[entry + Entry.Partition] = partition;
+        ints[entry + Entry.TicketFlags] = ticketFlags;
+        ints[entry + Entry.ValueLength] = valueLength;
+        ints[entry + Entry.KeyLength] = keyLength;
+        ints[entry + Entry.HeaderCount] = headers === null ? 0 : headers.count;
+        ints[entry + Entry.HeaderBytes] = headerBytes;
+        if (compareExchange(ints, Lease.Tail, tail, (at + 7) & ~7) === tail) return true;
+      }
+      ints[Lease.Wanted] = isSmall ? 1 : 0;
+      return false;
+    },
+  };
 }

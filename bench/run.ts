@@ -34,7 +34,7 @@ export function jobFor(
     idempotent: false,
     lingerMs: 5,
     queueMessages: 100_000,
-    warmUpSeconds: 0.3,
+    warmUpSeconds: 0.6,
     seconds,
     messages: Number.MAX_SAFE_INTEGER,
     ...benchCase.job,

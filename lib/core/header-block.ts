@@ -10,13 +10,41 @@ export interface OutgoingHeader {
 const INITIAL_BYTES = 4096;
 const KEPT_BYTES_MAX = 1 << 20;
 const VARINT_BYTES_MAX = 5;
-// Below this, a loop beats a call into Node.
+// Up to this, a loop beats a call into Node, and a length takes one byte.
 const SHORT = 48;
 
-/** The number of bytes that a header's value sends. */
-export function valueSize({ value, size = -1 }: OutgoingHeader): number {
-  if (typeof value === 'string') return Buffer.byteLength(value);
-  return size < 0 ? (value?.length ?? 0) : size;
+// Text counts by its UTF-16 length, which is a lower bound.
+function valueSize({ value, size = -1 }: OutgoingHeader): number {
+  if (value === null) return 0;
+  return size < 0 ? value.length : size;
+}
+
+// Each of these returns where it stopped.
+function putLength(length: number, to: Buffer, at: number): number {
+  let rest = length < 0 ? 1 : length * 2;
+  for (; rest > 0x7f; rest >>>= 7) to[at++] = rest | 0x80;
+  to[at] = rest;
+  return at + 1;
+}
+
+function putBytes(value: Uint8Array, size: number, to: Buffer, at: number): number {
+  if (size > value.length) throw new TypeError("A header's value has been freed or transferred");
+  const start = putLength(size, to, at);
+  if (size > SHORT) to.set(value.subarray(0, size), start);
+  else for (let i = 0; i < size; i++) to[start + i] = value[i];
+  return start + size;
+}
+
+function putText(text: string, to: Buffer, at: number): number {
+  const { length } = text;
+  if (length <= SHORT) {
+    let seen = 0;
+    for (let i = 0; i < length; i++) seen |= to[at + 1 + i] = text.charCodeAt(i);
+    to[at] = length * 2;
+    if (seen < 0x80) return at + 1 + length;
+  }
+  const start = putLength(Buffer.byteLength(text), to, at);
+  return start + to.write(text, start);
 }
 
 /** One message's headers in Kafka's record format, in memory that the next message reuses. */
@@ -27,53 +55,25 @@ export class HeaderBlock {
 
   /** False, and quickly, if they are certain to pass `bytesMax`. */
   encode(headers: readonly OutgoingHeader[], bytesMax: number): boolean {
+    const count = headers.length;
     let atLeast = 0;
-    for (const header of headers) {
-      const { name, value } = header;
-      atLeast += name.length + (typeof value === 'string' ? value.length : valueSize(header));
-    }
+    for (let i = 0; i < count; i++) atLeast += headers[i].name.length + valueSize(headers[i]);
     if (atLeast > bytesMax) return false;
     // A UTF-16 unit takes at most three bytes.
-    const atMost = 3 * atLeast + 2 * VARINT_BYTES_MAX * headers.length;
+    const atMost = 3 * atLeast + 2 * VARINT_BYTES_MAX * count;
     if (atMost > this.bytes.length || this.bytes.length > KEPT_BYTES_MAX)
       this.bytes = Buffer.allocUnsafeSlow(Math.max(atMost, INITIAL_BYTES));
-    this.length = 0;
-    this.count = headers.length;
-    for (const header of headers) {
-      this.#writeText(header.name);
-      if (header.value === null) this.#writeLength(-1);
-      else if (typeof header.value === 'string') this.#writeText(header.value);
-      else this.#writeBytes(header.value, valueSize(header));
+    const { bytes } = this;
+    let at = 0;
+    for (let i = 0; i < count; i++) {
+      const { name, value } = headers[i];
+      at = putText(name, bytes, at);
+      if (value === null) at = putLength(-1, bytes, at);
+      else if (typeof value === 'string') at = putText(value, bytes, at);
+      else at = putBytes(value, valueSize(headers[i]), bytes, at);
     }
+    this.length = at;
+    this.count = count;
     return true;
-  }
-
-  #writeLength(length: number): void {
-    let rest = length < 0 ? 1 : length * 2;
-    for (; rest > 0x7f; rest >>>= 7) this.bytes[this.length++] = rest | 0x80;
-    this.bytes[this.length++] = rest;
-  }
-
-  #writeBytes(value: Uint8Array, size: number): void {
-    this.#writeLength(size);
-    const { bytes, length } = this;
-    if (size > SHORT) bytes.set(value.subarray(0, size), length);
-    else for (let i = 0; i < size; i++) bytes[length + i] = value[i];
-    this.length += size;
-  }
-
-  #writeText(text: string): void {
-    const { bytes, length } = this;
-    if (text.length <= SHORT) {
-      let seen = 0;
-      for (let i = 0; i < text.length; i++) seen |= bytes[length + 1 + i] = text.charCodeAt(i);
-      if (seen < 0x80) {
-        this.#writeLength(text.length);
-        this.length += text.length;
-        return;
-      }
-    }
-    this.#writeLength(Buffer.byteLength(text));
-    this.length += bytes.write(text, this.length);
   }
 }

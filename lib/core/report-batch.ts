@@ -12,6 +12,10 @@ export interface Load {
 
 const TICKET_BYTES = 16;
 const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined | Ticket.Foreign | Ticket.Blameless;
+// What `subarray` constructs, without the lookups that it repeats for every message.
+type SliceConstructor = new (memory: ArrayBufferLike, at: number, length: number) => Buffer;
+const Slice = (Buffer as unknown as { [Symbol.species]: SliceConstructor })[Symbol.species];
+
 const enum Place {
   Timestamp,
   Key,
@@ -27,8 +31,23 @@ class RecordReader {
     public at: number,
   ) {}
 
+  // For lengths, which fit 31 bits.
+  length(): number {
+    const { bytes } = this;
+    let bits = 0;
+    for (let shift = 0, byte = 0x80; byte > 0x7f; shift += 7) {
+      byte = bytes[this.at++];
+      bits |= (byte & 0x7f) << shift;
+    }
+    return (bits >>> 1) ^ -(bits & 1);
+  }
+
+  skipVarint(): void {
+    while (this.bytes[this.at++] > 0x7f);
+  }
+
   // Arithmetic rather than shifts, as a timestamp's delta may pass 32 bits.
-  varint(): number {
+  timestampDelta(): number {
     let byte = this.bytes[this.at++];
     const isNegative = (byte & 1) === 1;
     let magnitude = (byte & 0x7f) >> 1;
@@ -40,12 +59,13 @@ class RecordReader {
   }
 
   field(): Buffer | null {
-    const length = this.varint();
+    const length = this.length();
     return length < 0 ? null : this.bytes.subarray(this.at, (this.at += length));
   }
 }
 
 interface Pack {
+  readonly memory: ArrayBufferLike;
   readonly bytes: Buffer;
   readonly doubles: Float64Array;
   readonly ints: Int32Array;
@@ -86,9 +106,11 @@ export class ReportBatch implements MessageSource {
 
   /** The batches of a pack, in order. There is at least one. */
   static unpack(bytes: Buffer): ReportBatch[] {
-    const doubles = new Float64Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 3);
-    const ints = new Int32Array(bytes.buffer, bytes.byteOffset, bytes.length >>> 2);
-    const pack = { bytes, doubles, ints };
+    // A pack has its memory to itself.
+    const memory = bytes.buffer;
+    const doubles = new Float64Array(memory, 0, bytes.length >>> 3);
+    const ints = new Int32Array(memory, 0, bytes.length >>> 2);
+    const pack = { memory, bytes, doubles, ints };
     const descriptorsEnd = doubles[Descriptor.TicketsAt] / doubles.BYTES_PER_ELEMENT;
     const batches = [];
     for (let at = 0; at < descriptorsEnd; at += Descriptor.Size) {
@@ -142,7 +164,7 @@ export class ReportBatch implements MessageSource {
 
   createTime(index: number): number {
     const reader = new RecordReader(this.#pack.bytes, this.#place(index, Place.Timestamp));
-    return this.#read(Descriptor.BaseTimestamp) + reader.varint();
+    return this.#read(Descriptor.BaseTimestamp) + reader.timestampDelta();
   }
 
   payload(index: number): Buffer | null {
@@ -167,7 +189,7 @@ export class ReportBatch implements MessageSource {
       this.#pack.bytes,
       this.#place(index, Place.Value) + packedBytes,
     );
-    return Array.from({ length: reader.varint() }, () => ({
+    return Array.from({ length: reader.length() }, () => ({
       name: reader.field()?.toString() ?? '',
       value: reader.field(),
     }));
@@ -211,7 +233,7 @@ export class ReportBatch implements MessageSource {
   }
 
   #slice(at: number, length: number): Buffer | null {
-    return length < 0 ? null : this.#pack.bytes.subarray(at, at + length);
+    return length < 0 ? null : new Slice(this.#pack.memory, at, length);
   }
 
   #place(index: number, place: Place): number {
@@ -222,15 +244,15 @@ export class ReportBatch implements MessageSource {
     const places = new Int32Array(this.count * Place.Size);
     const reader = new RecordReader(this.#pack.bytes, this.#read(Descriptor.RecordsAt) | 0);
     for (let index = 0, at = 0; index < this.count; index++, at += Place.Size) {
-      const length = reader.varint();
+      const length = reader.length();
       const end = reader.at + length;
       places[at + Place.Timestamp] = ++reader.at; // Past the attributes.
-      reader.varint();
-      reader.varint(); // The offset's delta.
-      const keyLength = (places[at + Place.KeyLength] = reader.varint());
+      reader.skipVarint();
+      reader.skipVarint(); // The offset's delta.
+      const keyLength = (places[at + Place.KeyLength] = reader.length());
       places[at + Place.Key] = reader.at;
       reader.at += Math.max(0, keyLength);
-      const valueLength = (places[at + Place.ValueLength] = reader.varint());
+      const valueLength = (places[at + Place.ValueLength] = reader.length());
       places[at + Place.Value] = reader.at;
       // A pack leaves out the payloads that their senders hold.
       reader.at = this.flags(index) & Ticket.PayloadIsHeld ? end - valueLength : end;

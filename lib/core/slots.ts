@@ -48,17 +48,18 @@ export class Slots {
   }
 
   payload(slot: number): Uint8Array | null {
-    return this.#payloads[slot] ?? null;
+    return this.#payloads[slot];
   }
 
   awaiter(slot: number): Awaiter | null {
-    return this.#awaiters[slot] ?? null;
+    return this.#awaiters[slot];
   }
 
   /** Ends a slot. A payload to free is freed now, or else added to `freeLater`. */
   vacate(slot: number, freeLater?: Uint8Array[]): void {
     const payload = this.#payloads[slot];
-    if (payload && this.#toFree.size > 0 && this.#toFree.delete(slot)) {
+    // The payload is looked at last: by now it has left the processor's caches.
+    if (this.#toFree.size > 0 && this.#toFree.delete(slot) && payload) {
       if (freeLater) freeLater.push(payload);
       else free(payload);
     }

@@ -33,6 +33,16 @@ void for_each_stretch(const Batch& batch, Take take) {
   take(Bytes(from, batch.records.data() + batch.records.size()));
 }
 
+size_t packed_size(const Batch& batch) {
+  // Usual for large payloads, whose records are slow to walk: each is in another cache line.
+  const auto is_held = [](const Ticket& ticket) { return ticket.has(Ticket::kPayloadIsHeld); };
+  if (std::ranges::all_of(batch.tickets, is_held))
+    return batch.records.size() - static_cast<size_t>(batch.value_bytes);
+  size_t size = 0;
+  for_each_stretch(batch, [&](Bytes stretch) { size += stretch.size(); });
+  return size;
+}
+
 void copy_tickets(const Batch& batch, HandleId reader, Ticket* out) {
   std::ranges::copy(batch.tickets, out);
   const Outcome& outcome = batch.outcome;
@@ -66,7 +76,7 @@ Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleI
   for (const Report& report : reports) {
     bytes_at += report.batch->count() * sizeof(Ticket);
     byte_count += report.batch->outcome.detail.size();
-    for_each_stretch(*report.batch, [&](Bytes stretch) { byte_count += stretch.size(); });
+    byte_count += packed_size(*report.batch);
   }
   const auto pack = Napi::Buffer<uint8_t>::New(env, bytes_at + byte_count);
   uint8_t* const start = pack.Data();

@@ -8,6 +8,19 @@ constexpr Micros kBatchOpenMin = 100 * kMillisecond;
 
 constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
 
+// A batch's memory has left the caches by the time it is reused, and stores would queue for it.
+void prefetch_room([[maybe_unused]] const Batch& batch) {
+#ifdef __GNUC__
+  constexpr size_t kLine = 64;
+  const size_t end = std::min(batch.records.size() + 5 * kLine, batch.records.capacity());
+  for (size_t at = batch.records.size() + 3 * kLine; at < end; at += kLine)
+    __builtin_prefetch(batch.records.data() + at, 1);
+  constexpr size_t kTicketsAhead = kLine / sizeof(Ticket);
+  if (batch.count() + kTicketsAhead < batch.tickets.capacity())
+    __builtin_prefetch(batch.tickets.data() + batch.count() + kTicketsAhead, 1);
+#endif
+}
+
 }  // namespace
 
 Intake::Intake(Context& context, Topics& topics, Session& session, Backlog& backlog, Sender& sender)
@@ -110,6 +123,7 @@ void Intake::append(Partition& partition, const Message& message) {
     batch = &backlog_.open(partition);
     batch->append(message, bytes_max);
   }
+  prefetch_room(*batch);
   const bool full = batch->count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch->records.size() >= bytes_max;
   if (full) backlog_.seal(partition);

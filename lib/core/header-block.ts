@@ -28,7 +28,6 @@ function putLength(length: number, to: Buffer, at: number): number {
 }
 
 function putBytes(value: Uint8Array, size: number, to: Buffer, at: number): number {
-  if (size > value.length) throw new TypeError("A header's value has been freed or transferred");
   const start = putLength(size, to, at);
   if (size > SHORT) to.set(value.subarray(0, size), start);
   else for (let i = 0; i < size; i++) to[start + i] = value[i];

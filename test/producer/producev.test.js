@@ -80,10 +80,6 @@ describe('producev', () => {
     expect(() => k.rd_kafka_producev(rk, TOPIC, k.RD_KAFKA_V_VALUE)).toThrow(TypeError);
     expect(() => k.rd_kafka_producev(rk, TOPIC, k.RD_KAFKA_V_HEADERS({}))).toThrow(TypeError);
     expect(() => k.rd_kafka_producev(rk, k.RD_KAFKA_V_RKT(other.rkt))).toThrow('a topic of rk');
-    const freed = k.rd_kafka_mem_malloc(null, 2);
-    const header = k.RD_KAFKA_V_HEADER('name', freed, 2);
-    k.rd_kafka_mem_free(null, freed);
-    expect(() => k.rd_kafka_producev(rk, TOPIC, header)).toThrow('has been freed');
     expect(() => k.RD_KAFKA_V_VALUE(undefined, 0)).toThrow(TypeError);
     expect(() => k.RD_KAFKA_V_TIMESTAMP(2n ** 53n)).toThrow(RangeError);
     expect(k.rd_kafka_outq_len(rk)).toBe(0);

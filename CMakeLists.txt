@@ -40,14 +40,19 @@ if(NOT CMAKE_JS_VERSION)
   return()
 endif()
 
-add_library(rdkafka_shim MODULE ${SHIM_SOURCES} ${CMAKE_JS_SRC})
+read_manifest(units SHIM_UNITS)
+add_library(rdkafka_shim MODULE ${SHIM_UNITS} ${CMAKE_JS_SRC})
 set_target_properties(rdkafka_shim PROPERTIES
   PREFIX "" SUFFIX ".node" CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
 target_include_directories(rdkafka_shim SYSTEM PRIVATE ${CMAKE_JS_INC} node_modules/node-addon-api)
 target_compile_definitions(rdkafka_shim PRIVATE NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS
     NODE_ADDON_API_CPP_EXCEPTIONS_ALL NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
-target_link_libraries(rdkafka_shim PRIVATE ${SHIM_ARCHIVES} ${CMAKE_JS_LIB})
 # binding.gyp gives the reasons for these.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  target_compile_options(rdkafka_shim PRIVATE
+    -Wno-maybe-uninitialized -Wno-restrict -Wno-subobject-linkage)
+endif()
+target_link_libraries(rdkafka_shim PRIVATE ${SHIM_ARCHIVES} ${CMAKE_JS_LIB})
 if(WIN32)
   target_link_libraries(rdkafka_shim PRIVATE ws2_32)
 elseif(APPLE)

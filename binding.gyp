@@ -2,7 +2,7 @@
   "targets": [
     {
       "target_name": "rdkafka_shim",
-      "sources": ["<!@(node scripts/build/manifest.js sources)"],
+      "sources": ["<!@(node scripts/build/manifest.js units)"],
       "include_dirs": [
         "native",
         "<!(node -p \"require('node-addon-api').include_dir\")",
@@ -23,6 +23,11 @@
         "-Wall",
         "-Wextra",
         "-Wno-missing-field-initializers",
+        # GCC 12 raises these inside the standard library, for correct code.
+        "-Wno-maybe-uninitialized",
+        "-Wno-restrict",
+        # A folder's sources are compiled as one file, where this takes each for a header.
+        "-Wno-subobject-linkage",
         "-fvisibility=hidden",
         "-fvisibility-inlines-hidden",
       ],

@@ -8,6 +8,7 @@ const { parseArgs } = require('node:util');
 const { nodePrefix } = require('./build/addon');
 const { ROOT, listFiles, manifest } = require('./build/manifest');
 const { requirePrograms, setUpNodeModules } = require('./build/setup');
+const { joinByFolder } = require('./build/units');
 
 /** @typedef {{ name: string, command: string[] }} Job */
 
@@ -67,7 +68,10 @@ function clangTidyJobs(files) {
     '-isystemnode_modules/node-addon-api',
     `-isystem${nodePrefix() ?? '/usr'}/include/node`,
   ];
-  return sources.map((file) => ({
+  // Each fuzzer defines the same entry point.
+  const isFuzzer = (/** @type {string} */ file) => file.endsWith('_fuzzer.cpp');
+  const others = sources.filter((file) => !isFuzzer(file));
+  return [...joinByFolder(ROOT, others, 'lint'), ...sources.filter(isFuzzer)].map((file) => ({
     name: `${CLANG_TIDY} ${file}`,
     command: [CLANG_TIDY, '--quiet', file, '--', ...flags],
   }));

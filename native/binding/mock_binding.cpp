@@ -5,8 +5,6 @@
 namespace shim {
 namespace {
 
-using mock::Cluster;
-
 // Reading an argument of the wrong type throws.
 class Arguments {
  public:
@@ -87,14 +85,14 @@ class ClusterObject {
 
   // The result becomes JavaScript values after the cluster's lock is released.
   template <class Result>
-  void method(const char* name, Result (*use)(Cluster&, const Arguments&)) {
+  void method(const char* name, Result (*use)(mock::Cluster&, const Arguments&)) {
     listener_method(name, [use](mock::Listener& listener, const Arguments& in) {
       if constexpr (std::is_void_v<Result>) {
-        listener.with_cluster([&](Cluster& cluster) { use(cluster, in); });
+        listener.with_cluster([&](mock::Cluster& cluster) { use(cluster, in); });
         return in.env().Undefined();
       } else {
         Result result{};
-        listener.with_cluster([&](Cluster& cluster) { result = use(cluster, in); });
+        listener.with_cluster([&](mock::Cluster& cluster) { result = use(cluster, in); });
         return to_js(in.env(), result);
       }
     });
@@ -112,36 +110,39 @@ using In = const Arguments&;
 
 void add_topic_controls(ClusterObject& js) {
   js.method(
-      "createTopic", +[](Cluster& cluster, In in) {
+      "createTopic", +[](mock::Cluster& cluster, In in) {
         return cluster.topics().create(in.text(0), in.int32(1), in.int32(2));
       });
   js.method(
-      "deleteTopic", +[](Cluster& cluster, In in) { return cluster.topics().remove(in.text(0)); });
+      "deleteTopic",
+      +[](mock::Cluster& cluster, In in) { return cluster.topics().remove(in.text(0)); });
   js.method(
-      "addPartitions", +[](Cluster& cluster, In in) {
+      "addPartitions", +[](mock::Cluster& cluster, In in) {
         return cluster.topics().add_partitions(in.text(0), in.int32(1));
       });
   js.method(
-      "setTopicError",
-      +[](Cluster& cluster, In in) { return cluster.topics().set_error(in.text(0), in.code(1)); });
+      "setTopicError", +[](mock::Cluster& cluster, In in) {
+        return cluster.topics().set_error(in.text(0), in.code(1));
+      });
   js.method(
-      "setLeader", +[](Cluster& cluster, In in) {
+      "setLeader", +[](mock::Cluster& cluster, In in) {
         return cluster.topics().set_leader(in.text(0), in.int32(1), in.int32(2));
       });
   js.method(
-      "setLogAppendTime", +[](Cluster& cluster, In in) {
+      "setLogAppendTime", +[](mock::Cluster& cluster, In in) {
         return cluster.topics().set_log_append_time(in.text(0), in.truth(1));
       });
   js.method(
       "setAutoCreateTopics",
-      +[](Cluster& cluster, In in) { cluster.settings().auto_create_topics = in.truth(0); });
+      +[](mock::Cluster& cluster, In in) { cluster.settings().auto_create_topics = in.truth(0); });
   js.method(
-      "setBatchBytesMax", +[](Cluster& cluster, In in) {
+      "setBatchBytesMax", +[](mock::Cluster& cluster, In in) {
         cluster.settings().batch_bytes_max = static_cast<size_t>(in.int32(0));
       });
-  js.method("forgetProducers", +[](Cluster& cluster, In) { cluster.topics().forget_producers(); });
   js.method(
-      "records", +[](Cluster& cluster, In in) {
+      "forgetProducers", +[](mock::Cluster& cluster, In) { cluster.topics().forget_producers(); });
+  js.method(
+      "records", +[](mock::Cluster& cluster, In in) {
         using enum mock::Isolation;
         return cluster.topics().records(in.text(0), in.int32(1),
                                         in.truth(2) ? ReadCommitted : ReadUncommitted);
@@ -153,46 +154,49 @@ void add_broker_controls(ClusterObject& js) {
     return to_js(in.env(), listener.set_up(in.int32(0), in.truth(1)));
   });
   js.method(
-      "setAddress", +[](Cluster& cluster, In in) {
+      "setAddress", +[](mock::Cluster& cluster, In in) {
         return cluster.set_address(in.int32(0), in.text(1), in.int32(2));
       });
   js.method(
-      "setRtt", +[](Cluster& cluster, In in) { return cluster.set_rtt(in.int32(0), in.int32(1)); });
+      "setRtt",
+      +[](mock::Cluster& cluster, In in) { return cluster.set_rtt(in.int32(0), in.int32(1)); });
   js.method(
-      "setThrottle",
-      +[](Cluster& cluster, In in) { return cluster.set_throttle(in.int32(0), in.int32(1)); });
+      "setThrottle", +[](mock::Cluster& cluster, In in) {
+        return cluster.set_throttle(in.int32(0), in.int32(1));
+      });
   js.method(
       "setStale",
-      +[](Cluster& cluster, In in) { return cluster.set_stale(in.int32(0), in.truth(1)); });
+      +[](mock::Cluster& cluster, In in) { return cluster.set_stale(in.int32(0), in.truth(1)); });
   js.method(
-      "setApiVersions", +[](Cluster& cluster, In in) {
+      "setApiVersions", +[](mock::Cluster& cluster, In in) {
         cluster.set_api_versions(in.int16(0), in.int16(1), in.int16(2));
       });
   js.method(
-      "pushFault", +[](Cluster& cluster, In in) {
+      "pushFault", +[](mock::Cluster& cluster, In in) {
         return cluster.push_fault(in.int32(0), in.int16(1), {in.code(2), in.int32(3), in.truth(4)});
       });
   js.method(
       "clearFaults",
-      +[](Cluster& cluster, In in) { cluster.clear_faults(in.int32(0), in.int16(1)); });
+      +[](mock::Cluster& cluster, In in) { cluster.clear_faults(in.int32(0), in.int16(1)); });
   js.method(
-      "requestCount",
-      +[](Cluster& cluster, In in) { return cluster.request_count(in.int32(0), in.int16(1)); });
+      "requestCount", +[](mock::Cluster& cluster, In in) {
+        return cluster.request_count(in.int32(0), in.int16(1));
+      });
 }
 
 void add_transaction_controls(ClusterObject& js) {
   js.method(
-      "setCoordinator", +[](Cluster& cluster, In in) {
+      "setCoordinator", +[](mock::Cluster& cluster, In in) {
         cluster.set_coordinator(static_cast<int8_t>(in.int32(0)), in.text(1), in.int32(2));
       });
   js.method(
       "setTransactionVersion",
-      +[](Cluster& cluster, In in) { cluster.coordinator().set_version2(in.int32(0) >= 2); });
+      +[](mock::Cluster& cluster, In in) { cluster.coordinator().set_version2(in.int32(0) >= 2); });
   js.method(
       "setFirstEpoch",
-      +[](Cluster& cluster, In in) { cluster.coordinator().set_first_epoch(in.int16(0)); });
+      +[](mock::Cluster& cluster, In in) { cluster.coordinator().set_first_epoch(in.int16(0)); });
   js.method(
-      "committedOffset", +[](Cluster& cluster, In in) {
+      "committedOffset", +[](mock::Cluster& cluster, In in) {
         return cluster.coordinator()
             .committed_offset(in.text(0), {in.text(1), in.int32(2)})
             .value_or(-1);

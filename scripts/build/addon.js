@@ -3,6 +3,7 @@ const { existsSync, readFileSync, writeFileSync } = require('node:fs');
 const path = require('node:path');
 const { isOnPath, runTool } = require('./commands');
 const { ROOT, manifest } = require('./manifest');
+const { joinByFolder } = require('./units');
 
 const STAMP = path.join(ROOT, 'build', 'configured.json');
 
@@ -22,6 +23,7 @@ function buildAddon(nodeGyp) {
   };
   const gyp = readFileSync(path.join(ROOT, 'binding.gyp'), 'utf8');
   const inputs = JSON.stringify([manifest(), gyp, ROOT, process.execPath, process.version, env]);
+  joinByFolder(ROOT, manifest().sources);
   if (!existsSync(STAMP) || readFileSync(STAMP, 'utf8') !== inputs) {
     runTool(nodeGyp, ['configure', '--loglevel=error'], env);
     writeFileSync(STAMP, inputs);

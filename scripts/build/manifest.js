@@ -1,8 +1,9 @@
 // What the native build is made of. binding.gyp and CMakeLists.txt both read it, a list at a time:
-//   node scripts/build/manifest.js sources|defines|includeDirs|archives
+//   node scripts/build/manifest.js sources|units|defines|includeDirs|archives
 const { readdirSync } = require('node:fs');
 const path = require('node:path');
 const { detectCodecs } = require('./codecs');
+const { joinByFolder } = require('./units');
 
 // By name, so that this file's compiled copy under out/ finds the same folder.
 const ROOT = path.dirname(require.resolve('rdkafka-shim/package.json'));
@@ -35,6 +36,9 @@ function manifest() {
   };
 }
 
-if (require.main === module) console.log(manifest()[process.argv[2]].join('\n'));
+if (require.main === module) {
+  const [lists, name] = [manifest(), process.argv[2]];
+  console.log((name === 'units' ? joinByFolder(ROOT, lists.sources) : lists[name]).join('\n'));
+}
 
 module.exports = { ROOT, listFiles, manifest };

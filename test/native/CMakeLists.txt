@@ -55,7 +55,7 @@ add_library(shim_core STATIC ${SHIM_SOURCES})
 target_link_libraries(shim_core
   PUBLIC ${SHIM_ARCHIVES} ${UV_LIBRARY} OpenSSL::SSL ZLIB::ZLIB Threads::Threads)
 target_compile_options(shim_core PRIVATE ${hot_options})
-compile_folders_whole(shim_core mock producer protocol)
+compile_folders_whole(shim_core codec mock net producer protocol)
 
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp simulator/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")

@@ -24,9 +24,10 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
 
   const Engine::Access producer(shared->engine);
   Mailboxes& mailboxes = producer->mailboxes();
-  const auto id = mailboxes.open(notice_kinds, [port, &mailboxes] {
+  const auto id = mailboxes.open(notice_kinds, [port, &mailboxes, &engine = shared->engine] {
     port->publish(mailboxes[port->id_]);
     port->waker_->wake();
+    engine.notify_after_unlock(port->waker_->woken());
   });
   if (!id) {
     port->waker_->close();

@@ -32,13 +32,12 @@ void Waker::wake() {
     wait_due_ = true;
     first = !std::exchange(callback_due_, true);
   }
-  woken_.notify_one();
   if (first) uv_async_send(&async_);
 }
 
 void Waker::wait(Micros timeout) {
   std::unique_lock lock(mutex_);
-  woken_.wait_for(lock, std::chrono::microseconds(timeout), [this] { return wait_due_; });
+  woken_->wait_for(lock, std::chrono::microseconds(timeout), [this] { return wait_due_; });
   wait_due_ = false;
 }
 

@@ -5,6 +5,7 @@
 
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 
 #include "producer/instant.h"
@@ -24,7 +25,9 @@ class Waker {
   Waker(const Waker&) = delete;
   Waker& operator=(const Waker&) = delete;
 
+  // From another thread, a blocked `wait` ends only once `woken` is notified too.
   void wake();
+  const std::shared_ptr<std::condition_variable>& woken() const { return woken_; }
 
   // Returns early for a wake since the last wait.
   void wait(Micros timeout);
@@ -57,7 +60,8 @@ class Waker {
   bool closed_ = false;
 
   std::mutex mutex_;  // Guards what follows.
-  std::condition_variable woken_;
+  const std::shared_ptr<std::condition_variable> woken_ =
+      std::make_shared<std::condition_variable>();
   bool wait_due_ = false;
   bool callback_due_ = false;
 };

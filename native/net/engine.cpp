@@ -44,17 +44,22 @@ Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup loo
 void Engine::stop() {
   std::call_once(stopped_, [this] {
     {
-      const std::lock_guard lock(mutex_);
+      std::unique_lock lock(mutex_);
       stopping_ = true;
       wake_io_thread();
+      leave(lock);
     }
     thread_.join();
   });
 }
 
-void Engine::wake_io_thread() {
-  sleeping_until_ = 0;
-  uv_async_send(&wakeup_);
+void Engine::unlock_and_wake(std::unique_lock<std::mutex>& lock) {
+  const auto conditions = std::exchange(conditions_due_, {});
+  std::unique_lock wakeup_lock(wakeup_mutex_, std::defer_lock);
+  if (std::exchange(io_wake_due_, false)) wakeup_lock.lock();
+  lock.unlock();
+  if (wakeup_lock) uv_async_send(&wakeup_);
+  for (const auto& condition : conditions) condition->notify_one();
 }
 
 void Engine::run() {
@@ -80,7 +85,7 @@ std::optional<Micros> Engine::turn() {
   std::vector<Command> commands;
   Micros wait = 0;
   {
-    const std::lock_guard lock(mutex_);
+    std::unique_lock lock(mutex_);
     if (stopping_) return std::nullopt;
     const Instant now = monotonic_now();
     enter(now);
@@ -92,6 +97,7 @@ std::optional<Micros> Engine::turn() {
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
     if (lane_.in_burst(now)) sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kLease);
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
+    leave(lock);
   }
   for (Command& command : commands) carry_out(std::move(command));
   return wait;
@@ -117,6 +123,7 @@ void Engine::shut_down() {
   resolver_.stop();
   compression_.stop();
   connections_.clear();
+  const std::lock_guard lock(wakeup_mutex_);
   uv_close(as_handle(wakeup_), nullptr);
   uv_close(as_handle(timer_), nullptr);
   while (uv_run(&loop_, UV_RUN_DEFAULT) != 0) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <condition_variable>
 #include <map>
 #include <mutex>
 #include <thread>
@@ -36,6 +37,7 @@ class Engine final : private ConnectionObserver {
     ~Access() {
       engine_.producer_.wake_handles();
       if (engine_.producer_.poll_deadline() < engine_.sleeping_until_) engine_.wake_io_thread();
+      engine_.leave(lock_);
     }
 
     // See `ExpressLane::lease`.
@@ -52,8 +54,14 @@ class Engine final : private ConnectionObserver {
 
    private:
     Engine& engine_;
-    std::lock_guard<std::mutex> lock_;
+    std::unique_lock<std::mutex> lock_;
   };
+
+  // Call with the lock. A thread that is woken before the lock is free often takes over the
+  // processor, only to block on it. The condition is shared, as its owner may be gone by then.
+  void notify_after_unlock(std::shared_ptr<std::condition_variable> condition) {
+    conditions_due_.push_back(std::move(condition));
+  }
 
   // Ends the threads and connections, without waiting on the network. The producer stays usable,
   // but sends nothing. Any thread but the engine's own may call it, any number of times.
@@ -66,8 +74,18 @@ class Engine final : private ConnectionObserver {
     producer_.advance(now);
   }
 
+  // The last: gives it up, and wakes the threads that are due.
+  void leave(std::unique_lock<std::mutex>& lock) {
+    if (io_wake_due_ || !conditions_due_.empty()) unlock_and_wake(lock);
+  }
+
+  void wake_io_thread() {
+    sleeping_until_ = 0;
+    io_wake_due_ = true;
+  }
+
+  void unlock_and_wake(std::unique_lock<std::mutex>& lock);
   void run();
-  void wake_io_thread();
   std::optional<Micros> turn();
   void carry_out(Command command);
   void shut_down();
@@ -80,11 +98,15 @@ class Engine final : private ConnectionObserver {
   void frame_arrived(ConnectionId connection, Bytes frame) override;
   void closed(ConnectionId connection, const Failure& why) override;
 
-  std::mutex mutex_;  // Guards the next four.
+  std::mutex mutex_;  // Guards this group.
   Producer producer_;
   ExpressLane lane_;
   Instant sleeping_until_ = 0;  // 0 while the IO thread is sure to look again unasked.
   bool stopping_ = false;
+  bool io_wake_due_ = false;
+  std::vector<std::shared_ptr<std::condition_variable>> conditions_due_;
+
+  std::mutex wakeup_mutex_;  // Keeps `wakeup_` open for a thread that is about to signal it.
 
   // The IO thread's own.
   const std::string name_;

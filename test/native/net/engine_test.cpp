@@ -157,6 +157,78 @@ TEST_F(ThreadedEngine, StopsUnderLoadFromSeveralThreads) {
   EXPECT_EQ(ledger_.entries().back().error, LocalDestroy);
 }
 
+TEST_F(ThreadedEngine, LooksANameUpAgainForEachAttempt) {
+  const auto lookups = std::make_shared<std::atomic<int>>(0);
+  const int32_t old_port = listener_.port(3);
+  listener_.set_up(3, false);
+  start(
+      [lookups, old_port](Connect target, int family) {
+        // At first the name leads to a broker that has stopped.
+        if (++*lookups < 3) target.port = static_cast<uint16_t>(old_port);
+        target.host = "127.0.0.1";
+        return Resolver::system_lookup(target, family);
+      },
+      "broker.invalid");
+  produce(kOwner, 1);
+  flush(kOwner);
+  EXPECT_GE(*lookups, 3);
+  stop_and_check();
+}
+
+TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
+  constexpr int kMessages = 20'000;
+  struct Lane {
+    LaneMemory memory{};
+    alignas(8) std::array<uint8_t, LaneMemory::kBytes> rest{};
+  };
+  const auto lanes = std::make_unique<std::array<Lane, kHandlesMax>>();
+  std::atomic<int> by_lane = 0;
+  const Instant burst_at = monotonic_now();
+  start();
+  serve_until(kOwner, [this](Producer& producer) {
+    producer.mailboxes()[kOwner].alarm.set(monotonic_now() + kMillisecond);
+    return topic_->partition_count > 0;
+  });
+  const auto send = [&](HandleId handle) {
+    LaneMemory& lane = lanes->at(handle).memory;
+    for (int32_t number = 0; number < kMessages; number++) {
+      constexpr int32_t kStep = sizeof(LaneMemory::Entry) + 8;
+      const auto* value = reinterpret_cast<const uint8_t*>(&number);
+      if (int32_t tail = lane.tail; tail != LaneMemory::kClosed && tail + kStep <= lane.end) {
+        const LaneMemory::Entry entry{0, handle, 0, sizeof(number), -1, 0, 0};
+        uint8_t* at = reinterpret_cast<uint8_t*>(&lane) + tail;
+        std::memcpy(at, &entry, sizeof(entry));
+        std::memcpy(at + sizeof(entry), value, sizeof(number));
+        if (lane.tail.compare_exchange_strong(tail, tail + kStep)) {
+          by_lane++;
+          continue;
+        }
+      }
+      // One time for all makes it a burst, however slowly this runs.
+      Message message{{.value = {value, sizeof(number)}}, handle, 1, burst_at};
+      message.ticket.sender = handle;
+      const Engine::Access producer(*engine_);
+      ASSERT_EQ(producer->produce(*topic_, message), NoError);
+      producer.lease_lane(lane, *topic_, message, 1);
+    }
+    flush(handle);
+  };
+  on_every_handle(send, [] {});
+  engine_->stop();
+  EXPECT_GT(by_lane, 0);
+  listener_.with_cluster([&](mock::Cluster& cluster) {
+    for (int32_t partition = 0; partition < static_cast<int32_t>(kHandlesMax); partition++) {
+      const auto log = cluster.topics().records("t", partition);
+      ASSERT_EQ(log.size(), kMessages);
+      for (int32_t number = 0; const auto& record : log) {
+        ASSERT_EQ(record.value,
+                  std::string(reinterpret_cast<const char*>(&number), sizeof(number)));
+        number++;
+      }
+    }
+  });
+}
+
 TEST_F(ThreadedEngine, DoesNotWaitForANameLookup) {
   const auto gates = std::make_shared<std::array<std::promise<void>, 2>>();
   auto& [entered, released] = *gates;

@@ -28,7 +28,7 @@ export interface Extras {
 }
 
 /** A message whose arguments are checked. Sizes are those of `checkBytes`. */
-export type Outgoing = [
+type Outgoing = [
   topic: Topic,
   partition: number,
   flags: number,
@@ -57,8 +57,8 @@ function sizeAtLeast(data: Bytes, size: number): number {
   return Math.min(INT32_MAX, typeof data === 'string' ? data.length : size);
 }
 
-/** Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
-export function refusalOf(
+// Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue.
+function refusalOf(
   client: Client,
   payload: Bytes,
   size: number,
@@ -188,8 +188,8 @@ export function offer(
   return 0;
 }
 
-// Sends that wait for room come first.
-function offerInTurn(...message: Outgoing): rd_kafka_resp_err_t {
+/** As `offer`, except that sends that wait for room come first. */
+export function offerInTurn(...message: Outgoing): rd_kafka_resp_err_t {
   const [{ client }, , , payload, size, key, keySize] = message;
   if (client.sends.size === 0) return offer(...message);
   return refusalOf(client, payload, size, key, keySize) || RD_KAFKA_RESP_ERR__QUEUE_FULL;

@@ -16,7 +16,7 @@ import {
 } from '../api/message';
 import { type rd_kafka_topic_t, topicOf } from '../api/topic';
 import { RD_KAFKA_OFFSET_INVALID } from '../api/topic-partition';
-import { areExclusive, type Extras, offer, refusalOf } from '../core/enqueue';
+import { areExclusive, type Extras, offer, offerInTurn } from '../core/enqueue';
 import { MessageFlag } from '../core/layout';
 import type { WaitingSend } from '../core/send-queue';
 import type { Awaiter } from '../core/slots';
@@ -63,15 +63,10 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
   ) {}
 
   start(signal?: AbortSignal): void {
-    const { client } = this.topic;
-    let code: rd_kafka_resp_err_t = RD_KAFKA_RESP_ERR__INVALID_ARG;
-    if (!areExclusive(this.flags)) {
-      code =
-        client.sends.size === 0
-          ? this.offer()
-          : refusalOf(client, this.payload, this.size, this.key, this.keySize) ||
-            RD_KAFKA_RESP_ERR__QUEUE_FULL;
-    }
+    const { topic, partition, flags, payload, size, key, keySize, opaque } = this;
+    const code = areExclusive(flags)
+      ? RD_KAFKA_RESP_ERR__INVALID_ARG
+      : offerInTurn(topic, partition, flags, payload, size, key, keySize, opaque, this);
     if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) this.#wait(signal);
     else this.leave(code);
   }

@@ -1,5 +1,5 @@
 // What `rd_kafka_produce` accepts, and how long a message holds its room.
-const { createTopic, readBack } = require('../../../support/kafka');
+const { brokers, createTopic, readBack } = require('../../../support/kafka');
 
 const LINGER_LONG = { 'linger.ms': 200_000 };
 const RECORD_OVERHEAD = 36;
@@ -113,9 +113,13 @@ module.exports = {
   },
 
   async 'without a report callback nothing needs polling'({ k, see, open, send, name, waitUntil }) {
-    const producer = open({}, (conf) => k.rd_kafka_conf_set_dr_msg_cb(conf, null));
+    // With no broker yet, the metadata cannot win the race and refuse the first message.
+    const producer = open({ 'bootstrap.servers': '' }, (conf) =>
+      k.rd_kafka_conf_set_dr_msg_cb(conf, null),
+    );
     const rkt = producer.topic(await createTopic());
     see('results', [send(rkt, { partition: 9 }), send(rkt)]);
+    producer.addBrokers(brokers);
     waitUntil(() => producer.queued() === 0);
     see('poll', k.rd_kafka_poll(producer.rk, 0));
     see('flush', name(k.rd_kafka_flush(producer.rk, 0)));

@@ -11,6 +11,11 @@ export interface TextSink {
   write(text: string): unknown;
 }
 
+// Bound once, as V8 would look each up for every message.
+const ByteArray = Uint8Array;
+// eslint-disable-next-line @typescript-eslint/unbound-method -- It has no use for `this`.
+const { isView } = ArrayBuffer;
+
 // Never shows text or contents, which may be a secret in the wrong position.
 function describe(value: unknown): string {
   if (typeof value === 'number' || typeof value === 'bigint' || value == null) return String(value);
@@ -108,9 +113,11 @@ function checkAttached(call: string, name: string, data: Uint8Array): void {
  */
 export function checkBytes(call: string, name: string, data: unknown, length: unknown): number {
   // Kept small, so that the usual case is inlined.
-  if (data instanceof Uint8Array && ArrayBuffer.isView(data)) {
+  if (data instanceof ByteArray && isView(data)) {
     const size = data.length;
     if (size > 0 && (length === size || length === -1)) return size;
+  } else if (typeof data === 'string' && (length === -1 || length === data.length)) {
+    return -1;
   }
   return checkOtherBytes(call, name, data, length);
 }

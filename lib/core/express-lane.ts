@@ -4,7 +4,8 @@ import type { HeaderBlock } from './header-block';
 import { Length } from './layout';
 
 const enum Size {
-  Lane = 65_536,
+  Lease = 128,
+  Ring = 2 << 20,
   Entry = 32,
   ContentMax = 4096,
   /** Up to this, a loop beats a call into V8 or Node. */
@@ -32,6 +33,8 @@ const enum Entry {
 
 // Bound once: a global is slow to look up in a `vm` context.
 const { compareExchange } = Atomics;
+// eslint-disable-next-line @typescript-eslint/unbound-method -- V8 would look it up on every call.
+const { set } = Uint8Array.prototype;
 
 // A UTF-16 unit takes at most three bytes.
 function sizeAtMost(data: Bytes, size: number): number {
@@ -59,7 +62,7 @@ export interface ExpressLane {
 
 /** Makes a lane. It is closures, not a class, so that V8 compiles the arrays' addresses in. */
 export function makeExpressLane(): ExpressLane {
-  const memory = new ArrayBuffer(Size.Lane);
+  const memory = new ArrayBuffer(Size.Lease + Size.Ring + Size.Entry + Size.ContentMax);
   const ints = new Int32Array(memory);
   const doubles = new Float64Array(memory);
   const bytes = new Uint8Array(memory);
@@ -86,7 +89,7 @@ export function makeExpressLane(): ExpressLane {
   const put = (data: Uint8Array | string, size: number, at: number): number => {
     if (typeof data === 'string') return putText(data, at);
     if (size <= (Size.Short as number)) return putShort(data, size, at);
-    bytes.set(size === data.length ? data : data.subarray(0, size), at);
+    set.call(bytes, size === data.length ? data : data.subarray(0, size), at);
     return size;
   };
 
@@ -100,15 +103,16 @@ export function makeExpressLane(): ExpressLane {
       const contentAtMost = sizeAtMost(value, valueSize) + sizeAtMost(key, keySize) + headerBytes;
       const isSmall = contentAtMost <= (Size.ContentMax as number);
       const tail = ints[Lease.Tail];
-      let at = tail + Size.Entry;
       if (
         tail !== 0 &&
         isSmall &&
-        at + contentAtMost <= ints[Lease.End] &&
+        tail + Size.Entry + contentAtMost <= ints[Lease.End] &&
         topic === ints[Lease.Topic] &&
         partition >= -1 &&
         partition < ints[Lease.PartitionCount]
       ) {
+        const start = Size.Lease + (tail & (Size.Ring - 1));
+        let at = start + Size.Entry;
         let valueLength: number = Length.Null;
         let keyLength: number = Length.Null;
         if (value !== null) at += valueLength = put(value, valueSize, at);
@@ -116,15 +120,15 @@ export function makeExpressLane(): ExpressLane {
         if (headers !== null) {
           at += (headerBytes > 4 * Size.Short ? put : putShort)(headers.bytes, headerBytes, at);
         }
-        const entry = tail >> 2;
-        doubles[tail >> 3] = token;
+        const entry = start >> 2;
+        doubles[start >> 3] = token;
         ints[entry + Entry.Partition] = partition;
         ints[entry + Entry.TicketFlags] = ticketFlags;
         ints[entry + Entry.ValueLength] = valueLength;
         ints[entry + Entry.KeyLength] = keyLength;
         ints[entry + Entry.HeaderCount] = headers === null ? 0 : headers.count;
         ints[entry + Entry.HeaderBytes] = headerBytes;
-        if (compareExchange(ints, Lease.Tail, tail, (at + 7) & ~7) === tail) return true;
+        if (compareExchange(ints, Lease.Tail, tail, (tail + at - start + 7) & ~7) === tail) return true;
       }
       ints[Lease.Wanted] = isSmall ? 1 : 0;
       return false;

@@ -11,22 +11,14 @@ constexpr size_t kPackBytesMax = size_t{256} << 10;
 Napi::Value take_events(Call call) {
   const Port& port = Port::of(call);
   const auto count_max = static_cast<size_t>(int_at(call, 1));
-  std::vector<Report> reports;
+  std::vector<Report> reports = port.inbox().take_reports(count_max, kPackBytesMax);
   std::optional<Event> other;
-  {
+  if (reports.empty()) {
     const Engine::Access producer(port.engine());
-    Mailboxes& mailboxes = producer->mailboxes();
-    const auto& events = mailboxes[port.id()].events;
-    size_t bytes = 0;
-    while (!events.empty() && std::holds_alternative<Report>(events.front()) &&
-           reports.size() < count_max) {
-      bytes += std::get<Report>(events.front()).batch->records.size();
-      if (bytes > kPackBytesMax && !reports.empty()) break;
-      if (auto event = mailboxes.take_event(port.id()))
-        reports.push_back(std::get<Report>(std::move(*event)));
-    }
-    if (reports.empty()) other = mailboxes.take_event(port.id());
-    port.publish(mailboxes[port.id()]);
+    other = port.inbox().take();
+    port.publish(producer->mailboxes()[port.id()]);
+    if (auto* report = other ? std::get_if<Report>(&*other) : nullptr)
+      reports.push_back(std::move(*report));
   }
   if (!reports.empty()) return pack_reports(call.Env(), reports, port.id());
   if (!other) return call.Env().Null();
@@ -51,8 +43,10 @@ Napi::Value take_spent_slots(Call call) {
 
 void release(Call call) {
   const Port& port = Port::of(call);
-  const Load load{long_at(call, 1), long_at(call, 2)};
-  Engine::Access(port.engine())->mailboxes().release(port.id(), load);
+  port.inbox().leave_served({long_at(call, 1), long_at(call, 2)});
+  // While this handle has the lane, whoever sweeps or closes it does the rest.
+  if (port.lane().tail == LaneMemory::kClosed)
+    Engine::Access(port.engine())->mailboxes().release_served(port.id());
 }
 
 Napi::Value counts(Call call) {
@@ -61,7 +55,7 @@ Napi::Value counts(Call call) {
   Mailboxes& mailboxes = producer->mailboxes();
   const Mailbox& mailbox = mailboxes[port.id()];
   return js_tuple(call, port.unsettled(mailboxes), mailbox.unserved.messages,
-                  mailbox.events.size() - mailbox.logs);
+                  mailbox.inbox.size_without_logs());
 }
 
 Napi::Value now(Call call) {

@@ -8,7 +8,7 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
   if (exchange.ByteLength() < sizeof(Exchange))
     throw Napi::RangeError::New(env, "Exchange too small");
   auto lane = options.Get("lane").As<Napi::Int32Array>();
-  if (lane.ByteLength() < LaneMemory::kBytes) throw Napi::RangeError::New(env, "Lane too small");
+  if (lane.ByteLength() < sizeof(LaneMemory)) throw Napi::RangeError::New(env, "Lane too small");
   const uint32_t notice_kinds = options.Get("noticeKinds").As<Napi::Number>();
   const auto on_wake = options.Get("onWake").As<Napi::Function>();
 
@@ -34,6 +34,7 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
     throw Napi::RangeError::New(env, "A producer takes at most 65,536 handles");
   }
   port->id_ = *id;
+  port->inbox_ = &mailboxes[*id].inbox;
   port->shared_ = shared;
   return owner;
 }
@@ -44,12 +45,9 @@ Port& Port::of(const Napi::CallbackInfo& info) {
   return *port;
 }
 
-void Port::publish(const Mailbox& mailbox) const {
-  const auto capped = [](size_t count) {
-    return static_cast<int32_t>(std::min<size_t>(count, INT32_MAX));
-  };
-  exchange_->events.store(capped(mailbox.events.size()), std::memory_order_relaxed);
-  exchange_->spent_slots.store(capped(mailbox.spent_slots.size()), std::memory_order_relaxed);
+void Port::publish(Mailbox& mailbox) const {
+  mailbox.inbox.announce(exchange_->events);
+  exchange_->spent_slots.store(mailbox.spent_slots.empty() ? 0 : 1, std::memory_order_relaxed);
 }
 
 void Port::set_awaited(bool awaited) {

@@ -60,6 +60,7 @@ class Port {
   Engine& engine() const { return shared_->engine; }
   Exchange& exchange() const { return *exchange_; }
   LaneMemory& lane() const { return *lane_; }
+  Inbox& inbox() const { return *inbox_; }
   Waker& waker() const { return *waker_; }
 
   // What `flush` waits for: the owner answers for every handle's messages, others for their own.
@@ -68,7 +69,7 @@ class Port {
   }
 
   // Call under the producer's lock, after a change to the mailbox.
-  void publish(const Mailbox& mailbox) const;
+  void publish(Mailbox& mailbox) const;
 
   // While something is awaited, the process stays alive.
   void set_awaited(bool awaited);
@@ -89,6 +90,7 @@ class Port {
   Exchange* exchange_ = nullptr;
   Napi::Reference<Napi::Int32Array> lane_array_;
   LaneMemory* lane_ = nullptr;
+  Inbox* inbox_ = nullptr;
   Waker* waker_ = nullptr;
   bool awaited_ = false;
   int64_t waiting_sends_ = 0;

@@ -62,13 +62,12 @@ Code enqueue(napi_env env, Port& port, const std::array<napi_value, 4>& argument
   message.enqueued_at = monotonic_now();
   const Engine::Access producer(shared.engine, message.enqueued_at);
   if (shared.destroyed) return Code::LocalDestroy;
-  const int64_t wall_clock_ms = shared.wall_clock.milliseconds(message.enqueued_at);
-  if (message.timestamp_ms == 0) message.timestamp_ms = wall_clock_ms;
+  if (message.timestamp_ms == 0) message.timestamp_ms = producer.wall_clock_ms(message.enqueued_at);
   Topic& topic = producer->topics()[in.topic];
   const Code answer = producer->produce(topic, message);
   if (answer != Code::NoError) return answer;
   port.waker().keep_process_alive(true);
-  if (port.lane().wanted != 0) producer.lease_lane(port.lane(), topic, message, wall_clock_ms);
+  if (port.lane().wanted != 0) producer.lease_lane(port.lane(), topic, message);
   return answer;
 }
 

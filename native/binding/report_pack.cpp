@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "producer/prefetch.h"
 #include "protocol/wire.h"
 
 namespace shim {
@@ -26,6 +27,8 @@ void for_each_stretch(const Batch& batch, Take take) {
     batch.for_each_message([&](const Message& message, size_t /*index*/) {
       if (!message.ticket.has(Ticket::kPayloadIsHeld)) return;
       const Field& value = message.record.value;
+      // Each record says where the next is, but they are often of a size.
+      prefetch(value.data, 2 * kCacheLine, 6 * static_cast<size_t>(value.data + value.size() - from) - kCacheLine);
       take(Bytes(from, value.data));
       from = value.data + value.size();
     });
@@ -73,7 +76,10 @@ Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleI
   size_t tickets_at = reports.size() * sizeof(Descriptor);
   size_t bytes_at = tickets_at;
   size_t byte_count = 0;
+  for (const Report& report : reports) prefetch(report.batch.get(), sizeof(Batch));
   for (const Report& report : reports) {
+    prefetch(report.batch->tickets.data());
+    prefetch(report.batch->records.data());
     bytes_at += report.batch->count() * sizeof(Ticket);
     byte_count += report.batch->outcome.detail.size();
     byte_count += packed_size(*report.batch);
@@ -81,7 +87,7 @@ Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleI
   const auto pack = Napi::Buffer<uint8_t>::New(env, bytes_at + byte_count);
   uint8_t* const start = pack.Data();
   auto* descriptor = reinterpret_cast<Descriptor*>(start);
-  for (const auto& [batch, load] : reports) {
+  for (const auto& [batch, load, bytes] : reports) {
     const Outcome& outcome = batch->outcome;
     copy_tickets(*batch, reader, reinterpret_cast<Ticket*>(start + tickets_at));
     uint8_t* end = start + bytes_at;

@@ -33,7 +33,6 @@ class SharedProducer {
 
   // The engine's lock guards these.
   bool destroyed = false;
-  WallClock wall_clock;
   TransactionTurn transaction_turn;
 };
 

@@ -53,6 +53,16 @@ void Engine::stop() {
   });
 }
 
+std::unique_lock<std::mutex> Engine::lock_as_io_thread() {
+  std::unique_lock lock(mutex_, std::try_to_lock);
+  if (lock) return lock;
+  const std::lock_guard turn(turnstile_);
+  io_thread_waits_ = true;
+  lock.lock();
+  io_thread_waits_ = false;
+  return lock;
+}
+
 void Engine::unlock_and_wake(std::unique_lock<std::mutex>& lock) {
   const auto conditions = std::exchange(conditions_due_, {});
   std::unique_lock wakeup_lock(wakeup_mutex_, std::defer_lock);
@@ -85,17 +95,19 @@ std::optional<Micros> Engine::turn() {
   std::vector<Command> commands;
   Micros wait = 0;
   {
-    std::unique_lock lock(mutex_);
+    std::unique_lock lock = lock_as_io_thread();
     if (stopping_) return std::nullopt;
     const Instant now = monotonic_now();
-    enter(now);
+    producer_.advance(now);
+    if (lane_.is_open()) lane_.sweep(producer_, now, wall_clock_.milliseconds(now));
     for (const BatchPtr& batch : compressed) producer_.handle_compressed(*batch);
     producer_.handle_timeout();
+    lane_.close_if_broken(producer_);
     commands = producer_.poll_commands();
     producer_.wake_handles();
     // Commands can end at once, so after any the loop only looks at its sockets, without waiting.
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
-    if (lane_.in_burst(now)) sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kLease);
+    if (lane_.in_burst(now)) sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kSweepInterval);
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
     leave(lock);
   }
@@ -135,10 +147,11 @@ void Engine::shut_down() {
 template <class Handle>
 void Engine::tell_producer(Handle handle) {
   uv_stop(&loop_);
-  const std::lock_guard lock(mutex_);
+  const std::unique_lock lock = lock_as_io_thread();
   sleeping_until_ = 0;
-  enter(monotonic_now());
+  producer_.advance(monotonic_now());
   handle();
+  lane_.close_if_broken(producer_);
 }
 
 void Engine::connected(ConnectionId connection) {

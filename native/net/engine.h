@@ -29,8 +29,9 @@ class Engine final : private ConnectionObserver {
   class Access {
    public:
     explicit Access(Engine& engine, Instant now = monotonic_now())
-        : engine_(engine), lock_(engine.mutex_) {
-      engine.enter(now);
+        : engine_(engine), lock_(engine.lock_after_io_thread()) {
+      engine.producer_.advance(now);
+      engine.lane_.close(engine.producer_);
     }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
@@ -40,11 +41,13 @@ class Engine final : private ConnectionObserver {
       engine_.leave(lock_);
     }
 
+    int64_t wall_clock_ms(Instant now) const { return engine_.wall_clock_.milliseconds(now); }
+
     // See `ExpressLane::lease`.
-    void lease_lane(LaneMemory& memory, Topic& topic, const Message& message,
-                    int64_t wall_clock_ms) const {
-      if (engine_.lane_.lease(engine_.producer_, memory, topic, message, wall_clock_ms) &&
-          engine_.sleeping_until_ > message.enqueued_at + 2 * ExpressLane::kLease) {
+    void lease_lane(LaneMemory& memory, Topic& topic, const Message& message) const {
+      const Instant now = message.enqueued_at;
+      if (engine_.lane_.lease(engine_.producer_, memory, topic, message, wall_clock_ms(now)) &&
+          engine_.sleeping_until_ > now + 2 * ExpressLane::kSweepInterval) {
         engine_.wake_io_thread();
       }
     }
@@ -68,13 +71,15 @@ class Engine final : private ConnectionObserver {
   void stop();
 
  private:
-  // The first thing to do with the lock.
-  void enter(Instant now) {
-    lane_.collect(producer_);
-    producer_.advance(now);
+  // A mutex is not fair: a thread that produces without pause would starve the IO thread, and the
+  // queue would grow for no reason. So the IO thread holds a turnstile while it waits.
+  std::unique_lock<std::mutex> lock_as_io_thread();
+  std::unique_lock<std::mutex> lock_after_io_thread() {
+    if (io_thread_waits_.load(std::memory_order_relaxed)) const std::lock_guard turn(turnstile_);
+    return std::unique_lock(mutex_);
   }
 
-  // The last: gives it up, and wakes the threads that are due.
+  // Gives up the lock, and wakes the threads that are due.
   void leave(std::unique_lock<std::mutex>& lock) {
     if (io_wake_due_ || !conditions_due_.empty()) unlock_and_wake(lock);
   }
@@ -101,10 +106,14 @@ class Engine final : private ConnectionObserver {
   std::mutex mutex_;  // Guards this group.
   Producer producer_;
   ExpressLane lane_;
+  WallClock wall_clock_;
   Instant sleeping_until_ = 0;  // 0 while the IO thread is sure to look again unasked.
   bool stopping_ = false;
   bool io_wake_due_ = false;
   std::vector<std::shared_ptr<std::condition_variable>> conditions_due_;
+
+  std::mutex turnstile_;
+  std::atomic<bool> io_thread_waits_ = false;
 
   std::mutex wakeup_mutex_;  // Keeps `wakeup_` open for a thread that is about to signal it.
 

@@ -8,6 +8,7 @@
 
 #include "producer/message.h"
 #include "protocol/batch_header.h"
+#include "protocol/crc32c.h"
 #include "protocol/error_code.h"
 
 namespace shim {
@@ -51,6 +52,7 @@ struct Batch {
   bool mixed = false;  // Its tickets differ in sender or routing.
   State state = State::Open;
   BatchHeader header;
+  PartialChecksum checksum;  // Only if the records are never compressed.
 
   Buffer compressed;  // Empty if the records go as they are.
   int32_t topic_index = -1;
@@ -87,6 +89,13 @@ struct Batch {
     last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
     header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
     return true;
+  }
+
+  // Catches up on the checksum while the newest records are still in the caches.
+  void advance_checksum() {
+    constexpr size_t kStepMin = size_t{12} << 10;
+    if (records.size() - checksum.size < kStepMin) return;
+    checksum = {records.size(), crc32c(records.bytes().subspan(checksum.size), checksum.crc)};
   }
 
   // Calls `visit(message, index)` for each record, in order.

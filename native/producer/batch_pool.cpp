@@ -1,9 +1,14 @@
 #include "producer/batch_pool.h"
 
 #include <bit>
+#include <ranges>
 
 namespace shim {
 namespace {
+
+constexpr Micros kTrimInterval = 250 * kMillisecond;
+// Freeing takes time too, and a trim holds the producer's lock.
+constexpr size_t kTrimBytesMax = size_t{64} << 20;
 
 size_t footprint(const Batch& batch) {
   return sizeof(Batch) + batch.records.capacity() + batch.compressed.capacity() +
@@ -36,7 +41,10 @@ BatchPtr BatchPool::take(size_t bytes_expected) {
       idle_[i].pop_back();
       idle_bytes_ -= footprint(*batch);
     }
+    unneeded_bytes_ = std::min(unneeded_bytes_, idle_bytes_);
+    taken_ = trim_due_ = true;
   }
+  timer_.set_no_later_than(now_ + kTrimInterval);
   if (!batch) {
     batch = std::make_unique<Batch>();
     batch->records.reserve(kSmallestBytes << size_class);
@@ -49,9 +57,26 @@ void BatchPool::give_back(std::unique_ptr<Batch> batch) {
   if (size_class >= kSizeClasses) return;
   clear_keeping_memory(*batch);
   const std::lock_guard lock(mutex_);
-  if (idle_bytes_ + footprint(*batch) > kIdleBytesMax) return;
+  if (!trim_due_ && idle_bytes_ + footprint(*batch) > kKeptBytes) return;
   idle_bytes_ += footprint(*batch);
   idle_[size_class].push_back(std::move(batch));
+}
+
+void BatchPool::trim() {
+  const std::lock_guard lock(mutex_);
+  const size_t target = std::max(kKeptBytes, idle_bytes_ - std::min(unneeded_bytes_, kTrimBytesMax));
+  for (auto& batches : idle_ | std::views::reverse) {
+    for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
+      idle_bytes_ -= footprint(*batches.back());
+  }
+  unneeded_bytes_ = idle_bytes_;
+  trim_due_ = std::exchange(taken_, false) || idle_bytes_ > kKeptBytes;
+  if (trim_due_) timer_.set(now_ + kTrimInterval);
+}
+
+size_t BatchPool::idle_bytes() {
+  const std::lock_guard lock(mutex_);
+  return idle_bytes_;
 }
 
 }  // namespace shim

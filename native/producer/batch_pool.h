@@ -4,26 +4,43 @@
 #include <mutex>
 
 #include "producer/batch.h"
+#include "producer/timers.h"
 
 namespace shim {
 
-// Reuses the memory of finished batches, up to a cap. It has a lock of its own, because the last
-// reference to a batch may go on any thread, and it must outlive every batch.
+// Reuses the memory of finished batches. Fresh memory costs a page fault every 4 kB, so a busy
+// pool keeps all that it is given, and lets go by degrees of what it turns out not to need.
+//
+// It has a lock of its own, because the last reference to a batch may go on any thread, and it
+// must outlive every batch.
 class BatchPool {
  public:
-  // An empty batch with room for about `bytes_expected`.
+  // What a pool keeps for as long as it lives.
+  static constexpr size_t kKeptBytes = size_t{32} << 20;
+
+  BatchPool(Timers& timers, const Instant& now) : now_(now), timer_(timers, [this] { trim(); }) {}
+
+  // An empty batch with room for about `bytes_expected`. Needs the producer's lock.
   BatchPtr take(size_t bytes_expected);
+
+  size_t idle_bytes();
 
  private:
   static constexpr size_t kSmallestBytes = 512;
   static constexpr size_t kSizeClasses = 13;
-  static constexpr size_t kIdleBytesMax = size_t{32} << 20;
 
   void give_back(std::unique_ptr<Batch> batch);
+  void trim();
+
+  const Instant& now_;
+  Timer timer_;
 
   std::mutex mutex_;
   std::array<std::vector<std::unique_ptr<Batch>>, kSizeClasses> idle_;  // By power of two.
   size_t idle_bytes_ = 0;
+  size_t unneeded_bytes_ = 0;  // The least that has been idle since the last trim.
+  bool taken_ = false;         // Since the last trim.
+  bool trim_due_ = false;
 };
 
 }  // namespace shim

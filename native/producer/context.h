@@ -34,8 +34,8 @@ struct Context {
   Settings settings;
   Random random;
   Instant now;
-  BatchPool pool;
   Timers timers;
+  BatchPool pool{timers, now};
   Mailboxes mailboxes{timers};
   Credentials credentials{*this};
   std::vector<Command> commands;

@@ -24,6 +24,7 @@ struct Load {
 struct Report {
   BatchPtr batch;
   Load load;
+  size_t bytes = batch->records.size();  // Spares a visit to a batch that has left the caches.
 };
 
 struct Notice {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "producer/prefetch.h"
+
 namespace shim {
 namespace {
 
@@ -10,31 +12,54 @@ using Entry = LaneMemory::Entry;
 // Fewer in a millisecond would not repay waking the driver that often.
 constexpr int64_t kBurstMessages = 128;
 
-// Calls `visit(entry, record)` for each entry below `tail`.
-template <class Visit>
-void for_each_entry(const LaneMemory& memory, int32_t tail, Visit visit) {
-  const auto* start = reinterpret_cast<const uint8_t*>(&memory);
-  for (const uint8_t* at = start + LaneMemory::kEntriesAt; at < start + tail;) {
-    const auto& entry = *reinterpret_cast<const Entry*>(at);
-    Record record;
-    record.value = {at + sizeof(Entry), entry.value_length};
-    record.key = {record.value.data + record.value.size(), entry.key_length};
-    record.header_count = entry.header_count;
-    record.headers = {record.key.data + record.key.size(), static_cast<size_t>(entry.header_bytes)};
-    visit(entry, record);
-    at += (sizeof(Entry) + record.content_size() + 7) & ~size_t{7};
-  }
+// A lease ends here, well before its positions would overflow.
+constexpr int32_t kLastPosition = 1 << 30;
+
+constexpr int32_t kPrefetchAhead = 2048;
+
+// Reads the entry at `position` into `message`, and gives the position of the next.
+int32_t read_entry(LaneMemory& memory, int32_t position, Message& message) {
+  const uint8_t* at = memory.at(position);
+  const auto& entry = *reinterpret_cast<const Entry*>(at);
+  Record& record = message.record;
+  record.value = {at + sizeof(Entry), entry.value_length};
+  record.key = {record.value.data + record.value.size(), entry.key_length};
+  record.header_count = entry.header_count;
+  record.headers = {record.key.data + record.key.size(), static_cast<size_t>(entry.header_bytes)};
+  message.partition = entry.partition;
+  message.ticket.token = entry.token;
+  message.ticket.flags = static_cast<uint16_t>(entry.ticket_flags);
+  return position + static_cast<int32_t>((sizeof(Entry) + record.content_size() + 7) & ~size_t{7});
 }
 
 }  // namespace
 
 void ExpressLane::count_towards_burst(int64_t messages, Instant now) {
   if (now >= window_end_) {
-    window_end_ = now + kLease;
+    window_end_ = now + kSweepInterval;
     window_messages_ = 0;
   }
   window_messages_ += messages;
-  if (window_messages_ >= kBurstMessages) burst_until_ = now + 2 * kLease;
+  if (window_messages_ >= kBurstMessages) burst_until_ = now + 2 * kSweepInterval;
+}
+
+bool ExpressLane::terms_hold(Producer& producer) const {
+  return topic_->partition_count == partition_count_ &&
+         producer.intake().would_place(*topic_, LaneMemory::kContentBytesMax);
+}
+
+// Lets entries reach as far past `head_` as the ring and the queue have room for.
+bool ExpressLane::extend(Producer& producer, LaneMemory& memory) const {
+  const Settings& settings = producer.context().settings;
+  const Load queued = producer.mailboxes().queued();
+  // An entry is larger than its value and no smaller than `Entry`, so one bound keeps both limits.
+  const int64_t room =
+      std::min({int64_t{LaneMemory::kRingBytes},
+                (settings.queue_messages_max - queued.messages) * int64_t{sizeof(Entry)},
+                settings.queue_bytes_max - queued.bytes});
+  if (room <= 0 || head_ >= kLastPosition) return false;
+  memory.end = head_ + static_cast<int32_t>(room);
+  return true;
 }
 
 bool ExpressLane::lease(Producer& producer, LaneMemory& memory, Topic& topic,
@@ -42,47 +67,55 @@ bool ExpressLane::lease(Producer& producer, LaneMemory& memory, Topic& topic,
   // Turns between topics would close each lease unused.
   if (std::exchange(topic_, &topic) != &topic) window_messages_ = burst_until_ = 0;
   count_towards_burst(1, message.enqueued_at);
-  const Settings& settings = producer.context().settings;
-  // With a shorter linger, the end of a burst would wait for the lease to run out.
-  if (!in_burst(message.enqueued_at) || settings.linger < 2 * kLease ||
-      !producer.intake().would_place(topic, LaneMemory::kContentBytesMax)) {
+  partition_count_ = topic.partition_count;
+  head_ = LaneMemory::kRingBytes;
+  // With a shorter linger, the end of a burst would wait for a sweep.
+  if (!in_burst(message.enqueued_at) || producer.context().settings.linger < 2 * kSweepInterval ||
+      !terms_hold(producer) || !extend(producer, memory)) {
     return false;
   }
-  // An entry is larger than its value and no smaller than `Entry`, so one bound keeps both limits.
-  const Load queued = producer.mailboxes().queued();
-  const int64_t room =
-      std::min({int64_t{LaneMemory::kBytes - LaneMemory::kEntriesAt},
-                (settings.queue_messages_max - queued.messages) * int64_t{sizeof(Entry)},
-                settings.queue_bytes_max - queued.bytes});
-  if (room <= 0) return false;
   memory_ = &memory;
   common_ = {.timestamp_ms = wall_clock_ms, .enqueued_at = message.enqueued_at};
   common_.ticket.sender = message.ticket.sender;
-  memory.end = LaneMemory::kEntriesAt + static_cast<int32_t>(room);
   memory.topic = topic.index;
-  memory.partition_count = topic.partition_count;
-  memory.tail = LaneMemory::kEntriesAt;
+  memory.partition_count = partition_count_;
+  memory.tail = head_;
   return true;
 }
 
-void ExpressLane::drain(Producer& producer) {
-  LaneMemory& memory = *std::exchange(memory_, nullptr);
-  const int32_t tail = memory.tail.exchange(LaneMemory::kClosed);
-  // All are counted first, or a batch that fails meanwhile could make a transaction seem settled.
-  Load load;
-  for_each_entry(memory, tail, [&](const Entry& /*entry*/, const Record& record) {
-    load += {1, static_cast<int64_t>(record.value.size())};
-  });
-  producer.mailboxes().admit(common_.ticket.sender, load);
-  Message message = common_;
-  for_each_entry(memory, tail, [&](const Entry& entry, const Record& record) {
-    message.record = record;
-    message.partition = entry.partition;
-    message.ticket.token = entry.token;
-    message.ticket.flags = static_cast<uint16_t>(entry.ticket_flags);
-    producer.intake().place(*topic_, message);
-  });
-  count_towards_burst(load.messages, common_.enqueued_at);
+void ExpressLane::sweep(Producer& producer, Instant now, int64_t wall_clock_ms) {
+  take_entries(producer, memory_->tail, false);
+  common_.timestamp_ms = wall_clock_ms;
+  common_.enqueued_at = now;
+  if (now >= burst_until_ || !terms_hold(producer) || !extend(producer, *memory_)) close(producer);
+}
+
+void ExpressLane::take_entries(Producer& producer, int32_t tail, bool last) {
+  LaneMemory& memory = *memory_;
+  const int32_t head = std::exchange(head_, tail);
+  if (last) memory_ = nullptr;
+  Mailboxes& mailboxes = producer.mailboxes();
+  const HandleId sender = common_.ticket.sender;
+  mailboxes.release_served(sender);
+
+  const bool late = !terms_hold(producer);
+  std::array<Message, Intake::kGroupMax> group;
+  group.fill(common_);
+  for (int32_t at = head; at < tail;) {
+    size_t count = 0;
+    Load load;
+    for (; count < group.size() && at < tail; count++) {
+      // Each entry says where the next is, so their cache misses would come one at a time.
+      if (tail - at > 2 * kPrefetchAhead) prefetch(memory.at(at + kPrefetchAhead), 3 * kCacheLine);
+      at = read_entry(memory, at, group[count]);
+      load += {1, static_cast<int64_t>(group[count].record.value.size())};
+    }
+    mailboxes.admit(sender, load);
+    count_towards_burst(load.messages, producer.context().now);
+    const std::span messages(group.data(), count);
+    late ? producer.intake().place_late(*topic_, messages)
+         : producer.intake().place(*topic_, messages);
+  }
 }
 
 }  // namespace shim

@@ -1,5 +1,7 @@
 #include "producer/frame.h"
 
+#include "producer/prefetch.h"
+
 namespace shim {
 namespace {
 
@@ -8,10 +10,15 @@ constexpr size_t kOwnSegmentBytesMin = 2048;
 
 }  // namespace
 
+void Frame::expect_batches(size_t count) {
+  head.reserve(256 + count * (kBatchHeaderBytes + 16));
+  parts_.reserve(count);
+}
+
 void Frame::add_batch(const BatchPtr& batch) {
   const Bytes records = batch->wire_records();
   store_batch_header(head.extend(kBatchHeaderBytes), batch->header, records.size());
-  parts_.push_back({head.size(), records, batch});
+  parts_.push_back({head.size(), records, batch->checksum, batch});
   batch_bytes_ += records.size();
 }
 
@@ -20,7 +27,11 @@ std::vector<Bytes> Frame::finish() {
   segments.reserve(2 * parts_.size() + 1);
   size_t done = 0;
   for (const Part& part : parts_) {
-    store_batch_checksum(head.data() + part.records_at - kBatchHeaderBytes, part.records);
+    if (&parts_.back() - &part >= 2) {
+      const Bytes upcoming = (&part)[2].records;
+      prefetch(upcoming.data(), std::min(upcoming.size(), kOwnSegmentBytesMin));
+    }
+    store_batch_checksum(head.data() + part.records_at - kBatchHeaderBytes, part.records, part.checksum);
     segments.push_back(head.bytes().subspan(done, part.records_at - done));
     segments.push_back(part.records);
     done = part.records_at;

@@ -15,6 +15,8 @@ class Frame {
   // Adds a batch's header to `head`, and its records after that.
   void add_batch(const BatchPtr& batch);
 
+  void expect_batches(size_t count);
+
   size_t batch_bytes() const { return batch_bytes_; }
   size_t size() const { return head.size() + batch_bytes_; }
 
@@ -26,6 +28,7 @@ class Frame {
   struct Part {
     size_t records_at;
     Bytes records;
+    PartialChecksum checksum;
     BatchPtr batch;
   };
 

@@ -1,5 +1,7 @@
 #include "producer/intake.h"
 
+#include "producer/prefetch.h"
+
 namespace shim {
 namespace {
 
@@ -8,17 +10,13 @@ constexpr Micros kBatchOpenMin = 100 * kMillisecond;
 
 constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
 
+// Up to this many, a topic's open batches stay in the caches.
+constexpr int32_t kCachedPartitionsMax = 32;
+
 // A batch's memory has left the caches by the time it is reused, and stores would queue for it.
-void prefetch_room([[maybe_unused]] const Batch& batch) {
-#ifdef __GNUC__
-  constexpr size_t kLine = 64;
-  const size_t end = std::min(batch.records.size() + 5 * kLine, batch.records.capacity());
-  for (size_t at = batch.records.size() + 3 * kLine; at < end; at += kLine)
-    __builtin_prefetch(batch.records.data() + at, 1);
-  constexpr size_t kTicketsAhead = kLine / sizeof(Ticket);
-  if (batch.count() + kTicketsAhead < batch.tickets.capacity())
-    __builtin_prefetch(batch.tickets.data() + batch.count() + kTicketsAhead, 1);
-#endif
+void prefetch_room(const Batch& batch, size_t bytes, size_t skipping) {
+  prefetch<true>(batch.records.data(), bytes, batch.records.size() + skipping);
+  prefetch<true>(batch.tickets.data(), 1, batch.count() * sizeof(Ticket) + skipping / 2);
 }
 
 }  // namespace
@@ -69,7 +67,7 @@ Code Intake::accept(Topic& topic, const Message& message) {
   } else {
     // Counted first, as a batch can settle within `append`.
     context_.mailboxes.admit(message.ticket.sender, load);
-    place(topic, message);
+    append(partition_for(topic, message), message);
   }
   return Code::NoError;
 }
@@ -79,10 +77,35 @@ bool Intake::would_place(const Topic& topic, int32_t content_bytes) const {
          topic.refusal == Code::NoError && topic.partition_count > 0 && topic.waiting.empty();
 }
 
-void Intake::place(Topic& topic, const Message& message) {
+// A step at a time for the whole group, so that its cache misses overlap.
+void Intake::place(Topic& topic, std::span<const Message> group) {
+  std::array<Partition*, kGroupMax> chosen;
+  for (size_t i = 0; i < group.size(); i++) chosen[i] = &partition_for(topic, group[i]);
+  if (topic.partition_count > kCachedPartitionsMax) {
+    for (size_t i = 0; i < group.size(); i++) prefetch(chosen[i]);
+    for (size_t i = 0; i < group.size(); i++) {
+      if (const Batch* batch = chosen[i]->open_batch) {
+        prefetch<true>(batch, 3 * kCacheLine);
+      } else {
+        prefetch<true>(chosen[i], sizeof(Partition));
+      }
+    }
+    for (size_t i = 0; i < group.size(); i++) {
+      if (const Batch* batch = chosen[i]->open_batch) prefetch_room(*batch, 3 * kCacheLine, 0);
+    }
+  }
+  for (size_t i = 0; i < group.size(); i++) append(*chosen[i], group[i]);
+}
+
+void Intake::place_late(Topic& topic, std::span<const Message> group) {
+  for (const Message& message : group) wait(topic, message);
+  topic.refusal == Code::NoError ? drain(topic) : fail_waiting(topic, topic.refusal);
+}
+
+Partition& Intake::partition_for(Topic& topic, const Message& message) {
   const bool assigned = message.partition != kUnassignedPartition;
   const int32_t index = assigned ? message.partition : choose_partition(topic, message.record.key);
-  append(*topic.find_partition(index), message);
+  return *topic.partitions[static_cast<size_t>(index)];
 }
 
 int32_t Intake::choose_partition(Topic& topic, Field key) {
@@ -123,7 +146,9 @@ void Intake::append(Partition& partition, const Message& message) {
     batch = &backlog_.open(partition);
     batch->append(message, bytes_max);
   }
-  prefetch_room(*batch);
+  if (partition.topic.partition_count <= kCachedPartitionsMax)
+    prefetch_room(*batch, 2 * kCacheLine, 3 * kCacheLine);
+  if (partition.topic.settings.codec == Codec::None) batch->advance_checksum();
   const bool full = batch->count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch->records.size() >= bytes_max;
   if (full) backlog_.seal(partition);

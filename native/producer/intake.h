@@ -7,6 +7,8 @@ namespace shim {
 // Takes messages in: checks the limits, picks the partition and fills its open batch.
 class Intake {
  public:
+  static constexpr size_t kGroupMax = 16;
+
   Intake(Context& context, Topics& topics, Session& session, Backlog& backlog, Sender& sender);
 
   // On any answer but NoError nothing was queued, and no report follows.
@@ -19,8 +21,10 @@ class Intake {
 
   // Whether messages of up to this size would go straight to their partitions, given queue room.
   bool would_place(const Topic& topic, int32_t content_bytes) const;
-  // Adds a message to its partition. The caller has checked it and counted its load.
-  void place(Topic& topic, const Message& message);
+  // Adds up to `kGroupMax` messages to their partitions. The caller has counted their load.
+  void place(Topic& topic, std::span<const Message> group);
+  // The same, for messages accepted before a change to the topic. They fare as its others did.
+  void place_late(Topic& topic, std::span<const Message> group);
 
   // Gives waiting records their partitions, as far as the metadata and partitioners allow.
   void drain(Topic& topic);
@@ -34,6 +38,7 @@ class Intake {
   void decide(HandleId handle, Topic& topic, uint32_t serial, std::span<const int32_t> partitions);
 
  private:
+  Partition& partition_for(Topic& topic, const Message& message);
   int32_t choose_partition(Topic& topic, Field key);
   int32_t random_partition(const Topic& topic);
   bool takes_more(const Batch& batch, const Message& message) const;

@@ -25,19 +25,13 @@ void Mailboxes::close(HandleId handle) {
   mailbox.open = false;
   mailbox.alarm.cancel();
   mailbox.wake = nullptr;
-  mailbox.events.clear();
-  mailbox.notices = mailbox.logs = 0;
+  mailbox.inbox.clear();
   mailbox.spent_slots = {};
 }
 
 Load Mailboxes::untaken_failures() const {
   Load failed;
-  for (const auto& mailbox : mailboxes_) {
-    for (const Event& event : mailbox->events) {
-      const auto* report = std::get_if<Report>(&event);
-      if (report != nullptr && report->batch->outcome.failed()) failed += report->load;
-    }
-  }
+  for (const auto& mailbox : mailboxes_) failed += mailbox->inbox.failures();
   return failed;
 }
 
@@ -68,7 +62,7 @@ void Mailboxes::deliver(const BatchPtr& batch) {
   const Ticket& first = batch->tickets.front();
   const Load load{static_cast<int64_t>(batch->count()), batch->value_bytes};
   if (settle(first, load, batch->outcome.failed())) {
-    (*this)[first.reader()].events.emplace_back(Report{batch, load});
+    (*this)[first.reader()].inbox.add(Report{batch, load});
   } else if ((batch->any_ticket_flags & Ticket::kTokenIsSlot) != 0) {
     for (const Ticket& ticket : batch->tickets) note_spent_slot(ticket);
   }
@@ -84,7 +78,7 @@ void Mailboxes::deliver_mixed(const BatchPtr& batch) {
       note_spent_slot(message.ticket);
     }
   });
-  for (const auto& [reader, load] : loads) (*this)[reader].events.emplace_back(Report{batch, load});
+  for (const auto& [reader, load] : loads) (*this)[reader].inbox.add(Report{batch, load});
 }
 
 void Mailboxes::release(HandleId reader, Load load) {
@@ -95,49 +89,20 @@ void Mailboxes::release(HandleId reader, Load load) {
 }
 
 void Mailboxes::post(const Notice& notice) {
-  const bool fatal =
-      notice.kind == Notice::Kind::Error && notice.number == static_cast<int32_t>(Code::LocalFatal);
-  const bool droppable = !fatal && notice.kind != Notice::Kind::TokenRefresh &&
-                         notice.kind != Notice::Kind::Certificates;
   for (const auto& mailbox : mailboxes_) {
     const bool wanted = ((mailbox->notice_kinds >> static_cast<int>(notice.kind)) & 1) != 0;
-    if (!mailbox->open || !wanted || (droppable && mailbox->notices >= kNoticesMax)) continue;
-    if (notice.kind == Notice::Kind::Statistics &&
-        (mailbox->notices - mailbox->logs) * notice.text.size() >= kStatisticsBytesMax) {
-      continue;
-    }
-    mailbox->events.emplace_back(notice);
-    mailbox->notices++;
-    if (notice.kind == Notice::Kind::Log) mailbox->logs++;
-    signal();
+    if (mailbox->open && wanted && mailbox->inbox.add(notice)) signal();
   }
 }
 
 void Mailboxes::withdraw(Notice::Kind kind) {
-  for (const auto& mailbox : mailboxes_) {
-    mailbox->notices -= std::erase_if(mailbox->events, [kind](const Event& event) {
-      const auto* notice = std::get_if<Notice>(&event);
-      return notice != nullptr && notice->kind == kind;
-    });
-  }
+  for (const auto& mailbox : mailboxes_) mailbox->inbox.withdraw(kind);
   signal();
-}
-
-std::optional<Event> Mailboxes::take_event(HandleId handle) {
-  Mailbox& mailbox = (*this)[handle];
-  if (mailbox.events.empty()) return std::nullopt;
-  Event event = std::move(mailbox.events.front());
-  mailbox.events.pop_front();
-  if (const auto* notice = std::get_if<Notice>(&event)) {
-    mailbox.notices--;
-    if (notice->kind == Notice::Kind::Log) mailbox.logs--;
-  }
-  return event;
 }
 
 size_t Mailboxes::events_waiting() const {
   size_t count = 0;
-  for (const auto& mailbox : mailboxes_) count += mailbox->events.size() - mailbox->logs;
+  for (const auto& mailbox : mailboxes_) count += mailbox->inbox.size_without_logs();
   return count;
 }
 

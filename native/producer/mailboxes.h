@@ -1,11 +1,10 @@
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
 
-#include "producer/event.h"
+#include "producer/inbox.h"
 #include "producer/timers.h"
 
 namespace shim {
@@ -21,19 +20,13 @@ struct Mailbox {
 
   Load unsettled;  // Sent by this handle, and neither acknowledged nor failed yet.
   Load unserved;   // Reported to this handle, and not yet released by it.
-  std::deque<Event> events;
-  size_t notices = 0;                 // How many of the events.
-  size_t logs = 0;                    // How many of the notices.
+  Inbox inbox;
   std::vector<uint32_t> spent_slots;  // Of messages that ended without a report.
 };
 
 // Counts every message from acceptance until its report is served, and routes events to handles.
 class Mailboxes {
  public:
-  // A handle that never polls must not make memory grow.
-  static constexpr size_t kNoticesMax = 10'000;
-  static constexpr size_t kStatisticsBytesMax = size_t{16} << 20;
-
   explicit Mailboxes(Timers& timers) : timers_(timers) {}
 
   // The first is the owner's. Empty if there are too many.
@@ -63,13 +56,17 @@ class Mailboxes {
   // The handle has served this much of its reports.
   void release(HandleId reader, Load load);
 
+  // Releases what the handle has left in its inbox.
+  void release_served(HandleId reader) {
+    if (const Load load = (*this)[reader].inbox.take_served(); load.messages > 0)
+      release(reader, load);
+  }
+
   // To every handle that wants its kind.
   void post(const Notice& notice);
 
   // Takes back the notices of a kind that no handle has taken yet.
   void withdraw(Notice::Kind kind);
-
-  std::optional<Event> take_event(HandleId handle);
 
   // Over all handles, without log lines.
   size_t events_waiting() const;

@@ -5,14 +5,17 @@
 namespace shim {
 namespace {
 
-std::pair<int32_t, int32_t> place_of(const SentBatch& sent) {
-  return {sent.batch->topic_index, sent.batch->partition};
+uint64_t place_of(int32_t topic, int32_t partition) {
+  return (uint64_t{static_cast<uint32_t>(topic)} << 32) | static_cast<uint32_t>(partition);
 }
 
 }  // namespace
 
+SentBatch::SentBatch(Partition& from, BatchPtr sent)
+    : partition(&from), batch(std::move(sent)), place(place_of(batch->topic_index, from.index)) {}
+
 SentBatches::SentBatches(std::vector<SentBatch> batches) : batches_(std::move(batches)) {
-  std::ranges::sort(batches_, {}, place_of);
+  std::ranges::sort(batches_, {}, &SentBatch::place);
 }
 
 Frame SentBatches::encode(const RequestHeader& header,
@@ -20,14 +23,14 @@ Frame SentBatches::encode(const RequestHeader& header,
   std::vector<std::span<const SentBatch>> by_topic;
   for (auto first = batches_.begin(); first != batches_.end();) {
     const auto end = std::find_if(first, batches_.end(), [&](const SentBatch& sent) {
-      return sent.batch->topic_index != first->batch->topic_index;
+      return sent.place >> 32 != first->place >> 32;
     });
     by_topic.emplace_back(first, end);
     first = end;
   }
 
   Frame frame;
-  frame.head.reserve(256 + batches_.size() * (kBatchHeaderBytes + 16));
+  frame.expect_batches(batches_.size());
   Writer out = begin_request(frame.head, header);
   const TopicSettings& settings = batches_.front().partition->topic.settings;
   out(transactional_id, settings.acks, settings.request_timeout_ms);
@@ -56,13 +59,13 @@ std::vector<const ProduceResult*> SentBatches::match(const ProduceResponse& repl
     const Topic* topic = topics.find(answer.name);
     if (topic == nullptr) return {};
     for (const ProduceResult& result : answer.partitions) {
-      const std::pair place(topic->index, result.index);
+      const uint64_t place = place_of(topic->index, result.index);
       // Replies often keep the request's order.
-      if (at >= batches_.size() || place_of(batches_[at]) != place) {
-        at = static_cast<size_t>(std::ranges::lower_bound(batches_, place, {}, place_of) -
+      if (at >= batches_.size() || batches_[at].place != place) {
+        at = static_cast<size_t>(std::ranges::lower_bound(batches_, place, {}, &SentBatch::place) -
                                  batches_.begin());
       }
-      if (at == batches_.size() || place_of(batches_[at]) != place || results[at] != nullptr)
+      if (at == batches_.size() || batches_[at].place != place || results[at] != nullptr)
         return {};
       results[at++] = &result;
       matched++;

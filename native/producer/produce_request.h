@@ -9,8 +9,11 @@
 namespace shim {
 
 struct SentBatch {
+  SentBatch(Partition& from, BatchPtr sent);
+
   Partition* partition;
   BatchPtr batch;
+  uint64_t place;  // Its topic and partition, for sorting without a visit to either.
 };
 
 // Sorted by topic and partition, which groups them for the wire and lets a reply find them.

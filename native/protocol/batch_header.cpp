@@ -26,10 +26,11 @@ void store_batch_header(uint8_t* at, const BatchHeader& header, size_t records_s
       header.base_sequence, header.record_count);
 }
 
-void store_batch_checksum(uint8_t* header, Bytes records) {
+void store_batch_checksum(uint8_t* header, Bytes records, PartialChecksum known) {
   const uint32_t of_header =
       crc32c({header + kChecksummedFrom, kBatchHeaderBytes - kChecksummedFrom});
-  store_big_endian(header + kChecksumAt, crc32c(records, of_header));
+  const uint32_t before = crc32c_join(of_header, known.crc, known.size);
+  store_big_endian(header + kChecksumAt, crc32c(records.subspan(known.size), before));
 }
 
 std::optional<BatchHeader> parse_batch_header(Bytes batch) {

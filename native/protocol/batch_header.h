@@ -39,8 +39,14 @@ struct BatchHeader {
 // Writes kBatchHeaderBytes, all but the checksum.
 void store_batch_header(uint8_t* at, const BatchHeader& header, size_t records_size);
 
+// The CRC-32C of the first `size` bytes of a batch's records.
+struct PartialChecksum {
+  size_t size = 0;
+  uint32_t crc = 0;
+};
+
 // Completes a stored header. The records, compressed if the header says so, may lie anywhere.
-void store_batch_checksum(uint8_t* header, Bytes records);
+void store_batch_checksum(uint8_t* header, Bytes records, PartialChecksum known = {});
 
 // Empty unless `batch` is exactly one batch as a producer may send it, with a right checksum.
 std::optional<BatchHeader> parse_batch_header(Bytes batch);

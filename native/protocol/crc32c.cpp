@@ -28,6 +28,19 @@ constexpr uint32_t times_x_to_the(uint32_t value, size_t exponent) {
   return value;
 }
 
+constexpr uint32_t product(uint32_t a, uint32_t b) {
+  uint32_t sum = 0;
+  for (; a != 0; a <<= 1, b = times_x_to_the(b, 1)) sum ^= (a >> 31) * b;
+  return sum;
+}
+
+// kByteShifts[n] moves a register past 2^n bytes.
+constexpr auto kByteShifts = [] {
+  std::array<uint32_t, 64> shifts{times_x_to_the(1U << 31, 8)};
+  for (size_t n = 1; n < shifts.size(); n++) shifts[n] = product(shifts[n - 1], shifts[n - 1]);
+  return shifts;
+}();
+
 // kTables[n][byte] is what the byte adds to the register when n more bytes follow it.
 constexpr auto kTables = [] {
   std::array<std::array<uint32_t, 256>, 8> tables{};
@@ -211,6 +224,13 @@ std::vector<Crc32cImplementation> crc32c_implementations() {
 uint32_t crc32c(Bytes bytes, uint32_t before) {
   static const auto advance = crc32c_implementations().back().advance;
   return ~advance(~before, bytes.data(), bytes.size());
+}
+
+uint32_t crc32c_join(uint32_t first, uint32_t second, size_t second_size) {
+  for (size_t n = 0; second_size > 0; n++, second_size >>= 1) {
+    if ((second_size & 1) != 0) first = product(first, kByteShifts[n]);
+  }
+  return first ^ second;
 }
 
 }  // namespace shim

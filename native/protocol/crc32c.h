@@ -9,6 +9,9 @@ namespace shim {
 // The CRC-32C of `bytes`, continuing from the checksum of what came before them.
 uint32_t crc32c(Bytes bytes, uint32_t before = 0);
 
+// The checksum of two stretches together, from that of each and the size of the second.
+uint32_t crc32c_join(uint32_t first, uint32_t second, size_t second_size);
+
 struct Crc32cImplementation {
   const char* name;
   // Advances the register, which is the checksum with its bits inverted.

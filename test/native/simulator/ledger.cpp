@@ -71,7 +71,7 @@ void Ledger::serve(Producer& producer, HandleId handle) {
     producer.intake().decide(handle, producer.topics()[chunk->batch->topic_index], chunk->serial,
                              partitions);
   }
-  while (const auto event = producer.mailboxes().take_event(handle)) {
+  while (const auto event = producer.mailboxes()[handle].inbox.take()) {
     if (const auto* report = std::get_if<Report>(&*event)) {
       note(*report->batch, handle);
       producer.mailboxes().release(handle, report->load);

@@ -16,6 +16,21 @@ const ByteArray = Uint8Array;
 // eslint-disable-next-line @typescript-eslint/unbound-method -- It has no use for `this`.
 const { isView } = ArrayBuffer;
 
+// A subclass can override these, to lie or to run code in the middle of a write.
+function intrinsic<Name extends keyof Uint8Array>(
+  name: Name,
+): (this: Uint8Array) => Uint8Array[Name] {
+  const typedArray = Object.getPrototypeOf(ByteArray.prototype) as object;
+  return Reflect.getOwnPropertyDescriptor(typedArray, name)?.get as () => Uint8Array[Name];
+}
+const bufferOf = intrinsic('buffer');
+const offsetOf = intrinsic('byteOffset');
+
+// Unlike `length`, it cannot be overridden.
+function hasByte(data: Uint8Array, index: number): boolean {
+  return (data[index] as number | undefined) !== undefined;
+}
+
 // Never shows text or contents, which may be a secret in the wrong position.
 function describe(value: unknown): string {
   if (typeof value === 'number' || typeof value === 'bigint' || value == null) return String(value);
@@ -114,8 +129,8 @@ function checkAttached(call: string, name: string, data: Uint8Array): void {
 export function checkBytes(call: string, name: string, data: unknown, length: unknown): number {
   // Kept small, so that the usual case is inlined.
   if (data instanceof ByteArray && isView(data)) {
-    const size = data.length;
-    if (size > 0 && (length === size || length === -1)) return size;
+    const size = data.length | 0;
+    if (size > 0 && (length === size || (length === -1 && size === data.length))) return size;
   } else if (typeof data === 'string' && (length === -1 || length === data.length)) {
     return -1;
   }
@@ -135,10 +150,22 @@ function checkOtherBytes(call: string, name: string, data: unknown, length: unkn
   if (!((data instanceof Uint8Array && ArrayBuffer.isView(data)) || isUint8Array(data))) {
     throw wrongType(call, name, 'a Uint8Array, a string or null', data);
   }
-  if (data.length === 0) checkAttached(call, name, data);
-  if (length === -1) return data.length;
-  if (length <= data.length) return length;
-  throw outOfRange(call, `the length of ${name}`, `at most ${data.length}`, length);
+  const size = checkSize(call, 'the length of an array', data.length);
+  if (size === 0) checkAttached(call, name, data);
+  if (length === -1) return size;
+  if (length <= size) return length;
+  throw outOfRange(call, `the length of ${name}`, `at most ${size}`, length);
+}
+
+/** The first `size` bytes. It runs none of a subclass's code. */
+export function prefixOf(data: Uint8Array, size: number): Uint8Array {
+  if (!hasByte(data, size)) return data;
+  return new ByteArray(bufferOf.call(data), offsetOf.call(data), size);
+}
+
+/** Whether an array lacks the size that `checkBytes` gave: it has been freed since, or it lied. */
+export function hasShrunk(data: Bytes, size: number): boolean {
+  return size > 0 && !hasByte(data as Uint8Array, size - 1);
 }
 
 /** Checks a pointer and its length, and copies the bytes that they select. */

@@ -13,8 +13,12 @@ export class rd_kafka_t {
 
   /** @internal Checks a handle argument, which may have been destroyed. */
   static unwrap(call: string, rk: unknown): Client {
-    if (typeof rk === 'object' && rk !== null && #client in rk) return rk.#client;
-    throw wrongType(call, 'rk', 'an rd_kafka_t', rk);
+    // Cheaper than `#client in rk`, which V8 does not inline.
+    try {
+      return (rk as rd_kafka_t).#client;
+    } catch {
+      throw wrongType(call, 'rk', 'an rd_kafka_t', rk);
+    }
   }
 
   /** The same as `rd_kafka_destroy`. */

@@ -77,7 +77,9 @@ export function rd_kafka_produce(
   checkInt32(call, 'msgflags', msgflags);
   const size = checkBytes(call, 'payload', payload, len);
   const keySize = checkBytes(call, 'key', key, keylen);
-  if (enqueueExpress(topic, partition, msgflags, payload, size, key, keySize, msg_opaque)) {
+  if (
+    enqueueExpress(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, null, 0)
+  ) {
     lastError.code = 0;
     return 0;
   }

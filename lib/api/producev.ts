@@ -1,6 +1,6 @@
 // Produce calls that take a list of tagged fields, where C has varargs.
-import { enqueue } from '../core/enqueue';
-import type { OutgoingHeader } from '../core/header-block';
+import { enqueue, enqueueExpress } from '../core/enqueue';
+import type { OutgoingHeader } from '../core/header-writer';
 import type { Topic } from '../core/topics';
 import {
   type Bytes,
@@ -9,6 +9,7 @@ import {
   checkInt32,
   checkInt64,
   checkString,
+  hasShrunk,
   outOfRange,
   wrongType,
 } from './arguments';
@@ -60,8 +61,8 @@ export class rd_kafka_vu_t {
   declare readonly name: string;
   declare private readonly brand: never;
 
-  /** @internal */
-  constructor(vtype: rd_kafka_vtype_t, value: unknown, size = 0, name = '') {
+  /** @internal Without defaults, it is small enough for V8 always to inline. */
+  constructor(vtype: rd_kafka_vtype_t, value: unknown, size: number, name: string) {
     this.vtype = vtype;
     this.value = value;
     this.size = size;
@@ -69,51 +70,66 @@ export class rd_kafka_vu_t {
   }
 }
 
+// The vtypes again, as literals: only those make a jump table.
+const enum Tag {
+  End,
+  Topic,
+  Rkt,
+  Partition,
+  Value,
+  Key,
+  Opaque,
+  Flags,
+  Timestamp,
+  Header,
+  Headers,
+}
+
 /** Ends the list. Later fields are ignored, and it may be left out. */
-export const RD_KAFKA_V_END = new rd_kafka_vu_t(RD_KAFKA_VTYPE_END, null);
+export const RD_KAFKA_V_END = new rd_kafka_vu_t(Tag.End, null, 0, '');
 
 /** The topic, by name. It is opened with the default topic conf, unless it is open already. */
 export function RD_KAFKA_V_TOPIC(topic: string): rd_kafka_vu_t {
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_TOPIC, checkString('RD_KAFKA_V_TOPIC', 'topic', topic));
+  return new rd_kafka_vu_t(Tag.Topic, checkString('RD_KAFKA_V_TOPIC', 'topic', topic), 0, '');
 }
 
 /** The topic, by handle. */
 export function RD_KAFKA_V_RKT(rkt: rd_kafka_topic_t): rd_kafka_vu_t {
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_RKT, rkt);
+  return new rd_kafka_vu_t(Tag.Rkt, rkt, 0, '');
 }
 
 /** The partition. Without it, the partitioner chooses. */
 export function RD_KAFKA_V_PARTITION(partition: number): rd_kafka_vu_t {
   checkInt32('RD_KAFKA_V_PARTITION', 'partition', partition);
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_PARTITION, partition);
+  return new rd_kafka_vu_t(Tag.Partition, partition, 0, '');
 }
 
 /** The payload. Without it, the message is a tombstone. */
 export function RD_KAFKA_V_VALUE(value: Bytes, len: number): rd_kafka_vu_t {
   const size = checkBytes('RD_KAFKA_V_VALUE', 'value', value, len);
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_VALUE, value, size);
+  return new rd_kafka_vu_t(Tag.Value, value, size, '');
 }
 
 /** The key. */
 export function RD_KAFKA_V_KEY(key: Bytes, len: number): rd_kafka_vu_t {
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_KEY, key, checkBytes('RD_KAFKA_V_KEY', 'key', key, len));
+  return new rd_kafka_vu_t(Tag.Key, key, checkBytes('RD_KAFKA_V_KEY', 'key', key, len), '');
 }
 
 /** The value that the report gives back as `_private`. */
 export function RD_KAFKA_V_OPAQUE(msg_opaque: unknown): rd_kafka_vu_t {
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_OPAQUE, msg_opaque);
+  return new rd_kafka_vu_t(Tag.Opaque, msg_opaque, 0, '');
 }
 
 /** The `RD_KAFKA_MSG_F_*` flags. */
 export function RD_KAFKA_V_MSGFLAGS(msgflags: number): rd_kafka_vu_t {
   checkInt32('RD_KAFKA_V_MSGFLAGS', 'msgflags', msgflags);
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_MSGFLAGS, msgflags);
+  return new rd_kafka_vu_t(Tag.Flags, msgflags, 0, '');
 }
 
 /** The timestamp, in milliseconds since the epoch. 0 means now. */
 export function RD_KAFKA_V_TIMESTAMP(timestamp: number | bigint): rd_kafka_vu_t {
   const time = checkInt64('RD_KAFKA_V_TIMESTAMP', 'timestamp', timestamp);
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_TIMESTAMP, time);
+  return new rd_kafka_vu_t(Tag.Timestamp, time, 0, '');
 }
 
 /** One header. Several keep their order, and may share a name. */
@@ -121,19 +137,16 @@ export function RD_KAFKA_V_HEADER(name: string, value: Bytes, len: number): rd_k
   const call = 'RD_KAFKA_V_HEADER';
   checkString(call, 'name', name);
   const size = checkBytes(call, 'value', value, len);
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_HEADER, value, size, name);
+  return new rd_kafka_vu_t(Tag.Header, value, size, name);
 }
 
 /** A list of headers, which stays the caller's. It cannot be mixed with `RD_KAFKA_V_HEADER`. */
 export function RD_KAFKA_V_HEADERS(hdrs: rd_kafka_headers_t | null): rd_kafka_vu_t {
-  return new rd_kafka_vu_t(RD_KAFKA_VTYPE_HEADERS, hdrs);
+  return new rd_kafka_vu_t(Tag.Headers, hdrs, 0, '');
 }
 
-function produceFields(
-  call: string,
-  rk: rd_kafka_t,
-  fields: readonly unknown[],
-): rd_kafka_resp_err_t {
+// Moves the single headers to the front of `fields`, which spares a list for them.
+function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafka_resp_err_t {
   const client = clientOf(call, rk);
   let topic: Topic | null = null;
   let partition = RD_KAFKA_PARTITION_UA;
@@ -142,61 +155,76 @@ function produceFields(
   let key = RD_KAFKA_V_END;
   let opaque: unknown = null;
   let timestamp = 0;
-  let singleHeaders: OutgoingHeader[] | null = null;
+  let singleHeaders = 0;
   let listedHeaders: readonly OutgoingHeader[] | null = null;
-  for (const field of fields) {
+  for (let i = 0; i < fields.length; i++) {
+    const field = fields[i];
     if (!(field instanceof rd_kafka_vu_t))
       throw wrongType(call, 'each field', 'made by an RD_KAFKA_V_* function', field);
-    if (field === RD_KAFKA_V_END) break;
-    switch (field.vtype) {
-      case RD_KAFKA_VTYPE_TOPIC:
+    const tag = field.vtype as Tag;
+    if (tag === Tag.End) break;
+    switch (tag) {
+      case Tag.Topic:
         topic = client.topics.named(field.value as string);
         break;
-      case RD_KAFKA_VTYPE_RKT:
+      case Tag.Rkt:
         topic = topicOf(call, field.value);
         if (topic.client !== client) throw outOfRange(call, 'rkt', 'a topic of rk', field.value);
         break;
-      case RD_KAFKA_VTYPE_PARTITION:
+      case Tag.Partition:
         partition = field.value as number;
         break;
-      case RD_KAFKA_VTYPE_VALUE:
+      case Tag.Value:
         value = field;
         break;
-      case RD_KAFKA_VTYPE_KEY:
+      case Tag.Key:
         key = field;
         break;
-      case RD_KAFKA_VTYPE_OPAQUE:
+      case Tag.Opaque:
         opaque = field.value;
         break;
-      case RD_KAFKA_VTYPE_MSGFLAGS:
+      case Tag.Flags:
         flags = field.value as number;
         break;
-      case RD_KAFKA_VTYPE_TIMESTAMP:
+      case Tag.Timestamp:
         timestamp = field.value as number;
         break;
-      case RD_KAFKA_VTYPE_HEADER:
-        // Its buffer has been freed since the field was made.
-        if (field.size > ((field.value as Bytes)?.length ?? 0))
-          return RD_KAFKA_RESP_ERR__INVALID_ARG;
-        (singleHeaders ??= []).push(field as OutgoingHeader);
+      case Tag.Header:
+        if (hasShrunk(field.value as Bytes, field.size)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+        fields[singleHeaders++] = field;
         break;
       default:
         listedHeaders = field.value === null ? null : headerEntries(call, 'hdrs', field.value);
     }
   }
-  if (singleHeaders && listedHeaders) return RD_KAFKA_RESP_ERR__CONFLICT;
+  if (singleHeaders > 0 && listedHeaders) return RD_KAFKA_RESP_ERR__CONFLICT;
+  const payload = value.value as Bytes;
+  const keyBytes = key.value as Bytes;
   if (!topic) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-  return enqueue(
-    topic,
-    partition,
-    flags,
-    value.value as Bytes,
-    value.size,
-    key.value as Bytes,
-    key.size,
-    opaque,
-    { timestamp, headers: singleHeaders ?? listedHeaders, awaiter: null, original: null },
-  );
+  const headers = singleHeaders > 0 ? (fields as OutgoingHeader[]) : listedHeaders;
+  const count = listedHeaders ? listedHeaders.length : singleHeaders;
+  if (
+    timestamp === 0 &&
+    enqueueExpress(
+      topic,
+      partition,
+      flags,
+      payload,
+      value.size,
+      keyBytes,
+      key.size,
+      opaque,
+      headers,
+      count,
+    )
+  )
+    return 0;
+  return enqueue(topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, {
+    timestamp,
+    headers: singleHeaders > 0 ? (fields.slice(0, count) as OutgoingHeader[]) : listedHeaders,
+    awaiter: null,
+    original: null,
+  });
 }
 
 /**

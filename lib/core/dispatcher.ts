@@ -1,4 +1,4 @@
-import type { DrMsgCallback } from '../api/callbacks';
+import type { DrCallback, DrMsgCallback } from '../api/callbacks';
 import { RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD } from '../api/error-codes';
 import { rd_kafka_message_t, viewOf } from '../api/message';
 import type { rd_kafka_topic_t } from '../api/topic';
@@ -127,7 +127,10 @@ export class Dispatcher {
     // An awaited send is reported here even when the conf wants no callback for it.
     const isWanted = batch.error !== 0 || (reportFlags & Ticket.ReportSuccess) !== 0;
     try {
-      if (dr_msg_cb && isWanted && batch.isPlain) this.#reportPlain(batch, rkt, dr_msg_cb);
+      if (isWanted && batch.isPlain) {
+        if (dr_msg_cb) this.#reportPlain(batch, rkt, dr_msg_cb);
+        else if (dr_cb) this.#reportPlainPayloads(batch, dr_cb);
+      }
       for (let index = this.#next; index < batch.count && !this.interrupted; index++) {
         const flags = batch.flags(index);
         let message: rd_kafka_message_t | undefined;
@@ -161,19 +164,35 @@ export class Dispatcher {
   #reportPlain(batch: ReportBatch, rkt: rd_kafka_topic_t, callback: DrMsgCallback): void {
     const { conf, handle } = this.#client;
     const { opaque } = conf;
-    const { count, error, baseOffset, tickets } = batch;
-    const { partition } = batch;
+    const { count, error, partition, baseOffset, doubles, tokensAt } = batch;
     const hasOffsets = error === 0 && baseOffset >= 0;
     const isNull = (batch.flags(0) & Ticket.OpaqueIsNull) !== 0;
     try {
       for (let index = this.#next; index < count && !this.interrupted; this.#next = ++index) {
         const offset = hasOffsets ? baseOffset + index : NO_OFFSET;
-        const token = isNull ? null : tickets[2 * index];
+        const token = isNull ? null : doubles[tokensAt + 2 * index];
         callback(
           handle,
           new Message(error, rkt, partition, offset, token, batch, index, null),
           opaque,
         );
+      }
+    } catch (thrown) {
+      this.#next++;
+      throw thrown;
+    }
+  }
+
+  #reportPlainPayloads(batch: ReportBatch, callback: DrCallback): void {
+    const { conf, handle } = this.#client;
+    const { opaque } = conf;
+    const { count, error, doubles, tokensAt } = batch;
+    const isNull = (batch.flags(0) & Ticket.OpaqueIsNull) !== 0;
+    try {
+      for (let index = this.#next; index < count && !this.interrupted; this.#next = ++index) {
+        const payload = batch.payload(index);
+        const token = isNull ? null : doubles[tokensAt + 2 * index];
+        callback(handle, payload, payload === null ? 0 : payload.length, error, opaque, token);
       }
     } catch (thrown) {
       this.#next++;

@@ -11,7 +11,12 @@ import { addon } from '../native';
 import { free, isAllocated } from './allocations';
 import type { Client } from './client';
 import { isHeldByEvents } from './flush';
-import { HeaderBlock, type OutgoingHeader } from './header-block';
+import {
+  headerBytesAtLeast,
+  headerBytesAtMost,
+  type OutgoingHeader,
+  scratchWriter,
+} from './header-writer';
 import { ExchangeDouble, ExchangeInt, Length, MessageFlag, NoPartition, Ticket } from './layout';
 import type { Awaiter } from './slots';
 import type { Topic } from './topics';
@@ -43,7 +48,6 @@ type Outgoing = [
 const INT32_MAX = 0x7fffffff;
 const UNASSIGNED: number = NoPartition.Unassigned;
 const COPY: number = MessageFlag.Copy;
-const headerBlock = new HeaderBlock();
 // Bound once, so that the compiler knows the target of each call.
 const { produce } = addon;
 
@@ -120,10 +124,11 @@ export function offer(
     else partition = chosen;
   }
 
-  // No caller's code runs from here on, so the exchange and the header block are this message's.
+  // No caller's code runs from here on, so the exchange and the header scratch are this message's.
   const headers = extras === null ? null : extras.headers;
-  if (headers !== null && !headerBlock.encode(headers, bytesMax))
-    return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+  const headerCount = headers === null ? 0 : headers.length;
+  const headersAtLeast = headers === null ? 0 : headerBytesAtLeast(headers, headerCount);
+  if (headersAtLeast > bytesMax) return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
 
   const own = flags & MessageFlag.Copy || size < 0 ? null : (extras?.original ?? payload);
   const held = ticket & Ticket.ReportFailure && !(ticket & Ticket.ToOwner) ? own : null;
@@ -141,13 +146,10 @@ export function offer(
     ticket |= held === null ? Ticket.TokenIsSlot : Ticket.TokenIsSlot | Ticket.PayloadIsHeld;
   }
 
-  const block = headers === null ? null : headerBlock;
   const timestamp = extras === null ? 0 : extras.timestamp;
   const { lane } = client;
   let isQueued = false;
-  // Only the native call refuses a buffer that has been freed since its size was checked.
-  const hasShrunk = size > (payload?.length ?? 0) || keySize > (key?.length ?? 0);
-  if (timestamp !== 0 || topic.partitioner !== null || hasShrunk) {
+  if (timestamp !== 0 || topic.partitioner !== null) {
     lane.pass();
   } else {
     isQueued = lane.write(
@@ -159,7 +161,8 @@ export function offer(
       size,
       key,
       keySize,
-      block,
+      headers,
+      headerCount,
     );
   }
   if (!isQueued) {
@@ -170,9 +173,14 @@ export function offer(
     exchange[ExchangeInt.TicketFlags] = ticket;
     exchange[ExchangeInt.ValueLength] = exchangeLength(payload, size);
     exchange[ExchangeInt.KeyLength] = exchangeLength(key, keySize);
-    exchange[ExchangeInt.HeaderCount] = block === null ? 0 : block.count;
-    exchange[ExchangeInt.HeaderBytes] = block === null ? 0 : block.length;
-    produce(client.port, payload, key, block === null ? null : block.bytes);
+    exchange[ExchangeInt.HeaderCount] = headerCount;
+    let headerBytes = null;
+    if (headers !== null) {
+      const writer = scratchWriter(headerBytesAtMost(headersAtLeast, headerCount));
+      exchange[ExchangeInt.HeaderBytes] = writer.write(headers, headerCount, 0);
+      headerBytes = writer.bytes;
+    }
+    produce(client.port, payload, key, headerBytes);
     const code = exchange[ExchangeInt.Result] as rd_kafka_resp_err_t;
     if (code !== 0) {
       if (slot >= 0) client.slots.vacate(slot);
@@ -189,9 +197,20 @@ export function offer(
 }
 
 /** As `offer`, except that sends that wait for room come first. */
-export function offerInTurn(...message: Outgoing): rd_kafka_resp_err_t {
-  const [{ client }, , , payload, size, key, keySize] = message;
-  if (client.sends.size === 0) return offer(...message);
+export function offerInTurn(
+  topic: Topic,
+  partition: number,
+  flags: number,
+  payload: Bytes,
+  size: number,
+  key: Bytes,
+  keySize: number,
+  opaque: unknown,
+  extras: Extras | null,
+): rd_kafka_resp_err_t {
+  const { client } = topic;
+  if (client.sends.size === 0)
+    return offer(topic, partition, flags, payload, size, key, keySize, opaque, extras);
   return refusalOf(client, payload, size, key, keySize) || RD_KAFKA_RESP_ERR__QUEUE_FULL;
 }
 
@@ -249,6 +268,8 @@ export function enqueueExpress(
   key: Bytes,
   keySize: number,
   opaque: unknown,
+  headers: readonly OutgoingHeader[] | null,
+  headerCount: number,
 ): boolean {
   const { client } = topic;
   const isCopied = (flags & (MessageFlag.Copy | MessageFlag.Free)) === COPY;
@@ -267,6 +288,7 @@ export function enqueueExpress(
     size,
     key,
     keySize,
-    null,
+    headers,
+    headerCount,
   );
 }

@@ -1,12 +1,17 @@
 // The writing end of native/producer/express_lane.h, which says why it is safe.
-import type { Bytes } from '../api/arguments';
-import type { HeaderBlock } from './header-block';
+import { type Bytes, hasShrunk, prefixOf } from '../api/arguments';
+import {
+  headerBytesAtLeast,
+  headerBytesAtMost,
+  HeaderWriter,
+  type OutgoingHeader,
+} from './header-writer';
 import { Length } from './layout';
 
 const enum Size {
   Lease = 128,
   Ring = 2 << 20,
-  Entry = 32,
+  Entry = 24,
   ContentMax = 4096,
   /** Up to this, a loop beats a call into V8 or Node. */
   Short = 16,
@@ -21,13 +26,11 @@ const enum Lease {
   Wanted,
 }
 
-// An entry's 32-bit integers, which follow its token.
+// An entry's 32-bit integers, which follow its token. Of a pair, the first is the low half.
 const enum Entry {
   Partition = 2,
-  TicketFlags,
-  ValueLength,
-  KeyLength,
-  HeaderCount,
+  TicketFlagsAndHeaderCount,
+  ValueAndKeyLengths,
   HeaderBytes,
 }
 
@@ -56,7 +59,8 @@ export interface ExpressLane {
     valueSize: number,
     key: Bytes,
     keySize: number,
-    headers: HeaderBlock | null,
+    headers: readonly OutgoingHeader[] | null,
+    headerCount: number,
   ): boolean;
 }
 
@@ -68,6 +72,7 @@ export function makeExpressLane(): ExpressLane {
   const bytes = new Uint8Array(memory);
   const words = new DataView(memory);
   const encoder = Buffer.from(memory);
+  const headerWriter = new HeaderWriter(encoder);
 
   const putText = (text: string, at: number): number => {
     if (text.length > (Size.Short as number)) return encoder.write(text, at);
@@ -89,7 +94,7 @@ export function makeExpressLane(): ExpressLane {
   const put = (data: Uint8Array | string, size: number, at: number): number => {
     if (typeof data === 'string') return putText(data, at);
     if (size <= (Size.Short as number)) return putShort(data, size, at);
-    set.call(bytes, size === data.length ? data : data.subarray(0, size), at);
+    set.call(bytes, prefixOf(data, size), at);
     return size;
   };
 
@@ -98,9 +103,21 @@ export function makeExpressLane(): ExpressLane {
     pass() {
       ints[Lease.Wanted] = 0;
     },
-    write(topic, partition, ticketFlags, token, value, valueSize, key, keySize, headers) {
-      const headerBytes = headers === null ? 0 : headers.length;
-      const contentAtMost = sizeAtMost(value, valueSize) + sizeAtMost(key, keySize) + headerBytes;
+    write(
+      topic,
+      partition,
+      ticketFlags,
+      token,
+      value,
+      valueSize,
+      key,
+      keySize,
+      headers,
+      headerCount,
+    ) {
+      let contentAtMost = sizeAtMost(value, valueSize) + sizeAtMost(key, keySize);
+      if (headers !== null)
+        contentAtMost += headerBytesAtMost(headerBytesAtLeast(headers, headerCount), headerCount);
       const isSmall = contentAtMost <= (Size.ContentMax as number);
       const tail = ints[Lease.Tail];
       if (
@@ -109,7 +126,10 @@ export function makeExpressLane(): ExpressLane {
         tail + Size.Entry + contentAtMost <= ints[Lease.End] &&
         topic === ints[Lease.Topic] &&
         partition >= -1 &&
-        partition < ints[Lease.PartitionCount]
+        partition < ints[Lease.PartitionCount] &&
+        // The native call refuses these.
+        !hasShrunk(value, valueSize) &&
+        !hasShrunk(key, keySize)
       ) {
         const start = Size.Lease + (tail & (Size.Ring - 1));
         let at = start + Size.Entry;
@@ -117,18 +137,15 @@ export function makeExpressLane(): ExpressLane {
         let keyLength: number = Length.Null;
         if (value !== null) at += valueLength = put(value, valueSize, at);
         if (key !== null) at += keyLength = put(key, keySize, at);
-        if (headers !== null) {
-          at += (headerBytes > 4 * Size.Short ? put : putShort)(headers.bytes, headerBytes, at);
-        }
+        const end = headers === null ? at : headerWriter.write(headers, headerCount, at);
         const entry = start >> 2;
         doubles[start >> 3] = token;
         ints[entry + Entry.Partition] = partition;
-        ints[entry + Entry.TicketFlags] = ticketFlags;
-        ints[entry + Entry.ValueLength] = valueLength;
-        ints[entry + Entry.KeyLength] = keyLength;
-        ints[entry + Entry.HeaderCount] = headers === null ? 0 : headers.count;
-        ints[entry + Entry.HeaderBytes] = headerBytes;
-        if (compareExchange(ints, Lease.Tail, tail, (tail + at - start + 7) & ~7) === tail) return true;
+        ints[entry + Entry.TicketFlagsAndHeaderCount] = ticketFlags | (headerCount << 16);
+        ints[entry + Entry.ValueAndKeyLengths] = (valueLength & 0xffff) | (keyLength << 16);
+        ints[entry + Entry.HeaderBytes] = end - at;
+        if (compareExchange(ints, Lease.Tail, tail, (tail + end - start + 7) & ~7) === tail)
+          return true;
       }
       ints[Lease.Wanted] = isSmall ? 1 : 0;
       return false;

@@ -65,6 +65,7 @@ export const enum Descriptor {
   RecordsAt,
   DetailAt,
   DetailBytes,
+  CommonFlags,
   Size,
 }
 

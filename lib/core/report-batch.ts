@@ -3,6 +3,7 @@ import type { rd_kafka_resp_err_t } from '../api/error-codes';
 import type { Header } from '../api/headers';
 import type { MessageSource, rd_kafka_msg_status_t } from '../api/message';
 import { Descriptor, NoPartition, Ticket } from './layout';
+import { RecordCursor } from './record-cursor';
 
 /** An amount of queue room. */
 export interface Load {
@@ -11,58 +12,10 @@ export interface Load {
 }
 
 const TICKET_BYTES = 16;
-const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined | Ticket.Foreign | Ticket.Blameless;
+const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined;
 // What `subarray` constructs, without the lookups that it repeats for every message.
 type SliceConstructor = new (memory: ArrayBufferLike, at: number, length: number) => Buffer;
 const Slice = (Buffer as unknown as { [Symbol.species]: SliceConstructor })[Symbol.species];
-
-const enum Place {
-  Timestamp,
-  Key,
-  KeyLength,
-  Value,
-  ValueLength,
-  Size,
-}
-
-class RecordReader {
-  constructor(
-    private readonly bytes: Buffer,
-    public at: number,
-  ) {}
-
-  // For lengths, which fit 31 bits.
-  length(): number {
-    const { bytes } = this;
-    let bits = 0;
-    for (let shift = 0, byte = 0x80; byte > 0x7f; shift += 7) {
-      byte = bytes[this.at++];
-      bits |= (byte & 0x7f) << shift;
-    }
-    return (bits >>> 1) ^ -(bits & 1);
-  }
-
-  skipVarint(): void {
-    while (this.bytes[this.at++] > 0x7f);
-  }
-
-  // Arithmetic rather than shifts, as a timestamp's delta may pass 32 bits.
-  timestampDelta(): number {
-    let byte = this.bytes[this.at++];
-    const isNegative = (byte & 1) === 1;
-    let magnitude = (byte & 0x7f) >> 1;
-    for (let scale = 64; byte > 0x7f; scale *= 128) {
-      byte = this.bytes[this.at++];
-      magnitude += (byte & 0x7f) * scale;
-    }
-    return isNegative ? -magnitude - 1 : magnitude;
-  }
-
-  field(): Buffer | null {
-    const length = this.length();
-    return length < 0 ? null : this.bytes.subarray(this.at, (this.at += length));
-  }
-}
 
 interface Pack {
   readonly memory: ArrayBufferLike;
@@ -73,35 +26,36 @@ interface Pack {
 
 /** The reports of one batch. Its messages share a topic, a partition and an outcome. */
 export class ReportBatch implements MessageSource {
-  readonly count: number;
-  readonly topicIndex: number;
-  readonly partition: number;
-  readonly error: rd_kafka_resp_err_t;
+  declare readonly count: number;
+  declare readonly topicIndex: number;
+  declare readonly partition: number;
+  declare readonly error: rd_kafka_resp_err_t;
   /** Negative if the messages have no offsets. */
-  readonly baseOffset: number;
+  declare readonly baseOffset: number;
+  /** Where `doubles` has the first message's token. Every second one after it is the next's. */
+  declare readonly tokensAt: number;
   readonly #pack: Pack;
   readonly #descriptorAt: number;
   // In units of four bytes.
-  readonly #ticketsAt: number;
-  readonly #unclaimed: Load;
+  readonly #ticketsAt: number = 0;
+  // The flags of every ticket, or -1 if they differ or some are not this reader's.
+  readonly #commonFlags: number = 0;
   #claimedUpTo = 0;
-  #isPlain: boolean | null = null;
-  #places: Int32Array | null = null;
+  #cursor: RecordCursor | null = null;
 
-  private constructor(pack: Pack, descriptorAt: number) {
+  private constructor(pack: Pack, at: number) {
+    const { doubles } = pack;
     this.#pack = pack;
-    this.#descriptorAt = descriptorAt;
-    this.#ticketsAt = this.#read(Descriptor.TicketsAt) >> 2;
-    this.count = this.#read(Descriptor.Count) | 0;
-    this.topicIndex = this.#read(Descriptor.Topic) | 0;
-    const partition = this.#read(Descriptor.Partition) | 0;
+    this.#descriptorAt = at;
+    this.#ticketsAt = doubles[at + Descriptor.TicketsAt] >> 2;
+    this.#commonFlags = doubles[at + Descriptor.CommonFlags] | 0;
+    this.count = doubles[at + Descriptor.Count] | 0;
+    this.topicIndex = doubles[at + Descriptor.Topic] | 0;
+    const partition = doubles[at + Descriptor.Partition] | 0;
     this.partition = partition === NoPartition.Invalid ? NoPartition.Unassigned : partition;
-    this.error = (this.#read(Descriptor.Error) | 0) as rd_kafka_resp_err_t;
-    this.baseOffset = this.#read(Descriptor.BaseOffset);
-    this.#unclaimed = {
-      messages: this.#read(Descriptor.LoadMessages),
-      bytes: this.#read(Descriptor.LoadBytes),
-    };
+    this.error = (doubles[at + Descriptor.Error] | 0) as rd_kafka_resp_err_t;
+    this.baseOffset = doubles[at + Descriptor.BaseOffset];
+    this.tokensAt = this.#ticketsAt >> 1;
   }
 
   /** The batches of a pack, in order. There is at least one. */
@@ -138,13 +92,11 @@ export class ReportBatch implements MessageSource {
 
   /** Whether all its messages are this reader's, with opaques that are all numbers or all null. */
   get isPlain(): boolean {
-    // Remembered, as it is asked again after each callback that yields or throws.
-    return (this.#isPlain ??= this.#hasPlainTickets());
+    return (this.#commonFlags & NOT_PLAIN) === 0;
   }
 
-  /** The tickets as doubles, of which every second is a token. */
-  get tickets(): Float64Array {
-    return this.#pack.doubles.subarray(this.#ticketsAt >> 1);
+  get doubles(): Float64Array {
+    return this.#pack.doubles;
   }
 
   /** A message's `Ticket` flags. */
@@ -162,43 +114,45 @@ export class ReportBatch implements MessageSource {
     return this.#read(Descriptor.SettledAfterMicros) - enqueuedAfter;
   }
 
+  /** Whether a message's payload is with its sender, and so not here. */
+  isHeld(index: number): boolean {
+    const held = Ticket.PayloadIsHeld;
+    return (this.#commonFlags & held) !== 0 && (this.flags(index) & held) !== 0;
+  }
+
   createTime(index: number): number {
-    const reader = new RecordReader(this.#pack.bytes, this.#place(index, Place.Timestamp));
-    return this.#read(Descriptor.BaseTimestamp) + reader.timestampDelta();
+    return this.#read(Descriptor.BaseTimestamp) + this.#record(index).timestampDelta();
   }
 
   payload(index: number): Buffer | null {
-    return this.#slice(this.#place(index, Place.Value), this.#place(index, Place.ValueLength));
+    const { valueAt, valueLength } = this.#record(index);
+    return this.#slice(valueAt, valueLength);
   }
 
   payloadLength(index: number): number {
-    return Math.max(0, this.#place(index, Place.ValueLength));
+    return Math.max(0, this.#record(index).valueLength);
   }
 
   key(index: number): Buffer | null {
-    return this.#slice(this.#place(index, Place.Key), this.#place(index, Place.KeyLength));
+    const { keyAt, keyLength } = this.#record(index);
+    return this.#slice(keyAt, keyLength);
   }
 
   keyLength(index: number): number {
-    return Math.max(0, this.#place(index, Place.KeyLength));
+    return Math.max(0, this.#record(index).keyLength);
   }
 
   headers(index: number): Header[] {
-    const packedBytes = this.flags(index) & Ticket.PayloadIsHeld ? 0 : this.payloadLength(index);
-    const reader = new RecordReader(
-      this.#pack.bytes,
-      this.#place(index, Place.Value) + packedBytes,
-    );
-    return Array.from({ length: reader.length() }, () => ({
-      name: reader.field()?.toString() ?? '',
-      value: reader.field(),
-    }));
+    return this.#record(index).headers();
   }
 
   /** Moves into `load` the room of the messages before `end`, unless it was claimed before. */
   claimLoad(end: number, load: Load): void {
-    const unclaimed = this.#unclaimed;
-    let { messages, bytes } = unclaimed;
+    // The descriptor keeps what is left.
+    const { doubles } = this.#pack;
+    const at = this.#descriptorAt;
+    let messages = doubles[at + Descriptor.LoadMessages];
+    let bytes = doubles[at + Descriptor.LoadBytes];
     if (end < this.count) {
       messages = bytes = 0;
       for (let index = this.#claimedUpTo; index < end; index++) {
@@ -208,8 +162,8 @@ export class ReportBatch implements MessageSource {
       }
     }
     this.#claimedUpTo = end;
-    unclaimed.messages -= messages;
-    unclaimed.bytes -= bytes;
+    doubles[at + Descriptor.LoadMessages] -= messages;
+    doubles[at + Descriptor.LoadBytes] -= bytes;
     load.messages += messages;
     load.bytes += bytes;
   }
@@ -222,41 +176,16 @@ export class ReportBatch implements MessageSource {
     return this.#ticketsAt + index * (TICKET_BYTES / 4);
   }
 
-  #hasPlainTickets(): boolean {
-    const { ints } = this.#pack;
-    const first = this.flags(0);
-    if (first & NOT_PLAIN) return false;
-    for (let at = this.#ticketsAt + 3, end = this.#ticketAt(this.count); at < end; at += 4) {
-      if (ints[at] >>> 16 !== first) return false;
-    }
-    return true;
-  }
-
   #slice(at: number, length: number): Buffer | null {
     return length < 0 ? null : new Slice(this.#pack.memory, at, length);
   }
 
-  #place(index: number, place: Place): number {
-    return (this.#places ??= this.#locateRecords())[index * Place.Size + place];
+  #record(index: number): RecordCursor {
+    return (this.#cursor ?? this.#openCursor()).moveTo(index);
   }
 
-  #locateRecords(): Int32Array {
-    const places = new Int32Array(this.count * Place.Size);
-    const reader = new RecordReader(this.#pack.bytes, this.#read(Descriptor.RecordsAt) | 0);
-    for (let index = 0, at = 0; index < this.count; index++, at += Place.Size) {
-      const length = reader.length();
-      const end = reader.at + length;
-      places[at + Place.Timestamp] = ++reader.at; // Past the attributes.
-      reader.skipVarint();
-      reader.skipVarint(); // The offset's delta.
-      const keyLength = (places[at + Place.KeyLength] = reader.length());
-      places[at + Place.Key] = reader.at;
-      reader.at += Math.max(0, keyLength);
-      const valueLength = (places[at + Place.ValueLength] = reader.length());
-      places[at + Place.Value] = reader.at;
-      // A pack leaves out the payloads that their senders hold.
-      reader.at = this.flags(index) & Ticket.PayloadIsHeld ? end - valueLength : end;
-    }
-    return places;
+  #openCursor(): RecordCursor {
+    const first = this.#read(Descriptor.RecordsAt) | 0;
+    return (this.#cursor = new RecordCursor(this.#pack.bytes, first, this));
   }
 }

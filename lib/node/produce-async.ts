@@ -43,9 +43,6 @@ function failureOf(rkmessage: rd_kafka_message_t): rd_kafka_produce_error_t {
 
 // One message, from the call until its promise settles. It serves as its own `Extras`.
 class AwaitedSend implements Awaiter, WaitingSend, Extras {
-  readonly timestamp = 0;
-  readonly headers = null;
-  readonly awaiter = this;
   original: Uint8Array | null = null;
   #forgetSignal: (() => void) | undefined;
 
@@ -61,6 +58,19 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
     private readonly resolve: (message: rd_kafka_message_t) => void,
     private readonly reject: (reason: unknown) => void,
   ) {}
+
+  // Getters, as the size of this object decides how long collections take.
+  get timestamp(): number {
+    return 0;
+  }
+
+  get headers(): null {
+    return null;
+  }
+
+  get awaiter(): this {
+    return this;
+  }
 
   start(signal?: AbortSignal): void {
     const { topic, partition, flags, payload, size, key, keySize, opaque } = this;

@@ -28,7 +28,7 @@ bool read_text(napi_env env, napi_value text, Buffer& scratch, Field& field) {
   return true;
 }
 
-// The length is checked again here, as a subclass of Uint8Array can lie about its own.
+// The length is checked again here, as an array can be freed meanwhile, or lie about its own.
 bool read_bytes(napi_env env, napi_value bytes, int32_t length, Field& field) {
   void* data = nullptr;
   size_t available = 0;

@@ -12,7 +12,9 @@ namespace {
 constexpr uint16_t kForeign = 0x4000;    // Not this reader's report.
 constexpr uint16_t kBlameless = 0x8000;  // It failed for another record's fault.
 
-constexpr size_t kDescriptorFields = 16;
+constexpr size_t kRecordsAhead = 8;
+
+constexpr size_t kDescriptorFields = 17;
 using Descriptor = std::array<double, kDescriptorFields>;
 
 bool holds_payloads(const Batch& batch) {
@@ -28,7 +30,8 @@ void for_each_stretch(const Batch& batch, Take take) {
       if (!message.ticket.has(Ticket::kPayloadIsHeld)) return;
       const Field& value = message.record.value;
       // Each record says where the next is, but they are often of a size.
-      prefetch(value.data, 2 * kCacheLine, 6 * static_cast<size_t>(value.data + value.size() - from) - kCacheLine);
+      const auto stride = static_cast<size_t>(value.data + value.size() - from);
+      prefetch(from, 2 * kCacheLine, kRecordsAhead * stride);
       take(Bytes(from, value.data));
       from = value.data + value.size();
     });
@@ -38,8 +41,7 @@ void for_each_stretch(const Batch& batch, Take take) {
 
 size_t packed_size(const Batch& batch) {
   // Usual for large payloads, whose records are slow to walk: each is in another cache line.
-  const auto is_held = [](const Ticket& ticket) { return ticket.has(Ticket::kPayloadIsHeld); };
-  if (std::ranges::all_of(batch.tickets, is_held))
+  if ((batch.all_ticket_flags & Ticket::kPayloadIsHeld) != 0)
     return batch.records.size() - static_cast<size_t>(batch.value_bytes);
   size_t size = 0;
   for_each_stretch(batch, [&](Bytes stretch) { size += stretch.size(); });
@@ -61,6 +63,13 @@ void copy_tickets(const Batch& batch, HandleId reader, Ticket* out) {
       ticket.flags |= kBlameless;
     }
   }
+}
+
+// -1 if the packed tickets may differ.
+int common_flags(const Batch& batch) {
+  const bool alike = !batch.mixed && batch.outcome.culprits.empty() &&
+                     batch.any_ticket_flags == batch.all_ticket_flags;
+  return alike ? batch.all_ticket_flags : -1;
 }
 
 template <class... Numbers>
@@ -94,11 +103,12 @@ Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleI
     for_each_stretch(*batch, [&](Bytes stretch) { end = store_bytes(end, stretch); });
     const auto detail_at = static_cast<size_t>(end - start);
     store_bytes(end, as_bytes(outcome.detail));
-    *descriptor++ = describe(
-        tickets_at, batch->count(), batch->topic_index, batch->partition, outcome.error,
-        outcome.persisted, outcome.base_offset, outcome.log_append_time_ms, outcome.broker_id,
-        batch->header.base_timestamp_ms, outcome.settled_at - batch->first_enqueued_at,
-        load.messages, load.bytes, bytes_at, detail_at, outcome.detail.size());
+    *descriptor++ =
+        describe(tickets_at, batch->count(), batch->topic_index, batch->partition, outcome.error,
+                 outcome.persisted, outcome.base_offset, outcome.log_append_time_ms,
+                 outcome.broker_id, batch->header.base_timestamp_ms,
+                 outcome.settled_at - batch->first_enqueued_at, load.messages, load.bytes, bytes_at,
+                 detail_at, outcome.detail.size(), common_flags(*batch));
     tickets_at += batch->count() * sizeof(Ticket);
     bytes_at = detail_at + outcome.detail.size();
   }

@@ -107,7 +107,8 @@ std::optional<Micros> Engine::turn() {
     producer_.wake_handles();
     // Commands can end at once, so after any the loop only looks at its sockets, without waiting.
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
-    if (lane_.in_burst(now)) sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kSweepInterval);
+    if (lane_.in_burst(now))
+      sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kSweepInterval);
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
     leave(lock);
   }

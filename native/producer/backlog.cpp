@@ -3,6 +3,7 @@
 namespace shim {
 namespace {
 
+constexpr size_t kSpareBytesMax = 1024;
 constexpr size_t kLearntBatchBytesMin = 1024;
 
 void mark_overtaken(Partition& partition, const Batch& by) {
@@ -12,7 +13,10 @@ void mark_overtaken(Partition& partition, const Batch& by) {
 }  // namespace
 
 Batch& Backlog::insert(Partition& partition, BatchList::iterator before, size_t bytes_expected) {
-  const auto position = partition.batches.insert(before, context_.pool.take(bytes_expected));
+  if (spare_nodes_.empty()) spare_nodes_.emplace_front();
+  const auto position = spare_nodes_.begin();
+  *position = context_.pool.take(bytes_expected);
+  partition.batches.splice(before, spare_nodes_, position);
   if (partition.unsent == before) partition.unsent = position;
   Batch& batch = **position;
   batch.position = position;
@@ -25,12 +29,15 @@ BatchPtr Backlog::remove(Partition& partition, Batch& batch) {
   if (partition.open_batch == &batch) partition.open_batch = nullptr;
   if (partition.unsent == batch.position) ++partition.unsent;
   BatchPtr removed = std::move(*batch.position);
-  partition.batches.erase(batch.position);
+  spare_nodes_.splice(spare_nodes_.begin(), partition.batches, batch.position);
   return removed;
 }
 
 Batch& Backlog::open(Partition& partition) {
-  partition.open_batch = &insert(partition, partition.batches.end(), partition.last_batch_bytes);
+  // Small batches vary the most, and growing one costs more than the room to spare.
+  const size_t last = partition.last_batch_bytes;
+  partition.open_batch =
+      &insert(partition, partition.batches.end(), last + std::min(last, kSpareBytesMax));
   return *partition.open_batch;
 }
 

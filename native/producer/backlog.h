@@ -47,10 +47,11 @@ class Backlog {
  private:
   Batch& insert(Partition& partition, BatchList::iterator before, size_t bytes_expected);
   void prepare(Batch& batch, const TopicSettings& settings);
-  static BatchPtr remove(Partition& partition, Batch& batch);
+  BatchPtr remove(Partition& partition, Batch& batch);
 
   Context& context_;
   Session& session_;
+  BatchList spare_nodes_;
 };
 
 }  // namespace shim

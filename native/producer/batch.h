@@ -49,6 +49,8 @@ struct Batch {
   Instant first_enqueued_at = 0;
   Instant last_enqueued_at = 0;
   uint16_t any_ticket_flags = 0;
+  uint16_t all_ticket_flags = UINT16_MAX;
+  HandleId first_sender = kOwner;
   bool mixed = false;  // Its tickets differ in sender or routing.
   State state = State::Open;
   BatchHeader header;
@@ -71,23 +73,26 @@ struct Batch {
 
   // False, and nothing is added, if that would take a batch with records past `bytes_max`.
   bool append(const Message& message, size_t bytes_max) {
-    if (tickets.empty()) begin_with(message);
+    const int32_t index = header.record_count;
+    if (index == 0) begin_with(message);
     const int64_t timestamp_delta = message.timestamp_ms - header.base_timestamp_ms;
-    const size_t body_size = record_body_size(message.record, timestamp_delta, header.record_count);
+    const size_t body_size = record_body_size(message.record, timestamp_delta, index);
     const size_t size = record_size(body_size);
-    if (!tickets.empty() && kBatchHeaderBytes + records.size() + size > bytes_max) return false;
+    if (index > 0 && kBatchHeaderBytes + records.size() + size > bytes_max) return false;
 
-    store_record(records.extend(size), body_size, message.record, timestamp_delta,
-                 header.record_count++);
-    Ticket& ticket = tickets.emplace_back(message.ticket);
+    Ticket ticket = message.ticket;
     ticket.enqueued_after = static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
-    const Ticket& first = tickets.front();
-    mixed |=
-        ticket.sender != first.sender || ((ticket.flags ^ first.flags) & Ticket::kRouting) != 0;
+    uint8_t* at = records.extend(size);
+    tickets.push_back(ticket);
+    header.record_count++;
     any_ticket_flags |= ticket.flags;
+    all_ticket_flags &= ticket.flags;
+    mixed |= ticket.sender != first_sender ||
+             ((any_ticket_flags ^ all_ticket_flags) & Ticket::kRouting) != 0;
     value_bytes += static_cast<int64_t>(message.record.value.size());
     last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
     header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
+    store_record(at, body_size, message.record, timestamp_delta, index);
     return true;
   }
 
@@ -111,6 +116,7 @@ struct Batch {
 
  private:
   void begin_with(const Message& message) {
+    first_sender = message.ticket.sender;
     first_enqueued_at = last_enqueued_at = message.enqueued_at;
     header.base_timestamp_ms = header.max_timestamp_ms = message.timestamp_ms;
   }

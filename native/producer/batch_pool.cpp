@@ -6,6 +6,8 @@
 namespace shim {
 namespace {
 
+constexpr size_t kTicketsMin = 8;
+
 constexpr Micros kTrimInterval = 250 * kMillisecond;
 // Freeing takes time too, and a trim holds the producer's lock.
 constexpr size_t kTrimBytesMax = size_t{64} << 20;
@@ -48,6 +50,7 @@ BatchPtr BatchPool::take(size_t bytes_expected) {
   if (!batch) {
     batch = std::make_unique<Batch>();
     batch->records.reserve(kSmallestBytes << size_class);
+    batch->tickets.reserve(kTicketsMin);
   }
   return {batch.release(), [this](Batch* done) { give_back(std::unique_ptr<Batch>(done)); }};
 }
@@ -64,7 +67,8 @@ void BatchPool::give_back(std::unique_ptr<Batch> batch) {
 
 void BatchPool::trim() {
   const std::lock_guard lock(mutex_);
-  const size_t target = std::max(kKeptBytes, idle_bytes_ - std::min(unneeded_bytes_, kTrimBytesMax));
+  const size_t target =
+      std::max(kKeptBytes, idle_bytes_ - std::min(unneeded_bytes_, kTrimBytesMax));
   for (auto& batches : idle_ | std::views::reverse) {
     for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
       idle_bytes_ -= footprint(*batches.back());

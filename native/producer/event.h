@@ -24,7 +24,7 @@ struct Load {
 struct Report {
   BatchPtr batch;
   Load load;
-  size_t bytes = batch->records.size();  // Spares a visit to a batch that has left the caches.
+  size_t bytes = 0;  // Of its records. It spares a visit to a batch that has left the caches.
 };
 
 struct Notice {

@@ -25,10 +25,10 @@ int32_t read_entry(LaneMemory& memory, int32_t position, Message& message) {
   record.value = {at + sizeof(Entry), entry.value_length};
   record.key = {record.value.data + record.value.size(), entry.key_length};
   record.header_count = entry.header_count;
-  record.headers = {record.key.data + record.key.size(), static_cast<size_t>(entry.header_bytes)};
+  record.headers = {record.key.data + record.key.size(), entry.header_bytes};
   message.partition = entry.partition;
   message.ticket.token = entry.token;
-  message.ticket.flags = static_cast<uint16_t>(entry.ticket_flags);
+  message.ticket.flags = entry.ticket_flags;
   return position + static_cast<int32_t>((sizeof(Entry) + record.content_size() + 7) & ~size_t{7});
 }
 

@@ -19,11 +19,11 @@ struct LaneMemory {
   struct Entry {
     double token;
     int32_t partition;
-    int32_t ticket_flags;
-    int32_t value_length;
-    int32_t key_length;
-    int32_t header_count;
-    int32_t header_bytes;
+    uint16_t ticket_flags;
+    uint16_t header_count;
+    int16_t value_length;
+    int16_t key_length;
+    uint32_t header_bytes;
   };
 
   // Where the next entry goes. The handle moves it by compare-and-swap, so a message is either in
@@ -38,7 +38,7 @@ struct LaneMemory {
   std::array<int32_t, 27> unused;
 
   // An entry that starts near the end runs on past it, so none is ever in two pieces.
-  std::array<uint8_t, kRingBytes + sizeof(Entry) + kContentBytesMax> ring;
+  alignas(Entry) std::array<uint8_t, kRingBytes + sizeof(Entry) + kContentBytesMax> ring;
 
   uint8_t* at(int32_t position) { return ring.data() + (position & (kRingBytes - 1)); }
 };

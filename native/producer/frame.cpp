@@ -31,7 +31,8 @@ std::vector<Bytes> Frame::finish() {
       const Bytes upcoming = (&part)[2].records;
       prefetch(upcoming.data(), std::min(upcoming.size(), kOwnSegmentBytesMin));
     }
-    store_batch_checksum(head.data() + part.records_at - kBatchHeaderBytes, part.records, part.checksum);
+    store_batch_checksum(head.data() + part.records_at - kBatchHeaderBytes, part.records,
+                         part.checksum);
     segments.push_back(head.bytes().subspan(done, part.records_at - done));
     segments.push_back(part.records);
     done = part.records_at;

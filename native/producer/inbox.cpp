@@ -3,6 +3,7 @@
 namespace shim {
 
 void Inbox::add(Report report) {
+  report.bytes = report.batch->records.size();
   const std::lock_guard lock(mutex_);
   events_.emplace_back(std::move(report));
 }

@@ -65,8 +65,7 @@ std::vector<const ProduceResult*> SentBatches::match(const ProduceResponse& repl
         at = static_cast<size_t>(std::ranges::lower_bound(batches_, place, {}, &SentBatch::place) -
                                  batches_.begin());
       }
-      if (at == batches_.size() || batches_[at].place != place || results[at] != nullptr)
-        return {};
+      if (at == batches_.size() || batches_[at].place != place || results[at] != nullptr) return {};
       results[at++] = &result;
       matched++;
     }

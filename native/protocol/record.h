@@ -51,13 +51,19 @@ inline size_t record_body_size(const Record& record, int64_t timestamp_delta,
 inline size_t record_size(size_t body_size) { return varint_size(body_size * 2) + body_size; }
 
 inline uint8_t* store_bytes(uint8_t* at, Bytes bytes) {
-  if (!bytes.empty()) std::memcpy(at, bytes.data(), bytes.size());
+  // Most keys are short, and two words that overlap cost less than a call.
+  if (bytes.size() >= 8 && bytes.size() <= 16) {
+    std::memcpy(at, bytes.data(), 8);
+    std::memcpy(at + bytes.size() - 8, bytes.last(8).data(), 8);
+  } else if (!bytes.empty()) {
+    std::memcpy(at, bytes.data(), bytes.size());
+  }
   return at + bytes.size();
 }
 
 // Writes `record_size(body_size)` bytes.
-inline void store_record(uint8_t* at, size_t body_size, const Record& record,
-                         int64_t timestamp_delta, int32_t offset_delta) {
+inline void store_record(uint8_t* at, size_t body_size, Record record, int64_t timestamp_delta,
+                         int32_t offset_delta) {
   at = store_varint(at, body_size * 2);
   *at++ = 0;
   at = store_varint(at, zigzag(timestamp_delta));

@@ -17,7 +17,8 @@ constexpr int64_t unzigzag(uint64_t bits) {
 }
 
 constexpr size_t varint_size(uint64_t bits) {
-  return (static_cast<size_t>(std::bit_width(bits | 1)) * 9 + 64) / 64;
+  if (bits < 0x4000) return bits < 0x80 ? 1 : 2;
+  return (static_cast<size_t>(std::bit_width(bits)) * 9 + 64) / 64;
 }
 
 inline uint8_t* store_varint(uint8_t* at, uint64_t bits) {

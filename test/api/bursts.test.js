@@ -5,6 +5,7 @@ const { blockUntil, makeProducer } = require('../support/producer');
 
 const COPY = k.RD_KAFKA_MSG_F_COPY;
 const UA = k.RD_KAFKA_PARTITION_UA;
+const RING_BYTES = 2 << 20;
 const TEN_BYTES = Buffer.from('0123456789');
 
 // One whose topic is known, and whose code has been through a burst.
@@ -21,7 +22,7 @@ function warmProducer(properties, options) {
 function burstUntilLeased({ rk, rkt }) {
   const { ints } = require('../../dist/api/handle').clientOf('test', rk).lane;
   let sent = 0;
-  const isLeased = () => ints[0] > 64;
+  const isLeased = () => ints[0] > RING_BYTES;
   blockUntil(isLeased, () => {
     if (k.rd_kafka_produce(rkt, 0, COPY, TEN_BYTES, -1, null, 0, sent) === 0) sent++;
     else k.rd_kafka_poll(rk, 1);

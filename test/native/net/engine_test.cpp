@@ -177,11 +177,7 @@ TEST_F(ThreadedEngine, LooksANameUpAgainForEachAttempt) {
 
 TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
   constexpr int kMessages = 20'000;
-  struct Lane {
-    LaneMemory memory{};
-    alignas(8) std::array<uint8_t, LaneMemory::kBytes> rest{};
-  };
-  const auto lanes = std::make_unique<std::array<Lane, kHandlesMax>>();
+  const auto lanes = std::make_unique<std::array<LaneMemory, kHandlesMax>>();
   std::atomic<int> by_lane = 0;
   const Instant burst_at = monotonic_now();
   start();
@@ -190,13 +186,13 @@ TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
     return topic_->partition_count > 0;
   });
   const auto send = [&](HandleId handle) {
-    LaneMemory& lane = lanes->at(handle).memory;
+    LaneMemory& lane = lanes->at(handle);
     for (int32_t number = 0; number < kMessages; number++) {
       constexpr int32_t kStep = sizeof(LaneMemory::Entry) + 8;
       const auto* value = reinterpret_cast<const uint8_t*>(&number);
       if (int32_t tail = lane.tail; tail != LaneMemory::kClosed && tail + kStep <= lane.end) {
-        const LaneMemory::Entry entry{0, handle, 0, sizeof(number), -1, 0, 0};
-        uint8_t* at = reinterpret_cast<uint8_t*>(&lane) + tail;
+        const LaneMemory::Entry entry{0, handle, 0, 0, sizeof(number), -1, 0};
+        uint8_t* at = lane.at(tail);
         std::memcpy(at, &entry, sizeof(entry));
         std::memcpy(at + sizeof(entry), value, sizeof(number));
         if (lane.tail.compare_exchange_strong(tail, tail + kStep)) {
@@ -209,7 +205,7 @@ TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
       message.ticket.sender = handle;
       const Engine::Access producer(*engine_);
       ASSERT_EQ(producer->produce(*topic_, message), NoError);
-      producer.lease_lane(lane, *topic_, message, 1);
+      producer.lease_lane(lane, *topic_, message);
     }
     flush(handle);
   };

@@ -2,14 +2,12 @@
 #include <array>
 
 #include "codec/codec.h"
+#include "codec/snappy_encoder.h"
 
 #ifdef SHIM_HAVE_LIBDEFLATE
 #include <libdeflate.h>
 #else
 #include <zlib.h>
-#endif
-#ifdef SHIM_HAVE_SNAPPY
-#include <snappy.h>
 #endif
 #ifdef SHIM_HAVE_LZ4
 #include <lz4frame.h>
@@ -96,16 +94,17 @@ struct Missing {
   static bool compress(int /*level*/, Bytes /*in*/, Buffer& /*out*/) { return false; }
 };
 
+// The mock cluster needs the library to read what this writes.
 #ifdef SHIM_HAVE_SNAPPY
-struct Snappy {
-  static bool compress(int /*level*/, Bytes in, Buffer& out) {
-    size_t size = snappy::MaxCompressedLength(in.size());
-    out.resize(size);
-    snappy::RawCompress(reinterpret_cast<const char*>(in.data()), in.size(),
-                        reinterpret_cast<char*>(out.data()), &size);
-    out.resize(size);
+class Snappy {
+ public:
+  bool compress(int /*level*/, Bytes in, Buffer& out) {
+    encoder_.compress(in, out);
     return true;
   }
+
+ private:
+  SnappyEncoder encoder_;
 };
 #else
 using Snappy = Missing;
@@ -194,6 +193,7 @@ const char* codec_name(Codec codec) {
 
 struct Compressor::Contexts {
   Gzip gzip;
+  Snappy snappy;
   Lz4 lz4;
   Zstd zstd;
 };
@@ -211,7 +211,7 @@ bool Compressor::compress(Codec codec, int level, Bytes in, Buffer& out) {
     case Codec::Gzip:
       return contexts_->gzip.compress(level, in, out);
     case Codec::Snappy:
-      return Snappy::compress(level, in, out);
+      return contexts_->snappy.compress(level, in, out);
     case Codec::Lz4:
       return contexts_->lz4.compress(level, in, out);
     case Codec::Zstd:

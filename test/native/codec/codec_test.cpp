@@ -83,6 +83,33 @@ INSTANTIATE_TEST_SUITE_P(All, Codecs,
                          testing::Values(Codec::Gzip, Codec::Snappy, Codec::Lz4, Codec::Zstd),
                          [](const auto& test) { return codec_name(test.param); });
 
+TEST(Snappy, TheLibraryReadsEveryMixOfLiteralsAndCopies) {
+  if (!codec_available(Codec::Snappy)) GTEST_SKIP() << "Built without snappy";
+  std::mt19937 random(1);
+  const auto up_to_bits = [&](unsigned bits) { return random() % (2U << (random() % bits)); };
+  Compressor compressor;
+  for (int round = 0; round < 1500; round++) {
+    const size_t size = round < 100 ? static_cast<size_t>(round) : up_to_bits(18);
+    // The worst case for size comes up too: long literals between the shortest matches.
+    const bool worst = round % 10 == 0;
+    std::vector<uint8_t> text;
+    while (text.size() < size) {
+      for (size_t left = worst ? 61 : up_to_bits(9); left > 0; left--)
+        text.push_back(static_cast<uint8_t>(random()));
+      const size_t distance = 1 + up_to_bits(17);
+      for (size_t left = worst ? 5 : up_to_bits(9); left > 0 && distance <= text.size(); left--)
+        text.push_back(text[text.size() - distance]);
+    }
+    // Memory of the exact size, so that the address sanitizer sees any overrun.
+    const std::vector exact(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(size));
+    Buffer packed;
+    Buffer unpacked;
+    ASSERT_TRUE(compressor.compress(Codec::Snappy, -1, exact, packed));
+    ASSERT_TRUE(decompress(Codec::Snappy, packed.bytes(), size, unpacked)) << round;
+    ASSERT_TRUE(std::ranges::equal(unpacked.bytes(), exact)) << round;
+  }
+}
+
 TEST(Snappy, ReadsJavasListOfBlocks) {
   if (!codec_available(Codec::Snappy)) GTEST_SKIP() << "Built without snappy";
   const auto list = "\x82SNAPPY\0\0\0\0\1\0\0\0\1\0\0\0\4\2\4hi\0\0\0\3\1\0!"sv;

@@ -23,6 +23,7 @@ function intrinsic<Name extends keyof Uint8Array>(
   const typedArray = Object.getPrototypeOf(ByteArray.prototype) as object;
   return Reflect.getOwnPropertyDescriptor(typedArray, name)?.get as () => Uint8Array[Name];
 }
+const lengthOf = intrinsic('length');
 const bufferOf = intrinsic('buffer');
 const offsetOf = intrinsic('byteOffset');
 
@@ -159,7 +160,8 @@ function checkOtherBytes(call: string, name: string, data: unknown, length: unkn
 
 /** The first `size` bytes. It runs none of a subclass's code. */
 export function prefixOf(data: Uint8Array, size: number): Uint8Array {
-  if (!hasByte(data, size)) return data;
+  // After a look at one byte, V8 knows the array's type and inlines the getter.
+  if (hasByte(data, 0) && lengthOf.call(data) === size) return data;
   return new ByteArray(bufferOf.call(data), offsetOf.call(data), size);
 }
 

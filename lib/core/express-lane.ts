@@ -7,6 +7,7 @@ import {
   type OutgoingHeader,
 } from './header-writer';
 import { Length } from './layout';
+import { copyShort } from './short-copy';
 
 const enum Size {
   Lease = 128,
@@ -38,6 +39,11 @@ const enum Entry {
 const { compareExchange } = Atomics;
 // eslint-disable-next-line @typescript-eslint/unbound-method -- V8 would look it up on every call.
 const { set } = Uint8Array.prototype;
+
+// What `write` calls, without the argument checks that make up a quarter of its cost.
+const { utf8Write } = Buffer.prototype as {
+  utf8Write: (this: Buffer, text: string, at: number, bytesMax: number) => number;
+};
 
 // A UTF-16 unit takes at most three bytes.
 function sizeAtMost(data: Bytes, size: number): number {
@@ -74,27 +80,19 @@ export function makeExpressLane(): ExpressLane {
   const encoder = Buffer.from(memory);
   const headerWriter = new HeaderWriter(encoder);
 
+  const putUtf8 = (text: string, at: number): number => utf8Write.call(encoder, text, at, 3 * text.length);
+
   const putText = (text: string, at: number): number => {
-    if (text.length > (Size.Short as number)) return encoder.write(text, at);
+    if (text.length > (Size.Short as number)) return putUtf8(text, at);
     let seen = 0;
     for (let i = 0; i < text.length; i++) seen |= bytes[at + i] = text.charCodeAt(i);
-    return seen < 0x80 ? text.length : encoder.write(text, at);
-  };
-
-  const putShort = (from: Uint8Array, size: number, at: number): number => {
-    let i = 0;
-    for (; i + 4 <= size; i += 4) {
-      const word = from[i] | (from[i + 1] << 8) | (from[i + 2] << 16) | (from[i + 3] << 24);
-      words.setInt32(at + i, word, true);
-    }
-    for (; i < size; i++) bytes[at + i] = from[i];
-    return size;
+    return seen < 0x80 ? text.length : putUtf8(text, at);
   };
 
   const put = (data: Uint8Array | string, size: number, at: number): number => {
     if (typeof data === 'string') return putText(data, at);
-    if (size <= (Size.Short as number)) return putShort(data, size, at);
-    set.call(bytes, prefixOf(data, size), at);
+    if (size <= (Size.Short as number)) copyShort(data, size, words, at);
+    else set.call(bytes, prefixOf(data, size), at);
     return size;
   };
 

@@ -1,5 +1,6 @@
 // Encodes a message's headers in Kafka's record format.
 import { type Bytes, prefixOf } from '../api/arguments';
+import { copyShort } from './short-copy';
 
 /** A header on its way out. Without a size, or with -1, the whole value is sent. */
 export interface OutgoingHeader {
@@ -87,11 +88,15 @@ export class HeaderWriter {
   }
 
   #putBytes(value: Uint8Array, size: number, at: number): number {
-    const { bytes } = this;
-    const start = this.#putLength(size, at);
-    if (size > (Size.Short as number)) bytes.set(prefixOf(value, size), start);
-    else for (let i = 0; i < size; i++) bytes[start + i] = value[i];
-    return start + size;
+    if (size > (Size.Short as number)) {
+      at = this.#putLength(size, at);
+      this.bytes.set(prefixOf(value, size), at);
+    } else {
+      const words = this.#words;
+      words.setUint8(at++, size * 2);
+      copyShort(value, size, words, at);
+    }
+    return at + size;
   }
 
   #putText(text: string, at: number): number {

@@ -6,6 +6,11 @@ namespace {
 constexpr size_t kSpareBytesMax = 1024;
 constexpr size_t kLearntBatchBytesMin = 1024;
 
+Batch& close_open_batch(Partition& partition) {
+  partition.last_batch_bytes = partition.open_batch->records.size();
+  return *std::exchange(partition.open_batch, nullptr);
+}
+
 void mark_overtaken(Partition& partition, const Batch& by) {
   for (auto at = partition.batches.begin(); at != by.position; ++at) (*at)->overtaken = true;
 }
@@ -26,7 +31,7 @@ Batch& Backlog::insert(Partition& partition, BatchList::iterator before, size_t 
 }
 
 BatchPtr Backlog::remove(Partition& partition, Batch& batch) {
-  if (partition.open_batch == &batch) partition.open_batch = nullptr;
+  if (partition.open_batch == &batch) close_open_batch(partition);
   if (partition.unsent == batch.position) ++partition.unsent;
   BatchPtr removed = std::move(*batch.position);
   spare_nodes_.splice(spare_nodes_.begin(), partition.batches, batch.position);
@@ -42,9 +47,7 @@ Batch& Backlog::open(Partition& partition) {
 }
 
 void Backlog::seal(Partition& partition) {
-  Batch& batch = *std::exchange(partition.open_batch, nullptr);
-  partition.last_batch_bytes = batch.records.size();
-  prepare(batch, partition.topic.settings);
+  prepare(close_open_batch(partition), partition.topic.settings);
 }
 
 void Backlog::prepare(Batch& batch, const TopicSettings& settings) {

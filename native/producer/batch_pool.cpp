@@ -9,8 +9,6 @@ namespace {
 constexpr size_t kTicketsMin = 8;
 
 constexpr Micros kTrimInterval = 250 * kMillisecond;
-// Freeing takes time too, and a trim holds the producer's lock.
-constexpr size_t kTrimBytesMax = size_t{64} << 20;
 
 size_t footprint(const Batch& batch) {
   return sizeof(Batch) + batch.records.capacity() + batch.compressed.capacity() +
@@ -67,8 +65,8 @@ void BatchPool::give_back(std::unique_ptr<Batch> batch) {
 
 void BatchPool::trim() {
   const std::lock_guard lock(mutex_);
-  const size_t target =
-      std::max(kKeptBytes, idle_bytes_ - std::min(unneeded_bytes_, kTrimBytesMax));
+  // Not all at once: freeing takes time too, and this holds the producer's lock.
+  const size_t target = std::max(kKeptBytes, idle_bytes_ - unneeded_bytes_ / 4);
   for (auto& batches : idle_ | std::views::reverse) {
     for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
       idle_bytes_ -= footprint(*batches.back());

@@ -41,6 +41,17 @@ function failureOf(rkmessage: rd_kafka_message_t): rd_kafka_produce_error_t {
   });
 }
 
+type Resolve = (message: rd_kafka_message_t) => void;
+type Reject = (reason: unknown) => void;
+
+// One executor serves every promise: a closure for each would be a third of a send's garbage.
+const resolvers = {} as { resolve: Resolve; reject: Reject };
+
+function captureResolvers(resolve: Resolve, reject: Reject): void {
+  resolvers.resolve = resolve;
+  resolvers.reject = reject;
+}
+
 // One message, from the call until its promise settles. It serves as its own `Extras`.
 class AwaitedSend implements Awaiter, WaitingSend, Extras {
   original: Uint8Array | null = null;
@@ -55,8 +66,8 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
     private key: Bytes,
     private readonly keySize: number,
     private readonly opaque: unknown,
-    private readonly resolve: (message: rd_kafka_message_t) => void,
-    private readonly reject: (reason: unknown) => void,
+    private readonly resolve: Resolve,
+    private readonly reject: Reject,
   ) {}
 
   // Getters, as the size of this object decides how long collections take.
@@ -172,19 +183,13 @@ export function rd_kafka_produce_async(
   const size = checkBytes(CALL, 'payload', payload, len);
   const keySize = checkBytes(CALL, 'key', key, keylen);
   checkSignal(CALL, signal);
-  return new Promise((resolve, reject) => {
+  const promise = new Promise(captureResolvers);
+  const { resolve, reject } = resolvers;
+  try {
     signal?.throwIfAborted();
-    new AwaitedSend(
-      topic,
-      partition,
-      msgflags,
-      payload,
-      size,
-      key,
-      keySize,
-      msg_opaque,
-      resolve,
-      reject,
-    ).start(signal);
-  });
+    new AwaitedSend(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, resolve, reject).start(signal);
+  } catch (error) {
+    reject(error);
+  }
+  return promise;
 }

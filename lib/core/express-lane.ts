@@ -21,7 +21,9 @@ const enum Size {
 const enum Lease {
   /** 0 while the lane is closed. */
   Tail,
+  Written,
   End,
+  WrittenMax,
   Topic,
   PartitionCount,
   Wanted,
@@ -122,6 +124,7 @@ export function makeExpressLane(): ExpressLane {
         tail !== 0 &&
         isSmall &&
         tail + Size.Entry + contentAtMost <= ints[Lease.End] &&
+        ints[Lease.Written] < ints[Lease.WrittenMax] &&
         topic === ints[Lease.Topic] &&
         partition >= -1 &&
         partition < ints[Lease.PartitionCount] &&
@@ -142,8 +145,9 @@ export function makeExpressLane(): ExpressLane {
         ints[entry + Entry.TicketFlagsAndHeaderCount] = ticketFlags | (headerCount << 16);
         ints[entry + Entry.ValueAndKeyLengths] = (valueLength & 0xffff) | (keyLength << 16);
         ints[entry + Entry.HeaderBytes] = end - at;
-        if (compareExchange(ints, Lease.Tail, tail, (tail + end - start + 7) & ~7) === tail)
-          return true;
+        ints[Lease.Written]++;
+        const next = (tail + end - start + 7) & ~7;
+        if (compareExchange(ints, Lease.Tail, tail, next) === tail) return true;
       }
       ints[Lease.Wanted] = isSmall ? 1 : 0;
       return false;

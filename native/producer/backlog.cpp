@@ -3,7 +3,7 @@
 namespace shim {
 namespace {
 
-constexpr size_t kSpareBytesMax = 1024;
+constexpr size_t kSpareBytesMax = 512;
 constexpr size_t kLearntBatchBytesMin = 1024;
 
 Batch& close_open_batch(Partition& partition) {
@@ -42,7 +42,7 @@ Batch& Backlog::open(Partition& partition) {
   // Small batches vary the most, and growing one costs more than the room to spare.
   const size_t last = partition.last_batch_bytes;
   partition.open_batch =
-      &insert(partition, partition.batches.end(), last + std::min(last, kSpareBytesMax));
+      &insert(partition, partition.batches.end(), last + std::min(last / 2, kSpareBytesMax));
   return *partition.open_batch;
 }
 

@@ -52,13 +52,12 @@ bool ExpressLane::terms_hold(Producer& producer) const {
 bool ExpressLane::extend(Producer& producer, LaneMemory& memory) const {
   const Settings& settings = producer.context().settings;
   const Load queued = producer.mailboxes().queued();
-  // An entry is larger than its value and no smaller than `Entry`, so one bound keeps both limits.
-  const int64_t room =
-      std::min({int64_t{LaneMemory::kRingBytes},
-                (settings.queue_messages_max - queued.messages) * int64_t{sizeof(Entry)},
-                settings.queue_bytes_max - queued.bytes});
-  if (room <= 0 || head_ >= kLastPosition) return false;
-  memory.end = head_ + static_cast<int32_t>(room);
+  // An entry is larger than its value, so this keeps the limit on bytes.
+  const int64_t bytes = std::min<int64_t>(LaneMemory::kRingBytes, settings.queue_bytes_max - queued.bytes);
+  const int64_t messages = std::min<int64_t>(LaneMemory::kRingBytes, settings.queue_messages_max - queued.messages);
+  if (bytes <= 0 || messages <= 0 || head_ >= kLastPosition) return false;
+  memory.end = head_ + static_cast<int32_t>(bytes);
+  memory.written_max = taken_ + static_cast<int32_t>(messages);
   return true;
 }
 
@@ -69,6 +68,7 @@ bool ExpressLane::lease(Producer& producer, LaneMemory& memory, Topic& topic,
   count_towards_burst(1, message.enqueued_at);
   partition_count_ = topic.partition_count;
   head_ = LaneMemory::kRingBytes;
+  taken_ = memory.written = 0;
   // With a shorter linger, the end of a burst would wait for a sweep.
   if (!in_burst(message.enqueued_at) || producer.context().settings.linger < 2 * kSweepInterval ||
       !terms_hold(producer) || !extend(producer, memory)) {
@@ -110,6 +110,7 @@ void ExpressLane::take_entries(Producer& producer, int32_t tail, bool last) {
       at = read_entry(memory, at, group[count]);
       load += {1, static_cast<int64_t>(group[count].record.value.size())};
     }
+    taken_ += static_cast<int32_t>(count);
     mailboxes.admit(sender, load);
     count_towards_burst(load.messages, producer.context().now);
     const std::span messages(group.data(), count);

@@ -29,13 +29,15 @@ struct LaneMemory {
   // Where the next entry goes. The handle moves it by compare-and-swap, so a message is either in
   // before the lane closes or refused by it.
   std::atomic<int32_t> tail;
-  // The terms of the lease: entries end by `end`, which moves on, and belong to this topic.
+  int32_t written;  // How many entries the lease has had. The handle counts them.
+  // The terms of the lease: entries belong to this topic, and keep within limits that only grow.
   std::atomic<int32_t> end;
+  std::atomic<int32_t> written_max;
   int32_t topic;
   int32_t partition_count;
   // The handle sets this for a message that would have taken the lane, had it been open.
   int32_t wanted;
-  std::array<int32_t, 27> unused;
+  std::array<int32_t, 25> unused;
 
   // An entry that starts near the end runs on past it, so none is ever in two pieces.
   alignas(Entry) std::array<uint8_t, kRingBytes + sizeof(Entry) + kContentBytesMax> ring;
@@ -84,6 +86,7 @@ class ExpressLane {
 
   LaneMemory* memory_ = nullptr;  // Null while closed.
   int32_t head_ = 0;              // The first entry that is not queued yet.
+  int32_t taken_ = 0;  // How many entries came before it.
   Topic* topic_ = nullptr;
   int32_t partition_count_ = 0;
   Message common_;  // What the messages since the last sweep share.

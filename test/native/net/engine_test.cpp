@@ -190,7 +190,7 @@ TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
     for (int32_t number = 0; number < kMessages; number++) {
       constexpr int32_t kStep = sizeof(LaneMemory::Entry) + 8;
       const auto* value = reinterpret_cast<const uint8_t*>(&number);
-      if (int32_t tail = lane.tail; tail != LaneMemory::kClosed && tail + kStep <= lane.end) {
+      if (int32_t tail = lane.tail; tail != LaneMemory::kClosed && tail + kStep <= lane.end && lane.written++ < lane.written_max) {
         const LaneMemory::Entry entry{0, handle, 0, 0, sizeof(number), -1, 0};
         uint8_t* at = lane.at(tail);
         std::memcpy(at, &entry, sizeof(entry));

@@ -13,7 +13,6 @@ export interface TextSink {
 
 // Bound once, as V8 would look each up for every message.
 const ByteArray = Uint8Array;
-// eslint-disable-next-line @typescript-eslint/unbound-method -- It has no use for `this`.
 const { isView } = ArrayBuffer;
 
 // A subclass can override these, to lie or to run code in the middle of a write.

@@ -11,7 +11,7 @@ import { copyShort } from './short-copy';
 
 const enum Size {
   Lease = 128,
-  Ring = 2 << 20,
+  Ring = 2_097_152,
   Entry = 24,
   ContentMax = 4096,
   /** Up to this, a loop beats a call into V8 or Node. */
@@ -37,9 +37,8 @@ const enum Entry {
   HeaderBytes,
 }
 
-// Bound once: a global is slow to look up in a `vm` context.
+// Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
 const { compareExchange } = Atomics;
-// eslint-disable-next-line @typescript-eslint/unbound-method -- V8 would look it up on every call.
 const { set } = Uint8Array.prototype;
 
 // What `write` calls, without the argument checks that make up a quarter of its cost.

@@ -15,9 +15,9 @@ const enum Size {
   Short = 48,
   NamesKept = 16,
   /** For a short name and its length. */
-  NameWords = 16,
+  NameWords = 13,
   ScratchMin = 4096,
-  ScratchKeptMax = 1 << 20,
+  ScratchKeptMax = 1_048_576,
 }
 
 // The name that each position had last time, which it usually has again, and its encoding.

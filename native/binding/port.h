@@ -77,6 +77,9 @@ class Port {
 
   void close();
 
+  // Which transaction this handle has asked to commit, until it has had an answer.
+  std::optional<int64_t> unanswered_commit;
+
   // Where strings become UTF-8.
   Buffer key_text;
   Buffer value_text;

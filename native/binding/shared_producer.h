@@ -34,6 +34,7 @@ class SharedProducer {
   // The engine's lock guards these.
   bool destroyed = false;
   TransactionTurn transaction_turn;
+  int64_t transactions_begun = 0;
 };
 
 }  // namespace shim

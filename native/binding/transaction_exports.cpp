@@ -29,6 +29,44 @@ Napi::Value step(Call call) {
   return answer(call, kStep);
 }
 
+Napi::Value begin_transaction(Call call) {
+  Port& port = Port::of(call);
+  return answer(call, [&](TransactionalSession& session) {
+    TransactionalSession::Answer result = session.begin();
+    if (result && !result->failure) {
+      port.shared().transactions_begun++;
+      port.unanswered_commit.reset();
+    }
+    return result;
+  });
+}
+
+// A commit that timed out is resumed by calling it again, which must not commit a later
+// transaction.
+Napi::Value commit_transaction(Call call) {
+  Port& port = Port::of(call);
+  return answer(call, [&](TransactionalSession& session) -> TransactionalSession::Answer {
+    const int64_t current = port.shared().transactions_begun;
+    if (std::exchange(port.unanswered_commit, std::nullopt).value_or(current) != current) {
+      return TransactionResult{{Code::LocalState,
+                                "Cannot resume the commit: another handle has ended that "
+                                "transaction and begun a new one"}};
+    }
+    TransactionalSession::Answer result = session.commit();
+    if (!result) port.unanswered_commit = current;
+    return result;
+  });
+}
+
+Napi::Value abort_transaction(Call call) {
+  Port& port = Port::of(call);
+  return answer(call, [&](TransactionalSession& session) {
+    TransactionalSession::Answer result = session.abort();
+    if (!result || !result->failure) port.unanswered_commit.reset();
+    return result;
+  });
+}
+
 NullableString nullable_text(const Napi::Value& value) {
   if (value.IsNull()) return std::nullopt;
   return value.As<Napi::String>();
@@ -84,11 +122,11 @@ void export_transactions(Napi::Object exports) {
   export_function<take_turn>(exports, "takeTransactionTurn");
   export_function<end_turn>(exports, "endTransactionTurn");
   export_function<step<&TransactionalSession::init>>(exports, "initTransactions");
-  export_function<step<&TransactionalSession::begin>>(exports, "beginTransaction");
+  export_function<begin_transaction>(exports, "beginTransaction");
   export_function<send_offsets>(exports, "sendOffsets");
   export_function<step<&TransactionalSession::offsets_sent>>(exports, "offsetsSent");
-  export_function<step<&TransactionalSession::commit>>(exports, "commitTransaction");
-  export_function<step<&TransactionalSession::abort>>(exports, "abortTransaction");
+  export_function<commit_transaction>(exports, "commitTransaction");
+  export_function<abort_transaction>(exports, "abortTransaction");
   export_function<waiting_send_failed>(exports, "waitingSendFailed");
 }
 

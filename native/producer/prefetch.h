@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace shim {
 
@@ -11,8 +12,11 @@ template <bool kToWrite = false>
 void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] size_t bytes = 1,
               [[maybe_unused]] size_t skipping = 0) {
 #ifdef __GNUC__
-  for (size_t at = 0; at < bytes; at += kCacheLine)
-    __builtin_prefetch(static_cast<const char*>(start) + skipping + at, kToWrite ? 1 : 0);
+  const uintptr_t from = reinterpret_cast<uintptr_t>(start) + skipping;
+  for (size_t at = 0; at < bytes; at += kCacheLine) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved out of its object.
+    __builtin_prefetch(reinterpret_cast<const void*>(from + at), kToWrite ? 1 : 0);
+  }
 #endif
 }
 

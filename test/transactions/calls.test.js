@@ -107,6 +107,22 @@ describe('order', () => {
     expect(begin(other)).toBe('ok');
   });
 
+  test('a commit that is resumed too late does not commit the next transaction', async () => {
+    const producer = await mock.readyProducer();
+    const other = attachTo(producer);
+    k.rd_kafka_mock_broker_set_down(mock.cluster, -1);
+    beginWith(producer, TOPIC, 'aborted');
+    expect(await commit(producer, 0)).toBe('_TIMED_OUT retriable');
+    const aborted = abort(other);
+    k.rd_kafka_mock_broker_set_up(mock.cluster, -1);
+    expect(await aborted).toBe('ok');
+    expect(begin(other)).toBe('ok');
+    producer.send(TOPIC, 'later');
+
+    expect([await commit(producer), mock.committed()]).toEqual(['_STATE', []]);
+    expect([await commit(other), mock.committed()]).toEqual(['ok', ['later']]);
+  });
+
   test('a handle that ends while its commit waits leaves it to the others', async () => {
     const producer = await mock.readyProducer();
     const other = attachTo(producer);

@@ -18,7 +18,7 @@ const { rd_kafka_produce, rd_kafka_produce_async, rd_kafka_producev, rd_kafka_po
 const { RD_KAFKA_V_RKT, RD_KAFKA_V_MSGFLAGS, RD_KAFKA_V_VALUE, RD_KAFKA_V_KEY } = k;
 const { RD_KAFKA_V_HEADER, RD_KAFKA_V_OPAQUE, RD_KAFKA_V_END, RD_KAFKA_PARTITION_UA } = k;
 
-// Each group of promises waits out linger.ms, so many must overlap.
+// Each group of promises waits out linger.ms, so several must overlap. More only add garbage to collect.
 const ASYNC_LANES = 8;
 const CLOSING_BRACE = 0x7d;
 const SOURCE = Buffer.from('bench');

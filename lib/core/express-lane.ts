@@ -81,7 +81,8 @@ export function makeExpressLane(): ExpressLane {
   const encoder = Buffer.from(memory);
   const headerWriter = new HeaderWriter(encoder);
 
-  const putUtf8 = (text: string, at: number): number => utf8Write.call(encoder, text, at, 3 * text.length);
+  const putUtf8 = (text: string, at: number): number =>
+    utf8Write.call(encoder, text, at, 3 * text.length);
 
   const putText = (text: string, at: number): number => {
     if (text.length > (Size.Short as number)) return putUtf8(text, at);

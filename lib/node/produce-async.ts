@@ -187,7 +187,18 @@ export function rd_kafka_produce_async(
   const { resolve, reject } = resolvers;
   try {
     signal?.throwIfAborted();
-    new AwaitedSend(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, resolve, reject).start(signal);
+    new AwaitedSend(
+      topic,
+      partition,
+      msgflags,
+      payload,
+      size,
+      key,
+      keySize,
+      msg_opaque,
+      resolve,
+      reject,
+    ).start(signal);
   } catch (error) {
     reject(error);
   }

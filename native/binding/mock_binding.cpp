@@ -1,5 +1,6 @@
 #include "binding/mock_binding.h"
 
+#include "binding/exports.h"
 #include "mock/listener.h"
 
 namespace shim {
@@ -11,11 +12,11 @@ class Arguments {
   explicit Arguments(const Napi::CallbackInfo& info) : info_(info) {}
 
   Napi::Env env() const { return info_.Env(); }
-  int32_t int32(size_t at) const { return info_[at].As<Napi::Number>().Int32Value(); }
+  int32_t int32(size_t at) const { return int_at(info_, at); }
   int16_t int16(size_t at) const { return static_cast<int16_t>(int32(at)); }
   Code code(size_t at) const { return static_cast<Code>(int16(at)); }
-  bool truth(size_t at) const { return info_[at].As<Napi::Boolean>().Value(); }
-  std::string text(size_t at) const { return info_[at].As<Napi::String>().Utf8Value(); }
+  bool truth(size_t at) const { return truth_at(info_, at); }
+  std::string text(size_t at) const { return text_at(info_, at); }
 
  private:
   const Napi::CallbackInfo& info_;

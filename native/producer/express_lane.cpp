@@ -53,8 +53,10 @@ bool ExpressLane::extend(Producer& producer, LaneMemory& memory) const {
   const Settings& settings = producer.context().settings;
   const Load queued = producer.mailboxes().queued();
   // An entry is larger than its value, so this keeps the limit on bytes.
-  const int64_t bytes = std::min<int64_t>(LaneMemory::kRingBytes, settings.queue_bytes_max - queued.bytes);
-  const int64_t messages = std::min<int64_t>(LaneMemory::kRingBytes, settings.queue_messages_max - queued.messages);
+  const int64_t bytes =
+      std::min<int64_t>(LaneMemory::kRingBytes, settings.queue_bytes_max - queued.bytes);
+  const int64_t messages =
+      std::min<int64_t>(LaneMemory::kRingBytes, settings.queue_messages_max - queued.messages);
   if (bytes <= 0 || messages <= 0 || head_ >= kLastPosition) return false;
   memory.end = head_ + static_cast<int32_t>(bytes);
   memory.written_max = taken_ + static_cast<int32_t>(messages);

@@ -86,7 +86,7 @@ class ExpressLane {
 
   LaneMemory* memory_ = nullptr;  // Null while closed.
   int32_t head_ = 0;              // The first entry that is not queued yet.
-  int32_t taken_ = 0;  // How many entries came before it.
+  int32_t taken_ = 0;             // How many entries came before it.
   Topic* topic_ = nullptr;
   int32_t partition_count_ = 0;
   Message common_;  // What the messages since the last sweep share.

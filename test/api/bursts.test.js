@@ -8,6 +8,9 @@ const UA = k.RD_KAFKA_PARTITION_UA;
 const RING_BYTES = 2 << 20;
 const TEN_BYTES = Buffer.from('0123456789');
 
+const bytesOf = (length) => Uint8Array.from({ length }, (_, i) => i * 7);
+const hexOf = (data) => Buffer.from(data).toString('hex');
+
 // One whose topic is known, and whose code has been through a burst.
 function warmProducer(properties, options) {
   const producer = makeProducer(properties, options);
@@ -32,7 +35,7 @@ function burstUntilLeased({ rk, rkt }) {
 
 test('every kind of small message arrives whole, in order, with its opaque', () => {
   const { rk, rkt, flush, records } = warmProducer({}, { partitions: 3 });
-  const bytes = Uint8Array.from({ length: 5000 }, (_, i) => i * 7);
+  const bytes = bytesOf(5000);
   const fields = [
     [null, 0],
     ['', -1],
@@ -46,7 +49,7 @@ test('every kind of small message arrives whole, in order, with its opaque', () 
     [bytes, 40],
     [bytes, 300],
   ];
-  const hex = (data) => data && Buffer.from(data).toString('hex');
+  const hex = (data) => data && hexOf(data);
   const expected = ([data, size]) =>
     data === null ? null : hex(size < 0 ? Buffer.from(data) : data.subarray(0, size)) || '';
   const sent = Array.from({ length: 12_000 }, (_, i) => ({
@@ -144,4 +147,82 @@ test('destroy counts the whole burst as undelivered', () => {
   const sent = burstUntilLeased(producer);
   k.rd_kafka_destroy(producer.rk);
   expect(producer.logs.at(-1).text).toContain(`with ${sent} message(s)`);
+});
+
+test('headers arrive whole, whether or not their names repeat', () => {
+  const { rk, rkt, flush, records } = warmProducer();
+  const names = ['', 'a', 'abc', 'abcd', 'trace', 'é', 'n'.repeat(48), 'n'.repeat(49)];
+  const values = [null, '', 'é', 'v'.repeat(70), ...[0, 3, 4, 7, 8, 9, 48, 49, 64].map(bytesOf)];
+  const sent = Array.from({ length: 6000 }, (_, i) =>
+    Array.from({ length: i % 101 === 0 ? 20 : i % 4 }, (_, at) => [
+      names[(Math.floor(i / 9) + at) % names.length],
+      values[(i + at) % values.length],
+    ]),
+  );
+  for (const headers of sent) {
+    const fields = headers.map(([name, value]) => k.RD_KAFKA_V_HEADER(name, value, -1));
+    k.rd_kafka_producev(rk, k.RD_KAFKA_V_RKT(rkt), ...fields, k.RD_KAFKA_V_MSGFLAGS(COPY));
+  }
+  flush();
+  const shown = (headers) =>
+    headers.map(([name, value]) => `${name}=${value === null ? '-' : hexOf(value)}`).join();
+  const stored = records().map(({ headers }) => headers.map(({ name, value }) => [name, value]));
+  expect(stored.slice(2).map(shown)).toEqual(sent.map(shown));
+});
+
+test('a long burst arrives whole, and never has more unreported than the queue allows', () => {
+  const LIMIT = 5000;
+  const { rk, rkt, reports, flush } = warmProducer({ 'queue.buffering.max.messages': LIMIT });
+  const sizeOf = (i) => 1 + ((i * 31) % 400);
+  const bytes = bytesOf(1000);
+  let mostUnreported = 0;
+  for (let i = 0; i < 60_000;) {
+    const from = bytes.subarray(i % 256);
+    if (k.rd_kafka_produce(rkt, 0, COPY, from, sizeOf(i), null, 0, i) === 0) i++;
+    else k.rd_kafka_poll(rk, 10);
+    mostUnreported = Math.max(mostUnreported, i - reports.length);
+    if (i % 1000 === 0) k.rd_kafka_poll(rk, 0);
+  }
+  const isWrong = ({ _private, offset, payload }, i) =>
+    _private !== i ||
+    offset !== i + 2 ||
+    !payload.equals(bytes.subarray(i % 256, (i % 256) + sizeOf(i)));
+  expect(flush()).toHaveLength(60_000);
+  expect(reports.findIndex(isWrong)).toBe(-1);
+  expect(mostUnreported).toBeLessThanOrEqual(LIMIT);
+});
+
+test('a failure that the broker brings about is reported for all that was accepted', () => {
+  const producer = makeProducer({ 'transactional.id': 'bursts' });
+  const { rk, rkt, cluster, reports } = producer;
+  expect(k.rd_kafka_init_transactions(rk, 30_000)).toBeNull();
+  expect(k.rd_kafka_begin_transaction(rk)).toBeNull();
+  let sent = burstUntilLeased(producer);
+  const errors = [k.RD_KAFKA_RESP_ERR_INVALID_RECORD];
+  k.rd_kafka_mock_push_request_errors_array(cluster, k.RD_KAFKAP_Produce, 1, errors);
+  let seen = 0;
+  for (let hasFailed = false; ; k.rd_kafka_poll(rk, 0)) {
+    for (; seen < reports.length; seen++) hasFailed ||= reports[seen].err !== 0;
+    if (k.rd_kafka_produce(rkt, 0, COPY, TEN_BYTES, -1, null, 0, sent) === 0) sent++;
+    else if (k.errno() === k.ENOEXEC) break;
+    if (hasFailed) throw new Error('A message was accepted after a failure had been reported');
+  }
+  expect(k.rd_kafka_abort_transaction(rk, 30_000)).toBeNull();
+  expect([reports.length, new Set(reports.map((m) => m._private)).size]).toEqual([sent, sent]);
+});
+
+test('an array that lies about its length harms no other message', () => {
+  class Liar extends Uint8Array {
+    get length() {
+      return 100;
+    }
+  }
+  const producer = warmProducer();
+  let sent = burstUntilLeased(producer);
+  expect([producer.send(new Liar(20), { opaque: -1 }), k.errno()]).toEqual([-1, k.EINVAL]);
+  sent += burstUntilLeased(producer);
+  expect(producer.send(new Liar(2 * RING_BYTES).fill(7), { opaque: -1 })).toBe(0);
+  const payloads = producer.flush().map(({ payload }) => payload);
+  expect(payloads.pop()).toEqual(Buffer.alloc(100, 7));
+  expect(payloads.filter((payload) => payload.equals(TEN_BYTES))).toHaveLength(sent);
 });

@@ -9,6 +9,7 @@
 #include "mock/listener.h"
 #include "producer/transactional_session.h"
 #include "simulator/ledger.h"
+#include "support/lane_writer.h"
 #include "support/settings.h"
 
 namespace shim {
@@ -185,21 +186,27 @@ TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
     producer.mailboxes()[kOwner].alarm.set(monotonic_now() + kMillisecond);
     return topic_->partition_count > 0;
   });
+  std::array<std::atomic<int32_t>, kHandlesMax> announced{};
+  for (HandleId handle = 0; handle < kHandlesMax; handle++) {
+    const Engine::Access producer(*engine_);
+    Mailbox& mailbox = producer->mailboxes()[handle];
+    mailbox.notice_kinds = 0;
+    mailbox.wake = [&inbox = mailbox.inbox, &count = announced.at(handle)] {
+      inbox.announce(count);
+    };
+  }
   const auto send = [&](HandleId handle) {
     LaneMemory& lane = lanes->at(handle);
+    Inbox& inbox = Engine::Access(*engine_)->mailboxes()[handle].inbox;
     for (int32_t number = 0; number < kMessages; number++) {
-      constexpr int32_t kStep = sizeof(LaneMemory::Entry) + 8;
-      const auto* value = reinterpret_cast<const uint8_t*>(&number);
-      if (int32_t tail = lane.tail; tail != LaneMemory::kClosed && tail + kStep <= lane.end && lane.written++ < lane.written_max) {
-        const LaneMemory::Entry entry{0, handle, 0, 0, sizeof(number), -1, 0};
-        uint8_t* at = lane.at(tail);
-        std::memcpy(at, &entry, sizeof(entry));
-        std::memcpy(at + sizeof(entry), value, sizeof(number));
-        if (lane.tail.compare_exchange_strong(tail, tail + kStep)) {
-          by_lane++;
-          continue;
-        }
+      // As a poll does, without the producer's lock.
+      for (const Report& report : inbox.take_reports(number % 100 == 0 ? 10 : 0, SIZE_MAX))
+        inbox.leave_served(report.load);
+      if (samples::write_to_lane(lane, handle, number)) {
+        by_lane++;
+        continue;
       }
+      const auto* value = reinterpret_cast<const uint8_t*>(&number);
       // One time for all makes it a burst, however slowly this runs.
       Message message{{.value = {value, sizeof(number)}}, handle, 1, burst_at};
       message.ticket.sender = handle;
@@ -207,9 +214,10 @@ TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
       ASSERT_EQ(producer->produce(*topic_, message), NoError);
       producer.lease_lane(lane, *topic_, message);
     }
-    flush(handle);
   };
   on_every_handle(send, [] {});
+  while (Engine::Access(*engine_)->mailboxes().unsettled().messages > 0)
+    std::this_thread::sleep_for(1ms);
   engine_->stop();
   EXPECT_GT(by_lane, 0);
   listener_.with_cluster([&](mock::Cluster& cluster) {

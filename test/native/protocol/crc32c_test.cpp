@@ -38,5 +38,16 @@ TEST(Crc32c, EveryImplementationAgreesAtEverySizeAndAlignment) {
   }
 }
 
+TEST(Crc32c, JoinsTheChecksumsOfTwoStretches) {
+  std::mt19937 random(1);
+  std::vector<uint8_t> memory(1'100'000);
+  for (uint8_t& byte : memory) byte = static_cast<uint8_t>(random());
+  for (size_t size = 0; size < 1'000'000; size += 1 + size / 3) {
+    const Bytes both = Bytes(memory).first(size + random() % 100);
+    const uint32_t first = crc32c(both.first(both.size() - size));
+    ASSERT_EQ(crc32c_join(first, crc32c(both.last(size)), size), crc32c(both)) << size;
+  }
+}
+
 }  // namespace
 }  // namespace shim

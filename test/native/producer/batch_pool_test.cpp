@@ -1,0 +1,55 @@
+#include "producer/batch_pool.h"
+
+#include <gtest/gtest.h>
+
+namespace shim {
+namespace {
+
+constexpr size_t kMegabyte = size_t{1} << 20;
+
+class Pool : public testing::Test {
+ protected:
+  std::vector<BatchPtr> take(size_t megabytes) {
+    std::vector<BatchPtr> batches(megabytes);
+    for (BatchPtr& batch : batches) batch = pool_.take(kMegabyte);
+    return batches;
+  }
+
+  void pass(Micros span) {
+    for (const Instant end = now_ + span; now_ < end;) timers_.run(now_ += 10 * kMillisecond);
+  }
+
+  Instant now_ = 0;
+  Timers timers_;
+  BatchPool pool_{timers_, now_};
+};
+
+TEST_F(Pool, KeepsWhatALoadUsesAndLetsGoAfterIt) {
+  for (int round = 0; round < 20; round++) {
+    take(100);
+    pass(100 * kMillisecond);
+    EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 100U);
+  }
+  pass(2 * kSecond);
+  EXPECT_LE(pool_.idle_bytes(), BatchPool::kKeptBytes);
+  EXPECT_EQ(timers_.next(), kNever);
+}
+
+TEST_F(Pool, LetsGoUnderALighterLoadToo) {
+  take(100);
+  for (int round = 0; round < 30; round++) {
+    take(1);
+    pass(100 * kMillisecond);
+  }
+  EXPECT_LE(pool_.idle_bytes(), BatchPool::kKeptBytes);
+}
+
+TEST_F(Pool, DoesNotHoardWhatComesBackLate) {
+  std::vector<BatchPtr> held = take(100);
+  pass(kSecond);
+  held.clear();
+  EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 31U);
+}
+
+}  // namespace
+}  // namespace shim

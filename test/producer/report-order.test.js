@@ -1,0 +1,43 @@
+// A batch's records are parsed on demand, so reports must read the same in any order.
+const k = require('rdkafka-shim');
+const { makeProducer } = require('../support/producer');
+
+const COUNT = 101;
+const ORDERS = {
+  forwards: (i) => i,
+  backwards: (i) => COUNT - 1 - i,
+  'in leaps': (i) => (i * 37 + 50) % COUNT,
+};
+
+test.each(Object.keys(ORDERS))('reports that are read %s', (order) => {
+  const { rk, rkt, flush } = makeProducer({ 'linger.ms': 60_000 });
+  const sent = Array.from({ length: COUNT }, (_, i) => ({
+    payload: i % 7 === 0 ? null : Buffer.alloc(i * 3, i),
+    key: i % 5 === 0 ? null : Buffer.alloc(i, 'k'),
+    time: 1000 + (i % 2 ? i : 2 ** 40),
+    header: `h${i}`,
+  }));
+  for (const [i, { payload, key, time, header }] of sent.entries()) {
+    k.rd_kafka_producev(
+      rk,
+      k.RD_KAFKA_V_RKT(rkt),
+      k.RD_KAFKA_V_MSGFLAGS(i % 3 ? k.RD_KAFKA_MSG_F_COPY : 0),
+      k.RD_KAFKA_V_VALUE(payload, -1),
+      k.RD_KAFKA_V_KEY(key, -1),
+      k.RD_KAFKA_V_TIMESTAMP(time),
+      k.RD_KAFKA_V_HEADER('name', header, -1),
+    );
+  }
+  const reports = flush();
+  const read = [];
+  for (const index of sent.map((_, i) => ORDERS[order](i))) {
+    const message = reports[index];
+    const [headers, value] = [k.cell(), k.cell()];
+    k.rd_kafka_message_headers(message, headers);
+    k.rd_kafka_header_get_last(headers.value, 'name', value, null);
+    const { payload, key } = message;
+    const time = k.rd_kafka_message_timestamp(message);
+    read[index] = { payload, key, time, header: value.value.toString() };
+  }
+  expect(read).toEqual(sent);
+});

@@ -150,7 +150,8 @@ interface Addon {
   beginTransaction(port: Port): TransactionAnswer;
   sendOffsets(port: Port, member: object, offsets: CommittedOffset[]): TransactionAnswer;
   offsetsSent(port: Port): TransactionAnswer;
-  commitTransaction(port: Port): TransactionAnswer;
+  /** While sends wait, it only notes which transaction is meant. */
+  commitTransaction(port: Port, sendsWait: boolean): TransactionAnswer;
   abortTransaction(port: Port): TransactionAnswer;
   /** An open transaction must then be aborted. */
   waitingSendFailed(port: Port, code: number): void;

@@ -136,13 +136,12 @@ export function offsetsStep({ port }: Client, member: object, offsets: Committed
 }
 
 /** Commits without lingering, once the sends that wait for room are in the transaction too. */
-export function commitStep({ port, sends, conf }: Client): Step {
-  const isTransactional = conf.settings['transactional.id'] !== '';
+export function commitStep({ port, sends }: Client): Step {
   return {
     name: 'rd_kafka_commit_transaction',
     servesReports: true,
     ask() {
-      const answer = isTransactional && sends.size > 0 ? null : addon.commitTransaction(port);
+      const answer = addon.commitTransaction(port, sends.size > 0);
       if (!answer) addon.expedite(port);
       return answer;
     },

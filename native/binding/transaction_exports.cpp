@@ -45,6 +45,7 @@ Napi::Value begin_transaction(Call call) {
 // transaction.
 Napi::Value commit_transaction(Call call) {
   Port& port = Port::of(call);
+  const bool sends_wait = truth_at(call, 1);
   return answer(call, [&](TransactionalSession& session) -> TransactionalSession::Answer {
     const int64_t current = port.shared().transactions_begun;
     if (std::exchange(port.unanswered_commit, std::nullopt).value_or(current) != current) {
@@ -52,7 +53,7 @@ Napi::Value commit_transaction(Call call) {
                                 "Cannot resume the commit: another handle has ended that "
                                 "transaction and begun a new one"}};
     }
-    TransactionalSession::Answer result = session.commit();
+    TransactionalSession::Answer result = sends_wait ? std::nullopt : session.commit();
     if (!result) port.unanswered_commit = current;
     return result;
   });

@@ -107,21 +107,32 @@ describe('order', () => {
     expect(begin(other)).toBe('ok');
   });
 
-  test('a commit that is resumed too late does not commit the next transaction', async () => {
-    const producer = await mock.readyProducer();
-    const other = attachTo(producer);
-    k.rd_kafka_mock_broker_set_down(mock.cluster, -1);
-    beginWith(producer, TOPIC, 'aborted');
-    expect(await commit(producer, 0)).toBe('_TIMED_OUT retriable');
-    const aborted = abort(other);
-    k.rd_kafka_mock_broker_set_up(mock.cluster, -1);
-    expect(await aborted).toBe('ok');
-    expect(begin(other)).toBe('ok');
-    producer.send(TOPIC, 'later');
+  test.each([0, 1])(
+    'a commit resumed too late, after %i waiting sends, leaves the next transaction alone',
+    async (waiting) => {
+      const producer = await mock.readyProducer({ 'queue.buffering.max.messages': 1 });
+      const other = attachTo(producer);
+      k.rd_kafka_mock_broker_set_down(mock.cluster, -1);
+      beginWith(producer, TOPIC, 'aborted');
+      const withdrawal = new AbortController();
+      const rkt = k.rd_kafka_topic_new(producer.rk, TOPIC, null);
+      const sends = Array.from({ length: waiting }, () =>
+        k.rd_kafka_produce_async(rkt, 0, 0, 'waits', -1, null, 0, null, withdrawal.signal),
+      );
+      expect(await commit(producer, 0)).toBe('_TIMED_OUT retriable');
+      withdrawal.abort();
+      await Promise.allSettled(sends);
+      const aborted = abort(other);
+      k.rd_kafka_mock_broker_set_up(mock.cluster, -1);
+      expect(await aborted).toBe('ok');
+      expect(begin(other)).toBe('ok');
+      k.rd_kafka_poll(producer.rk, 0);
+      producer.send(TOPIC, 'later');
 
-    expect([await commit(producer), mock.committed()]).toEqual(['_STATE', []]);
-    expect([await commit(other), mock.committed()]).toEqual(['ok', ['later']]);
-  });
+      expect([await commit(producer), mock.committed()]).toEqual(['_STATE', []]);
+      expect([await commit(other), mock.committed()]).toEqual(['ok', ['later']]);
+    },
+  );
 
   test('a handle that ends while its commit waits leaves it to the others', async () => {
     const producer = await mock.readyProducer();

@@ -14,6 +14,7 @@ import { isHeldByEvents } from './flush';
 import {
   headerBytesAtLeast,
   headerBytesAtMost,
+  headerHasShrunk,
   type OutgoingHeader,
   scratchWriter,
 } from './header-writer';
@@ -128,6 +129,7 @@ export function offer(
   const headers = extras === null ? null : extras.headers;
   const headerCount = headers === null ? 0 : headers.length;
   const headersAtLeast = headers === null ? 0 : headerBytesAtLeast(headers, headerCount);
+  if (headers?.some(headerHasShrunk)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
   if (headersAtLeast > bytesMax) return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
 
   const own = flags & MessageFlag.Copy || size < 0 ? null : (extras?.original ?? payload);

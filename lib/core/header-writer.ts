@@ -1,5 +1,5 @@
 // Encodes a message's headers in Kafka's record format.
-import { type Bytes, prefixOf } from '../api/arguments';
+import { type Bytes, hasShrunk, prefixOf } from '../api/arguments';
 import { copyShort } from './short-copy';
 
 /** A header on its way out. Without a size, or with -1, the whole value is sent. */
@@ -34,6 +34,11 @@ export function headerBytesAtLeast(headers: readonly OutgoingHeader[], count: nu
   let bytes = 0;
   for (let i = 0; i < count; i++) bytes += headers[i].name.length + valueSize(headers[i]);
   return bytes;
+}
+
+/** Whether a header's buffer has been freed since its size was checked. */
+export function headerHasShrunk({ value, size = -1 }: OutgoingHeader): boolean {
+  return hasShrunk(value, size);
 }
 
 /** The room that writing them needs. A UTF-16 unit takes at most three bytes. */

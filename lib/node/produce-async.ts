@@ -45,7 +45,8 @@ type Resolve = (message: rd_kafka_message_t) => void;
 type Reject = (reason: unknown) => void;
 
 // One executor serves every promise: a closure for each would be a third of a send's garbage.
-const resolvers = {} as { resolve: Resolve; reject: Reject };
+const ignore = (): void => undefined;
+const resolvers: { resolve: Resolve; reject: Reject } = { resolve: ignore, reject: ignore };
 
 function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.resolve = resolve;
@@ -185,6 +186,8 @@ export function rd_kafka_produce_async(
   checkSignal(CALL, signal);
   const promise = new Promise(captureResolvers);
   const { resolve, reject } = resolvers;
+  // Or they would keep the last report, and its producer, from being collected.
+  captureResolvers(ignore, ignore);
   try {
     signal?.throwIfAborted();
     new AwaitedSend(

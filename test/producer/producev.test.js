@@ -254,3 +254,21 @@ describe('produce_batch', () => {
     expect(p.flush().map(textOf)).toEqual(['a', 'b']);
   });
 });
+
+test.each([8, 100])('a header of %i bytes that a partitioner frees is refused', (size) => {
+  const { rk, send, flush } = makeProducer();
+  const header = k.rd_kafka_mem_malloc(null, size);
+  const tconf = k.rd_kafka_topic_conf_new();
+  k.rd_kafka_topic_conf_set_partitioner_cb(tconf, () => {
+    k.rd_kafka_mem_free(null, header);
+    return 0;
+  });
+  const rkt = k.rd_kafka_topic_new(rk, 'partitioned', tconf);
+  send('warm', { to: rkt, partition: 0 });
+  flush();
+  const fields = [k.RD_KAFKA_V_KEY('key', -1), k.RD_KAFKA_V_HEADER('name', header, size)];
+  expect(k.rd_kafka_producev(rk, k.RD_KAFKA_V_RKT(rkt), ...fields)).toBe(
+    k.RD_KAFKA_RESP_ERR__INVALID_ARG,
+  );
+  expect(flush()).toHaveLength(1);
+});

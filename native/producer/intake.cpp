@@ -98,8 +98,12 @@ void Intake::place(Topic& topic, std::span<const Message> group) {
 }
 
 void Intake::place_late(Topic& topic, std::span<const Message> group) {
-  for (const Message& message : group) wait(topic, message);
-  topic.refusal == Code::NoError ? drain(topic) : fail_waiting(topic, topic.refusal);
+  for (Message message : group) {
+    if (message.partition == kUnassignedPartition && topic.partition_count > 0)
+      message.partition = choose_partition(topic, message.record.key);
+    wait(topic, message);
+  }
+  topic.refusal == Code::NoError ? drain(topic) : fail_waiting(topic, topic.rejection);
 }
 
 Partition& Intake::partition_for(Topic& topic, const Message& message) {

@@ -170,6 +170,7 @@ void Metadata::reject(Topic& topic, Code reported, Code refusal) {
     context_.log(kLogError, "TOPIC", "Topic " + topic.name + ": " + code_text(reported));
   }
   topic.refusal = refusal;
+  topic.rejection = reported;
   observer_.topic_rejected(topic, reported);
 }
 

@@ -78,7 +78,8 @@ struct Topic {
   int32_t partition_count = 0;  // 0 until known; may be less than `partitions.size()`.
   std::vector<std::unique_ptr<Partition>> partitions;
   Uuid id{};
-  Code refusal = Code::NoError;  // What `produce` answers while the cluster rejects the topic.
+  Code refusal = Code::NoError;    // What `produce` answers while the cluster rejects the topic.
+  Code rejection = Code::NoError;  // What its queued messages then fail with.
   Instant missing_since = kNever;
 
   std::list<WaitingChunk> waiting;

@@ -96,13 +96,19 @@ TEST_F(Lane, AFatalErrorFailsWhatWasSweptAndWhatWasNot) {
   EXPECT_EQ(outcomes(), (std::map<Code, int32_t>{{LocalPurgeQueue, 80}}));
 }
 
-TEST_F(Lane, ARefusedTopicFailsWhatWasNotSwept) {
+TEST_F(Lane, ATopicThatHasGoneFailsAllItsMessagesAlike) {
+  settings_.topic_propagation_max = 0;
+  settings_.metadata_interval = 100 * kMillisecond;
+  settings_.linger = 10 * kSecond;
   lease();
   write(40);
-  topic_->refusal = TopicAuthorizationFailed;
+  sweep();
+  write(40);
+  cluster().topics().set_error("t", UnknownTopicOrPart);
+  ASSERT_TRUE(world_->run_until([this] { return topic_->refusal != NoError; }));
   lane_.close_if_broken(producer());
   EXPECT_EQ(write(1), 0);
-  EXPECT_EQ(outcomes(), (std::map<Code, int32_t>{{TopicAuthorizationFailed, 40}}));
+  EXPECT_EQ(outcomes(), (std::map<Code, int32_t>{{UnknownTopicOrPart, 80}}));
 }
 
 TEST_F(Lane, APartitionThatHasGoneFailsOnlyItsOwn) {

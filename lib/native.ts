@@ -109,8 +109,8 @@ interface Addon {
   expedite(port: Port): void;
   purge(port: Port, queued: boolean, inFlight: boolean): void;
 
-  /** A pack of up to `max` batches of reports, or one notice. */
-  takeEvents(port: Port, max: number): Buffer | Notice | null;
+  /** A pack of up to `max` batches of reports, or one notice. A number is where it ends in `slab`. */
+  takeEvents(port: Port, max: number, slab: Buffer, at: number): Buffer | number | Notice | null;
   /** The slots of messages that settled without a report. */
   takeSpentSlots(port: Port): Uint32Array;
   /** Gives back the queue room of reports that have been served. */

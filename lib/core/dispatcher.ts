@@ -7,7 +7,8 @@ import { addon, type Notice } from '../native';
 import type { Client } from './client';
 import { EventType, ExchangeInt, NoticeKind, Ticket } from './layout';
 import { enablesEvent, serveNotice } from './notices';
-import { type Load, ReportBatch } from './report-batch';
+import type { Load, ReportBatch } from './report-batch';
+import { takeEvents } from './take-events';
 
 // Bound once, so that the compiler knows them in the loops.
 const Message = rd_kafka_message_t;
@@ -83,9 +84,9 @@ export class Dispatcher {
     const logs: Notice[] = [];
     for (;;) {
       for (let batch; (batch = this.#batches.pop()); this.#next = 0) this.#settleAwaited(batch);
-      const taken = addon.takeEvents(this.#client.port, 1);
+      const taken = takeEvents(this.#client.port, 1);
       if (taken === null) break;
-      if (!Array.isArray(taken)) this.#batches = ReportBatch.unpack(taken);
+      if (!Array.isArray(taken)) this.#batches = taken.reports;
       else if (taken[0] === NoticeKind.Log) logs.push(taken);
     }
     for (const notice of logs) serveNotice(this.#client, notice);
@@ -106,14 +107,14 @@ export class Dispatcher {
       }
       if (ready === 0) break;
       this.releaseServed();
-      const taken = addon.takeEvents(client.port, ready);
+      const taken = takeEvents(client.port, ready);
       if (taken === null) break;
       if (Array.isArray(taken)) {
         ready--;
         if (taken[0] !== NoticeKind.Log) count++;
         serveNotice(client, taken);
       } else {
-        this.#batches = ReportBatch.unpack(taken).reverse();
+        this.#batches = taken.reports.reverse();
         ready -= this.#batches.length;
       }
     }

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { addon } from '../native';
 import type { Client } from './client';
 import { LogLevel, NoPartition, Ticket } from './layout';
-import { ReportBatch } from './report-batch';
+import { packOf, ReportBatch } from './report-batch';
 import type { Topic } from './topics';
 
 /** Runs a handle's partitioner callbacks: at once, or when the partition count becomes known. */
@@ -39,7 +39,7 @@ export class Partitioning {
     client.enterCallbacks();
     try {
       for (let taken; !client.isDestroyDue && (taken = addon.takeUndecided(client.port));) {
-        for (const batch of ReportBatch.unpack(taken[1])) this.#place(taken[0], batch);
+        for (const batch of ReportBatch.unpack(packOf(taken[1]), 0)) this.#place(taken[0], batch);
       }
       for (const topic of this.waitingTopics) {
         if (!addon.hasWaitingRecords(client.port, topic.index)) this.waitingTopics.delete(topic);

@@ -17,11 +17,20 @@ const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined;
 type SliceConstructor = new (memory: ArrayBufferLike, at: number, length: number) => Buffer;
 const Slice = (Buffer as unknown as { [Symbol.species]: SliceConstructor })[Symbol.species];
 
-interface Pack {
+/** Views of the memory that holds one or more packs. */
+export interface Pack {
   readonly memory: ArrayBufferLike;
   readonly bytes: Buffer;
   readonly doubles: Float64Array;
   readonly ints: Int32Array;
+}
+
+/** `bytes` must have its memory to itself. */
+export function packOf(bytes: Buffer): Pack {
+  const memory = bytes.buffer;
+  const doubles = new Float64Array(memory, 0, bytes.length >>> 3);
+  const ints = new Int32Array(memory, 0, bytes.length >>> 2);
+  return { memory, bytes, doubles, ints };
 }
 
 /** The reports of one batch. Its messages share a topic, a partition and an outcome. */
@@ -58,16 +67,12 @@ export class ReportBatch implements MessageSource {
     this.tokensAt = this.#ticketsAt >> 1;
   }
 
-  /** The batches of a pack, in order. There is at least one. */
-  static unpack(bytes: Buffer): ReportBatch[] {
-    // A pack has its memory to itself.
-    const memory = bytes.buffer;
-    const doubles = new Float64Array(memory, 0, bytes.length >>> 3);
-    const ints = new Int32Array(memory, 0, bytes.length >>> 2);
-    const pack = { memory, bytes, doubles, ints };
-    const descriptorsEnd = doubles[Descriptor.TicketsAt] / doubles.BYTES_PER_ELEMENT;
+  /** The batches of the pack that starts at this byte, in order. There is at least one. */
+  static unpack(pack: Pack, start: number): ReportBatch[] {
+    const first = start >> 3;
+    const descriptorsEnd = pack.doubles[first + Descriptor.TicketsAt] >> 3;
     const batches = [];
-    for (let at = 0; at < descriptorsEnd; at += Descriptor.Size) {
+    for (let at = first; at < descriptorsEnd; at += Descriptor.Size) {
       batches.push(new ReportBatch(pack, at));
     }
     return batches;

@@ -20,7 +20,11 @@ Napi::Value take_events(Call call) {
     if (auto* report = other ? std::get_if<Report>(&*other) : nullptr)
       reports.push_back(std::move(*report));
   }
-  if (!reports.empty()) return pack_reports(call.Env(), reports, port.id());
+  if (!reports.empty()) {
+    auto slab = call[2].As<Napi::Uint8Array>();
+    return pack_reports(call.Env(), reports, port.id(), {slab.Data(), slab.ElementLength()},
+                        static_cast<size_t>(int_at(call, 3)));
+  }
   if (!other) return call.Env().Null();
   const Notice& notice = std::get<Notice>(*other);
   return js_tuple(call, static_cast<int>(notice.kind), notice.number, notice.source, notice.text,

@@ -81,7 +81,8 @@ Descriptor describe(Numbers... numbers) {
 }  // namespace
 
 // The layout: a descriptor for each batch, then all tickets, then each batch's records and detail.
-Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleId reader) {
+Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleId reader,
+                         std::span<uint8_t> slab, size_t at) {
   size_t tickets_at = reports.size() * sizeof(Descriptor);
   size_t bytes_at = tickets_at;
   size_t byte_count = 0;
@@ -93,9 +94,15 @@ Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleI
     byte_count += report.batch->outcome.detail.size();
     byte_count += packed_size(*report.batch);
   }
-  const auto pack = Napi::Buffer<uint8_t>::New(env, bytes_at + byte_count);
-  uint8_t* const start = pack.Data();
-  auto* descriptor = reinterpret_cast<Descriptor*>(start);
+  Napi::Buffer<uint8_t> own;
+  if (at + bytes_at + byte_count > slab.size()) {
+    own = Napi::Buffer<uint8_t>::New(env, bytes_at + byte_count);
+    at = 0;
+  }
+  uint8_t* const start = own.IsEmpty() ? slab.data() : own.Data();
+  tickets_at += at;
+  bytes_at += at;
+  auto* descriptor = reinterpret_cast<Descriptor*>(start + at);
   for (const auto& [batch, load, bytes] : reports) {
     const Outcome& outcome = batch->outcome;
     copy_tickets(*batch, reader, reinterpret_cast<Ticket*>(start + tickets_at));
@@ -112,7 +119,8 @@ Napi::Value pack_reports(Napi::Env env, std::span<const Report> reports, HandleI
     tickets_at += batch->count() * sizeof(Ticket);
     bytes_at = detail_at + outcome.detail.size();
   }
-  return pack;
+  if (!own.IsEmpty()) return own;
+  return Napi::Number::New(env, static_cast<double>(bytes_at));
 }
 
 }  // namespace shim

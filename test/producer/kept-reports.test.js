@@ -1,4 +1,4 @@
-// A batch's records are parsed on demand, so reports must read the same in any order.
+// Reports share memory and are parsed on demand, so they must read the same late and in any order.
 const k = require('rdkafka-shim');
 const { makeProducer } = require('../support/producer');
 
@@ -40,4 +40,24 @@ test.each(Object.keys(ORDERS))('reports that are read %s', (order) => {
     read[index] = { payload, key, time, header: value.value.toString() };
   }
   expect(read).toEqual(sent);
+});
+
+test('small reports that are kept stay as they were, whatever is done with their neighbours', () => {
+  const { send, flush } = makeProducer({ 'linger.ms': 0 });
+  const sent = Array.from({ length: 150 }, (_, i) => Buffer.alloc(i % 50 === 49 ? 20_000 : i, i));
+  for (const payload of sent) {
+    send(payload);
+    flush();
+  }
+  const reports = flush();
+  const { port1, port2 } = new MessageChannel();
+  try {
+    port1.postMessage(null, [reports[1].payload.buffer]);
+  } catch (error) {
+    // Node 20 ignores the request, and later versions refuse it.
+    expect(error.name).toBe('DataCloneError');
+  }
+  port2.close();
+  expect(reports.findIndex(({ payload }, i) => !payload.equals(sent[i]))).toBe(-1);
+  expect(reports).toHaveLength(sent.length);
 });

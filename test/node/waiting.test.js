@@ -108,9 +108,12 @@ test('flush_async ends when a blocking call has served the reports', async () =>
 
 test('flush_async does not let a later message linger', async () => {
   const p = makeProducer({ 'linger.ms': 100_000 });
+  // Or the flush could be over before the second message.
+  k.rd_kafka_mock_broker_set_down(p.cluster, 1);
   p.send('a');
   const pending = k.rd_kafka_flush_async(p.rk, -1);
   p.send('b');
+  k.rd_kafka_mock_broker_set_up(p.cluster, 1);
   expect([await pending, p.stored()]).toEqual([0, ['a', 'b']]);
 });
 

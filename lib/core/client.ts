@@ -145,6 +145,11 @@ export class Client {
     addon.setAwaited(this.port, isAwaited);
   }
 
+  /** Asks the core again whether any message should keep the process alive. */
+  refreshKeepAlive(): void {
+    addon.setAwaited(this.port, this.#isAwaited);
+  }
+
   /** Runs `action` once the handle is destroyed. */
   onDestroy(action: () => void): void {
     this.#destroyActions.push(action);

@@ -53,6 +53,23 @@ const PER_HANDLE_SETTINGS = [
 // An attached handle passes on the token that it was made from.
 const tokens = new WeakMap<Client, Token>();
 
+const sharedOwners = new Set<Client>();
+
+function refreshKeepAlives(): void {
+  for (const owner of sharedOwners) owner.refreshKeepAlive();
+}
+
+// A wake tells an owner of a dead worker's messages, but the event loop can run out before it comes.
+function checkBeforeExit(owner: Client): void {
+  if (sharedOwners.has(owner)) return;
+  if (sharedOwners.size === 0) process.on('beforeExit', refreshKeepAlives);
+  sharedOwners.add(owner);
+  owner.onDestroy(() => {
+    sharedOwners.delete(owner);
+    if (sharedOwners.size === 0) process.off('beforeExit', refreshKeepAlives);
+  });
+}
+
 function makeToken({ conf, producerNumber, reportFlags }: Client): Token {
   return {
     pid: process.pid,
@@ -97,6 +114,7 @@ export function rd_kafka_share(rk: rd_kafka_t): rd_kafka_share_token_t {
   // Another thread may wait for a token while this one makes no call.
   client.security.refreshesInBackground = true;
   addon.wake(client.port);
+  if (client.isOwner) checkBeforeExit(client);
   return { ...(tokens.get(client) ?? makeToken(client)) } as unknown as rd_kafka_share_token_t;
 }
 

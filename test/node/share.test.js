@@ -120,6 +120,31 @@ describe('workers', () => {
     }, k.rd_kafka_mock_cluster_bootstraps(host.cluster));
     expect([status, stderr, host.stored()]).toEqual([0, '', ['a']]);
   });
+
+  test('do so even if the event loop hears of their end before it hears of the message', async () => {
+    const host = makeProducer();
+    const { status, stderr } = await runProcess((brokers) => {
+      const p = makeProducer({ 'bootstrap.servers': brokers, 'linger.ms': 1000 });
+      const gate = new Int32Array(new SharedArrayBuffer(4));
+      const worker = startWorker(
+        ({ token, gate }, post) => {
+          const rk = k.rd_kafka_attach(token, null);
+          post('ready');
+          Atomics.wait(gate, 0, 0);
+          k.rd_kafka_producev(rk, k.RD_KAFKA_V_TOPIC('events'), k.RD_KAFKA_V_VALUE('a', -1));
+          process.exit();
+        },
+        { token: k.rd_kafka_share(p.rk), gate },
+      );
+      worker.once('message', () => {
+        Atomics.store(gate, 0, 1);
+        Atomics.notify(gate, 0);
+        // The worker ends while this thread is past its look for wakes.
+        Atomics.wait(gate, 0, 1, 400);
+      });
+    }, k.rd_kafka_mock_cluster_bootstraps(host.cluster));
+    expect([status, stderr, host.stored()]).toEqual([0, '', ['a']]);
+  });
 });
 
 describe('an attached handle', () => {

@@ -45,7 +45,11 @@ export function onAbort(signal: AbortSignal, action: () => void): () => void {
 function advance<Result>(client: Client, wait: Wait<Result>, deadline: number): Result | undefined {
   client.security.attend(true);
   const result = client.destroyed ? undefined : wait.step();
-  if (result !== undefined) return result;
+  if (result !== undefined) {
+    // What settled during the step must also have let go of its buffers.
+    if (!client.destroyed) client.reclaimSlots();
+    return result;
+  }
   if (client.hasEnded()) return wait.destroyed();
   return addon.now() >= deadline ? wait.timedOut() : undefined;
 }

@@ -13,17 +13,23 @@ const SECRET = 'the/client+secret';
 const pki = makeCertificates();
 let answer;
 let requests;
+let testNumber = 0;
 
 const server = https.createServer(pki.broker, async (request, response) => {
+  // A request that an earlier test gave up on can arrive late.
+  if (!request.url.startsWith(`/${testNumber}/`)) return void response.destroy();
   requests.push({ authorization: request.headers.authorization, body: await text(request) });
   const [status, body, headers] = await answer();
   response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
 });
-const url = () => `https://127.0.0.1:${server.address().port}/token?key=url-secret`;
+const url = () => `https://127.0.0.1:${server.address().port}/${testNumber}/token?key=url-secret`;
 const jwt = () => unsignedToken({ sub: 'service', exp: Math.floor(Date.now() / 1000) + 600 });
 
 beforeAll(() => once(server.listen(0, '127.0.0.1'), 'listening'));
-beforeEach(() => (requests = []));
+beforeEach(() => {
+  requests = [];
+  testNumber++;
+});
 afterAll(() => {
   server.closeAllConnections();
   server.close();

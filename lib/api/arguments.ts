@@ -143,11 +143,11 @@ function checkOtherBytes(call: string, name: string, data: unknown, length: unkn
   }
   if (data === null) return 0;
   if (typeof data === 'string') {
-    if (length === -1 || length === data.length || length === Buffer.byteLength(data)) return -1;
+    if (length === Buffer.byteLength(data)) return -1;
     throw outOfRange(call, `the length of ${name}`, '-1 or that of the whole string', length);
   }
   // `instanceof` is far cheaper, but fails for an array from another realm, as under jest.
-  if (!((data instanceof Uint8Array && ArrayBuffer.isView(data)) || isUint8Array(data))) {
+  if (!((data instanceof ByteArray && isView(data)) || isUint8Array(data))) {
     throw wrongType(call, name, 'a Uint8Array, a string or null', data);
   }
   const size = checkSize(call, 'the length of an array', data.length);

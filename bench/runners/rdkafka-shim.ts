@@ -19,7 +19,7 @@ const { RD_KAFKA_V_RKT, RD_KAFKA_V_MSGFLAGS, RD_KAFKA_V_VALUE, RD_KAFKA_V_KEY } 
 const { RD_KAFKA_V_HEADER, RD_KAFKA_V_OPAQUE, RD_KAFKA_V_END, RD_KAFKA_PARTITION_UA } = k;
 
 // Each group of promises waits out linger.ms, so several must overlap. More only add garbage to collect.
-const ASYNC_LANES = 8;
+const ASYNC_LANES = 16;
 const CLOSING_BRACE = 0x7d;
 const SOURCE = Buffer.from('bench');
 const { valueBytes } = job;

@@ -61,6 +61,7 @@ export class Dispatcher {
       isComplete = !(this.interrupted as boolean);
       return count;
     } finally {
+      client.slots.settleAwaited();
       this.releaseServed();
       // Nothing else would tell the event loop about what is left.
       if (!isComplete) addon.wake(client.port);
@@ -83,12 +84,13 @@ export class Dispatcher {
   discard(): void {
     const logs: Notice[] = [];
     for (;;) {
-      for (let batch; (batch = this.#batches.pop()); this.#next = 0) this.#settleAwaited(batch);
+      for (let batch; (batch = this.#batches.pop()); this.#next = 0) this.#keepAwaited(batch);
       const taken = takeEvents(this.#client.port, 1);
       if (taken === null) break;
       if (!Array.isArray(taken)) this.#batches = taken.reports;
       else if (taken[0] === NoticeKind.Log) logs.push(taken);
     }
+    this.#client.slots.settleAwaited();
     for (const notice of logs) serveNotice(this.#client, notice);
   }
 
@@ -151,7 +153,8 @@ export class Dispatcher {
           this.#next = index + 1;
           if (flags & Ticket.TokenIsSlot && !(flags & Ticket.Foreign)) {
             const slot = batch.token(index) | 0;
-            slots.awaiter(slot)?.settle(message ?? this.#message(batch, index, rkt));
+            if (flags & Ticket.Awaited)
+              slots.keepReport(slot, message ?? this.#message(batch, index, rkt));
             slots.vacate(slot);
           }
         }
@@ -213,7 +216,7 @@ export class Dispatcher {
       const message = this.#message(batch, index, rkt);
       messages.push(message);
       if (!(flags & Ticket.TokenIsSlot)) continue;
-      slots.awaiter(batch.token(index))?.settle(message);
+      slots.keepReport(batch.token(index), message);
       slots.vacate(batch.token(index), isWanted ? toFree : undefined);
     }
     const load = isWanted ? { messages: 0, bytes: 0 } : this.#served;
@@ -221,13 +224,13 @@ export class Dispatcher {
     if (isWanted) events.push({ type: EventType.Report, notice: null, messages, load, toFree });
   }
 
-  #settleAwaited(batch: ReportBatch): void {
+  #keepAwaited(batch: ReportBatch): void {
     const { slots, topics } = this.#client;
     for (let index = this.#next; index < batch.count && slots.awaited > 0; index++) {
       const flags = batch.flags(index);
       if (flags & Ticket.Foreign || !(flags & Ticket.Awaited)) continue;
       const message = this.#message(batch, index, topics.at(batch.topicIndex).handle);
-      slots.awaiter(batch.token(index))?.settle(message);
+      slots.keepReport(batch.token(index), message);
       slots.vacate(batch.token(index));
     }
   }

@@ -19,7 +19,7 @@ import {
   scratchWriter,
 } from './header-writer';
 import { ExchangeDouble, ExchangeInt, Length, MessageFlag, NoPartition, Ticket } from './layout';
-import type { Awaiter } from './slots';
+import type { Awaiter } from './settlements';
 import type { Topic } from './topics';
 import { waitBlocking } from './waiting';
 

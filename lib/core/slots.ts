@@ -1,13 +1,10 @@
 import type { rd_kafka_message_t } from '../api/message';
 import { free } from './allocations';
 import { Ticket } from './layout';
+import { type Awaiter, Settlements } from './settlements';
 
-/** Settles the promise of an awaited send. */
-export interface Awaiter {
-  settle(message: rd_kafka_message_t): void;
-  /** For a send whose handle was destroyed before any report was made. */
-  abandon(): void;
-}
+// A power of two, as every size of the table is.
+const SLOTS_MIN = 64;
 
 /**
  * The JavaScript values that queued messages need back. The core carries only a slot's number,
@@ -19,15 +16,32 @@ export class Slots {
   #opaques: unknown[] = [];
   #payloads: (Uint8Array | null)[] = [];
   #awaiters: (Awaiter | null)[] = [];
-  #vacant: number[] = [];
+  // When each slot was taken, counting from 1. It is 0 while the slot is vacant.
+  #serials = new Float64Array(0);
+  #lastSerial = 0;
+  #taken = 0;
+  #last = -1;
   readonly #toFree = new Set<number>();
+  readonly #settlements = new Settlements();
 
+  /** Whether the next `take` makes the table grow. Spare slots keep the search for one short. */
   get isFull(): boolean {
-    return this.#vacant.length === 0;
+    return 4 * this.#taken >= 3 * this.#serials.length;
   }
 
+  /**
+   * Slots are given out in a circle, not most recent first. Collections move objects in the
+   * table's order, so this keeps messages that were sent together close in memory.
+   */
   take(opaque: unknown, payload: Uint8Array | null, awaiter: Awaiter | null): number {
-    const slot = this.#vacant.pop() ?? this.#opaques.length;
+    if (this.isFull) this.#grow();
+    const serials = this.#serials;
+    let slot = this.#last;
+    do slot = (slot + 1) & (serials.length - 1);
+    while (serials[slot] !== 0);
+    this.#last = slot;
+    serials[slot] = ++this.#lastSerial;
+    this.#taken++;
     this.#opaques[slot] = opaque;
     this.#payloads[slot] = payload;
     this.#awaiters[slot] = awaiter;
@@ -51,8 +65,15 @@ export class Slots {
     return this.#payloads[slot];
   }
 
-  awaiter(slot: number): Awaiter | null {
-    return this.#awaiters[slot];
+  /** Keeps the report of an awaited send for `settleAwaited`. Call it before `vacate`. */
+  keepReport(slot: number, message: rd_kafka_message_t): void {
+    const awaiter = this.#awaiters[slot];
+    if (awaiter !== null) this.#settlements.add(awaiter, message, this.#serials[slot]);
+  }
+
+  /** Settles the promises that have their reports. */
+  settleAwaited(): void {
+    this.#settlements.settle();
   }
 
   /** Ends a slot. A payload to free is freed now, or else added to `freeLater`. */
@@ -63,19 +84,29 @@ export class Slots {
       if (freeLater) freeLater.push(payload);
       else free(payload);
     }
-    if (this.#awaiters[slot]) this.awaited--;
+    if (this.#awaiters[slot] !== null) this.awaited--;
     this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
-    this.#vacant.push(slot);
+    this.#serials[slot] = 0;
+    this.#taken--;
   }
 
   /** Ends every slot. */
   clear(): void {
-    for (const awaiter of this.#awaiters) awaiter?.abandon();
+    for (const awaiter of this.#awaiters) awaiter?.abandon?.();
     for (const slot of this.#toFree) this.vacate(slot);
     this.#opaques = [];
     this.#payloads = [];
     this.#awaiters = [];
-    this.#vacant = [];
-    this.awaited = 0;
+    this.#serials = new Float64Array(0);
+    this.awaited = this.#taken = 0;
+  }
+
+  #grow(): void {
+    const before = this.#serials;
+    this.#serials = new Float64Array(Math.max(SLOTS_MIN, 2 * before.length));
+    this.#serials.set(before);
+    for (let slot = before.length; slot < this.#serials.length; slot++)
+      this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
+    this.#last = before.length - 1;
   }
 }

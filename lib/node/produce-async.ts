@@ -19,7 +19,7 @@ import { RD_KAFKA_OFFSET_INVALID } from '../api/topic-partition';
 import { areExclusive, type Extras, offer, offerInTurn } from '../core/enqueue';
 import { MessageFlag } from '../core/layout';
 import type { WaitingSend } from '../core/send-queue';
-import type { Awaiter } from '../core/slots';
+import type { Awaiter } from '../core/settlements';
 import type { Topic } from '../core/topics';
 import { checkSignal, onAbort } from '../core/waiting';
 
@@ -53,25 +53,14 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
-// One message, from the call until its promise settles. It serves as its own `Extras`.
-class AwaitedSend implements Awaiter, WaitingSend, Extras {
-  original: Uint8Array | null = null;
-  #forgetSignal: (() => void) | undefined;
-
+// All that an owner's queued send needs, as the core reports every one. It serves as its own `Extras`, by getters, as the size of this
+// object decides how long collections take.
+class PromisedReport implements Awaiter, Extras {
   constructor(
-    private readonly topic: Topic,
-    private readonly partition: number,
-    private readonly flags: number,
-    private payload: Bytes,
-    private readonly size: number,
-    private key: Bytes,
-    private readonly keySize: number,
-    private readonly opaque: unknown,
     private readonly resolve: Resolve,
-    private readonly reject: Reject,
+    protected readonly reject: Reject,
   ) {}
 
-  // Getters, as the size of this object decides how long collections take.
   get timestamp(): number {
     return 0;
   }
@@ -84,11 +73,45 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
     return this;
   }
 
-  start(signal?: AbortSignal): void {
+  get original(): Uint8Array | null {
+    return null;
+  }
+
+  settle(message: rd_kafka_message_t): void {
+    if (message.err === 0) this.resolve(message);
+    else this.reject(failureOf(message));
+  }
+}
+
+// A send that keeps its arguments, so that it can wait for room, or fail without the core's report.
+class AwaitedSend extends PromisedReport implements WaitingSend {
+  #original: Uint8Array | null = null;
+  #forgetSignal: (() => void) | undefined;
+
+  constructor(
+    private readonly topic: Topic,
+    private readonly partition: number,
+    private readonly flags: number,
+    private payload: Bytes,
+    private readonly size: number,
+    private key: Bytes,
+    private readonly keySize: number,
+    private readonly opaque: unknown,
+    resolve: Resolve,
+    reject: Reject,
+  ) {
+    super(resolve, reject);
+  }
+
+  override get original(): Uint8Array | null {
+    return this.#original;
+  }
+
+  /** `refusal` is null if the send has not been offered yet. */
+  start(refusal: rd_kafka_resp_err_t | null, signal?: AbortSignal): void {
     const { topic, partition, flags, payload, size, key, keySize, opaque } = this;
-    const code = areExclusive(flags)
-      ? RD_KAFKA_RESP_ERR__INVALID_ARG
-      : offerInTurn(topic, partition, flags, payload, size, key, keySize, opaque, this);
+    const code =
+      refusal ?? offerInTurn(topic, partition, flags, payload, size, key, keySize, opaque, this);
     if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) this.#wait(signal);
     else this.leave(code);
   }
@@ -103,11 +126,6 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
     if (code !== 0) this.#fail(code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED);
   }
 
-  settle(message: rd_kafka_message_t): void {
-    if (message.err === 0) this.resolve(message);
-    else this.reject(failureOf(message));
-  }
-
   abandon(): void {
     this.#fail(RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED);
   }
@@ -116,7 +134,7 @@ class AwaitedSend implements Awaiter, WaitingSend, Extras {
     const { payload, key } = this;
     const { sends } = this.topic.client;
     if (payload !== null && typeof payload !== 'string') {
-      if (!(this.flags & MessageFlag.Copy)) this.original = payload;
+      if (!(this.flags & MessageFlag.Copy)) this.#original = payload;
       this.payload = Buffer.copyBytesFrom(payload, 0, this.size);
     }
     if (key !== null && typeof key !== 'string')
@@ -190,6 +208,24 @@ export function rd_kafka_produce_async(
   captureResolvers(ignore, ignore);
   try {
     signal?.throwIfAborted();
+    let code: rd_kafka_resp_err_t | null = null;
+    if (areExclusive(msgflags)) {
+      code = RD_KAFKA_RESP_ERR__INVALID_ARG;
+    } else if (topic.client.isOwner) {
+      const report = new PromisedReport(resolve, reject);
+      code = offerInTurn(
+        topic,
+        partition,
+        msgflags,
+        payload,
+        size,
+        key,
+        keySize,
+        msg_opaque,
+        report,
+      );
+      if (code === 0) return promise;
+    }
     new AwaitedSend(
       topic,
       partition,
@@ -201,7 +237,7 @@ export function rd_kafka_produce_async(
       msg_opaque,
       resolve,
       reject,
-    ).start(signal);
+    ).start(code, signal);
   } catch (error) {
     reject(error);
   }

@@ -57,6 +57,44 @@ describe('settles', () => {
     expect((await Promise.all(sent)).map(textOf)).toEqual([...'abc']);
   });
 
+  test.each([
+    ['close together', 0],
+    ['far apart', 40],
+  ])('sends that are %s, each with its report and in order in its partition', async (_, gap) => {
+    const p = makeProducer({ 'linger.ms': 1000 }, { partitions: 4 });
+    const settled = [];
+    const sent = Array.from({ length: 300 }, (_, i) => {
+      for (let j = 0; j < gap; j++) p.send('plain', { partition: 3, opaque: {} });
+      return p.sendAsync(`${i}`, { partition: i % 3, opaque: i }).then((message) => {
+        expect([textOf(message), message._private]).toEqual([`${i}`, i]);
+        settled.push(message);
+      });
+    });
+    p.flush();
+    await Promise.all(sent);
+    for (const partition of [0, 1, 2]) {
+      const offsets = settled.filter((m) => m.partition === partition).map((m) => m.offset);
+      expect(offsets).toEqual([...Array(100).keys()]);
+    }
+  });
+
+  test('a send that stays queued while thousands of others come and go', async () => {
+    const p = makeProducer({ 'linger.ms': 0 }, { partitions: 2 });
+    await p.sendAsync('first', { partition: 0 });
+    const paused = k.rd_kafka_topic_partition_list_new(1);
+    k.rd_kafka_topic_partition_list_add(paused, 'events', 1);
+    k.rd_kafka_pause_partitions(p.rk, paused);
+    const opaque = {};
+    const stuck = p.sendAsync('stuck', { partition: 1, opaque });
+    for (let count = 10; count < 200; count += 10) {
+      const opaques = Array.from({ length: count }, (_, i) => `${count} ${i}`);
+      const sent = opaques.map((text) => p.sendAsync('a', { partition: 0, opaque: text }));
+      expect((await Promise.all(sent)).map((m) => m._private)).toEqual(opaques);
+    }
+    k.rd_kafka_resume_partitions(p.rk, paused);
+    expect((await stuck)._private).toBe(opaque);
+  });
+
   test('one send after another, with linger 0', async () => {
     const p = makeProducer({ 'linger.ms': 0 });
     for (let i = 0; i < 100; i++) expect((await p.sendAsync('a')).offset).toBe(i);

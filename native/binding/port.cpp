@@ -23,6 +23,7 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
       new Waker(on_wake, [port] { port->update_keep_alive(); }, [port] { port->close(); });
 
   const Engine::Access producer(shared->engine);
+  if (producer->context().settings.linger == 0) port->waker_->favour_latency();
   Mailboxes& mailboxes = producer->mailboxes();
   const auto id = mailboxes.open(notice_kinds, [port, &mailboxes, &engine = shared->engine] {
     port->publish(mailboxes[port->id_]);

@@ -1,6 +1,16 @@
 #include "binding/waker.h"
 
+#include <algorithm>
+#include <thread>
+
+#include "net/clock.h"
+
 namespace shim {
+namespace {
+
+constexpr Micros kQuickWake = 250;
+
+}  // namespace
 
 Waker::Waker(const Napi::Function& callback, std::function<void()> after_callback,
              std::function<void()> on_teardown)
@@ -36,9 +46,16 @@ void Waker::wake() {
 }
 
 void Waker::wait(Micros timeout) {
+  if (wait_due_.exchange(false)) return;
+  const Instant start = monotonic_now();
+  if (favours_latency_ && last_wake_was_quick_) {
+    const Instant give_up_at = start + std::min(timeout, kQuickWake);
+    while (!wait_due_ && monotonic_now() < give_up_at) std::this_thread::yield();
+  }
   std::unique_lock lock(mutex_);
-  woken_->wait_for(lock, std::chrono::microseconds(timeout), [this] { return wait_due_; });
-  wait_due_ = false;
+  const std::chrono::microseconds left(start + timeout - monotonic_now());
+  if (left.count() > 0) woken_->wait_for(lock, left, [this] { return wait_due_.load(); });
+  last_wake_was_quick_ = wait_due_.exchange(false) && monotonic_now() - start < kQuickWake;
 }
 
 bool Waker::callback_due() {

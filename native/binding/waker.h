@@ -3,6 +3,7 @@
 #include <napi.h>
 #include <uv.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <functional>
 #include <memory>
@@ -32,6 +33,10 @@ class Waker {
   // Returns early for a wake since the last wait.
   void wait(Micros timeout);
 
+  // Lets `wait` stay awake for a moment while wakes come quickly. Waking a sleeping thread can take
+  // as long as a nearby broker's answer.
+  void favour_latency() { favours_latency_ = true; }
+
   // Whether a wake has come since the callback last began.
   bool callback_due();
 
@@ -58,11 +63,13 @@ class Waker {
   uv_async_t async_{};
   bool alive_ = false;
   bool closed_ = false;
+  bool favours_latency_ = false;
+  bool last_wake_was_quick_ = false;
 
   std::mutex mutex_;  // Guards what follows.
   const std::shared_ptr<std::condition_variable> woken_ =
       std::make_shared<std::condition_variable>();
-  bool wait_due_ = false;
+  std::atomic<bool> wait_due_ = false;  // It may be read without the lock.
   bool callback_due_ = false;
 };
 

@@ -8,6 +8,9 @@ namespace {
 
 constexpr size_t kTicketsMin = 8;
 
+// Above this much idle memory, a batch of a new size replaces others.
+constexpr size_t kMisfitBytesMax = size_t{16} << 20;
+
 constexpr Micros kTrimInterval = 250 * kMillisecond;
 
 size_t footprint(const Batch& batch) {
@@ -41,6 +44,7 @@ BatchPtr BatchPool::take(size_t bytes_expected) {
       idle_[i].pop_back();
       idle_bytes_ -= footprint(*batch);
     }
+    if (!batch) make_way_for(kSmallestBytes << size_class);
     unneeded_bytes_ = std::min(unneeded_bytes_, idle_bytes_);
     taken_ = trim_due_ = true;
   }
@@ -51,6 +55,17 @@ BatchPtr BatchPool::take(size_t bytes_expected) {
     batch->tickets.reserve(kTicketsMin);
   }
   return {batch.release(), [this](Batch* done) { give_back(std::unique_ptr<Batch>(done)); }};
+}
+
+// Batch sizes drift with the load, and otherwise every class would keep all that it ever needed.
+void BatchPool::make_way_for(size_t bytes) {
+  const auto capacity_of = [](const auto& batches) {
+    return batches.empty() ? 0 : batches.size() * batches.back()->records.capacity();
+  };
+  const size_t target = std::max(kMisfitBytesMax, idle_bytes_ - std::min(idle_bytes_, bytes));
+  auto& batches = *std::ranges::max_element(idle_, {}, capacity_of);
+  for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
+    idle_bytes_ -= footprint(*batches.back());
 }
 
 void BatchPool::give_back(std::unique_ptr<Batch> batch) {

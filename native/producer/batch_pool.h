@@ -29,6 +29,7 @@ class BatchPool {
   static constexpr size_t kSmallestBytes = 512;
   static constexpr size_t kSizeClasses = 13;
 
+  void make_way_for(size_t bytes);
   void give_back(std::unique_ptr<Batch> batch);
   void trim();
 

@@ -44,6 +44,15 @@ TEST_F(Pool, LetsGoUnderALighterLoadToo) {
   EXPECT_LE(pool_.idle_bytes(), BatchPool::kKeptBytes);
 }
 
+TEST_F(Pool, DoesNotKeepEverySizeThatALoadPassesThrough) {
+  for (size_t bytes = size_t{4} << 10; bytes <= kMegabyte; bytes *= 2) {
+    std::vector<BatchPtr> batches(32 * kMegabyte / bytes);
+    for (BatchPtr& batch : batches) batch = pool_.take(bytes);
+  }
+  EXPECT_GE(pool_.idle_bytes(), 32 * kMegabyte);
+  EXPECT_LE(pool_.idle_bytes(), 52 * kMegabyte);
+}
+
 TEST_F(Pool, DoesNotHoardWhatComesBackLate) {
   std::vector<BatchPtr> held = take(100);
   pass(kSecond);

@@ -11,7 +11,7 @@ import { copyShort } from './short-copy';
 
 const enum Size {
   Lease = 128,
-  Ring = 2_097_152,
+  Ring = 8_388_608,
   Entry = 24,
   ContentMax = 4096,
   /** Up to this, a loop beats a call into V8 or Node. */

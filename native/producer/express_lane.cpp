@@ -108,8 +108,10 @@ void ExpressLane::take_entries(Producer& producer, int32_t tail, bool last) {
     Load load;
     for (; count < group.size() && at < tail; count++) {
       // Each entry says where the next is, so their cache misses would come one at a time.
-      if (tail - at > 2 * kPrefetchAhead) prefetch(memory.at(at + kPrefetchAhead), 3 * kCacheLine);
-      at = read_entry(memory, at, group[count]);
+      const int32_t next = read_entry(memory, at, group[count]);
+      if (tail - next > 2 * kPrefetchAhead)
+        prefetch(memory.at(at + kPrefetchAhead), static_cast<size_t>(next - at));
+      at = next;
       load += {1, static_cast<int64_t>(group[count].record.value.size())};
     }
     taken_ += static_cast<int32_t>(count);

@@ -11,7 +11,7 @@ namespace shim {
 // writes it. Positions only grow during a lease, and are taken modulo the ring's size.
 struct LaneMemory {
   static constexpr int32_t kClosed = 0;
-  static constexpr int32_t kRingBytes = 2 << 20;
+  static constexpr int32_t kRingBytes = 8 << 20;
   // Of a key, value and headers together.
   static constexpr int32_t kContentBytesMax = 4096;
 

@@ -13,6 +13,9 @@ constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
 // Up to this many, a topic's open batches stay in the caches.
 constexpr int32_t kCachedPartitionsMax = 32;
 
+// A longer copy gives the processor time to fetch ahead by itself.
+constexpr size_t kPrefetchBytesMax = 1024;
+
 // A batch's memory has left the caches by the time it is reused, and stores would queue for it.
 void prefetch_room(const Batch& batch, size_t bytes, size_t skipping) {
   prefetch<true>(batch.records.data(), bytes, batch.records.size() + skipping);
@@ -151,7 +154,9 @@ void Intake::append(Partition& partition, const Message& message) {
     batch->append(message, bytes_max);
   }
   if (partition.topic.partition_count <= kCachedPartitionsMax)
-    prefetch_room(*batch, 2 * kCacheLine, 3 * kCacheLine);
+    prefetch_room(*batch,
+                  std::clamp(message.record.content_size(), 2 * kCacheLine, kPrefetchBytesMax),
+                  3 * kCacheLine);
   if (partition.topic.settings.codec == Codec::None) batch->advance_checksum();
   const bool full = batch->count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch->records.size() >= bytes_max;

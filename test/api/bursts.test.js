@@ -5,7 +5,7 @@ const { blockUntil, makeProducer } = require('../support/producer');
 
 const COPY = k.RD_KAFKA_MSG_F_COPY;
 const UA = k.RD_KAFKA_PARTITION_UA;
-const RING_BYTES = 2 << 20;
+const RING_BYTES = 8 << 20;
 const TEN_BYTES = Buffer.from('0123456789');
 
 const bytesOf = (length) => Uint8Array.from({ length }, (_, i) => i * 7);

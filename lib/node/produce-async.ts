@@ -53,8 +53,8 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
-// All that an owner's queued send needs, as the core reports every one. It serves as its own `Extras`, by getters, as the size of this
-// object decides how long collections take.
+// All that an owner's queued send needs, as the core reports every one. It serves as its own
+// `Extras`, by getters, as the size of this object decides how long collections take.
 class PromisedReport implements Awaiter, Extras {
   constructor(
     private readonly resolve: Resolve,

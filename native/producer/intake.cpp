@@ -153,10 +153,11 @@ void Intake::append(Partition& partition, const Message& message) {
     batch = &backlog_.open(partition);
     batch->append(message, bytes_max);
   }
-  if (partition.topic.partition_count <= kCachedPartitionsMax)
+  if (partition.topic.partition_count <= kCachedPartitionsMax) {
     prefetch_room(*batch,
                   std::clamp(message.record.content_size(), 2 * kCacheLine, kPrefetchBytesMax),
                   3 * kCacheLine);
+  }
   if (partition.topic.settings.codec == Codec::None) batch->advance_checksum();
   const bool full = batch->count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch->records.size() >= bytes_max;

@@ -73,12 +73,13 @@ export interface ExpressLane {
 
 /** Makes a lane. It is closures, not a class, so that V8 compiles the arrays' addresses in. */
 export function makeExpressLane(): ExpressLane {
-  const memory = new ArrayBuffer(Size.Lease + Size.Ring + Size.Entry + Size.ContentMax);
+  // The ring is written before it is read, and clearing it would make all of it resident.
+  const encoder = Buffer.allocUnsafeSlow(Size.Lease + Size.Ring + Size.Entry + Size.ContentMax);
+  const memory = encoder.fill(0, 0, Size.Lease).buffer;
   const ints = new Int32Array(memory);
   const doubles = new Float64Array(memory);
   const bytes = new Uint8Array(memory);
   const words = new DataView(memory);
-  const encoder = Buffer.from(memory);
   const headerWriter = new HeaderWriter(encoder);
 
   const putUtf8 = (text: string, at: number): number =>

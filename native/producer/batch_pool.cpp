@@ -63,7 +63,10 @@ void BatchPool::make_way_for(size_t bytes) {
     return batches.empty() ? 0 : batches.size() * batches.back()->records.capacity();
   };
   const size_t target = std::max(kMisfitBytesMax, idle_bytes_ - std::min(idle_bytes_, bytes));
-  auto& batches = *std::ranges::max_element(idle_, {}, capacity_of);
+  free_down_to(target, *std::ranges::max_element(idle_, {}, capacity_of));
+}
+
+void BatchPool::free_down_to(size_t target, std::vector<std::unique_ptr<Batch>>& batches) {
   for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
     idle_bytes_ -= footprint(*batches.back());
 }
@@ -82,10 +85,7 @@ void BatchPool::trim() {
   const std::lock_guard lock(mutex_);
   // Not all at once: freeing takes time too, and this holds the producer's lock.
   const size_t target = std::max(kKeptBytes, idle_bytes_ - unneeded_bytes_ / 4);
-  for (auto& batches : idle_ | std::views::reverse) {
-    for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
-      idle_bytes_ -= footprint(*batches.back());
-  }
+  for (auto& batches : idle_ | std::views::reverse) free_down_to(target, batches);
   unneeded_bytes_ = idle_bytes_;
   trim_due_ = std::exchange(taken_, false) || idle_bytes_ > kKeptBytes;
   if (trim_due_) timer_.set(now_ + kTrimInterval);

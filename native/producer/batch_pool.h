@@ -30,6 +30,7 @@ class BatchPool {
   static constexpr size_t kSizeClasses = 13;
 
   void make_way_for(size_t bytes);
+  void free_down_to(size_t target, std::vector<std::unique_ptr<Batch>>& batches);
   void give_back(std::unique_ptr<Batch> batch);
   void trim();
 

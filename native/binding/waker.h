@@ -69,7 +69,7 @@ class Waker {
   std::mutex mutex_;  // Guards what follows.
   const std::shared_ptr<std::condition_variable> woken_ =
       std::make_shared<std::condition_variable>();
-  std::atomic<bool> wait_due_ = false;  // It may be read without the lock.
+  std::atomic<bool> wait_due_ = false;  // Only setting it needs the lock.
   bool callback_due_ = false;
 };
 

@@ -1,10 +1,10 @@
 import './runtime';
 
-export type { Bytes, TextSink } from './api/arguments';
-export * from './api/cell';
-export * from './api/errno';
-export * from './api/error-codes';
-export * from './api/error-text';
+export type { Bytes, TextSink } from './base/arguments';
+export * from './base/cell';
+export * from './base/errno';
+export * from './base/error-codes';
+export * from './base/error-text';
 export {
   rd_kafka_error_code,
   rd_kafka_error_destroy,
@@ -15,7 +15,7 @@ export {
   rd_kafka_error_string,
   type rd_kafka_error_t,
   rd_kafka_error_txn_requires_abort,
-} from './api/error';
+} from './base/error';
 export type {
   BackgroundEventCallback,
   DrCallback,
@@ -27,7 +27,7 @@ export type {
   SslCertVerifyCallback,
   StatsCallback,
   ThrottleCallback,
-} from './api/callbacks';
+} from './base/callbacks';
 export {
   RD_KAFKA_CONF_UNKNOWN,
   RD_KAFKA_CONF_INVALID,
@@ -50,8 +50,8 @@ export {
   rd_kafka_conf_set_events,
   rd_kafka_conf_set_default_topic_conf,
   rd_kafka_conf_get_default_topic_conf,
-} from './api/conf';
-export * from './api/conf-callbacks';
+} from './api/conf/conf';
+export * from './api/conf/conf-callbacks';
 export {
   type rd_kafka_topic_conf_t,
   rd_kafka_topic_conf_new,
@@ -63,7 +63,7 @@ export {
   rd_kafka_topic_conf_set_opaque,
   rd_kafka_topic_conf_set_partitioner_cb,
   rd_kafka_topic_conf_set_msg_order_cmp,
-} from './api/topic-conf';
+} from './api/conf/topic-conf';
 export {
   type rd_kafka_headers_t,
   rd_kafka_headers_new,
@@ -75,7 +75,7 @@ export {
   rd_kafka_header_get,
   rd_kafka_header_get_all,
   rd_kafka_header_cnt,
-} from './api/headers';
+} from './base/headers';
 export {
   RD_KAFKA_OFFSET_BEGINNING,
   RD_KAFKA_OFFSET_END,
@@ -98,7 +98,7 @@ export {
   rd_kafka_topic_partition_destroy,
   rd_kafka_topic_partition_set_leader_epoch,
   rd_kafka_topic_partition_get_leader_epoch,
-} from './api/topic-partition';
+} from './base/topic-partition';
 export {
   type rd_kafka_consumer_group_metadata_t,
   rd_kafka_consumer_group_metadata_new,
@@ -110,10 +110,10 @@ export {
   rd_kafka_consumer_group_metadata_group_instance_id,
   rd_kafka_consumer_group_metadata_write,
   rd_kafka_consumer_group_metadata_read,
-} from './api/group-metadata';
-export * from './api/api-keys';
-export * from './api/mock';
-export type { rd_kafka_t } from './api/handle';
+} from './api/produce/group-metadata';
+export * from './api/mock/api-keys';
+export * from './api/mock/mock';
+export type { rd_kafka_t } from './base/handle';
 export {
   type rd_kafka_topic_t,
   rd_kafka_topic_new,
@@ -121,7 +121,7 @@ export {
   rd_kafka_topic_name,
   rd_kafka_topic_opaque,
   rd_kafka_topic_partition_available,
-} from './api/topic';
+} from './api/produce/topic';
 export {
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
@@ -143,7 +143,7 @@ export {
   rd_kafka_message_headers,
   rd_kafka_message_detach_headers,
   rd_kafka_message_set_headers,
-} from './api/message';
+} from './base/message';
 export {
   RD_KAFKA_PARTITION_UA,
   RD_KAFKA_MSG_F_FREE,
@@ -153,7 +153,7 @@ export {
   type rd_kafka_batch_message_t,
   rd_kafka_produce,
   rd_kafka_produce_batch,
-} from './api/produce';
+} from './api/produce/produce';
 export {
   RD_KAFKA_VTYPE_END,
   RD_KAFKA_VTYPE_TOPIC,
@@ -181,19 +181,19 @@ export {
   RD_KAFKA_V_HEADERS,
   rd_kafka_producev,
   rd_kafka_produceva,
-} from './api/producev';
+} from './api/produce/producev';
 export { type rd_kafka_produce_error_t, rd_kafka_produce_async } from './node/produce-async';
 export * from './api/lifecycle';
 export * from './api/identity';
-export * from './api/logging';
-export * from './api/memory';
-export * from './api/partitioners';
-export * from './api/pause';
-export * from './api/poll';
-export * from './api/transactions';
+export * from './api/events/logging';
+export * from './api/produce/memory';
+export * from './api/produce/partitioners';
+export * from './api/produce/pause';
+export * from './api/produce/poll';
+export * from './api/produce/transactions';
 export * from './node/share';
-export * from './api/conf-security';
-export * from './api/sasl';
+export * from './api/conf/conf-security';
+export * from './api/cluster/sasl';
 export {
   RD_KAFKA_EVENT_NONE,
   RD_KAFKA_EVENT_DR,
@@ -222,7 +222,7 @@ export {
   rd_kafka_event_opaque,
   rd_kafka_event_topic_partition,
   rd_kafka_event_topic_partition_list,
-} from './api/events';
+} from './api/events/events';
 export {
   type rd_kafka_queue_t,
   rd_kafka_queue_get_main,
@@ -239,8 +239,8 @@ export {
   rd_kafka_queue_yield,
   rd_kafka_queue_cb_event_enable,
   rd_kafka_queue_io_event_enable,
-} from './api/queues';
-export * from './api/background';
-export * from './api/metadata';
-export * from './api/offsets-for-times';
+} from './api/events/queues';
+export * from './api/events/background';
+export * from './api/cluster/metadata';
+export * from './api/cluster/offsets-for-times';
 export * from './node/writable';

@@ -9,31 +9,31 @@ const { buildNativeTests } = require('./build/native-tests');
 const MUTANTS = [
   {
     rule: 'One batch in flight until the leader has acknowledged one',
-    file: 'sequencer.cpp',
+    file: 'producer/send/sequencer.cpp',
     code: 'context_.now < state.pipelining_until',
     mutation: 'true',
   },
   {
     rule: 'A batch that may be stored is never renumbered',
-    file: 'sequencer.cpp',
+    file: 'producer/send/sequencer.cpp',
     code: 'batch.possibly_persisted() || batch.overtaken',
     mutation: 'batch.overtaken',
   },
   {
     rule: '"Possibly persisted" outlasts a later refusal',
-    file: 'verdicts.cpp',
+    file: 'producer/send/verdicts.cpp',
     code: 'if (appended) batch.outcome.persisted = Persisted::Possibly;',
     mutation: 'batch.outcome.persisted = appended ? Persisted::Possibly : Persisted::No;',
   },
   {
     rule: 'One failed message forces an abort',
-    file: 'backlog.cpp',
+    file: 'producer/queue/backlog.cpp',
     code: 'if (error != Code::NoError) session_.batch_failed(*batch);',
     mutation: '',
   },
   {
     rule: 'A classic transaction with a lost reply is followed by a new epoch',
-    file: 'transactional_requests.cpp',
+    file: 'producer/transactions/transactional_requests.cpp',
     code: 'if (current_.reply_lost) renewal_ = Renewal::Wanted;',
     mutation: '',
   },
@@ -65,7 +65,7 @@ if (unprovoked) throw new Error(`The simulator fails without any mutation: ${unp
 const folder = path.join(ROOT, 'out', 'mutants');
 mkdirSync(folder, { recursive: true });
 const verdicts = MUTANTS.map(({ rule, file, code, mutation }) => {
-  const parts = readFileSync(path.join(ROOT, 'native', 'producer', file), 'utf8').split(code);
+  const parts = readFileSync(path.join(ROOT, 'native', file), 'utf8').split(code);
   if (parts.length !== 2) throw new Error(`${file} must have this exactly once: ${code}`);
   const mutantFile = path.join(folder, 'mutant.cpp');
   writeFileSync(mutantFile, parts.join(mutation));

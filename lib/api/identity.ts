@@ -1,5 +1,5 @@
 // What a handle, or the library, says about itself.
-import { addon } from '../native';
+import { addon } from '../binding/addon';
 import {
   checkCell,
   checkErrstr,
@@ -8,17 +8,17 @@ import {
   checkString,
   type TextSink,
   writeText,
-} from './arguments';
-import type { Out } from './cell';
-import { confs, rd_kafka_conf_t } from './conf';
+} from '../base/arguments';
+import type { Out } from '../base/cell';
+import { confs, rd_kafka_conf_t } from './conf/conf';
 import {
   RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from './error-codes';
-import { clientOf, rd_kafka_t } from './handle';
+} from '../base/error-codes';
+import { clientOf, rd_kafka_t } from '../base/handle';
 import { RD_KAFKA_PRODUCER, type rd_kafka_type_t } from './lifecycle';
-import { rd_kafka_topic_conf_t, topicConfs } from './topic-conf';
+import { rd_kafka_topic_conf_t, topicConfs } from './conf/topic-conf';
 
 /** The version of librdkafka whose API this is, as 0xMMmmrrff. */
 export const RD_KAFKA_VERSION = 0x020e01ff;

@@ -1,21 +1,21 @@
 // Making and ending producers.
 import { type ResolvedConf, resolveConf } from '../conf/resolve';
 import { usesTls } from '../conf/resolve-security';
-import { parseBrokerList } from '../core/broker-list';
-import { Client, reportFlagsOf } from '../core/client';
-import { logStart } from '../core/debug';
-import { EventType, LogLevel } from '../core/layout';
-import { enablesEvent } from '../core/notices';
-import { addon } from '../native';
+import { parseBrokerList } from '../client/broker-list';
+import { Client, reportFlagsOf } from '../client/client';
+import { logStart } from '../client/debug';
+import { EventType, LogLevel } from '../binding/layout';
+import { enablesEvent } from '../client/reports/notices';
+import { addon } from '../binding/addon';
 import { loadTlsOptions } from '../security/tls-options';
-import { checkErrstr, checkInt32, checkString, writeText } from './arguments';
-import type { Out } from './cell';
-import type { rd_kafka_conf_t } from './conf';
-import { EINVAL, ETIMEDOUT } from './errno';
-import { RD_KAFKA_RESP_ERR__INVALID_ARG, RD_KAFKA_RESP_ERR__TIMED_OUT } from './error-codes';
-import { clientOf, rd_kafka_t } from './handle';
-import { setLastError } from './last-error';
-import { startMockCluster } from './mock-cluster';
+import { checkErrstr, checkInt32, checkString, writeText } from '../base/arguments';
+import type { Out } from '../base/cell';
+import type { rd_kafka_conf_t } from './conf/conf';
+import { EINVAL, ETIMEDOUT } from '../base/errno';
+import { RD_KAFKA_RESP_ERR__INVALID_ARG, RD_KAFKA_RESP_ERR__TIMED_OUT } from '../base/error-codes';
+import { clientOf, rd_kafka_t } from '../base/handle';
+import { setLastError } from '../base/last-error';
+import { startMockCluster } from './mock/mock-cluster';
 
 /** The only type of handle that this package makes. */
 export const RD_KAFKA_PRODUCER = 0;

@@ -2,7 +2,7 @@
 // The rdkafka-shim command. docs/cli.md describes it.
 import '../runtime';
 import { isatty } from 'node:tty';
-import { PACKAGE_VERSION } from '../version';
+import { PACKAGE_VERSION } from '../base/version';
 import { Display } from './display';
 import { parseOptions } from './options';
 import { USAGE, UsageError } from './usage';

@@ -7,8 +7,8 @@ import {
   checkString,
   checkStringOrNull,
   writeText,
-} from '../api/arguments';
-import type { Cell, Out } from '../api/cell';
+} from '../base/arguments';
+import type { Cell, Out } from '../base/cell';
 import type { Values } from './values';
 
 /** There is no such property. */

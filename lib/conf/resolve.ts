@@ -1,9 +1,9 @@
 // Turns confs into the settings that a producer or topic runs with: defaults that depend on other
 // properties are filled in, and conflicts are found.
-import type { ConfCallbacks, PartitionerCallback } from '../api/callbacks';
-import { confs, type rd_kafka_conf_t } from '../api/conf';
-import { type rd_kafka_topic_conf_t, topicConfs } from '../api/topic-conf';
-import { PACKAGE_VERSION } from '../version';
+import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
+import { confs, type rd_kafka_conf_t } from '../api/conf/conf';
+import { type rd_kafka_topic_conf_t, topicConfs } from '../api/conf/topic-conf';
+import { PACKAGE_VERSION } from '../base/version';
 import { applySasl, securityNotes } from './resolve-security';
 import type { GlobalSettings, TopicSettings } from './scope';
 import { type Certificates, ConfState, TopicConfState } from './state';

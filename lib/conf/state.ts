@@ -1,4 +1,4 @@
-import type { ConfCallbacks, PartitionerCallback } from '../api/callbacks';
+import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
 import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from './access';
 import { GLOBAL_SCOPE, TOPIC_SCOPE } from './scope';
 import { unknownName } from './unknown-name';

@@ -1,4 +1,4 @@
-import { features } from '../native';
+import { features } from '../binding/addon';
 import { parseValue } from './parse-value';
 import { supportOf, type Value } from './property';
 import type { NamedProperty, Scope } from './scope';

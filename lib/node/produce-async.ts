@@ -1,10 +1,10 @@
-import { type Bytes, checkBytes, checkInt32, copyBytes } from '../api/arguments';
+import { type Bytes, checkBytes, checkInt32, copyBytes } from '../base/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR__QUEUE_FULL,
   type rd_kafka_resp_err_t,
-} from '../api/error-codes';
+} from '../base/error-codes';
 import {
   type MessageSource,
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
@@ -13,15 +13,15 @@ import {
   rd_kafka_message_status,
   rd_kafka_message_t,
   type rd_kafka_msg_status_t,
-} from '../api/message';
-import { type rd_kafka_topic_t, topicOf } from '../api/topic';
-import { RD_KAFKA_OFFSET_INVALID } from '../api/topic-partition';
-import { areExclusive, type Extras, offer, offerInTurn } from '../core/enqueue';
-import { MessageFlag } from '../core/layout';
-import type { WaitingSend } from '../core/send-queue';
-import type { Awaiter } from '../core/settlements';
-import type { Topic } from '../core/topics';
-import { checkSignal, onAbort } from '../core/waiting';
+} from '../base/message';
+import { type rd_kafka_topic_t, topicOf } from '../api/produce/topic';
+import { RD_KAFKA_OFFSET_INVALID } from '../base/topic-partition';
+import { areExclusive, type Extras, offer, offerInTurn } from '../client/send/enqueue';
+import { MessageFlag } from '../binding/layout';
+import type { WaitingSend } from '../client/send/send-queue';
+import type { Awaiter } from '../client/reports/settlements';
+import type { Topic } from '../client/topics';
+import { checkSignal, onAbort } from '../client/waits/waiting';
 
 /** Why `rd_kafka_produce_async` rejected. */
 export interface rd_kafka_produce_error_t extends Error {

@@ -1,17 +1,17 @@
 // One producer, used from several threads.
-import { checkErrstr, wrongType, writeText } from '../api/arguments';
-import type { Out } from '../api/cell';
-import type { rd_kafka_conf_t } from '../api/conf';
-import { ECANCELED, EINVAL } from '../api/errno';
-import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__INVALID_ARG } from '../api/error-codes';
-import { clientOf, type rd_kafka_t } from '../api/handle';
-import { setLastError } from '../api/last-error';
+import { checkErrstr, wrongType, writeText } from '../base/arguments';
+import type { Out } from '../base/cell';
+import type { rd_kafka_conf_t } from '../api/conf/conf';
+import { ECANCELED, EINVAL } from '../base/errno';
+import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__INVALID_ARG } from '../base/error-codes';
+import { clientOf, type rd_kafka_t } from '../base/handle';
+import { setLastError } from '../base/last-error';
 import { type ResolvedConf, resolveConf } from '../conf/resolve';
 import type { GlobalSettings } from '../conf/scope';
 import { TopicConfState } from '../conf/state';
-import { Client, reportFlagsOf } from '../core/client';
-import { LogLevel, Ticket } from '../core/layout';
-import { addon } from '../native';
+import { Client, reportFlagsOf } from '../client/client';
+import { LogLevel, Ticket } from '../binding/layout';
+import { addon } from '../binding/addon';
 
 declare const tokenBrand: unique symbol;
 

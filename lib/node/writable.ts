@@ -1,9 +1,9 @@
 import { Writable } from 'node:stream';
-import type { Bytes } from '../api/arguments';
-import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce';
-import { type rd_kafka_topic_t, topicOf } from '../api/topic';
-import type { Client } from '../core/client';
-import { addon } from '../native';
+import type { Bytes } from '../base/arguments';
+import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
+import { type rd_kafka_topic_t, topicOf } from '../api/produce/topic';
+import type { Client } from '../client/client';
+import { addon } from '../binding/addon';
 import { rd_kafka_produce_async } from './produce-async';
 
 /** What to write to `rd_kafka_writable` for a message that is more than a payload. */

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { OauthbearerTokenRefreshCallback } from '../api/callbacks';
+import type { OauthbearerTokenRefreshCallback } from '../base/callbacks';
 import type { ResolvedConf } from '../conf/resolve';
 import { mechanismOf } from '../conf/resolve-security';
-import type { Client } from '../core/client';
-import { EventType, ExchangeInt, NoticeKind } from '../core/layout';
-import { enablesEvent } from '../core/notices';
+import type { Client } from '../client/client';
+import { EventType, ExchangeInt, NoticeKind } from '../binding/layout';
+import { enablesEvent } from '../client/reports/notices';
 import { native } from './native';
 import { readOidcOptions } from './oidc-options';
 import type { OidcJob } from './oidc-thread';

@@ -1,6 +1,6 @@
 // The addon's security functions. They name a producer by its number, since the thread that
 // fetches OIDC tokens holds no handle. Those that give a number give null once the producer is gone.
-import { addon } from '../native';
+import { addon } from '../binding/addon';
 
 /** PEM text for the TLS context. An empty text means none. */
 export interface TlsOptions {

@@ -1,4 +1,4 @@
-// Each adds one family of functions to the addon. `lib/native.ts` documents them.
+// Each adds one family of functions to the addon. `lib/binding/addon.ts` documents them.
 #pragma once
 
 #include <napi.h>

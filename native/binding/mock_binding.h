@@ -4,7 +4,7 @@
 
 namespace shim {
 
-// Adds `createMockCluster`, which lib/api/mock-native.ts describes.
+// Adds `createMockCluster`, which lib/api/mock/mock-native.ts describes.
 void export_mock(Napi::Env env, Napi::Object exports);
 
 }  // namespace shim

@@ -8,8 +8,8 @@
 namespace shim {
 
 // Numbers cross here rather than as arguments, each of which would cost a Node-API call. It is the
-// memory of a typed array that the TypeScript layer keeps to itself; `lib/core/layout.ts` mirrors
-// it.
+// memory of a typed array that the TypeScript layer keeps to itself; `lib/binding/layout.ts`
+// mirrors it.
 struct Exchange {
   // Stand for lengths.
   static constexpr int32_t kNull = -1;
@@ -36,7 +36,7 @@ static_assert(sizeof(Exchange) == 56);
 // One JavaScript handle's end of a producer. Its thread owns it.
 class Port {
  public:
-  // `options` is `PortOptions` of `lib/native.ts`. The value that it returns owns the port.
+  // `options` is `PortOptions` of `lib/binding/addon.ts`. The value that it returns owns the port.
   static Napi::Value open(std::shared_ptr<SharedProducer> shared, const Napi::Object& options);
 
   // The first argument's port. Throws if it is closed.

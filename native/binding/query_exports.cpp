@@ -1,6 +1,6 @@
 #include "binding/exports.h"
 #include "binding/port.h"
-#include "producer/state_dump.h"
+#include "producer/statistics/state_dump.h"
 
 namespace shim {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "producer/prefetch.h"
 #include "protocol/wire.h"
+#include "runtime/prefetch.h"
 
 namespace shim {
 namespace {

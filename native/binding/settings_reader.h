@@ -4,7 +4,7 @@
 #include <napi.h>
 
 #include "net/net_settings.h"
-#include "producer/settings.h"
+#include "runtime/settings.h"
 
 namespace shim {
 

@@ -52,7 +52,7 @@ void SharedProducer::shut_down(bool exiting) {
   {
     const Engine::Access producer(engine);
     if (std::exchange(destroyed, true)) return;
-    Context& context = producer->context();
+    ProducerContext& context = producer->context();
     context.settings.print_logs |= exiting;
     // At exit, a success that nobody polled for is no loss.
     Load left = exiting ? context.mailboxes.unsettled() : context.mailboxes.queued();

@@ -1,6 +1,6 @@
 #include "binding/exports.h"
 #include "binding/port.h"
-#include "producer/transactional_session.h"
+#include "producer/transactions/transactional_session.h"
 
 namespace shim {
 namespace {

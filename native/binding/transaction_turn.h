@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "producer/message.h"
+#include "runtime/message.h"
 
 namespace shim {
 

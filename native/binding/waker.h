@@ -9,7 +9,7 @@
 #include <memory>
 #include <mutex>
 
-#include "producer/instant.h"
+#include "runtime/instant.h"
 
 namespace shim {
 

@@ -2,7 +2,7 @@
 
 #include <uv.h>
 
-#include "producer/instant.h"
+#include "runtime/instant.h"
 
 namespace shim {
 

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "codec/codec.h"
-#include "producer/command.h"
+#include "runtime/command.h"
 
 namespace shim {
 

@@ -5,8 +5,8 @@
 #include "net/resolver.h"
 #include "net/socket.h"
 #include "net/tls_stream.h"
-#include "producer/context.h"
 #include "protocol/frame_reader.h"
+#include "runtime/context.h"
 
 namespace shim {
 

@@ -8,7 +8,7 @@
 #include "net/clock.h"
 #include "net/compression_pool.h"
 #include "net/connection.h"
-#include "producer/express_lane.h"
+#include "producer/queue/express_lane.h"
 
 namespace shim {
 

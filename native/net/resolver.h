@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "producer/command.h"
+#include "runtime/command.h"
 
 namespace shim {
 

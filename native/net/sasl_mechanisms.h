@@ -1,6 +1,6 @@
 #pragma once
 
-#include "producer/sasl.h"
+#include "runtime/sasl.h"
 
 namespace shim {
 

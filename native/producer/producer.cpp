@@ -1,7 +1,7 @@
 #include "producer/producer.h"
 
-#include "producer/idempotent_session.h"
-#include "producer/transactional_session.h"
+#include "producer/send/idempotent_session.h"
+#include "producer/transactions/transactional_session.h"
 
 namespace shim {
 namespace {
@@ -33,7 +33,7 @@ TransactionalSession* Producer::transactions() {
 void Producer::handle_timeout() {
   do {
     discarded_ = halted();
-    if (discarded_ && context_.mailboxes.unsettled().messages > 0) purge(true, false);
+    if (discarded_ && context_.has_unsettled_messages()) purge(true, false);
     context_.timers.run(context_.now);
   } while (must_discard());
   statistics_.observe_session();
@@ -95,7 +95,7 @@ void Producer::abandon() {
     }
     intake_.fail_waiting(*topic, Code::LocalDestroy);
   }
-  context_.mailboxes.signal();
+  context_.signal();
 }
 
 void Producer::close_handle(HandleId handle) {

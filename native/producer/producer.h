@@ -1,8 +1,8 @@
 #pragma once
 
-#include "producer/intake.h"
-#include "producer/queries.h"
-#include "producer/statistics.h"
+#include "cluster/queries.h"
+#include "producer/queue/intake.h"
+#include "producer/statistics/statistics.h"
 
 namespace shim {
 
@@ -58,7 +58,7 @@ class Producer final : private MetadataObserver {
 
   void close_handle(HandleId handle);
 
-  Context& context() { return context_; }
+  ProducerContext& context() { return context_; }
   Mailboxes& mailboxes() { return context_.mailboxes; }
   Cluster& cluster() { return cluster_; }
   Topics& topics() { return topics_; }
@@ -81,7 +81,7 @@ class Producer final : private MetadataObserver {
   bool halted() const { return context_.fatal || session_->discarding(); }
   bool must_discard() const { return halted() != discarded_; }
 
-  Context context_;
+  ProducerContext context_;
   std::function<void(Partition&)> review_;
   Cluster cluster_;
   Topics topics_;

@@ -1,4 +1,4 @@
-// Generated from lib/api/error-table.ts by `npm run generate`. Do not edit.
+// Generated from lib/base/error-table.ts by `npm run generate`. Do not edit.
 #include "protocol/error_code.h"
 
 namespace shim {

@@ -1,5 +1,5 @@
-// Joins each folder's C++ sources into one file. Most of a compiler's or linter's time goes on the
-// standard headers, which are then read once. Names must therefore be unique within a folder.
+// Joins the C++ sources under each folder of native/ into one file. Most of a compiler's or linter's
+// time goes on the standard headers, which are then read once. Names must be unique within it.
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = require('node:fs');
 const path = require('node:path');
 
@@ -14,7 +14,8 @@ function joinByFolder(root, sources, purpose = 'build') {
   /** @type {Map<string, string>} */
   const units = new Map();
   for (const source of sources) {
-    const unit = `${folder}/${path.posix.dirname(source).replaceAll('/', '_')}.cpp`;
+    const top = path.posix.dirname(source).replace(/(native\/[^/]+).*/, '$1');
+    const unit = `${folder}/${top.replaceAll('/', '_')}.cpp`;
     units.set(unit, `${units.get(unit) ?? ''}#include "../../${source}"\n`);
   }
   mkdirSync(path.join(root, folder), { recursive: true });

@@ -8,7 +8,7 @@ import { errorConstants, errorHeader, errorSource } from './error-codes';
 const OUTPUTS: Record<string, () => string> = {
   'docs/api.md': apiPage,
   'docs/configuration.md': configurationPage,
-  'lib/api/error-codes.ts': errorConstants,
+  'lib/base/error-codes.ts': errorConstants,
   'native/protocol/error_code.h': errorHeader,
   'native/protocol/error_code.cpp': errorSource,
 };

@@ -6,7 +6,7 @@ const {
   checkTruth,
   copyBytes,
   writeText,
-} = require('../../dist/api/arguments');
+} = require('../../dist/base/arguments');
 
 test.each([
   [1.5, RangeError],

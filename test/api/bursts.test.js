@@ -1,6 +1,6 @@
 // In a burst, small messages reach the core without a native call. Nothing may tell the difference.
 const k = require('rdkafka-shim');
-const { addon } = require('../../dist/native');
+const { addon } = require('../../dist/binding/addon');
 const { blockUntil, makeProducer } = require('../support/producer');
 
 const COPY = k.RD_KAFKA_MSG_F_COPY;
@@ -23,7 +23,7 @@ function warmProducer(properties, options) {
 
 // Sends until a message has gone by the lane and left it open, as it soon does on any machine.
 function burstUntilLeased({ rk, rkt }) {
-  const { ints } = require('../../dist/api/handle').clientOf('test', rk).lane;
+  const { ints } = require('../../dist/base/handle').clientOf('test', rk).lane;
   let sent = 0;
   const isLeased = () => ints[0] > RING_BYTES;
   blockUntil(isLeased, () => {

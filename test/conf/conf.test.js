@@ -1,8 +1,8 @@
 const { inspect } = require('node:util');
 const k = require('rdkafka-shim');
-const { confs } = require('../../dist/api/conf');
+const { confs } = require('../../dist/api/conf/conf');
 const { GLOBAL_SCOPE } = require('../../dist/conf/scope');
-const native = require('../../dist/native');
+const native = require('../../dist/binding/addon');
 const { confWith, readBack, topicConfWith } = require('../support/conf');
 
 const { RD_KAFKA_CONF_INVALID: INVALID, RD_KAFKA_CONF_UNKNOWN: UNKNOWN } = k;

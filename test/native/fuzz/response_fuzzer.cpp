@@ -1,7 +1,7 @@
 // Replies go to the parsers in one of two ways, as the first byte chooses. Either the rest is one
 // stream of frames, or it is a list of edits to the replies that a working producer gets, so that
 // nonsense which parses also reaches the logic behind the parsers.
-#include "producer/transactional_session.h"
+#include "producer/transactions/transactional_session.h"
 #include "protocol/frame_reader.h"
 #include "simulator/world.h"
 #include "support/settings.h"

@@ -7,7 +7,7 @@
 #include <semaphore>
 
 #include "mock/listener.h"
-#include "producer/transactional_session.h"
+#include "producer/transactions/transactional_session.h"
 #include "simulator/ledger.h"
 #include "support/lane_writer.h"
 #include "support/settings.h"

@@ -1,4 +1,4 @@
-#include "producer/batch_pool.h"
+#include "runtime/batch_pool.h"
 
 #include <gtest/gtest.h>
 

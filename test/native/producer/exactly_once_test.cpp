@@ -1,5 +1,5 @@
 // Idempotence and transactions, on the virtual clock.
-#include "producer/transactional_session.h"
+#include "producer/transactions/transactional_session.h"
 #include "simulator/fixture.h"
 
 namespace shim::sim {

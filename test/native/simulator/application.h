@@ -1,6 +1,6 @@
 #pragma once
 
-#include "producer/transactional_session.h"
+#include "producer/transactions/transactional_session.h"
 #include "simulator/scenario.h"
 #include "simulator/world.h"
 

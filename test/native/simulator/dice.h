@@ -2,7 +2,7 @@
 
 #include <initializer_list>
 
-#include "producer/random.h"
+#include "runtime/random.h"
 
 namespace shim::sim {
 

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "producer/settings.h"
+#include "runtime/settings.h"
 #include "simulator/dice.h"
 
 namespace shim::sim {

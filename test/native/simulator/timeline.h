@@ -3,7 +3,7 @@
 #include <functional>
 #include <map>
 
-#include "producer/instant.h"
+#include "runtime/instant.h"
 
 namespace shim::sim {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "producer/express_lane.h"
+#include "producer/queue/express_lane.h"
 
 namespace shim::samples {
 
-// Does what lib/core/express-lane.ts does, for a message whose token and value are `number`.
+// Does what lib/binding/ring.ts does, for a message whose token and value are `number`.
 inline bool write_to_lane(LaneMemory& lane, int32_t partition, int32_t number) {
   constexpr int32_t kStep = sizeof(LaneMemory::Entry) + 8;
   int32_t tail = lane.tail;

@@ -1,7 +1,7 @@
 // The properties' defaults, as the TypeScript layer would pass them.
 #pragma once
 
-#include "producer/settings.h"
+#include "runtime/settings.h"
 
 namespace shim::samples {
 

@@ -1,0 +1,196 @@
+// Reads the packs that native/binding/report_pack.cpp writes. Records are parsed only on demand.
+import type { rd_kafka_resp_err_t } from '../base/error-codes';
+import type { Header } from '../base/headers';
+import type { MessageSource, rd_kafka_msg_status_t } from '../base/message';
+import { Descriptor, NoPartition, Ticket } from './layout';
+import { RecordCursor } from './record-cursor';
+
+/** An amount of queue room. */
+export interface Load {
+  messages: number;
+  bytes: number;
+}
+
+const TICKET_BYTES = 16;
+const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined;
+// What `subarray` constructs, without the lookups that it repeats for every message.
+type SliceConstructor = new (memory: ArrayBufferLike, at: number, length: number) => Buffer;
+const Slice = (Buffer as unknown as { [Symbol.species]: SliceConstructor })[Symbol.species];
+
+/** Views of the memory that holds one or more packs. */
+export interface Pack {
+  readonly memory: ArrayBufferLike;
+  readonly bytes: Buffer;
+  readonly doubles: Float64Array;
+  readonly ints: Int32Array;
+}
+
+/** `bytes` must have its memory to itself. */
+export function packOf(bytes: Buffer): Pack {
+  const memory = bytes.buffer;
+  const doubles = new Float64Array(memory, 0, bytes.length >>> 3);
+  const ints = new Int32Array(memory, 0, bytes.length >>> 2);
+  return { memory, bytes, doubles, ints };
+}
+
+/** The reports of one batch. Its messages share a topic, a partition and an outcome. */
+export class ReportBatch implements MessageSource {
+  declare readonly count: number;
+  declare readonly topicIndex: number;
+  declare readonly partition: number;
+  declare readonly error: rd_kafka_resp_err_t;
+  /** Negative if the messages have no offsets. */
+  declare readonly baseOffset: number;
+  /** Where `doubles` has the first message's token. Every second one after it is the next's. */
+  declare readonly tokensAt: number;
+  readonly #pack: Pack;
+  readonly #descriptorAt: number;
+  // In units of four bytes.
+  readonly #ticketsAt: number = 0;
+  // The flags of every ticket, or -1 if they differ or some are not this reader's.
+  readonly #commonFlags: number = 0;
+  #claimedUpTo = 0;
+  #cursor: RecordCursor | null = null;
+
+  private constructor(pack: Pack, at: number) {
+    const { doubles } = pack;
+    this.#pack = pack;
+    this.#descriptorAt = at;
+    this.#ticketsAt = doubles[at + Descriptor.TicketsAt] >> 2;
+    this.#commonFlags = doubles[at + Descriptor.CommonFlags] | 0;
+    this.count = doubles[at + Descriptor.Count] | 0;
+    this.topicIndex = doubles[at + Descriptor.Topic] | 0;
+    const partition = doubles[at + Descriptor.Partition] | 0;
+    this.partition = partition === NoPartition.Invalid ? NoPartition.Unassigned : partition;
+    this.error = (doubles[at + Descriptor.Error] | 0) as rd_kafka_resp_err_t;
+    this.baseOffset = doubles[at + Descriptor.BaseOffset];
+    this.tokensAt = this.#ticketsAt >> 1;
+  }
+
+  /** The batches of the pack that starts at this byte, in order. There is at least one. */
+  static unpack(pack: Pack, start: number): ReportBatch[] {
+    const first = start >> 3;
+    const descriptorsEnd = pack.doubles[first + Descriptor.TicketsAt] >> 3;
+    const batches = [];
+    for (let at = first; at < descriptorsEnd; at += Descriptor.Size) {
+      batches.push(new ReportBatch(pack, at));
+    }
+    return batches;
+  }
+
+  get status(): rd_kafka_msg_status_t {
+    return this.#read(Descriptor.Persisted) as rd_kafka_msg_status_t;
+  }
+
+  get brokerId(): number {
+    return this.#read(Descriptor.BrokerId);
+  }
+
+  get appendTime(): number {
+    return this.#read(Descriptor.AppendTime);
+  }
+
+  get detail(): string {
+    const at = this.#read(Descriptor.DetailAt);
+    return this.#pack.bytes.toString('utf8', at, at + this.#read(Descriptor.DetailBytes));
+  }
+
+  /** Whether all its messages are this reader's, with opaques that are all numbers or all null. */
+  get isPlain(): boolean {
+    return (this.#commonFlags & NOT_PLAIN) === 0;
+  }
+
+  get doubles(): Float64Array {
+    return this.#pack.doubles;
+  }
+
+  /** A message's `Ticket` flags. */
+  flags(index: number): number {
+    return this.#pack.ints[this.#ticketAt(index) + 3] >>> 16;
+  }
+
+  /** A message's slot, or its opaque if that is a number. */
+  token(index: number): number {
+    return this.#pack.doubles[this.#ticketAt(index) >> 1];
+  }
+
+  latency(index: number): number {
+    const enqueuedAfter = this.#pack.ints[this.#ticketAt(index) + 2];
+    return this.#read(Descriptor.SettledAfterMicros) - enqueuedAfter;
+  }
+
+  /** Whether a message's payload is with its sender, and so not here. */
+  isHeld(index: number): boolean {
+    const held = Ticket.PayloadIsHeld;
+    return (this.#commonFlags & held) !== 0 && (this.flags(index) & held) !== 0;
+  }
+
+  createTime(index: number): number {
+    return this.#read(Descriptor.BaseTimestamp) + this.#record(index).timestampDelta();
+  }
+
+  payload(index: number): Buffer | null {
+    const { valueAt, valueLength } = this.#record(index);
+    return this.#slice(valueAt, valueLength);
+  }
+
+  payloadLength(index: number): number {
+    return Math.max(0, this.#record(index).valueLength);
+  }
+
+  key(index: number): Buffer | null {
+    const { keyAt, keyLength } = this.#record(index);
+    return this.#slice(keyAt, keyLength);
+  }
+
+  keyLength(index: number): number {
+    return Math.max(0, this.#record(index).keyLength);
+  }
+
+  headers(index: number): Header[] {
+    return this.#record(index).headers();
+  }
+
+  /** Moves into `load` the room of the messages before `end`, unless it was claimed before. */
+  claimLoad(end: number, load: Load): void {
+    // The descriptor keeps what is left.
+    const { doubles } = this.#pack;
+    const at = this.#descriptorAt;
+    let messages = doubles[at + Descriptor.LoadMessages];
+    let bytes = doubles[at + Descriptor.LoadBytes];
+    if (end < this.count) {
+      messages = bytes = 0;
+      for (let index = this.#claimedUpTo; index < end; index++) {
+        if (this.flags(index) & Ticket.Foreign) continue;
+        messages++;
+        bytes += this.payloadLength(index);
+      }
+    }
+    this.#claimedUpTo = end;
+    doubles[at + Descriptor.LoadMessages] -= messages;
+    doubles[at + Descriptor.LoadBytes] -= bytes;
+    load.messages += messages;
+    load.bytes += bytes;
+  }
+
+  #read(field: Descriptor): number {
+    return this.#pack.doubles[this.#descriptorAt + field];
+  }
+
+  #ticketAt(index: number): number {
+    return this.#ticketsAt + index * (TICKET_BYTES / 4);
+  }
+
+  #slice(at: number, length: number): Buffer | null {
+    return length < 0 ? null : new Slice(this.#pack.memory, at, length);
+  }
+
+  #record(index: number): RecordCursor {
+    return (this.#cursor ?? this.#openCursor()).moveTo(index);
+  }
+
+  #openCursor(): RecordCursor {
+    const first = this.#read(Descriptor.RecordsAt) | 0;
+    return (this.#cursor = new RecordCursor(this.#pack.bytes, first, this));
+  }
+}

@@ -1,0 +1,30 @@
+// Takes events from the core. Small packs of reports share a slab, as small Buffers share Node's
+// pool: allocating memory for each is a large part of a single message's round trip.
+import { markAsUntransferable } from 'node:worker_threads';
+import { addon, type Notice, type Port } from './addon';
+import { type Pack, packOf, ReportBatch } from './report-batch';
+
+const SLAB_BYTES = 16_384;
+const ROOM_MIN = 1024;
+
+let slab: Pack | null = null;
+let slabUsed = 0;
+
+function newSlab(): Pack {
+  const bytes = Buffer.alloc(SLAB_BYTES);
+  // Or posting one report's payload to a worker could take the others' away.
+  markAsUntransferable(bytes.buffer);
+  slabUsed = 0;
+  return packOf(bytes);
+}
+
+/** Up to `max` batches of reports, in order, or else one notice. */
+export function takeEvents(port: Port, max: number): { reports: ReportBatch[] } | Notice | null {
+  if (slab === null || slabUsed + ROOM_MIN > SLAB_BYTES) slab = newSlab();
+  const at = slabUsed;
+  const taken = addon.takeEvents(port, max, slab.bytes, at);
+  if (taken === null || Array.isArray(taken)) return taken;
+  if (typeof taken !== 'number') return { reports: ReportBatch.unpack(packOf(taken), 0) };
+  slabUsed = (taken + 7) & ~7;
+  return { reports: ReportBatch.unpack(slab, at) };
+}

@@ -1,0 +1,119 @@
+import type { rd_kafka_message_t } from '../../base/message';
+import type { Notice } from '../../binding/addon';
+import { EventType } from '../../binding/layout';
+import type { Load } from '../../binding/report-batch';
+
+/** An event that waits for `rd_kafka_queue_poll`, or is in the caller's hands. */
+export interface ParkedEvent {
+  readonly type: EventType;
+  readonly notice: Notice | null;
+  readonly messages: readonly rd_kafka_message_t[];
+  /** The queue room that it holds, and the payloads to free, until it is destroyed. */
+  readonly load: Load;
+  readonly toFree: Uint8Array[];
+}
+
+// The core's own limits, so that a queue nobody reads stops growing.
+const NOTICES_MAX = 10_000;
+const STATISTICS_BYTES_MAX = 16 << 20;
+
+/** What stands behind an `rd_kafka_queue_t`. */
+export class EventList {
+  /** Whether `rd_kafka_queue_yield` has asked a poll to return. */
+  isYielded = false;
+  isClosed = false;
+  #forward: EventList | null = null;
+  // Used as a queue: a set keeps its order and drops its first entry in constant time.
+  readonly #waiting = new Set<ParkedEvent>();
+  readonly #oldest = this.#waiting.values();
+
+  get #next(): EventList | null {
+    return this.#forward?.isClosed ? null : this.#forward;
+  }
+
+  /** Where its events end up. */
+  get destination(): EventList {
+    return this.#next?.destination ?? this;
+  }
+
+  get length(): number {
+    return this.destination.#waiting.size;
+  }
+
+  leadsTo(list: EventList): boolean {
+    return this === list || (this.#next?.leadsTo(list) ?? false);
+  }
+
+  /** Sends its events, present and future, to a list that does not lead back. Null ends that. */
+  forwardTo(list: EventList | null): void {
+    this.#forward = list;
+    if (list === null) return;
+    for (const event of this.#waiting) list.add(event);
+    this.#waiting.clear();
+  }
+
+  add(event: ParkedEvent): void {
+    this.destination.#waiting.add(event);
+  }
+
+  shift(): ParkedEvent | undefined {
+    const { destination } = this;
+    if (destination.#waiting.size === 0) return undefined;
+    const event = destination.#oldest.next().value as ParkedEvent;
+    destination.#waiting.delete(event);
+    return event;
+  }
+}
+
+/** The events that the conf enabled and no callback took. */
+export class EventQueue {
+  /** Messages whose events are not destroyed yet. */
+  heldMessages = 0;
+  /** Waiting events other than log lines. */
+  size = 0;
+  readonly main = new EventList();
+  logs = this.main;
+  readonly tokenRefreshes: EventList;
+  /** Each runs from the event loop after a change, and looks whether its list has events. */
+  readonly watchers = new Map<EventList, () => void>();
+  #notices = 0;
+  #statisticsBytes = 0;
+
+  constructor(hasSaslQueue: boolean) {
+    this.tokenRefreshes = hasSaslQueue ? new EventList() : this.main;
+  }
+
+  push(event: ParkedEvent): void {
+    if (event.type === EventType.Log) this.logs.add(event);
+    else (event.type === EventType.TokenRefresh ? this.tokenRefreshes : this.main).add(event);
+    this.heldMessages += event.load.messages;
+    this.#count(event, 1);
+  }
+
+  /** Adds a notice, unless too many wait and it can be spared. */
+  pushNotice(type: EventType, notice: Notice, isDroppable: boolean): void {
+    if (isDroppable && this.#notices >= NOTICES_MAX) return;
+    if (type === EventType.Statistics && this.#statisticsBytes >= STATISTICS_BYTES_MAX) return;
+    this.push({ type, notice, messages: [], load: { messages: 0, bytes: 0 }, toFree: [] });
+  }
+
+  shift(list: EventList): ParkedEvent | undefined {
+    const event = list.shift();
+    if (event) this.#count(event, -1);
+    return event;
+  }
+
+  /** Ends a list of the caller's making. Its events go back to the main one, so none is lost. */
+  close(list: EventList): void {
+    list.isClosed = true;
+    list.forwardTo(this.main);
+    this.watchers.delete(list);
+  }
+
+  #count({ type, notice }: ParkedEvent, change: 1 | -1): void {
+    if (type !== EventType.Log) this.size += change;
+    if (notice === null) return;
+    this.#notices += change;
+    if (type === EventType.Statistics) this.#statisticsBytes += change * notice[3].length;
+  }
+}

@@ -1,0 +1,48 @@
+// Routes the events other than delivery reports to their callbacks, or to the event queue.
+import { RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../../base/error-codes';
+import type { ResolvedConf } from '../../conf/resolve';
+import type { Notice } from '../../binding/addon';
+import type { Client } from '../client';
+import { EventType, NoticeKind } from '../../binding/layout';
+
+/** Whether the conf asks for events of this type. */
+export function enablesEvent(conf: ResolvedConf, type: EventType): boolean {
+  return (conf.settings.enabled_events & type) !== 0;
+}
+
+/** A bit for each kind of notice that the conf has a use for. */
+export function wantedNoticeKinds(conf: ResolvedConf): number {
+  const { log_cb, error_cb, stats_cb, throttle_cb } = conf.callbacks;
+  const bit = (kind: NoticeKind, isWanted: unknown): number => (isWanted ? 1 << kind : 0);
+  return (
+    bit(NoticeKind.Log, log_cb ?? enablesEvent(conf, EventType.Log)) |
+    bit(NoticeKind.Error, error_cb ?? enablesEvent(conf, EventType.Error)) |
+    bit(NoticeKind.Statistics, stats_cb ?? enablesEvent(conf, EventType.Statistics)) |
+    bit(NoticeKind.Throttle, throttle_cb)
+  );
+}
+
+/** Runs a notice's callback. Without one, the notice becomes an event. */
+export function serveNotice(
+  { conf, handle, events, logger, security }: Client,
+  notice: Notice,
+): void {
+  const [kind, number, source, text, brokerId] = notice;
+  const { error_cb, stats_cb, throttle_cb } = conf.callbacks;
+  if (kind === NoticeKind.Log) {
+    if (logger) logger(handle, number, source, text);
+    else if (enablesEvent(conf, EventType.Log)) events.pushNotice(EventType.Log, notice, true);
+  } else if (kind === NoticeKind.Error) {
+    if (error_cb) error_cb(handle, number as rd_kafka_resp_err_t, text, conf.opaque);
+    else events.pushNotice(EventType.Error, notice, number !== RD_KAFKA_RESP_ERR__FATAL);
+  } else if (kind === NoticeKind.Statistics) {
+    if (stats_cb) stats_cb(handle, text, Buffer.byteLength(text), conf.opaque);
+    else events.pushNotice(EventType.Statistics, notice, true);
+  } else if (kind === NoticeKind.Throttle) {
+    throttle_cb?.(handle, source, brokerId, number, conf.opaque);
+  } else if (kind === NoticeKind.TokenRefresh) {
+    security.refreshToken();
+  } else {
+    security.judgeCertificates();
+  }
+}

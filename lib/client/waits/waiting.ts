@@ -1,0 +1,150 @@
+// Every call that waits is written once, as a `Wait`, and run by either of two drivers.
+import { checkInt32, wrongType } from '../../base/arguments';
+import { addon } from '../../binding/addon';
+import type { Client } from '../client';
+
+/** What a call waits for. */
+export interface Wait<Result> {
+  /** Does what can be done now. Undefined means that it must wait for a change. */
+  step(): Result | undefined;
+  timedOut(): Result;
+  destroyed(): Result;
+}
+
+// A blocked worker can be terminated only between native calls.
+const SLICE_MS = 50;
+
+/** Checks a timeout, where -1 means no limit and other negative numbers mean no wait. */
+export function checkTimeout(call: string, timeout_ms: unknown): number {
+  const timeout = checkInt32(call, 'timeout_ms', timeout_ms);
+  return timeout === -1 ? Infinity : Math.max(0, timeout);
+}
+
+/** Checks the optional last argument of an `_async` call. */
+export function checkSignal(call: string, signal: unknown): void {
+  if (signal === undefined || signal instanceof AbortSignal) return;
+  throw wrongType(call, 'signal', 'an AbortSignal', signal);
+}
+
+// One listener serves all the calls that share a signal, as a signal's list of them is slow.
+const abortActions = new WeakMap<AbortSignal, Set<() => void>>();
+
+/** Runs `action` when the signal aborts, unless the function that it returns is called first. */
+export function onAbort(signal: AbortSignal, action: () => void): () => void {
+  const actions = abortActions.get(signal) ?? new Set();
+  if (!abortActions.has(signal)) {
+    abortActions.set(signal, actions);
+    signal.addEventListener('abort', () => {
+      for (const each of actions) each();
+    });
+  }
+  actions.add(action);
+  return () => actions.delete(action);
+}
+
+function advance<Result>(client: Client, wait: Wait<Result>, deadline: number): Result | undefined {
+  client.security.attend(true);
+  const result = client.destroyed ? undefined : wait.step();
+  if (result !== undefined) {
+    // What settled during the step must also have let go of its buffers.
+    if (!client.destroyed) client.reclaimSlots();
+    return result;
+  }
+  if (client.hasEnded()) return wait.destroyed();
+  return addon.now() >= deadline ? wait.timedOut() : undefined;
+}
+
+/** Blocks the thread until the wait ends. */
+export function waitBlocking<Result>(
+  client: Client,
+  timeoutMs: number,
+  wait: Wait<Result>,
+): Result {
+  const deadline = addon.now() + timeoutMs;
+  for (;;) {
+    client.attend();
+    const result = advance(client, wait, deadline);
+    if (result !== undefined) return result;
+    addon.wait(client.port, Math.min(SLICE_MS, deadline - addon.now()));
+  }
+}
+
+interface Waiter {
+  readonly deadline: number;
+  advance(): void;
+}
+
+/** A handle's pending `_async` calls. The core wakes them, also for their timeouts. */
+export class Waiters {
+  readonly #pending = new Set<Waiter>();
+  #alarm = Infinity;
+
+  constructor(private readonly client: Client) {}
+
+  get size(): number {
+    return this.#pending.size;
+  }
+
+  /** Starts a wait. If deferred, its first step is taken from the event loop. */
+  add<Result>(
+    timeoutMs: number,
+    wait: Wait<Result>,
+    signal?: AbortSignal,
+    isDeferred = false,
+  ): Promise<Result> {
+    const { client } = this;
+    return new Promise((resolve, reject: (reason: unknown) => void) => {
+      signal?.throwIfAborted();
+      const end = (): void => {
+        forgetSignal?.();
+        this.#pending.delete(waiter);
+        client.updateKeepAlive();
+      };
+      const fail = (reason: unknown): void => {
+        end();
+        reject(reason);
+      };
+      const waiter: Waiter = {
+        deadline: addon.now() + timeoutMs,
+        advance() {
+          try {
+            const result = advance(client, wait, this.deadline);
+            if (result === undefined) return;
+            end();
+            resolve(result);
+          } catch (error) {
+            fail(error);
+          }
+        },
+      };
+      const forgetSignal =
+        signal &&
+        onAbort(signal, () => {
+          fail(signal.reason);
+        });
+      this.#pending.add(waiter);
+      if (isDeferred || client.isInCallback) addon.wake(client.port);
+      else waiter.advance();
+      if (this.#pending.has(waiter)) this.#wakeBy(waiter.deadline);
+      client.updateKeepAlive();
+    });
+  }
+
+  /** Gives each pending call a step. */
+  advance(): void {
+    this.#alarm = Infinity;
+    if (this.#pending.size === 0) return;
+    for (const waiter of [...this.#pending]) {
+      if (this.#pending.has(waiter)) waiter.advance();
+    }
+    let earliest = Infinity;
+    for (const { deadline } of this.#pending) earliest = Math.min(earliest, deadline);
+    this.#wakeBy(earliest);
+  }
+
+  #wakeBy(deadline: number): void {
+    if (deadline >= this.#alarm || this.client.destroyed) return;
+    this.#alarm = deadline;
+    addon.setAlarm(this.client.port, deadline);
+  }
+}

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "protocol/connection_messages.h"
+#include "runtime/context.h"
+
+namespace shim {
+
+class Link;
+
+// One link's SASL conversation: after version negotiation, and again before each session ends.
+// Meanwhile the link is not up, since a broker hangs up on any other request.
+class Authenticator {
+ public:
+  Authenticator(Context& context, Link& link);
+
+  void begin();
+
+  // The connection has closed.
+  void reset();
+
+ private:
+  void proceed();
+  void handle_handshake(const SaslHandshakeResponse& reply);
+  void send(const std::string& message);
+  void handle_challenge(const SaslAuthenticateResponse& reply);
+  void finish(int64_t session_lifetime_ms);
+  void fail(const std::string& reason);
+
+  Context& context_;
+  Link& link_;
+  Login login_;  // Of the current exchange or session.
+  std::unique_ptr<SaslExchange> exchange_;
+  bool in_conversation_ = false;
+  Instant last_sent_at_ = 0;
+  Instant next_allowed_at_ = 0;
+  Timer session_timer_;
+  Timer proceed_timer_;
+};
+
+}  // namespace shim

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "cluster/link.h"
+#include "protocol/metadata_messages.h"
+
+namespace shim {
+
+// The brokers that we know of, and the choice among them.
+class Cluster final : public LinkObserver {
+ public:
+  explicit Cluster(Context& context) : context_(context) {}
+
+  // A link may take requests, or has closed. Listeners only set timers.
+  std::vector<std::function<void(Link&)>> on_change;
+
+  // A link broke or stalled, so leaders may have moved.
+  std::function<void()> on_trouble;
+
+  // False if it is listed already.
+  bool add_bootstrap(const Address& address);
+
+  // Links live as long as the cluster. Null for an endpoint that makes no sense.
+  Link* learn(const BrokerEndpoint& broker);
+
+  // Takes a Metadata reply's list as the brokers that exist now.
+  void update(const std::vector<BrokerEndpoint>& brokers);
+
+  // Asks the bootstrap list again, until it gives a new list of brokers.
+  void rebootstrap();
+
+  const std::set<int32_t>& current_ids() const { return current_ids_; }
+
+  Link* find(int32_t broker_id);
+  Link* find_connection(ConnectionId connection);
+
+  // The least busy link that is up and answering. If there is none, starts a connection and
+  // returns null: ask again on the next change.
+  Link* any_link();
+
+  // Every link, bootstrap addresses first.
+  std::vector<Link*> links() const;
+
+  ConnectionId link_connecting(Link& link) override;
+  void link_closed(Link& link, ConnectionId connection, const Failure& why) override;
+  void link_ready(Link& link) override;
+  void link_stalled(Link& link) override;
+
+ private:
+  struct Complaint {
+    std::string text;
+    Instant logged_at = 0;
+  };
+
+  std::vector<Link*> candidates() const;
+  void report(Link& link, const Failure& why);
+
+  Context& context_;
+  std::vector<std::unique_ptr<Link>> bootstrap_;
+  std::map<int32_t, std::unique_ptr<Link>> brokers_;
+  std::set<int32_t> current_ids_;  // In the newest Metadata reply.
+  std::map<ConnectionId, Link*> connections_;
+  ConnectionId last_connection_ = 0;
+  std::set<std::string> failed_addresses_;  // Since "all brokers down" was last said.
+  std::map<std::string, Complaint> complaints_;
+};
+
+}  // namespace shim

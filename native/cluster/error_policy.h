@@ -1,0 +1,27 @@
+#pragma once
+
+#include "runtime/batch.h"
+
+namespace shim {
+
+enum class Action : uint8_t {
+  Done,
+  Retry,
+  Reroute,     // Refresh metadata and retry. Nothing was tried, so no retry is spent.
+  Split,       // Halve the batch; a lone record fails.
+  Resequence,  // The broker would not take the sequence number.
+  Fail,
+  FailFatally,  // Unless the producer is a plain one.
+};
+
+struct ErrorPolicy {
+  Code code;
+  Action action;
+  Persisted persisted;  // By this attempt. "Possibly" never reverts on a later one.
+  bool refresh_metadata = false;
+};
+
+// What the answer to a Produce request, or its absence, means for a batch.
+ErrorPolicy produce_error_policy(Code code);
+
+}  // namespace shim

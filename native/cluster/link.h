@@ -1,0 +1,202 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <string>
+
+#include "cluster/authenticator.h"
+#include "cluster/certificate_check.h"
+#include "protocol/api.h"
+#include "protocol/connection_messages.h"
+#include "runtime/context.h"
+#include "runtime/tallies.h"
+
+namespace shim {
+
+struct Address {
+  std::string host;
+  uint16_t port = 0;
+
+  bool operator==(const Address&) const = default;
+  std::string text() const;
+};
+
+class Link;
+
+class LinkObserver {
+ public:
+  virtual ~LinkObserver() = default;
+
+  virtual ConnectionId link_connecting(Link& link) = 0;
+  virtual void link_closed(Link& link, ConnectionId connection, const Failure& why) = 0;
+
+  // It may take a request now, where before it did not.
+  virtual void link_ready(Link& link) = 0;
+
+  // A reply is overdue, though it has not timed out.
+  virtual void link_stalled(Link& link) = 0;
+};
+
+// The conversation with one broker: connecting with backoff, version negotiation, matching replies
+// to requests, and their timeouts. It connects only on demand.
+class Link {
+ public:
+  enum class State : uint8_t {
+    Down,
+    Connecting,
+    Negotiating,
+    Authenticating,
+    Up,
+    Reauthenticating
+  };
+
+  // Runs exactly once. `body` is null on failure, and for a request that has no reply. It returns
+  // false for a body that it cannot read, and is then called again with the failure.
+  using OnReply = std::function<bool(Code failure, Reader* body)>;
+
+  struct Request {
+    RequestHeader header;
+    Micros timeout = 0;
+    bool expects_reply = true;
+    OnReply on_reply;
+    int64_t messages = 0;
+  };
+
+  Link(Context& context, LinkObserver& observer, Address address);
+
+  int32_t broker_id = -1;  // -1 for an address of the bootstrap list.
+  LinkTally tally;
+
+  const Address& address() const { return address_; }
+  std::string name() const;
+  ConnectionId connection() const { return connection_; }
+  State state() const { return state_; }
+  bool is_up() const { return state_ == State::Up; }
+  size_t requests_open() const { return awaiting_reply_.size() + unwritten_.size(); }
+  bool stalled() const { return stalled_; }
+
+  // Those that are not written yet, and those that are written and not answered.
+  std::pair<RequestCount, RequestCount> open_requests() const;
+
+  // The last attempt or connection ended badly, and none has come up since.
+  bool failing() const { return failing_; }
+  bool troubled() const { return failing_ || stalled_; }
+  Instant next_attempt_at() const { return next_attempt_at_; }
+
+  // Whether a Produce request would go out at once.
+  bool has_room() const;
+
+  // The newest version that both sides speak.
+  std::optional<int16_t> version_for(const Api& api, int16_t version_max = INT16_MAX) const;
+
+  // The cluster's finalized `transaction.version`.
+  int16_t transaction_version() const { return transaction_version_; }
+
+  // Connects, once the backoff allows.
+  void demand();
+  void move_to(Address address);
+
+  // Fails every open request. Without a code, the close was our choice and is not an error.
+  void close(const Failure& why);
+
+  // Holds Produce requests, as the broker would not read them.
+  void throttle(int32_t throttle_ms);
+
+  // Sends a request on a link that is up. `done(failure, response)` runs exactly once: at once if
+  // the broker does not speak the API.
+  template <class Message, class Done>
+  void call(Message message, Done done, int16_t version_max = INT16_MAX);
+
+  // For a request that is written by hand.
+  RequestHeader next_header(const Api& api, int16_t version);
+  void send(Frame frame, Request request);
+
+  // In place of `handle_connected`: nothing is sent until a handle has taken and approved them.
+  void handle_certificates(std::vector<CertificateCheck> checks);
+  std::vector<CertificateCheck> take_certificates() { return std::exchange(certificates_, {}); }
+
+  void handle_connected();
+  void handle_closed(Failure why);
+  void handle_written();
+  void handle_frame(Bytes frame);
+
+ private:
+  friend class Authenticator;
+
+  struct OpenRequest : Request {
+    Instant sent_at = 0;
+  };
+
+  void enter(State state);
+  void connect();
+  void negotiate(int16_t version);
+  bool handle_api_versions(int16_t version, Reader& body);
+  void become_up();
+  bool established() const { return is_up() || state_ == State::Reauthenticating; }
+  bool is_unsolicited(int32_t correlation_id) const;
+  void note_progress();
+  const OpenRequest* oldest_request() const;
+  Instant waiting_since(const OpenRequest& request) const;
+  void watch();
+  void check_deadlines();
+
+  Context& context_;
+  LinkObserver& observer_;
+  Address address_;
+  State state_ = State::Down;
+  ConnectionId connection_ = 0;
+
+  bool failing_ = false;
+  bool stalled_ = false;
+  int64_t attempts_ = 0;  // Since a connection last did useful work.
+  Instant attempt_at_ = 0;
+  Instant next_attempt_at_ = 0;
+  Instant progress_at_ = 0;
+  Instant throttled_until_ = 0;
+  int32_t throttle_ms_ = 0;
+
+  std::map<int16_t, ApiVersionRange> versions_;
+  int16_t transaction_version_ = 0;
+
+  int32_t correlation_id_ = 0;
+  bool sent_without_reply_ = false;
+  std::deque<OpenRequest> awaiting_reply_;
+  std::deque<OpenRequest> unwritten_;  // Only those without a reply keep their callback here.
+
+  Timer connect_timer_;
+  Timer deadline_timer_;
+  Timer throttle_timer_;
+  std::vector<CertificateCheck> certificates_;
+  Authenticator authenticator_{context_, *this};
+};
+
+// Adapts `done(failure, response)` to a link's callback.
+template <class Response, class Done>
+Link::OnReply parse_reply(Done done) {
+  return [done = std::move(done)](Code failure, Reader* body) mutable {
+    Response response;
+    if (body != nullptr) {
+      (*body)(response);
+      if (!body->ok()) return false;
+    }
+    done(failure, response);
+    return true;
+  };
+}
+
+template <class Message, class Done>
+void Link::call(Message message, Done done, int16_t version_max) {
+  OnReply on_reply = parse_reply<typename Message::Response>(std::move(done));
+  const auto version = version_for(Message::kApi, version_max);
+  if (!version) {
+    on_reply(Code::LocalUnsupportedFeature, nullptr);
+    return;
+  }
+  const RequestHeader header = next_header(Message::kApi, *version);
+  Frame frame;
+  begin_request(frame.head, header)(message);
+  send(std::move(frame), {header, context_.settings.socket_timeout, true, std::move(on_reply)});
+}
+
+}  // namespace shim

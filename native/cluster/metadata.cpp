@@ -1,0 +1,224 @@
+#include "cluster/metadata.h"
+
+namespace shim {
+namespace {
+
+// An epoch that stays low means that ours is from a topic that has since been created again. Topic
+// ids do not rule that out, because a leader hint carries none.
+constexpr int kStaleAnswersMax = 5;
+
+}  // namespace
+
+Metadata::Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataObserver& observer)
+    : context_(context),
+      cluster_(cluster),
+      topics_(topics),
+      observer_(observer),
+      request_timer_(context.timers, [this] { request(); }),
+      periodic_timer_(context.timers, [this] { refresh_all(); }) {
+  cluster.on_trouble = [this] { refresh_all(); };
+  cluster.on_change.emplace_back([this](Link& /*link*/) {
+    request_timer_.set_no_later_than(std::max(next_due_, context_.now));
+  });
+  refresh_all();
+}
+
+void Metadata::refresh_all() {
+  want(kBrokerList);
+  for (const auto& topic : topics_.all()) {
+    if (topic->in_use()) refresh(*topic);
+  }
+  periodic_timer_.set(context_.now + context_.settings.metadata_interval);
+}
+
+void Metadata::want(int32_t subject) {
+  Interest& interest = interests_[subject];
+  if (interest.due != kNever) return;
+  const Backoff& backoff = context_.settings.metadata_backoff;
+  if (context_.now > interest.asked_at + 2 * backoff.max) interest.streak = 0;
+  interest.due =
+      std::max(context_.now, interest.asked_at + backoff.after(interest.streak, context_.random));
+  next_due_ = std::min(next_due_, interest.due);
+  request_timer_.set_no_later_than(interest.due);
+}
+
+void Metadata::request() {
+  if (next_due_ > context_.now) return request_timer_.set(next_due_);
+  unanswered_since_ = std::min(unanswered_since_, context_.now);
+  const Micros patience = context_.settings.rebootstrap_after;
+  if (patience > 0 && context_.now >= unanswered_since_ + patience) {
+    unanswered_since_ = context_.now;
+    cluster_.rebootstrap();
+  }
+  Link* link = cluster_.any_link();
+  if (link == nullptr) return;
+
+  MetadataRequest message;
+  auto& names = message.topics.emplace();
+  message.allow_auto_create = context_.settings.auto_create_topics;
+  std::vector<int32_t> subjects;
+  next_due_ = kNever;
+  for (auto& [subject, interest] : interests_) {
+    if (interest.due <= context_.now) {
+      interest = {context_.now, kNever, interest.streak + 1};
+      subjects.push_back(subject);
+      if (subject != kBrokerList) names.push_back({{}, topics_[subject].name});
+    }
+    next_due_ = std::min(next_due_, interest.due);
+  }
+  request_timer_.set(next_due_);
+  context_.debug(Debug::Metadata, "METADATA", [&] {
+    return link->name() + ": Asking about the brokers and " + std::to_string(names.size()) +
+           " topic(s)";
+  });
+  // Before version 9 a broker could send old epochs during a reassignment.
+  const bool epochs_reliable = link->version_for(kMetadata).value_or(0) >= 9;
+  link->call(std::move(message), [this, subjects, epochs_reliable, serial = ++requests_sent_](
+                                     Code failure, MetadataResponse& reply) {
+    // A slow broker's answer must not undo a newer list of brokers.
+    if (serial < newest_answered_) reply.brokers.clear();
+    if (failure == Code::NoError) newest_answered_ = std::max(newest_answered_, serial);
+    handle_reply(subjects, failure, reply, epochs_reliable);
+  });
+}
+
+void Metadata::ask(Link& link, MetadataRequest message,
+                   std::function<void(Code, MetadataResponse&)> done) {
+  const bool epochs_reliable = link.version_for(kMetadata).value_or(0) >= 9;
+  // A topic that our own request would have created is not missing.
+  const bool errors_apply = message.allow_auto_create == context_.settings.auto_create_topics;
+  link.call(std::move(message), [this, epochs_reliable, errors_apply, done = std::move(done),
+                                 serial = ++requests_sent_](Code failure, MetadataResponse& reply) {
+    if (failure == Code::NoError && serial > newest_answered_) {
+      newest_answered_ = serial;
+      std::vector<int32_t> subjects;
+      for (const TopicMetadata& news : reply.topics) {
+        const Topic* topic = topics_.find(news.name);
+        if (topic != nullptr && (errors_apply || news.error == Code::NoError))
+          subjects.push_back(topic->index);
+      }
+      handle_reply(subjects, failure, reply, epochs_reliable);
+    }
+    done(failure, reply);
+  });
+}
+
+void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
+                            MetadataResponse& reply, bool epochs_reliable) {
+  if (reply.error == Code::RebootstrapRequired) cluster_.rebootstrap();
+  std::set<int32_t> unanswered(subjects.begin(), subjects.end());
+  if (failure == Code::NoError && reply.error == Code::NoError) {
+    cluster_.update(reply.brokers);
+    if (!reply.brokers.empty()) {
+      unanswered.erase(kBrokerList);
+      unanswered_since_ = kNever;
+      updated_at_ = context_.now;
+      cluster_id_ = reply.cluster_id;
+      controller_id_ = reply.controller_id;
+    }
+    for (const TopicMetadata& news : reply.topics) {
+      Topic* topic = topics_.find(news.name);
+      if (topic != nullptr && unanswered.erase(topic->index) > 0)
+        apply(*topic, news, epochs_reliable);
+    }
+    context_.signal();
+  }
+  for (const int32_t subject : unanswered) want(subject);
+}
+
+void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable) {
+  context_.debug(Debug::Topic, "TOPIC", [&] {
+    return "Topic " + topic.name + " has " + std::to_string(news.partitions.size()) +
+           " partition(s): " + code_text(news.error);
+  });
+  if (news.error == Code::NoError && news.partitions.size() > kPartitionsMax) {
+    context_.log(kLogError, "METADATA",
+                 "Topic " + topic.name + " has more than " + std::to_string(kPartitionsMax) +
+                     " partitions, the limit");
+    reject(topic, Code::LocalBadMsg, Code::LocalBadMsg);
+  } else if (news.error == Code::NoError && !news.partitions.empty()) {
+    return apply_partitions(topic, news, epochs_reliable);
+  } else if (news.error == Code::UnknownTopicOrPart) {
+    note_missing(topic);
+  } else if (news.error == Code::TopicAuthorizationFailed) {
+    reject(topic, news.error, news.error);
+  } else if (news.error == Code::TopicException) {
+    reject(topic, news.error, Code::LocalUnknownTopic);
+  }
+  if (!topic.in_use()) return;
+  refresh(topic);
+  if (topic.refusal == Code::NoError && topic.missing_since != kNever) {
+    // One more look just as the wait ends.
+    const Instant last_look = topic.missing_since + context_.settings.topic_propagation_max;
+    Instant& due = interests_[topic.index].due;
+    if (last_look > context_.now) due = std::min(due, last_look);
+    next_due_ = std::min(next_due_, due);
+    request_timer_.set_no_later_than(due);
+  }
+}
+
+// A new topic takes a while to reach every broker, and a restarting broker briefly knows none.
+void Metadata::note_missing(Topic& topic) {
+  topic.missing_since = std::min(topic.missing_since, context_.now);
+  if (context_.now >= topic.missing_since + context_.settings.topic_propagation_max) {
+    reject(topic, Code::UnknownTopicOrPart, Code::LocalUnknownTopic);
+  }
+}
+
+void Metadata::reject(Topic& topic, Code reported, Code refusal) {
+  if (topic.refusal != refusal && reported != Code::UnknownTopicOrPart) {
+    context_.log(kLogError, "TOPIC", "Topic " + topic.name + ": " + code_text(reported));
+  }
+  topic.refusal = refusal;
+  topic.rejection = reported;
+  observer_.topic_rejected(topic, reported);
+}
+
+void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable) {
+  const auto count = static_cast<int32_t>(news.partitions.size());
+  const bool has_ids = topic.id != Uuid{} && news.id != Uuid{};
+  // Partitions are never removed, so without ids a smaller count is the sign of a new topic, once
+  // it has lasted too long to be a broker that has yet to hear of added partitions.
+  const bool smaller = !has_ids && count < topic.partition_count;
+  topic.missing_since = smaller ? std::min(topic.missing_since, context_.now) : kNever;
+  const bool shrunk =
+      smaller && context_.now >= topic.missing_since + context_.settings.topic_propagation_max;
+  const bool replaced =
+      has_ids ? topic.id != news.id : shrunk || topic.refusal == Code::LocalUnknownTopic;
+  if (news.id != Uuid{}) topic.id = news.id;
+  topic.refusal = Code::NoError;
+  if (replaced) topic.missing_since = kNever;
+  topic.partition_count = replaced ? count : std::max(count, topic.partition_count);
+  for (auto index = static_cast<int32_t>(topic.partitions.size()); index < count; index++) {
+    topic.partitions.push_back(observer_.make_partition(topic, index));
+  }
+  if (replaced) {
+    for (const auto& partition : topic.partitions) partition->leader = partition->leader_epoch = -1;
+    observer_.topic_replaced(topic);
+  }
+  for (const PartitionMetadata& entry : news.partitions) {
+    Partition* partition = topic.find_partition(entry.index);
+    if (partition == nullptr) continue;
+    if (set_leader(*partition, entry.leader, epochs_reliable ? entry.leader_epoch : -1)) {
+      partition->stale_answers = 0;
+    } else if ((!has_ids || !partition->batches.empty()) &&
+               ++partition->stale_answers >= kStaleAnswersMax) {
+      partition->leader_epoch = -1;
+    }
+  }
+  observer_.topic_updated(topic);
+}
+
+bool Metadata::set_leader(Partition& partition, int32_t leader, int32_t leader_epoch) {
+  if (leader_epoch >= 0 && leader_epoch < partition.leader_epoch) return false;
+  if (leader != partition.leader || leader_epoch != partition.leader_epoch) {
+    partition.sequencing.pipelining_until = 0;
+  }
+  // The backoff was for the old leader.
+  if (leader != partition.leader && leader_epoch > partition.leader_epoch) partition.retry_at = 0;
+  partition.leader = std::max(leader, -1);
+  partition.leader_epoch = leader_epoch;
+  return true;
+}
+
+}  // namespace shim

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+
+#include "cluster/cluster.h"
+#include "cluster/topic.h"
+
+namespace shim {
+
+class MetadataObserver {
+ public:
+  virtual ~MetadataObserver() = default;
+
+  virtual std::unique_ptr<Partition> make_partition(Topic& topic, int32_t index) = 0;
+
+  // Its partitions and leaders are as current as we can know.
+  virtual void topic_updated(Topic& topic) = 0;
+
+  // It was deleted and created again: the brokers have forgotten our sequences.
+  virtual void topic_replaced(Topic& topic) = 0;
+
+  // Nothing queued for it can be delivered.
+  virtual void topic_rejected(Topic& topic, Code error) = 0;
+};
+
+// Keeps brokers, partition counts and leaders current.
+class Metadata {
+ public:
+  static constexpr size_t kPartitionsMax = 100'000;
+
+  Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataObserver& observer);
+
+  // At once, or after a backoff if the topic was asked about a moment ago.
+  void refresh(Topic& topic) { want(topic.index); }
+  void refresh_all();
+
+  // Sends a caller's request, and learns from the reply before `done` sees it.
+  void ask(Link& link, MetadataRequest message, std::function<void(Code, MetadataResponse&)> done);
+
+  // Empty and -1 until a broker has said.
+  const NullableString& cluster_id() const { return cluster_id_; }
+  int32_t controller_id() const { return controller_id_; }
+  Instant updated_at() const { return updated_at_; }
+
+  // False if the epoch shows the news to be stale.
+  static bool set_leader(Partition& partition, int32_t leader, int32_t leader_epoch);
+
+ private:
+  // Stands for the list of brokers among topic indexes.
+  static constexpr int32_t kBrokerList = -1;
+
+  struct Interest {
+    Instant asked_at = -kNever / 2;
+    Instant due = kNever;
+    int64_t streak = 0;  // Of refreshes in quick succession.
+  };
+
+  void want(int32_t subject);
+  void request();
+  void handle_reply(const std::vector<int32_t>& subjects, Code failure, MetadataResponse& reply,
+                    bool epochs_reliable);
+  void apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable);
+  void apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable);
+  void note_missing(Topic& topic);
+  void reject(Topic& topic, Code reported, Code refusal);
+
+  Context& context_;
+  Cluster& cluster_;
+  Topics& topics_;
+  MetadataObserver& observer_;
+
+  std::map<int32_t, Interest> interests_;
+  Instant next_due_ = kNever;
+  Instant unanswered_since_ = kNever;
+  Instant updated_at_ = 0;
+  uint64_t requests_sent_ = 0;
+  uint64_t newest_answered_ = 0;
+  NullableString cluster_id_;
+  int32_t controller_id_ = -1;
+
+  Timer request_timer_;
+  Timer periodic_timer_;
+};
+
+}  // namespace shim

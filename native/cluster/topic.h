@@ -1,0 +1,137 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "runtime/context.h"
+#include "runtime/tallies.h"
+
+namespace shim {
+
+struct Topic;
+
+// Where a partition stands in the idempotent producer's numbering.
+struct Sequencing {
+  ProducerIdentity identity;
+  int32_t next = 0;
+  bool gap = false;              // A number was used up without being stored.
+  Code refusal = Code::NoError;  // The broker would not take the oldest batch's number.
+  Instant pipelining_until = 0;  // The leader is known to hold our state until then.
+};
+
+struct Partition {
+  Partition(Topic& owner, int32_t number, Timers& timers,
+            const std::function<void(Partition&)>& on_timer)
+      : topic(owner),
+        index(number),
+        send_timer(timers, [this, &on_timer] { on_timer(*this); }),
+        expiry_timer(timers, [this, &on_timer] { on_timer(*this); }) {}
+
+  Batch* open_batch = nullptr;  // The last batch, while it takes records.
+  size_t last_batch_bytes = 0;
+  Topic& topic;
+  const int32_t index;
+  int32_t leader = -1;
+  int32_t leader_epoch = -1;
+  int stale_answers = 0;  // In a row, with a lower epoch.
+
+  // Every unsettled batch, in produce order. Those in flight come before `unsent`.
+  BatchList batches;
+  BatchList::iterator unsent = batches.end();
+
+  size_t requests_in_flight = 0;  // Also for batches that were settled meanwhile.
+  int32_t in_flight_to = -1;
+  bool recovering = false;  // After an error, batches go one at a time, oldest first.
+  bool paused = false;      // By the caller. Its batches wait, and still expire.
+  Instant retry_at = 0;
+  Sequencing sequencing;
+  PartitionTally tally;
+
+  // Which of the sender's lists it is on.
+  int32_t listed_for_broker = -1;
+  bool listed_as_lingering = false;
+  bool listed_as_held = false;
+
+  Timer send_timer;
+  Timer expiry_timer;
+};
+
+// Records that wait for their topic's metadata, or behind others that do.
+struct WaitingChunk {
+  BatchPtr batch;
+  std::vector<int32_t> partitions;  // As requested, or as a handle's partitioner has decided.
+  std::vector<bool> undecided;      // Its sender's partitioner has yet to answer.
+  uint32_t serial = 0;
+};
+
+// The producer's lock guards topics and partitions. They live as long as the producer.
+struct Topic {
+  Topic(std::string topic_name, int32_t number, const TopicSettings& initial)
+      : name(std::move(topic_name)), index(number), settings(initial) {}
+
+  const std::string name;
+  const int32_t index;
+  TopicSettings settings;
+  int64_t users = 0;  // Open topic handles.
+
+  int32_t partition_count = 0;  // 0 until known; may be less than `partitions.size()`.
+  std::vector<std::unique_ptr<Partition>> partitions;
+  Uuid id{};
+  Code refusal = Code::NoError;    // What `produce` answers while the cluster rejects the topic.
+  Code rejection = Code::NoError;  // What its queued messages then fail with.
+  Instant missing_since = kNever;
+
+  std::list<WaitingChunk> waiting;
+  int32_t sticky_partition = -1;
+  Instant sticky_until = 0;
+  size_t batch_bytes_max = 0;  // Lowered when the broker finds a batch too large.
+  bool uses_log_append_time = false;
+  TopicTally tally;
+
+  Partition* find_partition(int32_t number) const {
+    return number >= 0 && number < partition_count ? partitions[static_cast<size_t>(number)].get()
+                                                   : nullptr;
+  }
+
+  Instant deadline_of(const Batch& batch) const {
+    return settings.message_timeout == 0 ? kNever
+                                         : batch.last_enqueued_at + settings.message_timeout;
+  }
+
+  bool in_use() const {
+    return users > 0 || !waiting.empty() ||
+           std::ranges::any_of(partitions, [](const auto& one) { return !one->batches.empty(); });
+  }
+};
+
+class Topics {
+ public:
+  // The settings apply only if the topic has no other user and no message.
+  Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max) {
+    Topic*& topic = by_name_[name];
+    if (topic == nullptr) {
+      topic = all_.emplace_back(
+                      std::make_unique<Topic>(name, static_cast<int32_t>(all_.size()), settings))
+                  .get();
+      topic->batch_bytes_max = batch_bytes_max;
+    }
+    if (!topic->in_use()) topic->settings = settings;
+    topic->users++;
+    return *topic;
+  }
+
+  Topic* find(const std::string& name) const {
+    const auto found = by_name_.find(name);
+    return found == by_name_.end() ? nullptr : found->second;
+  }
+
+  Topic& operator[](int32_t index) const { return *all_.at(static_cast<size_t>(index)); }
+  const std::vector<std::unique_ptr<Topic>>& all() const { return all_; }
+
+ private:
+  std::vector<std::unique_ptr<Topic>> all_;
+  std::map<std::string, Topic*> by_name_;
+};
+
+}  // namespace shim

@@ -1,0 +1,32 @@
+// What the producer tells its handles.
+#pragma once
+
+#include <variant>
+
+#include "runtime/batch.h"
+#include "runtime/notice.h"
+
+namespace shim {
+
+// An amount of queue room.
+struct Load {
+  int64_t messages = 0;
+  int64_t bytes = 0;
+
+  void operator+=(Load other) {
+    messages += other.messages;
+    bytes += other.bytes;
+  }
+  void operator-=(Load other) { *this += {-other.messages, -other.bytes}; }
+};
+
+// One handle's part of a settled batch.
+struct Report {
+  BatchPtr batch;
+  Load load;
+  size_t bytes = 0;  // Of its records. It spares a visit to a batch that has left the caches.
+};
+
+using Event = std::variant<Report, Notice>;
+
+}  // namespace shim

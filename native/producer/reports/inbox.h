@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "producer/reports/event.h"
+
+namespace shim {
+
+// The events that wait for one handle. It has a lock of its own, taken after the producer's, so
+// that a handle can serve its reports while the IO thread works.
+class Inbox {
+ public:
+  // A handle that never polls must not make memory grow.
+  static constexpr size_t kNoticesMax = 10'000;
+  static constexpr size_t kStatisticsBytesMax = size_t{16} << 20;
+
+  // This group needs the producer's lock.
+  void add(Report report);
+  bool add(const Notice& notice);  // False if it is dropped.
+  void withdraw(Notice::Kind kind);
+  std::optional<Event> take();
+  void clear();
+
+  // Lets the handle see every event so far. From now on `count` says how many it has yet to take.
+  void announce(std::atomic<int32_t>& count);
+
+  // The announced reports at the front: at least one if there is any, and then up to the limits.
+  std::vector<Report> take_reports(size_t count_max, size_t bytes_max);
+
+  // Room that the handle has finished with, left for whoever has the producer's lock.
+  void leave_served(Load load);
+  Load take_served();
+
+  size_t size_without_logs() const;
+  Load failures() const;
+
+ private:
+  void set_announced(size_t announced);
+
+  mutable std::mutex mutex_;
+  std::deque<Event> events_;
+  size_t notices_ = 0;    // How many of the events.
+  size_t logs_ = 0;       // How many of the notices.
+  size_t announced_ = 0;  // How many of the events, from the front.
+  std::atomic<int32_t>* count_ = nullptr;
+  Load served_;
+};
+
+}  // namespace shim

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "producer/reports/inbox.h"
+#include "runtime/timers.h"
+
+namespace shim {
+
+// One handle's events and its share of the queue.
+struct Mailbox {
+  Mailbox(Timers& timers, std::function<void()> on_alarm) : alarm(timers, std::move(on_alarm)) {}
+
+  bool open = true;
+  uint32_t notice_kinds = 0;   // A bit for each Notice::Kind that it wants.
+  std::function<void()> wake;  // Runs under the producer's lock, on any thread.
+  Timer alarm;                 // Wakes the handle at a time of its choosing.
+
+  Load unsettled;  // Sent by this handle, and neither acknowledged nor failed yet.
+  Load unserved;   // Reported to this handle, and not yet released by it.
+  Inbox inbox;
+  std::vector<uint32_t> spent_slots;  // Of messages that ended without a report.
+};
+
+// Counts every message from acceptance until its report is served, and routes events to handles.
+class Mailboxes {
+ public:
+  explicit Mailboxes(Timers& timers) : timers_(timers) {}
+
+  // The first is the owner's. Empty if there are too many.
+  std::optional<HandleId> open(uint32_t notice_kinds, std::function<void()> wake);
+
+  // Frees the room that its reports hold. Its unsettled messages are still sent.
+  void close(HandleId handle);
+
+  Mailbox& operator[](HandleId handle) { return *mailboxes_[handle]; }
+
+  // What counts against the queue's limits, and the part of it that has no outcome yet.
+  Load queued() const { return queued_; }
+  Load unsettled() const { return unsettled_; }
+
+  // The failed messages whose reports no handle has taken.
+  Load untaken_failures() const;
+
+  void admit(HandleId sender, Load load) {
+    mailboxes_[sender]->unsettled += load;
+    unsettled_ += load;
+    queued_ += load;
+  }
+
+  // Reports a batch that has its outcome.
+  void deliver(const BatchPtr& batch);
+
+  // The handle has served this much of its reports.
+  void release(HandleId reader, Load load);
+
+  // Releases what the handle has left in its inbox.
+  void release_served(HandleId reader) {
+    if (const Load load = (*this)[reader].inbox.take_served(); load.messages > 0)
+      release(reader, load);
+  }
+
+  // To every handle that wants its kind.
+  void post(const Notice& notice);
+
+  // Takes back the notices of a kind that no handle has taken yet.
+  void withdraw(Notice::Kind kind);
+
+  // Over all handles, without log lines.
+  size_t events_waiting() const;
+
+  // Something that a handle may be waiting for has happened.
+  void signal() { signalled_ = true; }
+
+  void wake_if_signalled() {
+    if (signalled_) wake_all();
+  }
+
+ private:
+  bool settle(const Ticket& ticket, Load load, bool failed);
+  void note_spent_slot(const Ticket& ticket);
+  void deliver_mixed(const BatchPtr& batch);
+  void wake_all();
+
+  Timers& timers_;
+  std::vector<std::unique_ptr<Mailbox>> mailboxes_;
+  Load queued_;
+  Load unsettled_;
+  bool signalled_ = false;
+};
+
+}  // namespace shim

@@ -1,0 +1,270 @@
+#include "producer/send/sender.h"
+
+#include "runtime/prefetch.h"
+
+namespace shim {
+namespace {
+
+constexpr int16_t kZstdProduceVersionMin = 7;
+
+// Time for the broker's own "timed out" to reach us, and the least that a request is given.
+constexpr Micros kReplyGrace = 5 * kSecond;
+
+// With thousands of partitions, each is out of the caches when its turn comes.
+constexpr size_t kAhead = 3;
+
+// Topics can share a request only if they agree on its fields.
+bool can_share_request(const TopicSettings& one, const TopicSettings& other) {
+  return one.acks == other.acks && one.request_timeout_ms == other.request_timeout_ms;
+}
+
+// Counts a batch that is being sent, and gives its messages.
+int64_t record_send(Context& context, Link& link, const SentBatch& sent) {
+  Partition& partition = *sent.partition;
+  const Batch& batch = *sent.batch;
+  const auto wire_bytes = static_cast<int64_t>(kBatchHeaderBytes + batch.wire_records().size());
+  partition.tally.messages_sent += batch.header.record_count;
+  partition.tally.bytes_sent += static_cast<int64_t>(kBatchHeaderBytes + batch.records.size());
+  if (batch.attempts > 1) link.tally.batches_resent++;
+  if (context.measures()) {
+    link.tally.queue_wait.add(context.now - batch.first_enqueued_at);
+    partition.topic.tally.batch_bytes.add(wire_bytes);
+    partition.topic.tally.batch_messages.add(batch.header.record_count);
+  }
+  context.debug(Debug::Message, "PRODUCE", [&] {
+    return link.name() + ": " + partition.topic.name + " [" + std::to_string(partition.index) +
+           "]: Sending " + std::to_string(batch.count()) + " message(s) in " +
+           std::to_string(wire_bytes) + " bytes, attempt " + std::to_string(batch.attempts);
+  });
+  return batch.header.record_count;
+}
+
+}  // namespace
+
+Sender::Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& metadata,
+               Session& session, Backlog& backlog)
+    : context_(context),
+      cluster_(cluster),
+      topics_(topics),
+      metadata_(metadata),
+      session_(session),
+      backlog_(backlog),
+      sequencer_(context, session, backlog),
+      verdicts_(context, metadata, backlog, sequencer_),
+      resume_timer_(context.timers, [this] { resume_held(); }) {
+  session.on_resume = [this] { resume_timer_.set(context_.now); };
+  cluster.on_change.emplace_back([this](Link& link) {
+    const auto found = ready_.find(link.broker_id);
+    if (found != ready_.end() && !found->second.partitions.empty()) {
+      found->second.timer.set_no_later_than(context_.now);
+    }
+  });
+}
+
+void Sender::review(Partition& partition) {
+  if (next_to_send(partition) == nullptr || partition.listed_for_broker == partition.leader) return;
+  partition.listed_for_broker = partition.leader;
+  ReadyList& ready = ready_list(partition.leader);
+  ready.partitions.push_back(&partition);
+  ready.timer.set_no_later_than(context_.now);
+}
+
+// Null if the partition must wait.
+Batch* Sender::next_to_send(Partition& partition) {
+  backlog_.fail_expired(partition);
+  if (partition.requests_in_flight == 0) {
+    if (context_.settings.idempotent) sequencer_.recover(partition);
+    partition.unsent = partition.batches.begin();
+  }
+  if (context_.fatal || session_.discarding()) {
+    backlog_.fail_unsent(partition, Code::LocalPurgeQueue);
+    return nullptr;
+  }
+  if (partition.batches.empty() || partition.paused) return nullptr;
+
+  const Link* leader = cluster_.find(partition.leader);
+  if (leader == nullptr || leader->troubled()) metadata_.refresh(partition.topic);
+  if (leader == nullptr || partition.unsent == partition.batches.end()) return nullptr;
+  Batch& batch = **partition.unsent;
+  if (batch.state == Batch::State::Compressing || !pipeline_has_room(partition)) return nullptr;
+  if (context_.now < partition.retry_at) {
+    partition.send_timer.set_no_later_than(partition.retry_at);
+    return nullptr;
+  }
+  return held(partition, batch) || lingers(partition, batch) ? nullptr : &batch;
+}
+
+bool Sender::pipeline_has_room(const Partition& partition) const {
+  if (partition.requests_in_flight == 0) return true;
+  // After an error or a move, what is in flight must end first, or order would be lost.
+  if (partition.recovering || partition.in_flight_to != partition.leader) return false;
+  return !context_.settings.idempotent ||
+         partition.requests_in_flight < sequencer_.in_flight_max(partition);
+}
+
+bool Sender::lingers(Partition& partition, const Batch& batch) {
+  const Instant send_at = batch.first_enqueued_at + context_.settings.linger;
+  if (batch.state != Batch::State::Open || batch.first_enqueued_at <= expedited_at_ ||
+      send_at <= context_.now) {
+    return false;
+  }
+  partition.send_timer.set_no_later_than(send_at);
+  if (!std::exchange(partition.listed_as_lingering, true)) lingering_.push_back(&partition);
+  return true;
+}
+
+bool Sender::held(Partition& partition, const Batch& batch) {
+  if (!context_.settings.idempotent) return false;
+  if (session_.admits(partition) && sequencer_.can_number(partition, batch)) return false;
+  if (!std::exchange(partition.listed_as_held, true)) held_.push_back(&partition);
+  return true;
+}
+
+void Sender::expedite() {
+  expedited_at_ = context_.now;
+  for (Partition* partition : std::exchange(lingering_, {})) {
+    partition->listed_as_lingering = false;
+    review(*partition);
+  }
+}
+
+void Sender::resume_held() {
+  for (Partition* partition : std::exchange(held_, {})) {
+    partition->listed_as_held = false;
+    review(*partition);
+  }
+}
+
+Sender::ReadyList& Sender::ready_list(int32_t broker_id) {
+  return ready_.try_emplace(broker_id, context_.timers, [this, broker_id] { pump(broker_id); })
+      .first->second;
+}
+
+void Sender::pump(int32_t broker_id) {
+  Link& link = *cluster_.find(broker_id);
+  std::deque<Partition*>& ready = ready_list(broker_id).partitions;
+  if (!link.is_up()) {
+    // A broker that nothing waits for any longer is left alone.
+    std::erase_if(ready, [broker_id](Partition* partition) {
+      if (partition->listed_for_broker != broker_id) return true;
+      if (partition->leader == broker_id && !partition->batches.empty()) return false;
+      partition->listed_for_broker = -1;
+      return true;
+    });
+    if (!ready.empty()) link.demand();
+    return;
+  }
+  const int16_t version = link.version_for(kProduce, session_.produce_version_max()).value_or(-1);
+  while (!ready.empty() && link.has_room()) {
+    std::vector<SentBatch> batches = gather(link, ready, version);
+    if (!batches.empty()) send(link, version, std::move(batches));
+  }
+}
+
+// One batch from each ready partition, for as long as the request has room.
+std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready, int16_t version) {
+  std::vector<SentBatch> batches;
+  size_t bytes = 0;
+  for (size_t left = ready.size(); left > 0; left--) {
+    if (left > 2 * kAhead) prefetch(ready[2 * kAhead], sizeof(Partition));
+    if (left > kAhead) prefetch(ready[kAhead]->open_batch, sizeof(Batch));
+    Partition& partition = *ready.front();
+    ready.pop_front();
+    if (partition.listed_for_broker != link.broker_id) continue;
+    partition.listed_for_broker = -1;
+    Batch* batch = partition.leader == link.broker_id ? next_to_send(partition) : nullptr;
+    if (batch == nullptr || !prepare(partition, *batch, version)) continue;
+
+    bytes += kBatchHeaderBytes + batch->wire_records().size() + partition.topic.name.size();
+    if (!batches.empty()) {
+      const bool full = bytes > context_.settings.message_bytes_max;
+      if (full ||
+          !can_share_request(partition.topic.settings, batches.front().partition->topic.settings)) {
+        partition.listed_for_broker = link.broker_id;
+        ready.push_front(&partition);
+        break;
+      }
+    }
+    if (context_.settings.idempotent) sequencer_.number(partition, *batch);
+    batch->state = Batch::State::InFlight;
+    batch->attempts++;
+    batch->outcome.broker_id = partition.in_flight_to = link.broker_id;
+    partition.requests_in_flight++;
+    ++partition.unsent;
+    batches.emplace_back(partition, *batch->position);
+  }
+  return batches;
+}
+
+// An open batch is sealed only now, so that it keeps filling while the connection is busy.
+bool Sender::prepare(Partition& partition, Batch& batch, int16_t version) {
+  const bool zstd = partition.topic.settings.codec == Codec::Zstd;
+  if (version < 0 || (zstd && version < kZstdProduceVersionMin)) {
+    backlog_.fail(partition, batch,
+                  version < 0 ? Code::LocalUnsupportedFeature : Code::UnsupportedCompressionType);
+    partition.send_timer.set(context_.now);
+    return false;
+  }
+  if (batch.state == Batch::State::Open) backlog_.seal(partition);
+  return batch.state == Batch::State::Ready;
+}
+
+void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
+  const auto sent = std::make_shared<const SentBatches>(std::move(batches));
+  const RequestHeader header = link.next_header(kProduce, version);
+  const bool expects_reply = sent->all().front().partition->topic.settings.acks != 0;
+  int64_t messages = 0;
+  for (const SentBatch& one : sent->all()) messages += record_send(context_, link, one);
+  link.send(sent->encode(header, context_.settings.transactional_id),
+            {header, reply_timeout(*sent), expects_reply,
+             [this, &link, sent](Code failure, Reader* body) {
+               return handle_reply(link, *sent, failure, body);
+             },
+             messages});
+  for (const SentBatch& one : sent->all()) {
+    if (one.partition->unsent != one.partition->batches.end()) review(*one.partition);
+  }
+}
+
+// A dead connection must be noticed while its records still have time for another attempt.
+Micros Sender::reply_timeout(const SentBatches& sent) const {
+  Instant deadline = kNever;
+  for (const SentBatch& one : sent.all()) {
+    deadline = std::min(deadline, one.partition->topic.deadline_of(*one.batch));
+  }
+  const Micros broker_timeout =
+      sent.all().front().partition->topic.settings.request_timeout_ms * kMillisecond;
+  return std::min({context_.settings.socket_timeout, broker_timeout + kReplyGrace,
+                   std::max(deadline / 2 - context_.now / 2, kReplyGrace)});
+}
+
+bool Sender::handle_reply(Link& link, const SentBatches& sent, Code failure, Reader* body) {
+  ProduceResponse reply;
+  std::vector<const ProduceResult*> results;
+  if (body != nullptr) {
+    (*body)(reply);
+    if (body->ok()) results = sent.match(reply, topics_);
+    if (results.empty()) return false;
+    link.throttle(reply.throttle_ms);
+  }
+  if (failure != Code::NoError) session_.reply_lost();
+  ProduceResult unanswered;
+  unanswered.error = failure;
+  for (size_t i = 0; i < sent.all().size(); i++) {
+    if (i + kAhead < sent.all().size()) {
+      prefetch(sent.all()[i + kAhead].partition, sizeof(Partition));
+      prefetch(sent.all()[i + kAhead].batch.get(), sizeof(Batch));
+    }
+    const SentBatch& one = sent.all()[i];
+    one.partition->requests_in_flight--;
+    verdicts_.apply(*one.partition, *one.batch, results.empty() ? unanswered : *results[i]);
+  }
+  // Learning an address can close a link, which must find the verdicts above already given.
+  for (const auto& broker : reply.hinted_brokers.value_or(std::vector<BrokerEndpoint>{})) {
+    cluster_.learn(broker);
+  }
+  for (const SentBatch& one : sent.all()) review(*one.partition);
+  return true;
+}
+
+}  // namespace shim

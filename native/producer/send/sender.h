@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "producer/send/produce_request.h"
+#include "producer/send/verdicts.h"
+
+namespace shim {
+
+// Decides when each partition sends, and packs those that are ready into requests.
+class Sender {
+ public:
+  Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& metadata, Session& session,
+         Backlog& backlog);
+
+  // Call after any change to a partition. It ends up listed as ready, or waiting for a timer or an
+  // event that will review it again.
+  void review(Partition& partition);
+
+  // What is queued now does not wait for `linger.ms`.
+  void expedite();
+
+ private:
+  struct ReadyList {
+    ReadyList(Timers& timers, std::function<void()> pump) : timer(timers, std::move(pump)) {}
+
+    std::deque<Partition*> partitions;
+    Timer timer;
+  };
+
+  Batch* next_to_send(Partition& partition);
+  bool pipeline_has_room(const Partition& partition) const;
+  bool lingers(Partition& partition, const Batch& batch);
+  bool held(Partition& partition, const Batch& batch);
+  void resume_held();
+
+  ReadyList& ready_list(int32_t broker_id);
+  void pump(int32_t broker_id);
+  std::vector<SentBatch> gather(Link& link, std::deque<Partition*>& ready, int16_t version);
+  bool prepare(Partition& partition, Batch& batch, int16_t version);
+  void send(Link& link, int16_t version, std::vector<SentBatch> batches);
+  Micros reply_timeout(const SentBatches& sent) const;
+  bool handle_reply(Link& link, const SentBatches& sent, Code failure, Reader* body);
+
+  Context& context_;
+  Cluster& cluster_;
+  Topics& topics_;
+  Metadata& metadata_;
+  Session& session_;
+  Backlog& backlog_;
+  Sequencer sequencer_;
+  Verdicts verdicts_;
+
+  std::map<int32_t, ReadyList> ready_;  // By broker.
+  std::vector<Partition*> lingering_;
+  std::vector<Partition*> held_;
+  Instant expedited_at_ = -kNever;
+  Timer resume_timer_;
+};
+
+}  // namespace shim

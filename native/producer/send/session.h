@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cluster/cluster.h"
+#include "cluster/topic.h"
+
+namespace shim {
+
+// The producer's standing with the cluster. This base is the plain producer, which has none.
+class Session {
+ public:
+  Session() = default;
+  Session(const Session&) = delete;
+  Session& operator=(const Session&) = delete;
+  virtual ~Session() = default;
+
+  // Partitions that were held may be able to send. It only sets a timer.
+  std::function<void()> on_resume;
+
+  // Invalid while there is none to number new batches with.
+  ProducerIdentity identity() const { return identity_; }
+
+  // What `produce` answers, if not success.
+  Code refusal() const { return refusal_; }
+
+  // Whether what is queued should be dropped rather than sent or retried.
+  bool discarding() const { return discarding_; }
+
+  // Whether the partition may send. If not, `on_resume` follows when that may have changed.
+  virtual bool admits(Partition& /*partition*/) { return true; }
+
+  // The current identity's numbering has a gap, so new batches need another.
+  virtual void renew_identity() {}
+
+  virtual void batch_failed(const Batch& /*batch*/) {}
+  virtual void reply_lost() {}
+  virtual void all_settled() {}
+  virtual int16_t produce_version_max() const { return kProduce.version_max; }
+
+ protected:
+  ProducerIdentity identity_;
+  Code refusal_ = Code::NoError;
+  bool discarding_ = false;
+};
+
+}  // namespace shim

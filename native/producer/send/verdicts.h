@@ -1,0 +1,31 @@
+#pragma once
+
+#include "cluster/error_policy.h"
+#include "cluster/metadata.h"
+#include "producer/send/sequencer.h"
+#include "protocol/produce_messages.h"
+
+namespace shim {
+
+// Acts on the end of one attempt to send a batch: reports it, retries it or halves it.
+class Verdicts {
+ public:
+  Verdicts(Context& context, Metadata& metadata, Backlog& backlog, Sequencer& sequencer)
+      : context_(context), metadata_(metadata), backlog_(backlog), sequencer_(sequencer) {}
+
+  // For a request that got no reply, `result` holds only our own error code.
+  void apply(Partition& partition, Batch& batch, const ProduceResult& result);
+
+ private:
+  void succeed(Partition& partition, Batch& batch, const ProduceResult& result);
+  void retry(Partition& partition, Batch& batch, const ProduceResult& result, bool spend_retry);
+  void fail(Partition& partition, Batch& batch, const ProduceResult& result);
+  static void follow_hint(Partition& partition, const ProduceResult& result);
+
+  Context& context_;
+  Metadata& metadata_;
+  Backlog& backlog_;
+  Sequencer& sequencer_;
+};
+
+}  // namespace shim

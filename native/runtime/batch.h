@@ -1,0 +1,125 @@
+#pragma once
+
+#include <algorithm>
+#include <list>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "protocol/batch_header.h"
+#include "protocol/crc32c.h"
+#include "protocol/error_code.h"
+#include "runtime/message.h"
+
+namespace shim {
+
+// The numbers are those of rd_kafka_msg_status_t.
+enum class Persisted : uint8_t { No, Possibly, Yes };
+
+inline constexpr int64_t kNoOffset = -1001;
+
+struct Outcome {
+  Code error = Code::NoError;
+  Persisted persisted = Persisted::No;
+  int64_t base_offset = kNoOffset;
+  int64_t log_append_time_ms = -1;
+  int32_t broker_id = -1;
+  Instant settled_at = 0;
+  std::string detail;             // The broker's own words for a failure.
+  std::vector<int32_t> culprits;  // Sorted; the records that the broker blames, if it names any.
+
+  bool failed() const { return error != Code::NoError; }
+};
+
+struct Batch;
+using BatchPtr = std::shared_ptr<Batch>;
+using BatchList = std::list<BatchPtr>;
+
+// Records of one partition, in wire format.
+//
+// The producer's lock guards it, with two exceptions. Once it has left Open, its records and
+// tickets never change, so whoever holds a BatchPtr may read them. While it is Compressing,
+// `compressed` belongs to the compressing thread.
+struct Batch {
+  enum class State : uint8_t { Open, Compressing, Ready, InFlight, Settled };
+
+  Buffer records;
+  std::vector<Ticket> tickets;
+  int64_t value_bytes = 0;  // What counts against the queue's byte limit.
+  Instant first_enqueued_at = 0;
+  Instant last_enqueued_at = 0;
+  uint16_t any_ticket_flags = 0;
+  uint16_t all_ticket_flags = UINT16_MAX;
+  HandleId first_sender = kOwner;
+  bool mixed = false;  // Its tickets differ in sender or routing.
+  State state = State::Open;
+  BatchHeader header;
+  PartialChecksum checksum;  // Only if the records are never compressed.
+
+  Buffer compressed;  // Empty if the records go as they are.
+  int32_t topic_index = -1;
+  int32_t partition = kUnassignedPartition;
+  BatchList::iterator position;
+
+  int64_t attempts = 0;
+  int64_t retries_spent = 0;
+  bool overtaken = false;  // A later batch may be in the log, so this one keeps its number.
+  Outcome outcome;         // Its persisted status and broker build up over the attempts.
+
+  size_t count() const { return tickets.size(); }
+  bool has_sequence() const { return header.base_sequence >= 0; }
+  bool possibly_persisted() const { return outcome.persisted != Persisted::No; }
+  Bytes wire_records() const { return compressed.empty() ? records.bytes() : compressed.bytes(); }
+
+  // False, and nothing is added, if that would take a batch with records past `bytes_max`.
+  bool append(const Message& message, size_t bytes_max) {
+    const int32_t index = header.record_count;
+    if (index == 0) begin_with(message);
+    const int64_t timestamp_delta = message.timestamp_ms - header.base_timestamp_ms;
+    const size_t body_size = record_body_size(message.record, timestamp_delta, index);
+    const size_t size = record_size(body_size);
+    if (index > 0 && kBatchHeaderBytes + records.size() + size > bytes_max) return false;
+
+    Ticket ticket = message.ticket;
+    ticket.enqueued_after = static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
+    uint8_t* at = records.extend(size);
+    tickets.push_back(ticket);
+    header.record_count++;
+    any_ticket_flags |= ticket.flags;
+    all_ticket_flags &= ticket.flags;
+    mixed |= ticket.sender != first_sender ||
+             ((any_ticket_flags ^ all_ticket_flags) & Ticket::kRouting) != 0;
+    value_bytes += static_cast<int64_t>(message.record.value.size());
+    last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
+    header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
+    store_record(at, body_size, message.record, timestamp_delta, index);
+    return true;
+  }
+
+  // Catches up on the checksum while the newest records are still in the caches.
+  void advance_checksum() {
+    constexpr size_t kStepMin = size_t{12} << 10;
+    if (records.size() - checksum.size < kStepMin) return;
+    checksum = {records.size(), crc32c(records.bytes().subspan(checksum.size), checksum.crc)};
+  }
+
+  // Calls `visit(message, index)` for each record, in order.
+  template <class Visit>
+  void for_each_message(Visit visit) const {
+    Bytes rest = records.bytes();
+    for (size_t i = 0; const auto placed = take_record(rest); i++) {
+      visit(Message{placed->record, partition, header.base_timestamp_ms + placed->timestamp_delta,
+                    first_enqueued_at + tickets[i].enqueued_after, tickets[i]},
+            i);
+    }
+  }
+
+ private:
+  void begin_with(const Message& message) {
+    first_sender = message.ticket.sender;
+    first_enqueued_at = last_enqueued_at = message.enqueued_at;
+    header.base_timestamp_ms = header.max_timestamp_ms = message.timestamp_ms;
+  }
+};
+
+}  // namespace shim

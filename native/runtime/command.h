@@ -1,0 +1,53 @@
+// What the producer asks of the world outside it.
+#pragma once
+
+#include <string>
+#include <variant>
+
+#include "runtime/frame.h"
+
+namespace shim {
+
+// Never reused, so news of a connection that was given up is recognised and ignored.
+using ConnectionId = uint64_t;
+
+// The reason given to `handle_closed` when a broker ends a connection in good order, as it does
+// with idle ones.
+inline constexpr const char* kDisconnected = "Disconnected by the broker";
+
+// Answered by `handle_connected` or `handle_closed`.
+struct Connect {
+  ConnectionId connection;
+  std::string host;
+  uint16_t port;
+  size_t attempt;  // How many have failed in a row before this one.
+};
+
+// Answered by `handle_written`, in order, unless the connection closes.
+struct Send {
+  ConnectionId connection;
+  Frame frame;
+};
+
+// Not answered. Unwritten bytes are dropped.
+struct Disconnect {
+  ConnectionId connection;
+};
+
+// Fill `batch->compressed`, or leave it empty on failure. Answered by `handle_compressed`.
+struct Compress {
+  BatchPtr batch;
+  Codec codec;
+  int level;
+};
+
+// A log line that no callback wants.
+struct Print {
+  int level;
+  std::string facility;
+  std::string text;
+};
+
+using Command = std::variant<Connect, Send, Disconnect, Compress, Print>;
+
+}  // namespace shim

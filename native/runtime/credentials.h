@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+
+#include "runtime/sasl.h"
+#include "runtime/timers.h"
+
+namespace shim {
+
+struct Context;
+
+// What the next authentication will present and, for a token, when to fetch another.
+class Credentials {
+ public:
+  explicit Credentials(Context& context);
+
+  // Asks for the first token, if the mechanism needs one. Call once a handle is there to hear it.
+  void start_refreshing();
+
+  const Login& login() const { return login_; }
+
+  // False while there is no valid token; `waiter` is then set for the moment that one arrives.
+  bool ready_or_wake(Timer& waiter);
+
+  void set_password(std::string username, std::string password);
+  void set_token(Login login, Micros lifetime);
+  void fail_token(const std::string& reason);
+
+  // A broker refused the login. A token may have been revoked, so it is replaced early.
+  void refused();
+
+  Instant refresh_due() const { return refresh_due_; }
+
+  // True for the one caller that is to fetch a token now. Without an answer, it falls due again.
+  bool claim_refresh();
+
+ private:
+  void schedule_refresh(Instant due);
+  void announce_refresh();
+
+  Context& context_;
+  Login login_;
+  Instant expires_at_ = kNever;
+  Instant set_at_ = 0;
+  Instant refresh_due_ = kNever;
+  int64_t failures_ = 0;
+  bool announced_ = false;  // A notice is out, and nobody has claimed the refresh yet.
+  bool claimed_ = false;    // Somebody has, and has not answered yet.
+  std::set<Timer*> waiters_;
+  Timer refresh_timer_;
+};
+
+}  // namespace shim

@@ -1,0 +1,90 @@
+// The properties that the producer logic honours. Their defaults and ranges live in the
+// TypeScript property table, which fills every field.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+
+#include "protocol/batch_header.h"
+#include "protocol/wire.h"
+#include "runtime/partitioner.h"
+#include "runtime/random.h"
+#include "runtime/sasl.h"
+
+namespace shim {
+
+// The contexts of the `debug` property that have something to say.
+enum class Debug : uint8_t {
+  Broker,
+  Topic,
+  Metadata,
+  Message,
+  Protocol,
+  Security,
+  Eos,
+  Feature,
+  Queue
+};
+inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg",  "protocol",
+                                        "security", "eos",   "feature",  "queue"};
+
+struct Settings {
+  std::string name;  // The handle's, for log lines.
+  std::string client_id;
+  std::string software_name;
+  std::string software_version;
+
+  int log_level = 0;
+  uint32_t debug_contexts = 0;  // A bit for each Debug.
+  bool print_logs = false;      // To standard error, for want of a callback.
+  bool log_connection_close = false;
+  Micros statistics_interval = 0;                            // 0 is never.
+  std::function<int64_t()> unix_seconds = [] { return 0; };  // Only to date statistics.
+
+  int64_t queue_messages_max = 0;
+  int64_t queue_bytes_max = 0;
+  size_t message_bytes_max = 0;
+  size_t batch_bytes_max = 0;
+  size_t batch_records_max = 0;
+  Micros linger = 0;
+  Micros sticky_linger = 0;
+  int64_t retries_max = 0;
+  Backoff retry_backoff;
+
+  size_t requests_in_flight_max = 0;
+  size_t unwritten_requests_max = 0;
+  Micros socket_timeout = 0;
+  Micros connection_setup_timeout = 0;
+  Micros api_versions_timeout = 0;
+  Micros connection_idle_max = 0;  // 0 is no limit.
+  Backoff reconnect_backoff;
+
+  std::shared_ptr<SaslMechanism> sasl;  // Null without SASL.
+  Login sasl_login;                     // The first; see Credentials.
+
+  Micros metadata_interval = 0;
+  Backoff metadata_backoff;
+  Micros topic_propagation_max = 0;
+  bool auto_create_topics = false;
+  bool rebootstrap = false;
+  Micros rebootstrap_after = 0;  // 0 is never.
+
+  bool idempotent = false;
+  bool gapless = false;
+  NullableString transactional_id;
+  int32_t transaction_timeout_ms = 0;
+};
+
+struct TopicSettings {
+  int16_t acks = 0;
+  int32_t request_timeout_ms = 0;
+  Micros message_timeout = 0;  // 0 is no limit.
+  Partitioner partitioner = Partitioner::ConsistentRandom;
+  Codec codec = Codec::None;
+  int compression_level = 0;
+
+  bool operator==(const TopicSettings&) const = default;
+};
+
+}  // namespace shim

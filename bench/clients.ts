@@ -1,21 +1,26 @@
 // The clients under test, and how each is installed and started.
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
+import { ROOT } from '../scripts/build/manifest';
 import { cachePath } from '../scripts/cache';
 import { installFromConda } from '../scripts/conda';
 import { installLibrdkafka, LIBRDKAFKA_VERSION } from '../scripts/librdkafka';
 import { compile, sourcePath } from './compile';
 
 export const OURS = 'rdkafka-shim';
+/** Another checkout of this package, which runs wherever this one does. */
+export const BASELINE = 'baseline';
 export const NATIVE_PEERS = ['librdkafka', 'franz-go'] as const;
 export const NODE_PEERS = ['node-rdkafka', 'platformatic', 'kafkajs'] as const;
 export const CLIENT_NAMES = [OURS, ...NATIVE_PEERS, ...NODE_PEERS] as const;
 export type ClientName = (typeof CLIENT_NAMES)[number];
+export const CONTENDERS = [OURS, BASELINE, ...NATIVE_PEERS, ...NODE_PEERS] as const;
+export type Contender = (typeof CONTENDERS)[number];
 
 /** A client that is ready to run. */
 export interface Client {
-  name: ClientName;
+  name: Contender;
   /** Its full name and version. */
   title: string;
   command: string[];
@@ -25,8 +30,16 @@ const PLATFORMATIC_NODE_VERSION = '22.22.3';
 
 const runnerPath = (name: ClientName) => join(__dirname, 'runners', `${name}.js`);
 
-function prepareOurs(nodeFlags: string[]): Omit<Client, 'name'> {
-  return { title: OURS, command: [process.execPath, ...nodeFlags, runnerPath(OURS)] };
+function prepareCheckout(folder: string, nodeFlags: string[]): Omit<Client, 'name'> {
+  return { title: OURS, command: [process.execPath, ...nodeFlags, runnerPath(OURS), folder] };
+}
+
+/** Our own runner on another checkout, so that only the package differs. Throws unless it loads. */
+export function prepareBaseline(folder: string, nodeFlags: string[]): Client {
+  const load = spawnSync(process.execPath, ['--eval', `require('${OURS}')`], { cwd: folder });
+  if (load.status !== 0) throw new Error(`--baseline: ${folder} is no built checkout of ${OURS}`);
+  const { command } = prepareCheckout(folder, nodeFlags);
+  return { name: BASELINE, title: `${BASELINE} (${folder})`, command };
 }
 
 function prepareLibrdkafka(): Omit<Client, 'name'> {
@@ -90,7 +103,7 @@ function preparePlatformatic(): Omit<Client, 'name'> {
 /** Installs and builds what a client needs, or throws. `nodeFlags` go to our own runner. */
 export function prepareClient(name: ClientName, nodeFlags: string[]): Client {
   const preparers = {
-    [OURS]: () => prepareOurs(nodeFlags),
+    [OURS]: () => prepareCheckout(ROOT, nodeFlags),
     librdkafka: prepareLibrdkafka,
     'franz-go': prepareFranzGo,
     'node-rdkafka': () => prepareNodePeer(name, 'node-rdkafka', '3.6.1'),

@@ -1,5 +1,5 @@
 // From the outcomes of runs to the figures that are reported.
-import type { ClientName } from './clients';
+import type { Contender } from './clients';
 import type { Received } from './destination';
 import type { Outcome } from './job';
 
@@ -20,7 +20,7 @@ export interface Figures {
 }
 
 /** One case's medians. */
-export type FiguresByClient = Partial<Record<ClientName, Figures>>;
+export type FiguresByClient = Partial<Record<Contender, Figures>>;
 
 export function figuresOf(outcome: Outcome, received: Received): Figures {
   const batchBytes = received.batchBytes ?? NaN;

@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { exitOnSignals } from '../scripts/kafka/cluster';
 import type { Case } from './cases';
-import { prepareClient, type Client } from './clients';
+import { BASELINE, OURS, prepareBaseline, prepareClient, type Client } from './clients';
 import type { Destination } from './destination';
 import { startDiscardBroker } from './discard-broker';
 import { medians, type Figures } from './figures';
@@ -29,9 +29,11 @@ class Benchmark {
   ) {}
 
   async runAll(): Promise<void> {
+    const { baseline, nodeFlags } = this.options;
+    if (baseline) this.clients.push(prepareBaseline(baseline, nodeFlags));
     for (const name of this.options.clients) {
       try {
-        this.clients.push(prepareClient(name, this.options.nodeFlags));
+        this.clients.push(prepareClient(name, nodeFlags));
       } catch (error) {
         this.noteGap(`Skipped ${name}`, error);
       }
@@ -59,7 +61,9 @@ class Benchmark {
 
   private async runCase(benchCase: Case): Promise<void> {
     const { repetitions, seconds, wrap } = this.options;
-    const clients = this.clients.filter(({ name }) => benchCase.clients.includes(name));
+    const clients = this.clients.filter(({ name }) =>
+      benchCase.clients.includes(name === BASELINE ? OURS : name),
+    );
     const runs = new Map(clients.map((client) => [client, [] as Figures[]]));
     // A real broker has a compiler of its own to warm up, so a first round is thrown away.
     const firstRound = benchCase.broker === 'discard' ? 0 : -1;

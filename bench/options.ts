@@ -1,7 +1,8 @@
 // The benchmark's command line.
+import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { CASES, type Case } from './cases';
-import { CLIENT_NAMES, type ClientName } from './clients';
+import { CLIENT_NAMES, OURS, type ClientName } from './clients';
 
 const CASE_NAMES = CASES.map(({ name }) => name);
 
@@ -9,6 +10,7 @@ export const USAGE = `Usage: npm run bench -- [options]
 
   --cases A,B         ${CASE_NAMES.join(', ')}
   --clients A,B       ${CLIENT_NAMES.join(', ')}
+  --baseline DIR      also measures that built checkout of ${OURS}
   --repetitions N     runs of each client in each case (5)
   --seconds S         the timed part of a run (1)
   --wrap 'COMMAND'    starts each runner under it, such as 'perf record -g'
@@ -19,6 +21,8 @@ export const USAGE = `Usage: npm run bench -- [options]
 export interface Options {
   cases: Case[];
   clients: ClientName[];
+  /** An absolute path. */
+  baseline?: string;
   repetitions: number;
   seconds: number;
   wrap: string[];
@@ -49,6 +53,7 @@ export function parseOptions(args: string[]): Options {
     options: {
       cases: { type: 'string', multiple: true },
       clients: { type: 'string', multiple: true },
+      baseline: { type: 'string' },
       repetitions: { type: 'string', default: '5' },
       seconds: { type: 'string', default: '1' },
       wrap: { type: 'string', default: '' },
@@ -71,9 +76,15 @@ export function parseOptions(args: string[]): Options {
     chosenCases.some((benchCase) => benchCase.clients.includes(client)),
   );
   if (clients.length === 0) throw new Error('None of these clients takes part in these cases');
+  const { baseline } = values;
+  if (baseline !== undefined && values.write) {
+    throw new Error('--write records this checkout alone, so it takes no --baseline');
+  }
   return {
     cases: chosenCases,
     clients,
+    // npm runs a script in the package's folder, and says where it was called.
+    baseline: baseline === undefined ? undefined : resolve(process.env.INIT_CWD ?? '', baseline),
     repetitions,
     seconds,
     wrap: words(values.wrap),

@@ -1,6 +1,6 @@
 // Results as Markdown tables, aligned so that they also read well in a terminal.
 import type { Case } from './cases';
-import { CLIENT_NAMES } from './clients';
+import { CONTENDERS } from './clients';
 import type { Figures, FiguresByClient } from './figures';
 import { isMet } from './targets';
 
@@ -41,7 +41,7 @@ const COLUMNS: [string, keyof Figures][] = [
 /** Each client's medians. */
 export function figuresTable(results: Result[]): string {
   const rows = results.flatMap(({ benchCase, figures }) =>
-    CLIENT_NAMES.flatMap((client) => {
+    CONTENDERS.flatMap((client) => {
       const own = figures[client];
       return own
         ? [[benchCase.title, client, ...COLUMNS.map(([, name]) => rounded(own[name]))]]

@@ -1,5 +1,5 @@
 // The benchmark's runner for KafkaJS, which batches by call: a chunk is one `send`.
-import { asBuffer, job, loadEvents, loadPeer, measure } from './runner';
+import { asBuffer, job, loadEvents, loadPackage, measure } from './runner';
 
 // One send is encoded while the other is on its way. More only add garbage to collect.
 const LANES = 2;
@@ -10,7 +10,7 @@ interface Producer {
   disconnect(): Promise<void>;
 }
 
-const { Kafka, Partitioners } = loadPeer('kafkajs') as {
+const { Kafka, Partitioners } = loadPackage('kafkajs') as {
   Kafka: new (options: object) => { producer(options: object): Producer };
   Partitioners: { DefaultPartitioner: unknown };
 };

@@ -2,7 +2,7 @@
 import { once, type EventEmitter } from 'node:events';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { asBuffer, job, loadEvents, loadPeer, measure, properties } from './runner';
+import { asBuffer, job, loadEvents, loadPackage, measure, properties } from './runner';
 
 type Done = (error: Error | null) => void;
 
@@ -20,7 +20,7 @@ interface Producer extends EventEmitter {
   disconnect(done: Done): void;
 }
 
-const peer = loadPeer('node-rdkafka') as { Producer: new (conf: object) => Producer };
+const peer = loadPackage('node-rdkafka') as { Producer: new (conf: object) => Producer };
 const events = loadEvents(asBuffer);
 const producer = new peer.Producer({ ...properties, dr_cb: true });
 let sent = 0;

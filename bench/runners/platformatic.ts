@@ -1,5 +1,5 @@
 // The benchmark's runner for @platformatic/kafka, which batches by call: a chunk is one `send`.
-import { asBuffer, job, loadEvents, loadPeer, measure } from './runner';
+import { asBuffer, job, loadEvents, loadPackage, measure } from './runner';
 
 // One send is encoded while the other is on its way. More only add garbage to collect.
 const LANES = 2;
@@ -9,7 +9,7 @@ interface Producer {
   close(): Promise<void>;
 }
 
-const peer = loadPeer('@platformatic/kafka') as { Producer: new (options: object) => Producer };
+const peer = loadPackage('@platformatic/kafka') as { Producer: new (options: object) => Producer };
 const messages = loadEvents(asBuffer).map(({ key, value }) => ({ topic: job.topic, key, value }));
 const producer = new peer.Producer({
   clientId: 'bench',

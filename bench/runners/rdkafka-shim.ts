@@ -1,17 +1,20 @@
 // The benchmark's runner for this package, on its public API alone.
 import { writeSync } from 'node:fs';
-import * as k from 'rdkafka-shim';
+import type * as Shim from 'rdkafka-shim';
 import { KEY_BYTES, QUEUE_IS_FULL } from '../job';
 import {
   asBuffer,
   FLUSH_MS,
   job,
   loadEvents,
+  loadPackage,
   measure,
   properties,
   type Probe,
   type Sender,
 } from './runner';
+
+const k = loadPackage('rdkafka-shim') as typeof Shim;
 
 // Bound once, as an ES module's imports are: CommonJS would call a getter for each use.
 const { rd_kafka_produce, rd_kafka_produce_async, rd_kafka_producev, rd_kafka_poll } = k;
@@ -35,13 +38,13 @@ function fail(reason: string): never {
   throw new Error(reason);
 }
 
-function countReport(err: k.rd_kafka_resp_err_t, opaque: unknown): void {
+function countReport(err: Shim.rd_kafka_resp_err_t, opaque: unknown): void {
   if (err) fail(`delivery: ${k.rd_kafka_err2str(err)}`);
   tally.opaqueBalance -= opaque as number;
   tally.delivered++;
 }
 
-function openProducer(): k.rd_kafka_t {
+function openProducer(): Shim.rd_kafka_t {
   const errstr = { value: '' };
   const conf = k.rd_kafka_conf_new();
   for (const [name, value] of Object.entries(properties)) {

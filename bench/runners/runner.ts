@@ -19,8 +19,8 @@ export const properties: Record<string, string> = {
   ...(job.caFile ? { 'security.protocol': 'ssl', 'ssl.ca.location': job.caFile } : {}),
 };
 
-/** Loads a peer from the folder it was installed in, which is the runner's argument. */
-export function loadPeer(name: string): unknown {
+/** Loads a client from its checkout or the folder it was installed in, which is the runner's argument. */
+export function loadPackage(name: string): unknown {
   return createRequire(join(process.argv[2], 'package.json'))(name);
 }
 

@@ -97,6 +97,9 @@ export class Input {
     }
     if (this.bytesRead === start && !source.delimiter)
       this.display.note(`Skipped ${source.name}, which is empty`);
+    const isUnsplit = this.bytesRead > start && splitter.unfinishedBytes === this.bytesRead - start;
+    if (isUnsplit && source.delimiter && source.delimiter.toString() !== '\n')
+      this.display.note(`The delimiter of -D is not in ${source.name}, so that is one message`);
     yield splitter.end();
   }
 

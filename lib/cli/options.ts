@@ -36,7 +36,17 @@ const LONG_FLAGS = new Map([
 ]);
 const PROPERTY_FLAGS = { b: 'bootstrap.servers', z: 'compression.codec', d: 'debug' };
 const ESCAPES: Record<string, string> = { n: '\n', r: '\r', t: '\t', '\\': '\\' };
+const BYTES_ADVICE: Record<string, string | undefined> = {
+  k: '; put such a key in the input, with -K',
+  K: String.raw`; write other bytes as \xNN`,
+  D: String.raw`; write other bytes as \xNN`,
+};
 const INT32_MAX = 2 ** 31 - 1;
+
+// Node has put U+FFFD in place of any bytes that were not UTF-8, so they cannot be had back.
+function wasUtf8(argument: string): boolean {
+  return !argument.includes('\ufffd');
+}
 
 // Strict parsing would refuse a value that starts with a dash, as in `-p -1`.
 function readFlags(args: string[]): { flags: Flags; files: string[] } {
@@ -56,8 +66,13 @@ function readFlags(args: string[]): { flags: Flags; files: string[] } {
       throw new UsageError(`Unknown option ${token.rawName}; -h lists the options`);
     if (VALUE_FLAGS.includes(flag) && token.value === undefined)
       throw new UsageError(`-${flag} needs a value`);
-    flags.set(flag, [...(flags.get(flag) ?? []), token.value ?? '']);
+    const value = token.value ?? '';
+    if (!wasUtf8(value))
+      throw new UsageError(`The value of -${flag} is not UTF-8${BYTES_ADVICE[flag] ?? ''}`);
+    flags.set(flag, [...(flags.get(flag) ?? []), value]);
   }
+  const misread = positionals.find((file) => !wasUtf8(file));
+  if (misread) throw new UsageError(`The name ${misread} is not UTF-8; pipe that file in`);
   return { flags, files: positionals };
 }
 
@@ -72,6 +87,12 @@ function parseDelimiter(flag: string, text: string): Buffer {
       throw new UsageError(String.raw`${flag} ${text}: the escapes are \n \r \t \\ and \xNN`);
     });
   return Buffer.from(bytes, 'latin1');
+}
+
+// Kafka's rule is stricter, but other brokers take names such as tenant/space/topic.
+function parseTopic(text: string): string {
+  if (!/^\.{0,2}$|[\s\p{Cc}]/u.test(text)) return text;
+  throw new UsageError(`-t takes a topic's name, not ${JSON.stringify(text.slice(0, 300))}`);
 }
 
 function parsePartition(text: string): number {
@@ -130,14 +151,18 @@ export function parseOptions(args: string[], isTyped: boolean): Options {
   const splitsFiles = flags.has('l');
   if (files.length > 0 && !splitsFiles && (flags.has('D') || flags.has('K')))
     throw new UsageError('-D and -K apply to files only with -l; without it a file is one message');
+  const delimiter = last('D', (text) => parseDelimiter('-D', text)) ?? Buffer.from('\n');
+  const keyDelimiter = last('K', (text) => parseDelimiter('-K', text)) ?? null;
+  if (keyDelimiter?.includes(delimiter))
+    throw new UsageError('-K holds the delimiter that ends a message, so no key could be found');
   return {
     mode,
-    topic: last('t', String),
+    topic: last('t', parseTopic),
     files,
     splitsFiles,
     partition: last('p', parsePartition) ?? -1,
-    delimiter: last('D', (text) => parseDelimiter('-D', text)) ?? Buffer.from('\n'),
-    keyDelimiter: last('K', (text) => parseDelimiter('-K', text)) ?? null,
+    delimiter,
+    keyDelimiter,
     key: last('k', (text) => Buffer.from(text)) ?? null,
     headers: (flags.get('H') ?? []).map(splitAtEquals),
     emptyIsNull: flags.has('Z'),

@@ -15,6 +15,7 @@ export function reasonOf(err: k.rd_kafka_resp_err_t, text: string | null = null)
 export class Sender {
   private readonly headers: readonly k.rd_kafka_vu_t[];
   private readonly tooLarge: string;
+  private lackedKeyDelimiter = false;
   /** Once set, messages fail for this reason without being queued. */
   refusal: string | undefined;
 
@@ -39,6 +40,7 @@ export class Sender {
         await k.rd_kafka_flush_async(this.rk, ROOM_CHECK_MS);
       }
       if (err) this.tally.countFailed(number, this.describe(err));
+      else if (this.lackedKeyDelimiter) this.tally.countUnsplit(number);
     }
   }
 
@@ -47,6 +49,7 @@ export class Sender {
     if (!piece) return k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
     const { keyDelimiter, key, emptyIsNull } = this.options;
     const at = keyDelimiter ? piece.indexOf(keyDelimiter) : -1;
+    this.lackedKeyDelimiter = keyDelimiter !== null && at < 0;
     if (!keyDelimiter || at < 0) return this.produce(key, piece, number);
     const value = piece.subarray(at + keyDelimiter.length);
     return this.produce(

@@ -16,6 +16,7 @@ export class Tally {
   delivered = 0;
   failed = 0;
   private deliveredBytes = 0;
+  private unsplit = 0;
   private readonly reasons = new Map<string, { messages: number; first: number }>();
   private readonly startedMs = performance.now();
 
@@ -49,6 +50,12 @@ export class Tally {
     this.display.note(`Message ${number} failed: ${reason}`);
   }
 
+  /** Counts a message that has no key delimiter, which is often a sign of the wrong one. */
+  countUnsplit(number: number): void {
+    if (this.unsplit++ === 0)
+      this.display.note(`Message ${number} lacks the delimiter of -K, so all of it is the value`);
+  }
+
   /** Turns every delivery into a failure, as the abort of a transaction does. */
   revoke(reason: string): void {
     if (this.delivered > 0) this.reasons.set(reason, { messages: this.delivered, first: 0 });
@@ -75,6 +82,10 @@ export class Tally {
     this.display.note(
       this.isAcknowledged ? `Delivered ${amount}` : `Sent ${amount}, unconfirmed because acks=0`,
     );
+    if (this.unsplit > 1) {
+      const unsplit = this.unsplit.toLocaleString('en-US');
+      this.display.note(`${unsplit} of ${count(this.read, 'message')} lacked the delimiter of -K`);
+    }
     if (this.failed === 0) return;
     const failed = this.failed.toLocaleString('en-US');
     this.display.problem(`${failed} of ${count(this.read, 'message')} not delivered:`);

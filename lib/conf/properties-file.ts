@@ -1,11 +1,21 @@
 import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from './access';
+import { parseJaas } from './jaas';
+import { isContinued, isJavaLine, unescapeJava } from './java-syntax';
 import { readAtMost } from './read-file';
 import { GLOBAL_SCOPE } from './scope';
 import type { ConfState } from './state';
-import { isJavaProperty, unknownName } from './unknown-name';
 
 const FILE_BYTES_MAX = 1024 * 1024;
 const ASSIGNMENT = /^([\w.-]+)\s*[=:]\s*(.*)$/s;
+const COMMENT = /^[#!;]/;
+const HOST_CHECK = 'ssl.endpoint.identification.algorithm';
+
+/** One assignment, with the number of its first line. */
+interface Entry {
+  readonly line: number;
+  readonly text: string;
+  readonly isJava: boolean;
+}
 
 function readText(path: string): string {
   const bytes = readAtMost(path, FILE_BYTES_MAX);
@@ -13,48 +23,73 @@ function readText(path: string): string {
   return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
 }
 
+function entriesOf(content: string): Entry[] {
+  const lines = content.split(/\r\n|\r|\n/).map((line) => line.trim());
+  const isJava = lines.some((line) => !COMMENT.test(line) && isJavaLine(line));
+  const entries: Entry[] = [];
+  for (let at = 0; at < lines.length; at++) {
+    if (lines[at] === '' || COMMENT.test(lines[at])) continue;
+    const line = at + 1;
+    let text = '';
+    while (isJava && isContinued(lines[at] ?? '')) text += lines[at++].slice(0, -1);
+    entries.push({ line, text: text + (lines[at] ?? ''), isJava });
+  }
+  return entries;
+}
+
 // Other readers of such files disagree about these forms, so none is guessed at.
-function ambiguity(name: string, value: string): string | undefined {
-  if (value.endsWith('\\')) return 'ends in a backslash; put the whole value on one line';
+function ambiguity(name: string, value: string, isJava: boolean): string | undefined {
+  if (isJava && unescapeJava(value) === undefined)
+    return 'has a backslash that is no escape; in a file for Java, write it twice';
+  if (!isJava && value.endsWith('\\'))
+    return 'ends in a backslash; put the whole value on one line';
   if (/^(".*"|'.*')$/s.test(value)) return 'is in quotes, which would be part of it; remove them';
-  if (/\s#/.test(value) && !GLOBAL_SCOPE.find(name)?.secret)
+  if (/\s#/.test(value) && name !== 'sasl.jaas.config' && !GLOBAL_SCOPE.find(name)?.secret)
     return 'is followed by a comment; give that a line of its own';
   return undefined;
 }
 
+function setAsJava(state: ConfState, name: string, escaped: string): Failure | undefined {
+  const value = unescapeJava(escaped) ?? escaped;
+  if (name === HOST_CHECK && value === '') return state.set(name, 'none');
+  if (name !== 'sasl.jaas.config') return state.set(name, value);
+  const login = parseJaas(value);
+  if (typeof login === 'string') return invalid(`The value of "${name}" ${login}`);
+  return state.set('sasl.username', login.username) ?? state.set('sasl.password', login.password);
+}
+
 // No message repeats a line that was not understood: it may be a piece of a key or password.
-function applyLine(state: ConfState, line: string): Failure | undefined {
-  if (line === '' || /^[#!;]/.test(line)) return undefined;
-  const match = ASSIGNMENT.exec(line);
+function applyEntry(state: ConfState, { text, isJava }: Entry): Failure | undefined {
+  const match = ASSIGNMENT.exec(text);
   if (!match) return invalid('Expected name=value');
-  const name = match[1].toLowerCase();
-  if (isJavaProperty(name)) return { result: RD_KAFKA_CONF_UNKNOWN, text: unknownName(name) };
-  const failure = state.set(name, match[2]);
+  const [, spelling, value] = match;
+  const name = spelling.toLowerCase();
+  const failure = isJava ? setAsJava(state, name, value) : state.set(name, value);
   if (failure?.result === RD_KAFKA_CONF_UNKNOWN) {
-    const looksLikeName = /[._]/.test(name) || /^[a-z]{1,16}$/.test(match[1]);
+    const looksLikeName = /[._]/.test(name) || /^[a-z]{1,16}$/.test(spelling);
     return looksLikeName ? failure : { ...failure, text: 'Unknown property' };
   }
-  const doubt = ambiguity(name, match[2]);
+  const doubt = ambiguity(name, value, isJava);
   return doubt ? invalid(`The value of "${name}" ${doubt}`) : failure;
 }
 
-function applyLines(state: ConfState, path: string, lines: readonly string[]): Failure | undefined {
-  for (const [index, line] of lines.entries()) {
-    const failure = applyLine(state, line.trim());
+function applyAll(state: ConfState, path: string, entries: readonly Entry[]): Failure | undefined {
+  for (const entry of entries) {
+    const failure = applyEntry(state, entry);
     if (failure)
-      return { ...failure, text: `${path}, line ${index + 1}: ${failure.text.trimEnd()}` };
+      return { ...failure, text: `${path}, line ${entry.line}: ${failure.text.trimEnd()}` };
   }
   return undefined;
 }
 
 /** Applies a properties file to `state`, wholly or not at all. */
 export function loadProperties(state: ConfState, path: string): Failure | undefined {
-  let lines: string[];
+  let entries: Entry[];
   try {
-    lines = readText(path).split(/\r\n|\r|\n/);
+    entries = entriesOf(readText(path));
   } catch (error) {
     return invalid(`Cannot read ${path}: ${(error as Error).message}`);
   }
   // A trial on a copy comes first, so that a bad line changes nothing.
-  return applyLines(state.copy(), path, lines) ?? applyLines(state, path, lines);
+  return applyAll(state.copy(), path, entries) ?? applyAll(state, path, entries);
 }

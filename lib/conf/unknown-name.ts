@@ -33,11 +33,6 @@ const JAVA_PROPERTIES = new Map(
   }),
 );
 
-/** Whether only Kafka's Java client has this property. */
-export function isJavaProperty(name: string): boolean {
-  return JAVA_PROPERTIES.has(name);
-}
-
 /** Explains a name that a conf does not take. */
 export function unknownName(name: string): string {
   const advice = JAVA_PROPERTIES.get(name);

@@ -164,11 +164,33 @@ describe('options', () => {
       { client_id: 'mine', request_timeout_ms: 40_000 },
       { clientId: 'mine', timeoutMs: 40_000 },
     ],
+    [{ request_timeout_ms: 1_000_000 }, { timeoutMs: 900_000 }],
+    [{ request_timeout_ms: 40_000.5 }, { timeoutMs: 40_001 }],
     ...['gzip', 'snappy', 'lz4', 'zstd']
       .filter(hasCodec)
       .map((codec) => [{ compression_type: codec }, { codec }]),
   ])('%j reaches the broker', async (options, expected) => {
     expect(await batchesFor(options, ['x'.repeat(1000)])).toMatchObject([expected]);
+  });
+
+  test.each([
+    { max_request_size: 2 ** 31 - 1, batch_size: 2 ** 40, buffer_memory: 2 ** 63 },
+    { linger_ms: 1e7, retries: 2 ** 63, retry_backoff_ms: 1e6 },
+    { max_block_ms: Infinity, delivery_timeout_ms: Infinity, request_timeout_ms: Infinity },
+    { max_in_flight_requests_per_connection: 2 ** 31, connections_max_idle_ms: -1 },
+    { client_id: '', ssl_cafile: '', ssl_password: '', sasl_plain_username: '' },
+    { api_version: [0, 10, 1], api_version_auto_timeout_ms: 2000, metadata_max_age_ms: 1e9 },
+    { reconnect_backoff_ms: 60_000, send_buffer_bytes: 131_072, receive_buffer_bytes: null },
+    { reconnect_backoff_max_ms: 0, allow_auto_create_topics: false },
+  ])('%p is taken, as by kafka-python', async (options) => {
+    expect(await batchesFor(options)).toMatchObject([{ count: 1 }]);
+  });
+
+  test('a tiny max_request_size holds', async () => {
+    const producer = producerFor(mockCluster(), { max_request_size: 200 });
+    const [large, small] = sendAll(producer, ['x'.repeat(201), 'x'.repeat(100)]);
+    await expect(large).rejects.toThrow(MessageSizeTooLargeError);
+    expect(await small).toMatchObject({ offset: 0 });
   });
 
   test('acks 0 gives no offset', async () => {
@@ -296,7 +318,8 @@ describe('options', () => {
     [{ acks: 2 }, 'acks'],
     [{ retries: -1 }, 'retries'],
     [{ batch_size: '16384' }, 'batch_size'],
-    [{ linger_ms: 1e7 }, 'linger_ms'],
+    [{ linger_ms: -1 }, 'linger_ms'],
+    [{ request_timeout_ms: 0 }, 'request_timeout_ms'],
     [{ linger_ms: 200, delivery_timeout_ms: 100 }, /delivery_timeout_ms.*linger_ms/],
     [{ buffer_memory: 0 }, 'buffer_memory'],
     [{ max_block_ms: NaN }, 'max_block_ms'],

@@ -1,9 +1,7 @@
 // kafka-python's options, and the librdkafka properties that they become.
 import type * as k from '../../index';
 import {
-  checkArray,
   checkChoice,
-  checkInteger,
   checkObject,
   checkText,
   type Data,
@@ -20,7 +18,7 @@ export type Serializer<Item> =
 /** Null, like Python's `None`, stands for the default. */
 export interface KafkaProducerOptions<Key = Data | null, Value = Data | null> {
   /** `host[:port]`, or a list of them. `localhost` by default. */
-  bootstrap_servers?: string | readonly string[];
+  bootstrap_servers?: string | Iterable<string>;
   client_id?: string | null;
   key_serializer?: Serializer<Key> | null;
   value_serializer?: Serializer<Value> | null;
@@ -43,6 +41,17 @@ export interface KafkaProducerOptions<Key = Data | null, Value = Data | null> {
   request_timeout_ms?: number;
   retry_backoff_ms?: number;
   max_in_flight_requests_per_connection?: number;
+  metadata_max_age_ms?: number;
+  allow_auto_create_topics?: boolean;
+  connections_max_idle_ms?: number;
+  reconnect_backoff_ms?: number;
+  reconnect_backoff_max_ms?: number;
+  send_buffer_bytes?: number | null;
+  receive_buffer_bytes?: number | null;
+  /** Has no effect: each broker is asked for its versions. */
+  api_version?: readonly number[] | string | null;
+  /** Has no effect: the constructor does not connect. */
+  api_version_auto_timeout_ms?: number;
   security_protocol?: 'PLAINTEXT' | 'SSL' | 'SASL_PLAINTEXT' | 'SASL_SSL';
   ssl_check_hostname?: boolean;
   ssl_cafile?: string | null;
@@ -61,7 +70,26 @@ export interface KafkaProducerOptions<Key = Data | null, Value = Data | null> {
 
 type Convert = (name: string, value: unknown) => string | number | boolean;
 
-const count: Convert = (name, value) => checkInteger(name, value, 0);
+/** @internal The least that `message.max.bytes` can be. */
+export const REQUEST_SIZE_MIN = 1000;
+const DELIVERY_TIMEOUT_MS = 120_000;
+const REQUEST_TIMEOUT_MS = 30_000;
+const RECONNECT_BACKOFF_MS = 100;
+const RECONNECT_BACKOFF_MAX_MS = 10_000;
+const HOUR_MS = 3_600_000;
+
+/** @internal Python's numbers have no upper bound, and a time may be a fraction. */
+export function checkAmount(name: string, value: unknown, min = 0): number {
+  if (typeof value !== 'number') throw invalid(name, `a number of at least ${min}`, value);
+  if (value >= min) return Math.ceil(value);
+  throw new RangeError(`${name} must be a number of at least ${min}, not ${value}`);
+}
+
+// kafka-python takes amounts that the property does not, so the nearest that it does is used.
+const within =
+  (min: number, max: number, least = 0): Convert =>
+  (name, value) =>
+    Math.min(max, Math.max(min, checkAmount(name, value, least)));
 const oneOf =
   (...choices: string[]): Convert =>
   (name, value) =>
@@ -72,8 +100,12 @@ function truth(name: string, value: unknown): boolean {
   throw invalid(name, 'true or false', value);
 }
 
+// An unset environment variable often arrives as an empty string.
+const text: Convert = (name, value) => (value === '' ? value : checkText(name, value));
+
 const servers: Convert = (name, value) => {
-  const list = typeof value === 'string' ? [value] : checkArray(name, value);
+  if (!(Symbol.iterator in Object(value))) throw invalid(name, 'a string or a list', value);
+  const list = typeof value === 'string' ? [value] : [...(value as Iterable<unknown>)];
   return checkText(name, list.map((server) => checkText(`Each of ${name}`, server)).join());
 };
 
@@ -82,40 +114,57 @@ const acks: Convert = (name, value) => {
   throw invalid(name, "0, 1, -1 or 'all'", value);
 };
 
-const PROPERTIES: Readonly<Record<string, readonly [property: string, convert: Convert]>> = {
+type Mapping = readonly [property: string, convert: Convert];
+
+const PROPERTIES: Readonly<Record<string, Mapping>> = {
   bootstrap_servers: ['bootstrap.servers', servers],
-  client_id: ['client.id', checkText],
+  client_id: ['client.id', text],
   acks: ['acks', acks],
-  retries: ['retries', (name, value) => (value === Infinity ? INT32_MAX : count(name, value))],
+  retries: ['retries', within(0, INT32_MAX)],
   enable_idempotence: ['enable.idempotence', truth],
   compression_type: ['compression.type', oneOf('gzip', 'snappy', 'lz4', 'zstd')],
-  batch_size: ['batch.size', (name, value) => count(name, value) || 1],
-  linger_ms: ['linger.ms', count],
-  max_request_size: ['message.max.bytes', count],
-  delivery_timeout_ms: ['delivery.timeout.ms', count],
-  request_timeout_ms: ['socket.timeout.ms', count],
-  retry_backoff_ms: ['retry.backoff.ms', (name, value) => count(name, value) || 1],
-  max_in_flight_requests_per_connection: ['max.in.flight', count],
+  batch_size: ['batch.size', within(1, INT32_MAX)],
+  linger_ms: ['linger.ms', within(0, 900_000)],
+  max_request_size: ['message.max.bytes', within(REQUEST_SIZE_MIN, 1_000_000_000)],
+  delivery_timeout_ms: ['delivery.timeout.ms', within(0, INT32_MAX)],
+  request_timeout_ms: ['socket.timeout.ms', within(10, 300_000, 1)],
+  retry_backoff_ms: ['retry.backoff.ms', within(1, 300_000)],
+  max_in_flight_requests_per_connection: ['max.in.flight', within(1, 1_000_000, 1)],
+  metadata_max_age_ms: ['topic.metadata.refresh.interval.ms', within(100, HOUR_MS)],
+  allow_auto_create_topics: ['allow.auto.create.topics', truth],
+  connections_max_idle_ms: ['connections.max.idle.ms', within(0, INT32_MAX, -1)],
+  reconnect_backoff_ms: ['reconnect.backoff.ms', within(0, HOUR_MS)],
+  reconnect_backoff_max_ms: ['reconnect.backoff.max.ms', within(0, HOUR_MS)],
+  send_buffer_bytes: ['socket.send.buffer.bytes', within(0, 100_000_000)],
+  receive_buffer_bytes: ['socket.receive.buffer.bytes', within(0, 100_000_000)],
   security_protocol: ['security.protocol', oneOf('PLAINTEXT', 'SSL', 'SASL_PLAINTEXT', 'SASL_SSL')],
   ssl_check_hostname: [
     'ssl.endpoint.identification.algorithm',
     (name, value) => (truth(name, value) ? 'https' : 'none'),
   ],
-  ssl_cafile: ['ssl.ca.location', checkText],
-  ssl_certfile: ['ssl.certificate.location', checkText],
-  ssl_keyfile: ['ssl.key.location', checkText],
-  ssl_password: ['ssl.key.password', checkText],
-  ssl_crlfile: ['ssl.crl.location', checkText],
-  ssl_ciphers: ['ssl.cipher.suites', checkText],
+  ssl_cafile: ['ssl.ca.location', text],
+  ssl_certfile: ['ssl.certificate.location', text],
+  ssl_keyfile: ['ssl.key.location', text],
+  ssl_password: ['ssl.key.password', text],
+  ssl_crlfile: ['ssl.crl.location', text],
+  ssl_ciphers: ['ssl.cipher.suites', text],
   sasl_mechanism: [
     'sasl.mechanism',
     oneOf('PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'),
   ],
-  sasl_plain_username: ['sasl.username', checkText],
-  sasl_plain_password: ['sasl.password', checkText],
+  sasl_plain_username: ['sasl.username', text],
+  sasl_plain_password: ['sasl.password', text],
+};
+
+// These options each have a second half.
+const SECOND_PROPERTIES: Readonly<Record<string, Mapping | undefined>> = {
+  request_timeout_ms: ['request.timeout.ms', within(1, 900_000)],
+  retry_backoff_ms: ['retry.backoff.max.ms', within(1, 300_000)],
 };
 
 const OWN_OPTIONS = [
+  'api_version',
+  'api_version_auto_timeout_ms',
   'key_serializer',
   'value_serializer',
   'buffer_memory',
@@ -139,6 +188,9 @@ function defaultsFor(options: Record<string, unknown>): Record<string, unknown> 
   const isIdempotent = /^(true|t|1)$/i.test(
     String(conf['enable.idempotence'] ?? options.enable_idempotence),
   );
+  const amount = (name: string, fallback: number): number =>
+    checkAmount(name, options[name] ?? fallback);
+  const attemptMs = amount('linger_ms', 0) + amount('request_timeout_ms', REQUEST_TIMEOUT_MS);
   return {
     bootstrap_servers: 'test.mock.num.brokers' in conf ? undefined : 'localhost',
     client_id: `kafka-python-producer-${++producersMade}`,
@@ -147,11 +199,20 @@ function defaultsFor(options: Record<string, unknown>): Record<string, unknown> 
     batch_size: 16_384,
     linger_ms: 0,
     max_request_size: 1_048_576,
-    delivery_timeout_ms: 120_000,
-    request_timeout_ms: 30_000,
+    delivery_timeout_ms: Math.max(DELIVERY_TIMEOUT_MS, attemptMs),
+    request_timeout_ms: REQUEST_TIMEOUT_MS,
     max_in_flight_requests_per_connection: 5,
     ssl_keyfile: options.ssl_certfile,
   };
+}
+
+// To kafka-python, a maximum below the backoff only means that the backoff does not grow.
+function reconnectBackoffs(options: Record<string, unknown>): Record<string, unknown> {
+  const { reconnect_backoff_ms: first, reconnect_backoff_max_ms: max } = options;
+  if (first == null && max == null) return {};
+  const firstMs = checkAmount('reconnect_backoff_ms', first ?? RECONNECT_BACKOFF_MS);
+  const maxMs = checkAmount('reconnect_backoff_max_ms', max ?? RECONNECT_BACKOFF_MAX_MS);
+  return { reconnect_backoff_ms: firstMs, reconnect_backoff_max_ms: Math.max(firstMs, maxMs) };
 }
 
 /** @internal Checks every option's name, and the values of those that become properties. */
@@ -159,13 +220,13 @@ export function confOf(given: unknown): k.rd_kafka_conf_t {
   const options = checkObject('options', given, [...Object.keys(PROPERTIES), ...OWN_OPTIONS]);
   const defaults = defaultsFor(options);
   const settings = [...BASE];
+  const values = { ...options, ...reconnectBackoffs(options) };
   for (const [name, [property, convert]] of Object.entries(PROPERTIES)) {
-    const value = options[name] ?? defaults[name];
+    const value = values[name] ?? defaults[name];
     if (value == null) continue;
     settings.push([property, convert(name, value), name]);
-    // These two each have a second half.
-    if (name === 'request_timeout_ms') settings.push(['request.timeout.ms', value, name]);
-    if (name === 'retry_backoff_ms') settings.push(['retry.backoff.max.ms', value || 1, name]);
+    const second = SECOND_PROPERTIES[name];
+    if (second) settings.push([second[0], second[1](name, value), name]);
   }
   return buildConf(settings, options.conf, NO_TRANSACTIONS);
 }

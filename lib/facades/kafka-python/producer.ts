@@ -1,15 +1,22 @@
 import * as k from '../../index';
 import { Channel } from '../common/channel';
-import { checkInteger, checkTopic, type Data, invalid } from '../common/checks';
+import { checkTopic, type Data, INT32_MAX, invalid } from '../common/checks';
 import { type Failure, refusal } from '../common/errors';
 import { countPartitions } from '../common/partitions';
 import { errorOf } from './errors';
 import { Meter, type Metrics } from './metrics';
-import { confOf, type KafkaProducerOptions, nameOptions } from './options';
+import {
+  checkAmount,
+  confOf,
+  type KafkaProducerOptions,
+  nameOptions,
+  REQUEST_SIZE_MIN,
+} from './options';
 import {
   metadataOf,
   type ProducerRecord,
   type RecordMetadata,
+  recordSize,
   type Serialize,
   serialize,
   type Serialized,
@@ -33,6 +40,8 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
   readonly #serializeValue: Serialize;
   readonly #bufferMemory: number;
   readonly #maxBlockMs: number;
+  /** A `max_request_size` that is too small for the library to enforce. */
+  readonly #recordBytesMax: number;
   readonly #meter = new Meter();
   readonly #topicMeters = new Map<string, Meter>();
   readonly #warnedOf = new Set<number>();
@@ -42,13 +51,13 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const { buffer_memory, max_block_ms, sasl_oauth_token_provider } = options;
     this.#serializeKey = serializerOf('key', options.key_serializer);
     this.#serializeValue = serializerOf('value', options.value_serializer);
-    this.#bufferMemory = checkInteger(
-      'buffer_memory',
-      buffer_memory ?? BUFFER_MEMORY,
-      1,
-      Number.MAX_SAFE_INTEGER,
+    this.#bufferMemory = checkAmount('buffer_memory', buffer_memory ?? BUFFER_MEMORY, 1);
+    this.#maxBlockMs = Math.min(
+      checkAmount('max_block_ms', max_block_ms ?? MAX_BLOCK_MS),
+      INT32_MAX,
     );
-    this.#maxBlockMs = checkInteger('max_block_ms', max_block_ms ?? MAX_BLOCK_MS, 0);
+    const requestSize = options.max_request_size ?? Infinity;
+    this.#recordBytesMax = requestSize < REQUEST_SIZE_MIN ? requestSize : Infinity;
     if (sasl_oauth_token_provider != null) useTokenProvider(conf, sasl_oauth_token_provider);
     this.#channel = new Channel(conf, {
       bytesMax: this.#bufferMemory,
@@ -131,6 +140,16 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const topicMeter = this.#topicMeters.get(record.topic) ?? new Meter();
     this.#topicMeters.set(record.topic, topicMeter);
     return new Promise((resolve, reject) => {
+      const failed = (failure: Failure): void => {
+        this.#meter.failed();
+        topicMeter.failed();
+        this.#warn(record.topic, failure);
+        reject(errorOf(failure));
+      };
+      if (this.#recordBytesMax < Infinity && recordSize(record) > this.#recordBytesMax) {
+        failed(refusal(k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE));
+        return;
+      }
       this.#channel.send({
         ...record,
         delivered: (report) => {
@@ -139,12 +158,7 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
           topicMeter.delivered(bytes);
           resolve(metadataOf(record, report));
         },
-        failed: (failure) => {
-          this.#meter.failed();
-          topicMeter.failed();
-          this.#warn(record.topic, failure);
-          reject(errorOf(failure));
-        },
+        failed,
       });
     });
   }

@@ -90,11 +90,19 @@ export function serialize(
   };
 }
 
+function headersSize(headers: readonly Header[]): number {
+  return headers.reduce((sum, [name, data]) => sum + sizeOf(name) + sizeOf(data), 0);
+}
+
+/** @internal */
+export function recordSize({ key, value, headers }: Serialized): number {
+  return sizeOf(key) + sizeOf(value) + headersSize(headers);
+}
+
 /** @internal */
 export function metadataOf(record: Serialized, report: k.rd_kafka_message_t): RecordMetadata {
   const { topic, key, value, headers } = record;
   const { partition } = report;
-  const headerBytes = headers.reduce((sum, [name, data]) => sum + sizeOf(name) + sizeOf(data), 0);
   return {
     topic,
     partition,
@@ -103,6 +111,6 @@ export function metadataOf(record: Serialized, report: k.rd_kafka_message_t): Re
     timestamp: k.rd_kafka_message_timestamp(report),
     serialized_key_size: key === null ? -1 : report.key_len,
     serialized_value_size: value === null ? -1 : report.len,
-    serialized_header_size: headers.length === 0 ? -1 : headerBytes,
+    serialized_header_size: headers.length === 0 ? -1 : headersSize(headers),
   };
 }

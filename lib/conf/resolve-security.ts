@@ -5,6 +5,11 @@ import type { ConfState } from './state';
 const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'];
 const UNSECURED = 'enable.sasl.oauthbearer.unsecure.jwt';
 const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
+// The sources of the client's certificate and of its key. Each replaces those before it.
+const IDENTITY_SOURCES = [
+  ['ssl_certificate', 'ssl.certificate.location', 'ssl.certificate.pem', 'ssl.keystore.location'],
+  ['ssl_key', 'ssl.key.location', 'ssl.key.pem', 'ssl.keystore.location'],
+];
 
 /** Whether connections use TLS. */
 export function usesTls(settings: GlobalSettings): boolean {
@@ -60,6 +65,15 @@ function idleFamilies(settings: GlobalSettings, state: ConfState): [RegExp, stri
   return idle;
 }
 
+function replacedSources(settings: GlobalSettings, state: ConfState): string[] {
+  const values: Readonly<Record<string, unknown>> = { ...settings, ...state.certificates };
+  return IDENTITY_SOURCES.flatMap((sources) => {
+    const given = sources.filter((name) => values[name]);
+    const used = given.pop();
+    return given.map((name) => `Property "${name}" is not in use: \`${used}\` replaces it`);
+  });
+}
+
 /** Warnings of security settings that are not in use, and of a secret that travels in clear. */
 export function securityNotes(settings: GlobalSettings, state: ConfState): string[] {
   const callbacks = Object.entries(state.callbacks).filter(([, callback]) => callback);
@@ -72,6 +86,7 @@ export function securityNotes(settings: GlobalSettings, state: ConfState): strin
     const name = given.find((each) => family.test(each));
     return name === undefined ? [] : [`Property "${name}" is not in use: ${reason}`];
   });
+  if (usesTls(settings)) notes.push(...replacedSources(settings, state));
   const inClear = /^http:(?!\/\/(localhost|127\.0\.0\.1|\[::1\])(:\d+)?(\/|$))/i;
   if (mechanismOf(settings) === 'OAUTHBEARER' && inClear.test(settings[ENDPOINT]))
     notes.push(`\`${ENDPOINT}\` is not https, so the client's secret travels unencrypted`);

@@ -75,10 +75,13 @@ export const SECURITY_PROPERTIES = {
   'sasl.oauthbearer.client.secret': secret("The OIDC client's secret.", {
     aliases: ['sasl.oauthbearer.client.credentials.client.secret'],
   }),
-  'sasl.oauthbearer.scope': text('', 'The scope that is asked for.'),
+  'sasl.oauthbearer.scope': text(
+    '',
+    'The scope that is asked for. It may already be form-encoded.',
+  ),
   'sasl.oauthbearer.extensions': text(
     '',
-    'SASL extensions for the broker, as `name=value` separated by commas.',
+    'SASL extensions for the broker, as `name=value` separated by commas. A comma in a value is `\\,`.',
   ),
   'sasl.oauthbearer.sub.claim.name': text('sub', "The token's claim that names the principal."),
   'sasl.oauthbearer.grant.type': choice(

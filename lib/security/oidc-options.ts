@@ -18,9 +18,20 @@ export interface OidcOptions {
 
 const TIMEOUT_MS_MAX = 30_000;
 const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
+const CONTROLS: Readonly<Record<string, string | undefined>> = { t: '\t', n: '\n', r: '\r' };
+
+// A backslash keeps the next character, such as a comma, in the item.
+function splitList(text: string): string[] {
+  const items = [''];
+  for (const [piece, escaped] of text.matchAll(/\\(.?)|,|[^\\,]+/gs)) {
+    if (piece === ',') items.push('');
+    else items[items.length - 1] += piece.startsWith('\\') ? (CONTROLS[escaped] ?? escaped) : piece;
+  }
+  return items;
+}
 
 function parseExtensions(text: string): Extension[] {
-  const pairs = text.split(',').filter((pair) => pair.trim() !== '');
+  const pairs = splitList(text).filter((pair) => pair.trim() !== '');
   const extensions = pairs.map((pair): Extension => {
     const at = pair.indexOf('=');
     if (at < 0) throw new Refusal('`sasl.oauthbearer.extensions` takes name=value,name=value');

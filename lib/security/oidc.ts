@@ -14,10 +14,15 @@ function basicCredentials({ clientId, clientSecret }: OidcOptions): string {
   return Buffer.from(`${clientId}:${clientSecret}`).toString('base64');
 }
 
+// librdkafka puts the scope in the form as it is, so its users write `a%3Ab`, `a+b` and
+// `a&audience=b`. Reading it as a piece of a form keeps those, and encodes what is still raw.
+function formOf({ scope }: OidcOptions): URLSearchParams {
+  const field = scope === '' ? '' : `&scope=${scope.replace(/&(?![\w.-]+=)/g, '%26')}`;
+  return new URLSearchParams(`grant_type=client_credentials${field}`);
+}
+
 // Redirects are not followed, so the secret goes only where the settings say.
 function post(options: OidcOptions): Promise<[status: number, body: string]> {
-  const form = new URLSearchParams({ grant_type: 'client_credentials' });
-  if (options.scope !== '') form.set('scope', options.scope);
   const send = options.url.startsWith('https:') ? httpsRequest : httpRequest;
   return new Promise((resolve, reject) => {
     const request = send(options.url, {
@@ -42,10 +47,10 @@ function post(options: OidcOptions): Promise<[status: number, body: string]> {
         if (size > ANSWER_BYTES_MAX) request.destroy(new Error('its answer exceeds 1 MiB'));
       });
       response.on('end', () => {
-        resolve([response.statusCode ?? 0, Buffer.concat(chunks).toString()]);
+        resolve([response.statusCode ?? 0, new TextDecoder().decode(Buffer.concat(chunks))]);
       });
     });
-    request.end(form.toString());
+    request.end(formOf(options).toString());
   });
 }
 
@@ -69,16 +74,22 @@ function explanation(answer: Fields, options: OidcOptions): string {
     .join('');
 }
 
+// librdkafka finds a field in any letter case.
+function fieldOf(fields: Fields, name: string): unknown {
+  const matches = ([key]: [string, unknown]): boolean => key.toLowerCase() === name.toLowerCase();
+  return fields[name] ?? Object.entries(fields).find(matches)?.[1];
+}
+
 function readToken(answer: Fields, options: OidcOptions, askedAtMs: number): Token {
-  const value = answer.access_token;
-  if (typeof value !== 'string') throw new Error('its answer is not JSON with an access_token');
+  const value = fieldOf(answer, 'access_token');
+  if (typeof value !== 'string')
+    throw new Error(`its answer is not JSON with an access_token${explanation(answer, options)}`);
   const claims = parseFields(Buffer.from(value.split('.')[1] ?? '', 'base64url').toString());
-  const expiryMs =
-    typeof claims.exp === 'number'
-      ? claims.exp * 1000
-      : askedAtMs + Number(answer.expires_in ?? NaN) * 1000;
+  const exp = fieldOf(claims, 'exp');
+  const lifeSeconds = Number(fieldOf(answer, 'expires_in') ?? NaN);
+  const expiryMs = typeof exp === 'number' ? exp * 1000 : askedAtMs + lifeSeconds * 1000;
   if (!Number.isFinite(expiryMs)) throw new Error('its token has neither exp nor expires_in');
-  const subject = claims[options.subjectClaim];
+  const subject = fieldOf(claims, options.subjectClaim);
   const principal = typeof subject === 'string' ? subject : options.clientId;
   return { value, expiryMs: Math.floor(expiryMs), principal, extensions: options.extensions };
 }
@@ -95,7 +106,8 @@ export async function fetchToken(options: OidcOptions): Promise<Token> {
     const askedAtMs = Date.now();
     const [status, body] = await post(options);
     const answer = parseFields(body);
-    if (status !== 200) throw new Error(`HTTP status ${status}${explanation(answer, options)}`);
+    if (status < 200 || status > 299)
+      throw new Error(`HTTP status ${status}${explanation(answer, options)}`);
     return readToken(answer, options, askedAtMs);
   } catch (error) {
     // The rest of the URL may hold a secret.

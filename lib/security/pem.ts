@@ -68,12 +68,27 @@ export function readRevocations(source: string, bytes: Buffer): string {
   return found.join('');
 }
 
-function parseKey(pem: string, passphrase: string): KeyObject | undefined {
+// The key, or the code of OpenSSL's error.
+function parseKey(pem: string, passphrase: string): KeyObject | string {
   try {
     return createPrivateKey({ key: pem, passphrase });
-  } catch {
-    return undefined;
+  } catch (error) {
+    return (error as NodeJS.ErrnoException).code ?? '';
   }
+}
+
+function whyUnread(pem: string, codes: readonly string[], password: string): string {
+  if (codes.includes('ERR_OSSL_EVP_UNSUPPORTED')) {
+    return (
+      "is encrypted with an obsolete cipher, such as DES or RC2, that Node's OpenSSL lacks; convert " +
+      'it with `openssl pkey -provider legacy -provider default -aes256 -in OLD -out NEW`'
+    );
+  }
+  if (pem.includes('BEGIN OPENSSH '))
+    return "is in OpenSSH's format; convert it with `ssh-keygen -p -m PKCS8 -f FILE`";
+  if (!pem.includes('ENCRYPTED'))
+    return 'holds a damaged key, or one that `ssl.key.password` does not open';
+  return `is encrypted, and \`ssl.key.password\` ${password === '' ? 'is not set' : 'is wrong'}`;
 }
 
 /** A private key in PEM or DER form, decrypted. */
@@ -85,16 +100,13 @@ export function readKey(source: string, bytes: Buffer, password: string): string
     : blocks(source, bytes, /PRIVATE KEY$/).slice(0, 1);
   if (candidates.length === 0)
     throw new Refusal(`${source} holds no private key in PEM or DER form`);
+  const codes: string[] = [];
   for (const pem of candidates) {
     const key = parseKey(pem, password);
-    if (key) return key.export({ type: 'pkcs8', format: 'pem' }).toString();
+    if (typeof key !== 'string') return key.export({ type: 'pkcs8', format: 'pem' }).toString();
+    codes.push(key);
   }
-  if (!candidates[0].includes('ENCRYPTED'))
-    throw new Refusal(
-      `${source} holds a damaged key, or one that \`ssl.key.password\` does not open`,
-    );
-  const cause = password === '' ? 'is not set' : 'is wrong';
-  throw new Refusal(`${source} is encrypted, and \`ssl.key.password\` ${cause}`);
+  throw new Refusal(`${source} ${whyUnread(candidates[0], codes, password)}`);
 }
 
 /** The contents of a PKCS#12 store. */

@@ -42,19 +42,15 @@ function fromProperties(
     });
 }
 
-function onlyOne(what: string, found: Found[]): Found | undefined {
-  if (found.length <= 1) return found[0];
-  throw new Refusal(`Both ${found[0][0]} and ${found[1][0]} give the client's ${what}; keep one`);
-}
-
+// As in librdkafka, the last source counts. `securityNotes` warns of the others.
 function identity({ settings, certificates }: ResolvedConf): Pick<TlsOptions, 'chain' | 'key'> {
   const chains = fromProperties(settings, 'ssl.certificate', readCertificates);
   const keys = fromProperties(settings, 'ssl.key', (source, bytes) =>
     readKey(source, bytes, settings['ssl.key.password']),
   );
   const setter = 'rd_kafka_conf_set_ssl_cert';
-  if (certificates.ssl_certificate) chains.push([setter, certificates.ssl_certificate]);
-  if (certificates.ssl_key) keys.push([setter, certificates.ssl_key]);
+  if (certificates.ssl_certificate) chains.unshift([setter, certificates.ssl_certificate]);
+  if (certificates.ssl_key) keys.unshift([setter, certificates.ssl_key]);
   if (settings['ssl.keystore.location'] !== '') {
     const source = '`ssl.keystore.location`';
     const bytes = readFileOf('ssl.keystore.location', settings['ssl.keystore.location']);
@@ -64,8 +60,8 @@ function identity({ settings, certificates }: ResolvedConf): Pick<TlsOptions, 'c
     chains.push([source, store.certificate + store.others]);
     keys.push([source, store.key]);
   }
-  const chain = onlyOne('certificate', chains);
-  const key = onlyOne('key', keys);
+  const chain = chains.at(-1);
+  const key = keys.at(-1);
   if (chain && !key) throw new Refusal(`${chain[0]} needs its key: set \`ssl.key.location\``);
   if (key && !chain)
     throw new Refusal(`${key[0]} needs its certificate: set \`ssl.certificate.location\``);

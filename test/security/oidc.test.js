@@ -49,7 +49,7 @@ async function setUp() {
     'sasl.oauthbearer.client.id': 'id',
     'sasl.oauthbearer.client.secret': SECRET,
     'sasl.oauthbearer.scope': 'read write&more',
-    'sasl.oauthbearer.extensions': 'cluster=c1, pool=p=1',
+    'sasl.oauthbearer.extensions': String.raw`cluster=c1, pool=p=1\,q\\,`,
     'https.ca.location': pki.ca.certificateFile,
   };
   return { gateway, properties };
@@ -68,7 +68,7 @@ test('a token is fetched, after a failure too, and presented', async () => {
     body: 'grant_type=client_credentials&scope=read+write%26more',
   });
   expect(gateway.saslMessages).toEqual([
-    `n,,\x01auth=Bearer ${token}\x01cluster=c1\x01pool=p=1\x01\x01`,
+    `n,,\x01auth=Bearer ${token}\x01cluster=c1\x01pool=p=1,q\\\x01\x01`,
   ]);
   expect(producer.errors).toEqual([
     {
@@ -116,6 +116,29 @@ describe('one request', () => {
   });
 
   test.each([
+    ['api://a/.default b', { scope: 'api://a/.default b' }],
+    ['api%3A%2F%2Fa%20b+c', { scope: 'api://a b c' }],
+    ['100% é', { scope: '100% é' }],
+    ['a&audience=b', { scope: 'a', audience: 'b' }],
+  ])('encodes the scope %j once', async (scope, fields) => {
+    answer = () => [200, { access_token: jwt() }];
+    await fetchWith({ scope });
+    const form = Object.fromEntries(new URLSearchParams(requests[0].body));
+    expect(form).toEqual({ grant_type: 'client_credentials', ...fields });
+  });
+
+  const token = unsignedToken({ Sub: 'app', Exp: 5 });
+  test.each([
+    ['status 201', [201, { access_token: token }]],
+    ['a byte-order mark', [200, `\ufeff${JSON.stringify({ access_token: token })}`]],
+    ['capitals', [200, { Access_Token: token }]],
+  ])('takes an answer with %s', async (_, given) => {
+    answer = () => given;
+    expect(await fetchWith()).toMatchObject({ value: token, principal: 'app', expiryMs: 5000 });
+  });
+
+  test.each([
+    [/with an access_token: invalid_scope$/, [200, { error: 'invalid_scope' }]],
     [/not JSON with an access_token$/, [200, 'access_token=secret']],
     [/not JSON with an access_token$/, [200, 'null']],
     [/neither exp nor expires_in/, [200, { access_token: 'opaque' }]],

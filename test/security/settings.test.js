@@ -35,6 +35,19 @@ describe('rd_kafka_new refuses', () => {
   };
   const store = pki.openssl('pkcs12 -export -in client.pem -inkey client.key -passout pass:right');
   const storeOf = (bytes) => ({ 'ssl.keystore.location': pki.write(`${bytes.length}.p12`, bytes) });
+  const obsolete = (command) => ({
+    ...certificate,
+    'ssl.key.password': SECRET,
+    'ssl.key.location': pki.write(
+      command.replaceAll(' ', ''),
+      pki.openssl(
+        `${command} -provider legacy -provider default -in client.key -passout pass:${SECRET}`,
+      ),
+    ),
+  });
+  const openSshKey = ['BEGIN', 'END']
+    .map((end) => `-----${end} OPENSSH PRIVATE KEY-----`)
+    .join(`\n${btoa('openssh-key-v1')}\n`);
   const huge = pki.write('huge.pem', '');
   truncateSync(huge, 17 << 20);
   const damaged = pki.ca.cert.replace(/\n.{8}/, '\n');
@@ -53,7 +66,10 @@ describe('rd_kafka_new refuses', () => {
     [/does not belong/, { ...certificate, 'ssl.key.pem': pki.broker.key }],
     [/takes a path/, { ...certificate, 'ssl.key.location': pki.client.key }],
     [/ssl.key.location.*cannot be read/, { ...certificate, 'ssl.key.location': KEY_LINE }],
-    [/Both/, { ...certificate, ...key, 'ssl.key.location': pki.client.keyFile }],
+    [/obsolete cipher.*openssl pkey/, obsolete('pkcs8 -topk8 -v1 PBE-MD5-DES')],
+    [/obsolete cipher/, obsolete('pkcs8 -topk8 -v2 rc2 -outform der')],
+    [/obsolete cipher/, obsolete('pkey -traditional -des')],
+    [/OpenSSH's format/, { ...certificate, 'ssl.key.pem': openSshKey }],
     [/ssl.key.password` is not set/, encrypted],
     [/ssl.key.password` is wrong/, { ...encrypted, 'ssl.key.password': SECRET }],
     [/password is wrong/, { ...storeOf(store), 'ssl.keystore.password': SECRET }],
@@ -101,6 +117,16 @@ describe('rd_kafka_new refuses', () => {
 
 test.each([
   [/"ssl.ca.pem".*nothing is encrypted/, { 'ssl.ca.pem': pki.ca.cert }],
+  [
+    /"ssl.key.location" is not in use: `ssl.key.pem` replaces it/,
+    {
+      'security.protocol': 'ssl',
+      'ssl.ca.pem': pki.ca.cert,
+      'ssl.certificate.pem': pki.client.cert,
+      'ssl.key.location': pki.broker.keyFile,
+      'ssl.key.pem': pki.client.key,
+    },
+  ],
   [/"sasl.password".*no SASL login/, { 'sasl.password': SECRET }],
   [
     /"sasl.oauthbearer.scope".*not oidc/,

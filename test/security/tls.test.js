@@ -130,6 +130,15 @@ describe('a client certificate', () => {
     ['text with an encrypted key', withKey(encryptedKey)],
     ['a key in the older encryption, with CRLF', withKey(`${olderKey}`.replaceAll('\n', '\r\n'))],
     [
+      'PKCS#12, before any other source',
+      {
+        'ssl.certificate.location': pki.stranger.certificateFile,
+        'ssl.key.location': pki.stranger.keyFile,
+        'ssl.keystore.location': pki.write('client.p12', store),
+        'ssl.keystore.password': PASSWORD,
+      },
+    ],
+    [
       'PKCS#12',
       {
         'ssl.keystore.location': pki.write('client.p12', store),

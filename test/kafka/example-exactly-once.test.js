@@ -7,15 +7,15 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { committedOffsets, evictMembers } = require('../support/groups');
 const { admin, brokers, createTopic, readSettled } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
 const { noise } = require('../support/noise');
+const { producersWith } = require('../support/producer');
 const { PROTOCOLS } = require('../support/transactions');
 
 const EXAMPLE = path.join(__dirname, '../../out/examples/exactly-once.js');
 const KILLS = 10;
 const INPUTS_PER_RUN = 600;
 
-const newProducer = useLedgers({ 'bootstrap.servers': brokers, 'enable.idempotence': true });
+const newProducer = producersWith({ 'bootstrap.servers': brokers, 'enable.idempotence': true });
 
 afterAll(() => admin.setTransactionVersion(2));
 
@@ -59,9 +59,9 @@ test.each(PROTOCOLS)('killed ten times in %s, it writes each input once', async 
   const source = newProducer();
   const feed = () => {
     for (let i = 0; i < INPUTS_PER_RUN; i++) {
-      source.send(input, `input ${source.messages.length}`, { key: `${i}` });
+      source.sendTo(input, `input ${source.messages.length}`, { key: `${i}` });
     }
-    return source.flush();
+    return source.flushAsync();
   };
 
   for (const dice of noise(KILLS, level)) {

@@ -3,8 +3,9 @@ const { randomUUID } = require('node:crypto');
 const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { audit, outcomes } = require('../support/audit');
 const { createTopic, readSettled } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
+const { producersWith } = require('../support/producer');
 const { startProxiedCluster } = require('../support/proxy');
 const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transactions');
 
@@ -15,7 +16,7 @@ const BURST = 50;
 const CUT_EVERY_REQUESTS = 97;
 
 let cluster, proxy;
-const newProducer = useLedgers();
+const newProducer = producersWith();
 
 beforeAll(async () => ({ cluster, proxy } = await startProxiedCluster()));
 afterEach(() => (proxy.decide = () => undefined));
@@ -61,7 +62,7 @@ async function produceDuring(fault, producer, topic, total) {
     const share = Math.min(1, (2 * (total - messages.length)) / (total - start));
     const count = Math.min(total - messages.length, isOver ? 10 * BURST : Math.ceil(BURST * share));
     for (let i = 0; i < count; i++) {
-      producer.send(topic, `message ${messages.length}`, { key: `${messages.length % 1009}` });
+      producer.sendTo(topic, `message ${messages.length}`, { key: `${messages.length % 1009}` });
     }
     k.rd_kafka_poll(rk, 0);
     await sleep(5);
@@ -98,11 +99,11 @@ test(
       const total = Math.round((MESSAGES * (step + 1)) / faults.length);
       await produceDuring(strike(), producer, topic, total);
     }
-    await producer.flush();
+    await producer.flushAsync();
 
-    expect(producer.outcomes()).toEqual({ NO_ERROR: MESSAGES });
+    expect(outcomes(producer)).toEqual({ NO_ERROR: MESSAGES });
     const records = await readSettled(topic, { cluster });
-    expect(producer.audit(topic, records)).toEqual({});
+    expect(audit(producer, topic, records)).toEqual({});
     expect(records).toHaveLength(MESSAGES);
     expect(proxy.repliesLost).toBeGreaterThan(0);
     if (process.env.CHAOS_MESSAGES) {
@@ -137,7 +138,7 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
     expect(await commit(producer)).toBe('ok');
     expect((await lost).version).toBe(level === 2 ? 5 : 4);
     beginWith(producer, topic, 'aborted');
-    await producer.flush();
+    await producer.flushAsync();
     expect(await abort(producer)).toBe('ok');
 
     await expectCommitted('a', 'b', 'c');
@@ -155,13 +156,13 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
   test('an abort that arrives late does not tear the next transaction', async () => {
     const late = proxy.next(k.RD_KAFKAP_EndTxn, 'lose request');
     beginWith(producer, topic, 'aborted');
-    await producer.flush();
+    await producer.flushAsync();
     expect(await abort(producer)).toBe('ok');
 
     beginWith(producer, topic, 'a', 'b');
-    await producer.flush();
+    await producer.flushAsync();
     await proxy.replay(await late);
-    producer.send(topic, 'c', { partition: 2 });
+    producer.sendTo(topic, 'c', { partition: 2 });
     expect(await commit(producer)).toBe('ok');
 
     await expectCommitted('a', 'b', 'c');
@@ -180,7 +181,7 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
     proxy.decide = () => undefined;
 
     beginWith(producer, topic, 'a', 'b');
-    await producer.flush();
+    await producer.flushAsync();
     await proxy.replay(lost[0]);
     expect(await commit(producer)).toBe('ok');
 
@@ -190,7 +191,7 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
   test('a commit survives the death of its coordinator', async () => {
     await cluster.admin.waitUntilInSync('__transaction_state');
     beginWith(producer, topic, 'a', 'b', 'c');
-    await producer.flush();
+    await producer.flushAsync();
     // Until the node is dead, no reply to the commit gets through.
     let coordinator;
     proxy.decide = ({ apiKey, node }) => {

@@ -1,9 +1,10 @@
 // The other tests trust these helpers, so here they are checked themselves.
 const { execFileSync } = require('node:child_process');
+const { audit } = require('../support/audit');
 const { admin, brokers, createTopic, readBack } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
+const { producersWith } = require('../support/producer');
 
-const newProducer = useLedgers({ 'bootstrap.servers': brokers });
+const newProducer = producersWith({ 'bootstrap.servers': brokers });
 
 const DELIMITER = '<end>';
 
@@ -53,19 +54,19 @@ test('a topic is created once, grown and deleted', async () => {
 test('an audit notices a lost, duplicated, changed or reordered record', async () => {
   const topic = await createTopic();
   const producer = newProducer();
-  for (const value of ['a', 'b']) producer.send(topic, value);
-  await producer.flush();
+  for (const value of ['a', 'b']) producer.sendTo(topic, value);
+  await producer.flushAsync();
   const [a, b] = await readBack(topic);
-  const audit = (...records) => Object.keys(producer.audit(topic, records));
+  const breaches = (...records) => Object.keys(audit(producer, topic, records));
   const [missing, surplus] = [
     'not at its reported offset',
     'duplicated, or reported as not stored',
   ];
 
-  expect(audit(a, b)).toEqual([]);
-  expect(audit(a)).toEqual([missing]);
-  expect(audit(a, b, { ...b, offset: 2 })).toEqual([surplus]);
-  expect(audit(a, { ...b, key: Buffer.alloc(0) })).toEqual([missing, surplus]);
+  expect(breaches(a, b)).toEqual([]);
+  expect(breaches(a)).toEqual([missing]);
+  expect(breaches(a, b, { ...b, offset: 2 })).toEqual([surplus]);
+  expect(breaches(a, { ...b, key: Buffer.alloc(0) })).toEqual([missing, surplus]);
   producer.messages.reverse();
-  expect(audit(a, b)).toEqual(['out of order']);
+  expect(breaches(a, b)).toEqual(['out of order']);
 });

@@ -1,8 +1,9 @@
 // kcat is built on librdkafka, so it is the reference for where a key belongs.
 const { execFileSync } = require('node:child_process');
+const { audit } = require('../support/audit');
 const { brokers, createTopic, readBack } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
 const { noise } = require('../support/noise');
+const { producersWith } = require('../support/producer');
 
 const PARTITIONS = 7;
 const HASHES = ['consistent', 'murmur2', 'fnv1a'];
@@ -11,7 +12,7 @@ const KEYS = Array.from({ length: 300 }, (_, i) =>
   noise(1 + (i % 23), i).map((byte) => ('\n|'.includes(String.fromCharCode(byte)) ? 0xff : byte)),
 );
 
-const newProducer = useLedgers({ 'bootstrap.servers': brokers });
+const newProducer = producersWith({ 'bootstrap.servers': brokers });
 const placements = (records) =>
   records.map(({ partition, key }) => [partition, key.toString('hex')]);
 
@@ -23,8 +24,8 @@ test.each(HASHES)('%s and its random variant place keys as librdkafka does', asy
   });
   for (const partitioner of [hash, `${hash}_random`]) {
     const producer = newProducer({ partitioner });
-    for (const key of KEYS) producer.send(topic, partitioner, { key });
-    await producer.flush();
+    for (const key of KEYS) producer.sendTo(topic, partitioner, { key });
+    await producer.flushAsync();
   }
 
   const records = await readBack(topic);
@@ -37,20 +38,20 @@ test.each(HASHES)('%s and its random variant place keys as librdkafka does', asy
 test('random spreads one key over every partition, and reports where each went', async () => {
   const topic = await createTopic({ partitions: PARTITIONS });
   const producer = newProducer({ partitioner: 'random' });
-  for (let i = 0; i < 1000; i++) producer.send(topic, `${i}`, { key: 'same' });
-  await producer.flush();
+  for (let i = 0; i < 1000; i++) producer.sendTo(topic, `${i}`, { key: 'same' });
+  await producer.flushAsync();
 
   const records = await readBack(topic);
   expect(records).toHaveLength(1000);
-  expect(producer.audit(topic, records)).toEqual({});
+  expect(audit(producer, topic, records)).toEqual({});
   expect(new Set(records.map(({ partition }) => partition)).size).toBe(PARTITIONS);
 });
 
 test('records without a key stick to one partition', async () => {
   const topic = await createTopic({ partitions: PARTITIONS });
   const producer = newProducer({ 'sticky.partitioning.linger.ms': 900_000 });
-  for (let i = 0; i < 1000; i++) producer.send(topic, `${i}`);
-  await producer.flush();
+  for (let i = 0; i < 1000; i++) producer.sendTo(topic, `${i}`);
+  await producer.flushAsync();
 
   const records = await readBack(topic);
   expect(records).toHaveLength(1000);

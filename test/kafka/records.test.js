@@ -2,22 +2,23 @@
 const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const k = require('rdkafka-shim');
+const { audit, outcomes } = require('../support/audit');
 const { admin, brokers, createTopic, dataFolder, readBack } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
 const { noise } = require('../support/noise');
+const { producersWith } = require('../support/producer');
 
 // In the order of their numbers in a batch's attributes.
 const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
 const EVERY_BYTE = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
 const SIZES = [1, 2, 63, 64, 127, 128, 8191, 8192, 32_769, 65_535, 65_537, 300_000, 900_000];
 
-const newProducer = useLedgers({ 'bootstrap.servers': brokers });
+const newProducer = producersWith({ 'bootstrap.servers': brokers });
 
 async function expectDelivered(producer, topic) {
-  await producer.flush();
-  expect(producer.outcomes()).toEqual({ NO_ERROR: producer.messages.length });
+  await producer.flushAsync();
+  expect(outcomes(producer)).toEqual({ NO_ERROR: producer.messages.length });
   const records = await readBack(topic);
-  expect(producer.audit(topic, records)).toEqual({});
+  expect(audit(producer, topic, records)).toEqual({});
   return records;
 }
 
@@ -37,8 +38,8 @@ describe.each(CODECS)('with compression %s', (codec) => {
     const producer = newProducer({ 'compression.type': codec });
     for (const size of SIZES) {
       for (const value of [noise(size, size), Buffer.alloc(size, 'compressible text ')]) {
-        producer.send(topic, value, { key: noise(size % 300, 'key') });
-        await producer.flush();
+        producer.sendTo(topic, value, { key: noise(size % 300, 'key') });
+        await producer.flushAsync();
       }
     }
 
@@ -50,8 +51,8 @@ describe.each(CODECS)('with compression %s', (codec) => {
     const topic = await createTopic({ partitions: 3 });
     const producer = newProducer({ 'compression.type': codec, 'enable.idempotence': true });
     const kinds = [null, '', Buffer.alloc(0), EVERY_BYTE, EVERY_BYTE.subarray(200), 'é✓😀\0'];
-    for (const key of kinds) for (const value of kinds) producer.send(topic, value, { key });
-    for (let i = 0; i < 5000; i++) producer.send(topic, `value ${i}`, { key: `key ${i % 97}` });
+    for (const key of kinds) for (const value of kinds) producer.sendTo(topic, value, { key });
+    for (let i = 0; i < 5000; i++) producer.sendTo(topic, `value ${i}`, { key: `key ${i % 97}` });
 
     await expectDelivered(producer, topic);
   });
@@ -65,7 +66,7 @@ test.each([
 ])('%s at level %i is readable', async (codec, level) => {
   const topic = await createTopic();
   const producer = newProducer({ 'compression.type': codec, 'compression.level': level });
-  producer.send(topic, Buffer.alloc(200_000, noise(1000, level)));
+  producer.sendTo(topic, Buffer.alloc(200_000, noise(1000, level)));
 
   await expectDelivered(producer, topic);
   expect(storedCodecs(topic)).toEqual([codec]);
@@ -74,7 +75,7 @@ test.each([
 test.each(['1', 'all'])('acks=%s reports each record as persisted', async (acks) => {
   const topic = await createTopic({ partitions: 2 });
   const producer = newProducer({ acks, 'batch.num.messages': 10 });
-  for (let i = 0; i < 500; i++) producer.send(topic, `${i}`, { partition: i % 2 });
+  for (let i = 0; i < 500; i++) producer.sendTo(topic, `${i}`, { partition: i % 2 });
 
   await expectDelivered(producer, topic);
   expect(
@@ -85,8 +86,8 @@ test.each(['1', 'all'])('acks=%s reports each record as persisted', async (acks)
 test('acks=0 stores the records, and reports no more than it knows', async () => {
   const topic = await createTopic();
   const producer = newProducer({ acks: 0, 'batch.num.messages': 10 });
-  for (let i = 0; i < 500; i++) producer.send(topic, `${i}`);
-  await producer.flush();
+  for (let i = 0; i < 500; i++) producer.sendTo(topic, `${i}`);
+  await producer.flushAsync();
   await admin.waitForEndOffsets(topic, [500]);
 
   const values = (await readBack(topic)).map(({ value }) => String(value));
@@ -111,7 +112,7 @@ test('headers keep their order, repeats, nulls and bytes', async () => {
     ],
     Array.from({ length: 200 }, (_, i) => ({ name: `h${i}`, value: noise(i, i) })),
   ];
-  for (const headers of lists) producer.send(topic, null, { headers });
+  for (const headers of lists) producer.sendTo(topic, null, { headers });
 
   const records = await expectDelivered(producer, topic);
   expect(records.map(({ headers }) => headers)).toEqual(lists);
@@ -121,9 +122,9 @@ test("timestamps are the caller's, in any order, or else the time of the call", 
   const topic = await createTopic();
   const producer = newProducer({ 'linger.ms': 1000 });
   const given = [1_700_000_000_123, 1, 2 ** 32, 2 ** 31 - 1, 1_600_000_000_000];
-  for (const timestamp of given) producer.send(topic, 'given', { timestamp });
+  for (const timestamp of given) producer.sendTo(topic, 'given', { timestamp });
   const before = Date.now();
-  producer.send(topic, 'now');
+  producer.sendTo(topic, 'now');
   const after = Date.now();
 
   const times = (await expectDelivered(producer, topic)).map(({ timestamp }) => timestamp);
@@ -136,7 +137,7 @@ test("timestamps are the caller's, in any order, or else the time of the call", 
 test("a topic's append time replaces the timestamp in the report too", async () => {
   const topic = await createTopic({ config: { 'message.timestamp.type': 'LogAppendTime' } });
   const producer = newProducer();
-  const { reports } = producer.send(topic, 'v', { timestamp: 1000 });
+  const { reports } = producer.sendTo(topic, 'v', { timestamp: 1000 });
 
   const [record] = await expectDelivered(producer, topic);
   expect(record).toMatchObject({ timestampType: 'logappend', timestamp: reports[0].timestamp });

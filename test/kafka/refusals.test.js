@@ -2,27 +2,28 @@
 const { randomUUID } = require('node:crypto');
 const k = require('rdkafka-shim');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { audit, outcomes } = require('../support/audit');
 const { admin, brokers, createTopic, readBack } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
 const { noise } = require('../support/noise');
+const { producersWith } = require('../support/producer');
 
-const newProducer = useLedgers({ 'bootstrap.servers': brokers });
+const newProducer = producersWith({ 'bootstrap.servers': brokers });
 
 // Once metadata has come, `send` would be refused outright.
 async function reportOnColdSend(properties, ...message) {
   const producer = newProducer({ ...properties, 'bootstrap.servers': '' });
-  producer.send(...message);
+  producer.sendTo(...message);
   k.rd_kafka_brokers_add(producer.rk, brokers);
-  await producer.flush();
+  await producer.flushAsync();
   return producer;
 }
 
-async function expectOutcomes(producer, topic, outcomes) {
-  await producer.flush();
-  expect(producer.outcomes()).toEqual(outcomes);
+async function expectOutcomes(producer, topic, expected) {
+  await producer.flushAsync();
+  expect(outcomes(producer)).toEqual(expected);
   const records = await readBack(topic);
-  expect(producer.audit(topic, records)).toEqual({});
-  expect(records).toHaveLength(outcomes.NO_ERROR);
+  expect(audit(producer, topic, records)).toEqual({});
+  expect(records).toHaveLength(expected.NO_ERROR);
 }
 
 describe.each([
@@ -33,7 +34,7 @@ describe.each([
   test('halves a batch that is too large until only the oversized records fail', async () => {
     const topic = await createTopic({ config: { 'max.message.bytes': 20_000 } });
     const producer = newProducer({ ...properties, 'batch.size': 100_000 });
-    for (let i = 0; i < 1000; i++) producer.send(topic, noise(i % 400 === 7 ? 30_000 : 500, i));
+    for (let i = 0; i < 1000; i++) producer.sendTo(topic, noise(i % 400 === 7 ? 30_000 : 500, i));
 
     await expectOutcomes(producer, topic, { NO_ERROR: 997, MSG_SIZE_TOO_LARGE: 3 });
   });
@@ -41,28 +42,28 @@ describe.each([
   test('fails the batch of an invalid record, names the culprit, and goes on', async () => {
     const topic = await createTopic({ config: { 'cleanup.policy': 'compact' } });
     const producer = newProducer({ ...properties, 'linger.ms': 60_000 });
-    producer.send(topic, 'before', { key: 'a' });
-    await producer.flush();
-    producer.send(topic, 'bystander', { key: 'b' });
-    const culprit = producer.send(topic, 'no key');
-    await producer.flush();
-    producer.send(topic, 'after', { key: 'c' });
+    producer.sendTo(topic, 'before', { key: 'a' });
+    await producer.flushAsync();
+    producer.sendTo(topic, 'bystander', { key: 'b' });
+    const culprit = producer.sendTo(topic, 'no key');
+    await producer.flushAsync();
+    producer.sendTo(topic, 'after', { key: 'c' });
 
-    const outcomes = { NO_ERROR: 2, INVALID_RECORD: 1, _INVALID_DIFFERENT_RECORD: 1 };
-    await expectOutcomes(producer, topic, outcomes);
+    const counts = { NO_ERROR: 2, INVALID_RECORD: 1, _INVALID_DIFFERENT_RECORD: 1 };
+    await expectOutcomes(producer, topic, counts);
     expect(culprit.reports[0].err).toBe(k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
   });
 
   test('follows a topic that is deleted and created again', async () => {
     const topic = await createTopic();
     const producer = newProducer(properties);
-    for (let i = 0; i < 10; i++) producer.send(topic, `old ${i}`);
+    for (let i = 0; i < 10; i++) producer.sendTo(topic, `old ${i}`);
     await expectOutcomes(producer, topic, { NO_ERROR: 10 });
     producer.messages.length = 0;
 
     await admin.deleteTopic(topic);
     await createTopic({ name: topic });
-    for (let i = 0; i < 10; i++) producer.send(topic, `new ${i}`);
+    for (let i = 0; i < 10; i++) producer.sendTo(topic, `new ${i}`);
 
     await expectOutcomes(producer, topic, { NO_ERROR: 10 });
   });
@@ -71,9 +72,9 @@ describe.each([
 test('a timestamp too far ahead is refused', async () => {
   const topic = await createTopic();
   const producer = newProducer();
-  producer.send(topic, 'tomorrow', { timestamp: Date.now() + 86_400_000 });
-  await producer.flush();
-  producer.send(topic, 'today');
+  producer.sendTo(topic, 'tomorrow', { timestamp: Date.now() + 86_400_000 });
+  await producer.flushAsync();
+  producer.sendTo(topic, 'today');
 
   await expectOutcomes(producer, topic, { INVALID_TIMESTAMP: 1, NO_ERROR: 1 });
 });
@@ -82,13 +83,13 @@ test('a missing partition fails, and works once it has been added', async () => 
   const topic = await createTopic();
   const properties = { 'topic.metadata.refresh.interval.ms': 100 };
   const producer = await reportOnColdSend(properties, topic, 'early', { partition: 2 });
-  expect(() => producer.send(topic, 'known', { partition: 2 })).toThrow('_UNKNOWN_PARTITION');
+  expect(() => producer.sendTo(topic, 'known', { partition: 2 })).toThrow('_UNKNOWN_PARTITION');
   expect(k.errno()).toBe(k.ESRCH);
 
   await admin.addPartitions(topic, 3);
   const rkt = k.rd_kafka_topic_new(producer.rk, topic, null);
   await waitUntil('the partition is known', () => k.rd_kafka_topic_partition_available(rkt, 2));
-  producer.send(topic, 'late', { partition: 2 });
+  producer.sendTo(topic, 'late', { partition: 2 });
 
   await expectOutcomes(producer, topic, { _UNKNOWN_PARTITION: 1, NO_ERROR: 1 });
 });
@@ -97,33 +98,36 @@ test('a missing topic is created by the broker, unless the producer forbids it',
   const topic = `test-${randomUUID()}`;
   const properties = { 'allow.auto.create.topics': false, 'topic.metadata.propagation.max.ms': 0 };
   const forbidding = await reportOnColdSend(properties, topic, 'nowhere');
-  expect(forbidding.outcomes()).toEqual({ UNKNOWN_TOPIC_OR_PART: 1 });
-  expect(() => forbidding.send(topic, 'known')).toThrow('_UNKNOWN_TOPIC');
+  expect(outcomes(forbidding)).toEqual({ UNKNOWN_TOPIC_OR_PART: 1 });
+  expect(() => forbidding.sendTo(topic, 'known')).toThrow('_UNKNOWN_TOPIC');
   expect(k.errno()).toBe(k.ENOENT);
 
   const producer = newProducer();
-  producer.send(topic, 'first');
+  producer.sendTo(topic, 'first');
   await expectOutcomes(producer, topic, { NO_ERROR: 1 });
 });
 
 test('a topic name that Kafka forbids fails its records', async () => {
   const producer = await reportOnColdSend({}, 'no spaces/or slashes', 'v');
 
-  expect(producer.outcomes()).toEqual({ TOPIC_EXCEPTION: 1 });
+  expect(outcomes(producer)).toEqual({ TOPIC_EXCEPTION: 1 });
 });
 
 test('a producer over its quota is throttled, and loses nothing', async () => {
   const topic = await createTopic();
   await admin.setProducerQuota(topic, 100_000);
-  const producer = newProducer({ 'client.id': topic, 'enable.idempotence': true });
+  const throttles = [];
+  const producer = newProducer({ 'client.id': topic, 'enable.idempotence': true }, (conf) =>
+    k.rd_kafka_conf_set_throttle_cb(conf, (_rk, _name, _id, ms) => throttles.push(ms)),
+  );
 
   // The broker averages over ten seconds, so this takes about a megabyte.
   await waitUntil('the broker throttles', async () => {
-    producer.send(topic, noise(100_000, producer.messages.length));
-    await producer.flush();
-    return producer.throttles.some((ms) => ms > 0);
+    producer.sendTo(topic, noise(100_000, producer.messages.length));
+    await producer.flushAsync();
+    return throttles.some((ms) => ms > 0);
   });
-  producer.send(topic, 'held back');
+  producer.sendTo(topic, 'held back');
 
   await expectOutcomes(producer, topic, { NO_ERROR: producer.messages.length });
 });

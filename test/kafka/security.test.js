@@ -7,10 +7,10 @@ const { array, int8, request, string } = require('../../out/scripts/kafka/reques
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { makeCertificates } = require('../support/certificates');
 const { createTopic, readBack, startCluster } = require('../support/kafka');
+const { producersWith } = require('../support/producer');
 const { MECHANISMS, saslProperties, scramFormatArgs } = require('../support/sasl-listener');
-const watched = require('../support/watched-producer');
+const { disclosures, refreshingWith, unsignedToken } = require('../support/secrets');
 
-const { destroyProducers, refreshingWith, unsignedToken, watchedProducer } = watched;
 const PASSWORD = 'kafka-test-password';
 const SESSION_MS = 2000;
 const LISTENERS = {
@@ -24,6 +24,7 @@ const LISTENERS = {
 };
 
 const pki = makeCertificates();
+const newProducer = producersWith({ 'linger.ms': 0, 'reconnect.backoff.ms': 10 });
 let cluster;
 
 beforeAll(async () => {
@@ -49,7 +50,6 @@ beforeAll(async () => {
     },
   });
 });
-afterEach(destroyProducers);
 afterAll(async () => {
   await cluster?.stop();
   pki.remove();
@@ -77,7 +77,7 @@ function producerOn(listener, properties, configure) {
     'sasl.username': 'test',
     'sasl.password': PASSWORD,
   };
-  return watchedProducer({ ...own, ...properties }, configure);
+  return newProducer({ ...own, ...properties }, configure);
 }
 
 const valuesIn = async (topic) => (await readBack(topic, { cluster })).map(({ value }) => value);
@@ -88,7 +88,7 @@ async function expectDelivery(producer) {
   for (const value of values) expect(await producer.deliver(topic, value)).toBe(0);
   expect((await valuesIn(topic)).map((value, i) => value.equals(values[i]))).toEqual([true, true]);
   expect(producer.errors).toEqual([]);
-  expect(producer.disclosures()).not.toMatch(new RegExp(`${PASSWORD}|eyJ`));
+  expect(disclosures(producer)).not.toMatch(new RegExp(`${PASSWORD}|eyJ`));
 }
 
 test('TLS', () => expectDelivery(producerOn('TLS')));
@@ -162,7 +162,7 @@ describe('a mistake is named, and nothing is written', () => {
     const producer = producerOn(listener, properties, refreshingWith(badToken));
     expect((await producer.failure(topic, pattern)).err).toEqual(code);
     expect(await cluster.admin.endOffsets(topic)).toEqual([0]);
-    expect(producer.disclosures()).not.toMatch(/-password/);
+    expect(disclosures(producer)).not.toMatch(/-password/);
   });
 });
 
@@ -193,17 +193,18 @@ test.each(['SCRAM-SHA-512', 'OAUTHBEARER'])(
       debug: 'security',
     };
     const producer = producerOn('BRIEF', properties, refreshing(SESSION_MS));
-    const renewals = () => producer.logs.filter((line) => /Re-authenticating/.test(line)).length;
+    const renewals = () =>
+      producer.logs.filter(({ text }) => /Re-authenticating/.test(text)).length;
     let sent = 0;
     for (const start = Date.now(); renewals() < 3 && Date.now() - start < 90_000;) {
-      for (let i = 0; i < 10; i++) producer.send(topic, String(sent++));
+      for (let i = 0; i < 10; i++) producer.sendTo(topic, String(sent++));
       k.rd_kafka_flush(producer.rk, 2);
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 2);
     }
     expect(k.rd_kafka_flush(producer.rk, 60_000)).toBe(0);
 
     expect(renewals()).toBeGreaterThanOrEqual(3);
-    expect(producer.reports).toEqual(Array(sent).fill(0));
+    expect(producer.reports.map(({ err }) => err)).toEqual(Array(sent).fill(0));
     expect((await valuesIn(topic)).map(Number)).toEqual([...Array(sent).keys()]);
   },
 );

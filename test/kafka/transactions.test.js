@@ -2,15 +2,16 @@
 const { randomUUID } = require('node:crypto');
 const k = require('rdkafka-shim');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { audit } = require('../support/audit');
 const { committedOffsets, withMember } = require('../support/groups');
 const { admin, brokers, createTopic, readBack, readSettled } = require('../support/kafka');
-const { useLedgers } = require('../support/ledger');
 const { noise } = require('../support/noise');
+const { producersWith } = require('../support/producer');
 const calls = require('../support/transactions');
 
 const { abort, begin, beginWith, commit, init, PROTOCOLS, sendOffset } = calls;
 
-const newProducer = useLedgers({ 'bootstrap.servers': brokers, debug: 'eos' });
+const newProducer = producersWith({ 'bootstrap.servers': brokers, debug: 'eos' });
 const valuesOf = (records) => records.map(({ value }) => String(value)).sort();
 let topic, id;
 
@@ -27,7 +28,7 @@ async function timedOutProducer() {
   await waitUntil('a record is stored in time', async () => {
     producer = await readyProducer({ 'transaction.timeout.ms': 1000, 'message.timeout.ms': 0 });
     beginWith(producer, topic, 'early');
-    await producer.flush();
+    await producer.flushAsync();
     return producer.messages[0].reports[0].err === 0;
   });
   await admin.waitForMarkers(topic);
@@ -56,8 +57,8 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     const producer = await readyProducer();
     const other = await createTopic();
     beginWith(producer, topic, 'a', 'b', 'c');
-    producer.send(other, 'd');
-    await producer.flush();
+    producer.sendTo(other, 'd');
+    await producer.flushAsync();
     expect(await admin.endOffsets(topic)).toEqual([1, 1, 1]);
     expect(await admin.endOffsets(topic, 'read_committed')).toEqual([0, 0, 0]);
 
@@ -65,13 +66,13 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
 
     await expectCommitted('a', 'b', 'c');
     expect(valuesOf(await readSettled(other))).toEqual(['d']);
-    expect(producer.logs.some((line) => line.includes('AddPartitionsToTxn'))).toBe(level === 1);
+    expect(producer.logs.some(({ text }) => text.includes('AddPartitionsToTxn'))).toBe(level === 1);
   });
 
   test('an abort shows nothing, though the records are in the log', async () => {
     const producer = await readyProducer();
     beginWith(producer, topic, 'a', 'b', 'c');
-    await producer.flush();
+    await producer.flushAsync();
 
     expect(await abort(producer)).toBe('ok');
 
@@ -85,7 +86,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     for (const [round, dice] of noise(40, level).entries()) {
       expect(begin(producer)).toBe('ok');
       const values = Array.from({ length: (dice % 4) ** 4 }, (_, i) => `${round}.${i}`);
-      for (const value of values) producer.send(topic, value, { key: value });
+      for (const value of values) producer.sendTo(topic, value, { key: value });
       // The abort then finds records unsent, in flight or stored.
       k.rd_kafka_poll(producer.rk, dice % 3);
       const end = dice < 160 ? k.rd_kafka_commit_transaction : k.rd_kafka_abort_transaction;
@@ -95,25 +96,25 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
 
     await expectCommitted(...committed);
     const log = await readBack(topic, { isolation: 'read_uncommitted' });
-    expect(producer.audit(topic, log)).toEqual({});
+    expect(audit(producer, topic, log)).toEqual({});
   });
 
   test.each([
     ['commits', () => undefined],
-    ['produces', (first) => first.send(topic, 'zombie', { partition: 0 })],
-    ['produces to a new partition', (first) => first.send(topic, 'zombie', { partition: 2 })],
+    ['produces', (first) => first.sendTo(topic, 'zombie', { partition: 0 })],
+    ['produces to a new partition', (first) => first.sendTo(topic, 'zombie', { partition: 2 })],
     ['sends offsets', (first) => sendOffset(first, id, topic, 1)],
   ])('a second producer fences the first, which then %s', async (_, act) => {
     const first = await readyProducer();
     beginWith(first, topic, 'first');
-    await first.flush();
+    await first.flushAsync();
     const second = await readyProducer();
 
     await act(first);
     expect(await commit(first)).toBe('_FENCED fatal');
     expect(await abort(first)).toBe('_FENCED fatal');
     expect(k.rd_kafka_fatal_error(first.rk, null)).toBe(k.RD_KAFKA_RESP_ERR__FENCED);
-    expect(() => first.send(topic, 'refused')).toThrow('_FATAL');
+    expect(() => first.sendTo(topic, 'refused')).toThrow('_FATAL');
 
     beginWith(second, topic, 'second');
     expect(await commit(second)).toBe('ok');
@@ -124,8 +125,8 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     const predecessor = await readyProducer({ 'transaction.timeout.ms': 900_000 });
     beginWith(predecessor, topic, 'a', 'b', 'c');
     expect(await sendOffset(predecessor, id, topic, 5)).toBe('ok');
-    await predecessor.flush();
-    predecessor.destroy();
+    await predecessor.flushAsync();
+    k.rd_kafka_destroy(predecessor.rk);
 
     await readyProducer();
 
@@ -136,8 +137,8 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
   test('one failed record forces an abort, and the producer goes on', async () => {
     const producer = await readyProducer();
     beginWith(producer, topic, 'a', 'b');
-    await producer.flush();
-    producer.send(topic, noise(30_000, 'too large'), { partition: 0 });
+    await producer.flushAsync();
+    producer.sendTo(topic, noise(30_000, 'too large'), { partition: 0 });
 
     expect(await commit(producer)).toBe('MSG_SIZE_TOO_LARGE abortable');
     expect(await commit(producer)).toBe('MSG_SIZE_TOO_LARGE abortable');
@@ -152,7 +153,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     const producer = await readyProducer({ 'linger.ms': 1000 });
     const values = Array.from({ length: 100 }, (_, i) => noise(500, i).toString('hex'));
     expect(begin(producer)).toBe('ok');
-    for (const value of values) producer.send(topic, value, { partition: 0 });
+    for (const value of values) producer.sendTo(topic, value, { partition: 0 });
 
     expect(await commit(producer)).toBe('ok');
     await expectCommitted(...values);
@@ -169,7 +170,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
 
   test('a record after the timeout starts no transaction of its own', async () => {
     const producer = await timedOutProducer();
-    producer.send(topic, 'late', { partition: 1 });
+    producer.sendTo(topic, 'late', { partition: 1 });
 
     expect(await commit(producer)).toBe(
       level === 1 ? '_FENCED fatal' : 'INVALID_PRODUCER_EPOCH abortable',
@@ -232,10 +233,10 @@ test.each([
   await admin.setTransactionVersion(from);
   const producer = await readyProducer();
   beginWith(producer, topic, 'a');
-  await producer.flush();
+  await producer.flushAsync();
 
   await admin.setTransactionVersion(to);
-  producer.send(topic, 'b', { partition: 1 });
+  producer.sendTo(topic, 'b', { partition: 1 });
   expect(await commit(producer)).toBe('ok');
   beginWith(producer, topic, 'c', 'd', 'e');
   expect(await commit(producer)).toBe('ok');

@@ -1,23 +1,22 @@
 // Gives each test of a file a mock cluster, and gateways to it.
 const k = require('rdkafka-shim');
 const { startGateway } = require('../support/gateway');
-const { destroyProducers, watchedProducer } = require('../support/watched-producer');
+const { makeProducer, producersWith } = require('../support/producer');
 
 const TOPIC = 'secured';
 let cluster;
 let gateways;
 
 beforeEach(() => {
-  cluster = k.rd_kafka_mock_cluster_new(watchedProducer({}).rk, 1);
-  k.rd_kafka_mock_topic_create(cluster, TOPIC, 1, 1);
+  cluster = makeProducer({}, { topic: TOPIC }).cluster;
   gateways = [];
 });
 
 afterEach(() => {
-  destroyProducers();
   for (const gateway of gateways) gateway.close();
 });
 
+const newProducer = producersWith({ 'linger.ms': 0, 'reconnect.backoff.ms': 10 });
 const plaintextAddress = () => k.rd_kafka_mock_cluster_bootstraps(cluster);
 
 async function gatewayWith(options) {
@@ -28,4 +27,4 @@ async function gatewayWith(options) {
 /** The values in the broker's log. */
 const logged = () => k.rd_kafka_mock_records(cluster, TOPIC, 0).map(({ payload }) => payload);
 
-module.exports = { TOPIC, gatewayWith, logged, plaintextAddress };
+module.exports = { TOPIC, gatewayWith, logged, newProducer, plaintextAddress };

@@ -1,7 +1,7 @@
 const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
-const { refreshingWith, watchedProducer } = require('../support/watched-producer');
-const { TOPIC, gatewayWith, logged } = require('./fixture');
+const { disclosures, refreshingWith } = require('../support/secrets');
+const { TOPIC, gatewayWith, logged, newProducer } = require('./fixture');
 
 const TOKEN = 'a-secret-token.with.parts';
 const HOUR_MS = 3_600_000;
@@ -12,7 +12,7 @@ const acceptUnlessBad = () => (message) =>
 async function connect(configure, properties, sessionMs) {
   const sasl = { mechanism: 'OAUTHBEARER', begin: acceptUnlessBad, sessionMs };
   const gateway = await gatewayWith({ sasl });
-  const producer = watchedProducer(
+  const producer = newProducer(
     {
       'bootstrap.servers': gateway.address,
       'security.protocol': 'sasl_plaintext',
@@ -46,17 +46,17 @@ test('the callback gets its config and opaque, and its token is presented', asyn
   expect(await producer.deliver(TOPIC)).toBe(0);
   expect(gateway.saslMessages).toEqual([`n,,\x01auth=Bearer ${TOKEN}\x01pool=p 1\x01x=\x01\x01`]);
   expect(refresh).toHaveBeenCalledTimes(1);
-  expect(producer.disclosures()).not.toMatch(/a-secret-token|secret-config/);
+  expect(disclosures(producer)).not.toMatch(/a-secret-token|secret-config/);
 });
 
 test('a token may be set with no callback, and nothing connects before', async () => {
   const { gateway, producer } = await connect();
-  producer.send(TOPIC, 'value');
+  producer.sendTo(TOPIC, 'value');
   await k.rd_kafka_flush_async(producer.rk, 50);
   expect(gateway.accepted).toEqual([]);
   expect(setToken(producer.rk)).toBe(0);
   expect(await k.rd_kafka_flush_async(producer.rk, 50_000)).toBe(0);
-  expect(producer.reports).toEqual([0]);
+  expect(producer.reports).toMatchObject([{ err: 0 }]);
 });
 
 test('a blocking call refreshes as often as it must', async () => {
@@ -65,7 +65,7 @@ test('a blocking call refreshes as often as it must', async () => {
     setToken(rk, TOKEN, 300);
   });
   const { producer } = await connect(refreshingWith(refresh));
-  producer.send(TOPIC, 'value');
+  producer.sendTo(TOPIC, 'value');
   // The gateway cannot answer while this thread is blocked.
   expect(() => k.rd_kafka_flush(producer.rk, 50_000)).toThrow('third refresh');
 });
@@ -87,15 +87,15 @@ test.each([
   const { producer } = await connect(refreshingWith(jest.fn(later).mockImplementationOnce(fail)));
   expect(await producer.deliver(TOPIC)).toBe(0);
   expect(producer.errors).toEqual([
-    { err: k.RD_KAFKA_RESP_ERR__AUTHENTICATION, text: expect.stringContaining('vault is shut') },
+    { err: k.RD_KAFKA_RESP_ERR__AUTHENTICATION, reason: expect.stringContaining('vault is shut') },
   ]);
 });
 
 test('a promise that settles after destroy does no harm', async () => {
   let reject;
   const { producer } = await connect(refreshingWith(() => new Promise((_, no) => (reject = no))));
-  await producer.until(() => reject);
-  producer.destroy();
+  await producer.pollUntilAsync(() => reject);
+  k.rd_kafka_destroy(producer.rk);
   reject(new Error('late'));
   await sleep(1);
   expect(producer.errors).toEqual([]);
@@ -105,7 +105,7 @@ test('a refused token is named', async () => {
   const { producer } = await connect(refreshingWith((rk) => setToken(rk, 'bad')));
   expect(await producer.failure(TOPIC)).toEqual({
     err: k.RD_KAFKA_RESP_ERR__AUTHENTICATION,
-    text: expect.stringContaining('invalid_token'),
+    reason: expect.stringContaining('invalid_token'),
   });
   expect(logged()).toEqual([]);
 });
@@ -121,7 +121,7 @@ test('background callbacks need no polling', async () => {
     k.rd_kafka_conf_enable_sasl_queue(conf, 1);
   });
   expect(k.rd_kafka_sasl_background_callbacks_enable(producer.rk)).toBeNull();
-  producer.send(TOPIC, 'value');
+  producer.sendTo(TOPIC, 'value');
   while (logged().length === 0) await sleep(5);
 });
 
@@ -150,7 +150,7 @@ test('an attached handle gets a token while the owner makes no call', async () =
 
 test('a refresh may destroy the producer', async () => {
   const { producer } = await connect(refreshingWith((rk) => k.rd_kafka_destroy(rk)));
-  producer.send(TOPIC, 'value');
+  producer.sendTo(TOPIC, 'value');
   expect(k.rd_kafka_flush(producer.rk, 50_000)).toBe(k.RD_KAFKA_RESP_ERR__DESTROY);
 });
 
@@ -159,7 +159,7 @@ test('unsecured tokens are made from the config, with no polling', async () => {
     'enable.sasl.oauthbearer.unsecure.jwt': true,
     'sasl.oauthbearer.config': ' principal=ann  scope=a,b lifeSeconds=600 extension_trace=1',
   });
-  producer.send(TOPIC, 'value');
+  producer.sendTo(TOPIC, 'value');
   while (logged().length === 0) await sleep(5);
   const [, bearer, extension] = gateway.saslMessages[0].split('\x01');
   const claims = JSON.parse(Buffer.from(bearer.split('.')[1], 'base64url'));
@@ -184,7 +184,7 @@ test.each([
 });
 
 test('tokens and passwords are kept to their own mechanisms', async () => {
-  const { rk } = watchedProducer({});
+  const { rk } = newProducer();
   expect(setToken(rk)).toBe(k.RD_KAFKA_RESP_ERR__STATE);
   expect(k.rd_kafka_oauthbearer_set_token_failure(rk, 'why')).toBe(k.RD_KAFKA_RESP_ERR__STATE);
   const { gateway, producer } = await connect();

@@ -6,8 +6,8 @@ const { promisify } = require('node:util');
 const k = require('rdkafka-shim');
 const { fetchToken } = require('../../dist/security/oidc');
 const { makeCertificates } = require('../support/certificates');
-const { unsignedToken, watchedProducer } = require('../support/watched-producer');
-const { TOPIC, gatewayWith } = require('./fixture');
+const { disclosures, unsignedToken } = require('../support/secrets');
+const { TOPIC, gatewayWith, newProducer } = require('./fixture');
 
 const SECRET = 'the/client+secret';
 const pki = makeCertificates();
@@ -60,7 +60,7 @@ test('a token is fetched, after a failure too, and presented', async () => {
   answer = jest.fn(() => [200, { access_token: token }]);
   answer.mockReturnValueOnce([401, { error: 'invalid_client', error_description: `No ${SECRET}` }]);
   const { gateway, properties } = await setUp();
-  const producer = watchedProducer({ ...properties, debug: 'all' });
+  const producer = newProducer({ ...properties, debug: 'all' });
   expect(await producer.deliver(TOPIC)).toBe(0);
 
   expect(requests.at(-1)).toEqual({
@@ -73,10 +73,10 @@ test('a token is fetched, after a failure too, and presented', async () => {
   expect(producer.errors).toEqual([
     {
       err: k.RD_KAFKA_RESP_ERR__AUTHENTICATION,
-      text: expect.stringMatching(/127.0.0.1:\d+ failed: HTTP status 401: invalid_client$/),
+      reason: expect.stringMatching(/127.0.0.1:\d+ failed: HTTP status 401: invalid_client$/),
     },
   ]);
-  for (const secret of [SECRET, token]) expect(producer.disclosures()).not.toContain(secret);
+  for (const secret of [SECRET, token]) expect(disclosures(producer)).not.toContain(secret);
 });
 
 test('a program that only blocks gets its token, and can end without destroy', async () => {

@@ -1,7 +1,7 @@
 const { createHash, createHmac, pbkdf2Sync } = require('node:crypto');
 const k = require('rdkafka-shim');
-const { watchedProducer } = require('../support/watched-producer');
-const { TOPIC, gatewayWith, logged, plaintextAddress } = require('./fixture');
+const { disclosures } = require('../support/secrets');
+const { TOPIC, gatewayWith, logged, newProducer, plaintextAddress } = require('./fixture');
 
 const PASSWORD = 'pässword, with=signs';
 const AUTHENTICATION = k.RD_KAFKA_RESP_ERR__AUTHENTICATION;
@@ -40,7 +40,7 @@ const SERVERS = {
 
 async function connect(mechanism, properties, server) {
   const gateway = await gatewayWith({ sasl: { mechanism, begin: SERVERS[mechanism], ...server } });
-  const producer = watchedProducer({
+  const producer = newProducer({
     'bootstrap.servers': gateway.address,
     'security.protocol': 'sasl_plaintext',
     'sasl.mechanism': mechanism.toLowerCase(),
@@ -62,7 +62,7 @@ test.each([
   expect(await producer.deliver(TOPIC)).toBe(0);
   expect(gateway.saslMessages[0]).toMatch(firstMessage);
   expect(logged().map(String)).toEqual(['value']);
-  expect(producer.disclosures()).not.toContain(PASSWORD);
+  expect(disclosures(producer)).not.toContain(PASSWORD);
 });
 
 test.each(Object.keys(SERVERS))('%s names a wrong password, and takes a new one', async (name) => {
@@ -70,14 +70,14 @@ test.each(Object.keys(SERVERS))('%s names a wrong password, and takes a new one'
   const { gateway, producer } = await connect(name, { ...TALKATIVE, 'sasl.password': wrong });
   expect(await producer.failure(TOPIC)).toEqual({
     err: AUTHENTICATION,
-    text: expect.stringMatching(`SASL ${name} authentication failed: Invalid .*$`),
+    reason: expect.stringMatching(`SASL ${name} authentication failed: Invalid .*$`),
   });
   expect(logged()).toEqual([]);
 
   expect(k.rd_kafka_sasl_set_credentials(producer.rk, 'user', PASSWORD)).toBeNull();
   expect(await k.rd_kafka_flush_async(producer.rk, 50_000)).toBe(0);
-  expect([producer.reports, gateway.violations]).toEqual([[0], 0]);
-  for (const secret of [wrong, PASSWORD]) expect(producer.disclosures()).not.toContain(secret);
+  expect([producer.reports, gateway.violations]).toMatchObject([[{ err: 0 }], 0]);
+  for (const secret of [wrong, PASSWORD]) expect(disclosures(producer)).not.toContain(secret);
 });
 
 test('a refused login is not repeated before its backoff', async () => {
@@ -107,7 +107,7 @@ test.each([
   const { producer } = await connect('SCRAM-SHA-256', {}, { begin });
   expect(await producer.failure(TOPIC)).toEqual({
     err: AUTHENTICATION,
-    text: expect.stringMatching(pattern),
+    reason: expect.stringMatching(pattern),
   });
   expect(logged()).toEqual([]);
 });
@@ -128,8 +128,8 @@ test('a mismatch with the listener is named', async () => {
 test('a session is renewed on its connection under load, with nothing lost', async () => {
   const { gateway, producer } = await connect('SCRAM-SHA-256', {}, { sessionMs: 100 });
   let sent = 0;
-  await producer.until(() => {
-    for (let i = 0; i < 5; i++) producer.send(TOPIC, String(sent++));
+  await producer.pollUntilAsync(() => {
+    for (let i = 0; i < 5; i++) producer.sendTo(TOPIC, String(sent++));
     return gateway.conversations.some((messages) => messages.length >= 6);
   });
   expect(await k.rd_kafka_flush_async(producer.rk, 50_000)).toBe(0);

@@ -3,15 +3,11 @@ const { inspect } = require('node:util');
 const k = require('rdkafka-shim');
 const { makeCertificates } = require('../support/certificates');
 const { confWith, readBack } = require('../support/conf');
-const {
-  destroyProducers,
-  refreshingWith,
-  watchedProducer,
-} = require('../support/watched-producer');
+const { makeProducer } = require('../support/producer');
+const { refreshingWith } = require('../support/secrets');
 
 const pki = makeCertificates();
 afterAll(pki.remove);
-afterEach(destroyProducers);
 
 const SECRET = 'a-secret-password';
 const KEY_LINE = pki.client.key.split('\n')[1];
@@ -137,9 +133,9 @@ test.each([
     },
   ],
 ])('a setting that is not in use is warned of: %s', (pattern, properties) => {
-  const producer = watchedProducer(properties);
-  producer.destroy();
-  expect(producer.logs).toContainEqual(expect.stringMatching(pattern));
+  const producer = makeProducer({ 'bootstrap.servers': '', ...properties });
+  k.rd_kafka_destroy(producer.rk);
+  expect(producer.logs.map(({ text }) => text)).toContainEqual(expect.stringMatching(pattern));
 });
 
 describe('rd_kafka_conf_set_ssl_cert', () => {

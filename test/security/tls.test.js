@@ -3,8 +3,8 @@ const { mkdirSync, symlinkSync } = require('node:fs');
 const { join } = require('node:path');
 const k = require('rdkafka-shim');
 const { makeCertificates } = require('../support/certificates');
-const { watchedProducer } = require('../support/watched-producer');
-const { TOPIC, gatewayWith, logged, plaintextAddress } = require('./fixture');
+const { disclosures } = require('../support/secrets');
+const { TOPIC, gatewayWith, logged, newProducer, plaintextAddress } = require('./fixture');
 
 const pki = makeCertificates();
 afterAll(pki.remove);
@@ -18,7 +18,7 @@ async function connect(properties, { serving = pki.broker, tls, host, configure 
     tls: { cert: serving.cert, key: serving.key, ...tls },
     host,
   });
-  const producer = watchedProducer(
+  const producer = newProducer(
     { 'bootstrap.servers': gateway.address, 'security.protocol': 'ssl', ...properties },
     configure,
   );
@@ -115,7 +115,7 @@ describe('a client certificate', () => {
     );
     expect(gateway.accepted[0].getPeerCertificate().subject.CN).toBe('client');
     for (const secret of [PASSWORD, client.key.split('\n')[1]])
-      expect(producer.disclosures()).not.toContain(secret);
+      expect(disclosures(producer)).not.toContain(secret);
   };
 
   test.each([
@@ -210,7 +210,7 @@ describe('the connection', () => {
     const values = sizes.map((size) => noise.update(Buffer.alloc(size)));
     for (const value of values) expect(await producer.deliver(TOPIC, value)).toBe(0);
     gateway.accepted.at(-1).pause();
-    for (const value of values) producer.send(TOPIC, value);
+    for (const value of values) producer.sendTo(TOPIC, value);
     await k.rd_kafka_poll_async(producer.rk, 100);
     gateway.accepted.at(-1).resume();
     expect(await k.rd_kafka_flush_async(producer.rk, 50_000)).toBe(0);
@@ -224,7 +224,7 @@ describe('the connection', () => {
     const { producer } = await connect({ ...TRUSTING, acks: 0 });
     for (const size of [1, 600_000])
       expect(await producer.deliver(TOPIC, Buffer.alloc(size))).toBe(0);
-    await producer.until(() => logged().length === 2);
+    await producer.pollUntilAsync(() => logged().length === 2);
   });
 
   test('is made again after a loss', async () => {

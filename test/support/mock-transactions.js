@@ -1,5 +1,5 @@
 const k = require('rdkafka-shim');
-const { useLedgers } = require('./ledger');
+const { producersWith } = require('./producer');
 const { init } = require('./transactions');
 
 const TOPIC = 'orders';
@@ -11,11 +11,11 @@ const PARTITIONS = [0, 1, 2];
  * `ID`, and `native` has the controls that librdkafka's API lacks.
  */
 function useTransactionalCluster(level) {
-  const newLedger = useLedgers({ 'retry.backoff.ms': 1, 'reconnect.backoff.ms': 1 });
+  const newProducer = producersWith({ 'retry.backoff.ms': 1, 'reconnect.backoff.ms': 1 });
   const mock = {
     producer(properties) {
       const brokers = k.rd_kafka_mock_cluster_bootstraps(mock.cluster);
-      return newLedger({ 'bootstrap.servers': brokers, 'transactional.id': ID, ...properties });
+      return newProducer({ 'bootstrap.servers': brokers, 'transactional.id': ID, ...properties });
     },
     async readyProducer(properties) {
       const producer = mock.producer(properties);
@@ -44,7 +44,7 @@ function useTransactionalCluster(level) {
     requests: (api) => mock.native.requestCount(-1, k[`RD_KAFKAP_${api}`]),
   };
   beforeEach(() => {
-    mock.cluster = k.rd_kafka_handle_mock_cluster(newLedger({ 'test.mock.num.brokers': 3 }).rk);
+    mock.cluster = newProducer({ 'test.mock.num.brokers': 3 }).cluster;
     mock.native = mock.cluster.native;
     mock.native.setTransactionVersion(level);
     k.rd_kafka_mock_topic_create(mock.cluster, TOPIC, PARTITIONS.length, 3);

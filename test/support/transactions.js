@@ -1,5 +1,5 @@
 const k = require('rdkafka-shim');
-const { WAIT_MS } = require('./ledger');
+const { CLUSTER_WAIT_MS } = require('./producer');
 
 /** The two protocols, with the cluster's `transaction.version` for each. */
 const PROTOCOLS = [
@@ -21,17 +21,17 @@ function verdict(error) {
 
 const awaited =
   (call) =>
-  async ({ rk }, timeout = WAIT_MS) =>
+  async ({ rk }, timeout = CLUSTER_WAIT_MS) =>
     verdict(await call(rk, timeout));
 
-// These take a ledger, and give a verdict.
+// These take a producer, and give a verdict.
 const init = awaited(k.rd_kafka_init_transactions_async);
 const commit = awaited(k.rd_kafka_commit_transaction_async);
 const abort = awaited(k.rd_kafka_abort_transaction_async);
 const begin = ({ rk }) => verdict(k.rd_kafka_begin_transaction(rk));
 
 /** Sends a group's offset in partition 0 of a topic. `group` is its id or its metadata. */
-async function sendOffset({ rk }, group, topic, offset, timeout = WAIT_MS) {
+async function sendOffset({ rk }, group, topic, offset, timeout = CLUSTER_WAIT_MS) {
   const offsets = k.rd_kafka_topic_partition_list_new(1);
   k.rd_kafka_topic_partition_list_add(offsets, topic, 0).offset = offset;
   const member = typeof group === 'string' ? k.rd_kafka_consumer_group_metadata_new(group) : group;
@@ -41,7 +41,7 @@ async function sendOffset({ rk }, group, topic, offset, timeout = WAIT_MS) {
 /** Begins a transaction and produces the values, the first to partition 0, the next to 1, ... */
 function beginWith(producer, topic, ...values) {
   expect(begin(producer)).toBe('ok');
-  values.forEach((value, partition) => producer.send(topic, value, { partition }));
+  values.forEach((value, partition) => producer.sendTo(topic, value, { partition }));
 }
 
 module.exports = { abort, begin, beginWith, commit, init, PROTOCOLS, sendOffset, verdict };

@@ -1,15 +1,14 @@
 // The calls' order, their waiting, and how they meet callbacks and awaited sends.
 const k = require('rdkafka-shim');
+const { outcomes } = require('../support/audit');
 const { confWith } = require('../support/conf');
-const { useLedgers } = require('../support/ledger');
 const { ID, TOPIC, useTransactionalCluster } = require('../support/mock-transactions');
-const { blockUntil } = require('../support/producer');
+const { blockUntil, makeProducer } = require('../support/producer');
 const calls = require('../support/transactions');
 
 const { abort, begin, beginWith, commit, init, sendOffset, verdict } = calls;
 
 const mock = useTransactionalCluster(2);
-const newLedger = useLedgers();
 const offsetCall = (producer) => sendOffset(producer, 'group', TOPIC, 1);
 const CALLS = [init, begin, offsetCall, commit, abort];
 const handles = [];
@@ -48,7 +47,7 @@ function attachTo({ rk }) {
 
 describe('order', () => {
   test('without a transactional.id each call is _NOT_CONFIGURED', async () => {
-    const producer = newLedger();
+    const producer = makeProducer();
     for (const call of CALLS) expect(await call(producer)).toBe('_NOT_CONFIGURED');
   });
 
@@ -127,7 +126,7 @@ describe('order', () => {
       expect(await aborted).toBe('ok');
       expect(begin(other)).toBe('ok');
       k.rd_kafka_poll(producer.rk, 0);
-      producer.send(TOPIC, 'later');
+      producer.sendTo(TOPIC, 'later');
 
       expect([await commit(producer), mock.committed()]).toEqual(['_STATE', []]);
       expect([await commit(other), mock.committed()]).toEqual(['ok', ['later']]);
@@ -177,7 +176,7 @@ describe('waiting', () => {
     k.rd_kafka_mock_broker_set_down(mock.cluster, -1);
     const producer = mock.producer();
     const waiting = init(producer);
-    producer.destroy();
+    k.rd_kafka_destroy(producer.rk);
 
     expect(await waiting).toBe('_DESTROY');
   });
@@ -189,7 +188,7 @@ describe('waiting', () => {
     });
     beginWith(producer, TOPIC, 'a');
     expect(await commit(producer)).toBe('ok');
-    expect(producer.outcomes()).toEqual({ NO_ERROR: 1 });
+    expect(outcomes(producer)).toEqual({ NO_ERROR: 1 });
     beginWith(producer, TOPIC, 'b');
     expect(await abort(producer)).toBe('ok');
 
@@ -356,7 +355,7 @@ describe('offsets', () => {
     expect(await sendOffset(producer, 'group', TOPIC, k.RD_KAFKA_OFFSET_INVALID)).toBe('ok');
     expect(await commit(producer)).toBe('ok');
     expect(mock.requests('TxnOffsetCommit')).toBe(0);
-    expect(producer.logs.join()).toContain('no valid offset');
+    expect(producer.logs.map(({ text }) => text).join()).toContain('no valid offset');
   });
 
   test('a plain object is a list, whose invalid offsets are skipped', () => {

@@ -22,13 +22,13 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     beginWith(producer, TOPIC, 'a', 'b', 'c');
     expect(await sendOffset(producer, 'one', TOPIC, 10)).toBe('ok');
     expect(await sendOffset(producer, 'two', TOPIC, 20)).toBe('ok');
-    await producer.flush();
+    await producer.flushAsync();
     expect([mock.committed(), offsetOf('one')]).toEqual([[], -1]);
     expect(await commit(producer)).toBe('ok');
 
     beginWith(producer, TOPIC, 'd', 'e', 'f');
     expect(await sendOffset(producer, 'one', TOPIC, 11)).toBe('ok');
-    await producer.flush();
+    await producer.flushAsync();
     expect(await abort(producer)).toBe('ok');
 
     expect(mock.committed()).toEqual(['a', 'b', 'c']);
@@ -57,13 +57,13 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
   ])('a record that fails with %s forces an abort', async (error, how) => {
     const producer = await mock.readyProducer();
     beginWith(producer, TOPIC, 'a', 'b');
-    await producer.flush();
+    await producer.flushAsync();
     mock[how]('Produce', error);
-    producer.send(TOPIC, 'failed', { partition: 0 });
+    producer.sendTo(TOPIC, 'failed', { partition: 0 });
 
     expect(await commit(producer)).toBe(`${error} abortable`);
     expect(begin(producer)).toBe('_STATE abortable');
-    expect(() => producer.send(TOPIC, 'refused')).toThrow('_STATE');
+    expect(() => producer.sendTo(TOPIC, 'refused')).toThrow('_STATE');
     await expectRecovery(producer);
   });
 
@@ -74,7 +74,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     k.rd_kafka_mock_partition_set_leader(mock.cluster, 'leaderless', 0, -1);
     k.rd_kafka_topic_new(producer.rk, 'leaderless', hurried);
     beginWith(producer, TOPIC, 'a');
-    producer.send('leaderless', 'late', { partition: 0 });
+    producer.sendTo('leaderless', 'late', { partition: 0 });
 
     expect(await commit(producer)).toBe('_MSG_TIMED_OUT abortable');
     await expectRecovery(producer);
@@ -84,7 +84,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     const producer = await mock.readyProducer();
     expect(begin(producer)).toBe('ok');
     k.rd_kafka_mock_broker_set_down(mock.cluster, -1);
-    producer.send(TOPIC, 'nowhere', { partition: 9 });
+    producer.sendTo(TOPIC, 'nowhere', { partition: 9 });
     k.rd_kafka_mock_broker_set_up(mock.cluster, -1);
 
     expect(await commit(producer)).toBe('_UNKNOWN_PARTITION abortable');
@@ -99,7 +99,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
       beginWith(producer, TOPIC, 'a', 'b');
       expect(await commit(producer)).toBe('ok');
       beginWith(producer, TOPIC, 'aborted');
-      await producer.flush();
+      await producer.flushAsync();
       expect(await abort(producer)).toBe('ok');
 
       expect(mock.committed()).toEqual(['a', 'b']);
@@ -109,14 +109,14 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
   test('a commit of unknown outcome says so, and allows nothing but itself', async () => {
     const producer = await mock.readyProducer();
     beginWith(producer, TOPIC, 'a', 'b');
-    await producer.flush();
+    await producer.flushAsync();
     mock.failAfterEffect('EndTxn', '_TRANSPORT');
     mock.refuse('EndTxn', ...Array(1000).fill('UNKNOWN'));
 
     expect(await commit(producer, 10)).toBe('_TIMED_OUT retriable');
     await waitUntil('the commit has been sent', () => mock.requests('EndTxn') > 0);
     expect([await abort(producer), begin(producer)]).toEqual(['_STATE', '_STATE']);
-    expect(() => producer.send(TOPIC, 'refused')).toThrow('_STATE');
+    expect(() => producer.sendTo(TOPIC, 'refused')).toThrow('_STATE');
 
     k.rd_kafka_mock_clear_request_errors(mock.cluster, k.RD_KAFKAP_EndTxn);
     expect(await commit(producer)).toBe('ok');
@@ -166,7 +166,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
   ])('a commit follows a coordinator that %s', async (_, fault) => {
     const producer = await mock.readyProducer();
     beginWith(producer, TOPIC, 'a', 'b', 'c');
-    await producer.flush();
+    await producer.flushAsync();
     k.rd_kafka_mock_coordinator_set(mock.cluster, 'transaction', ID, 2);
     fault();
 
@@ -177,12 +177,12 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
   test.each([
     ['commits', commit],
     ['aborts', abort],
-    ['produces', (first) => (first.send(TOPIC, 'zombie', { partition: 0 }), commit(first))],
+    ['produces', (first) => (first.sendTo(TOPIC, 'zombie', { partition: 0 }), commit(first))],
     ['sends offsets', (first) => sendOffset(first, 'group', TOPIC, 1)],
   ])('a second producer settles and fences the first, which then %s', async (_, act) => {
     const first = await mock.readyProducer();
     beginWith(first, TOPIC, 'first');
-    await first.flush();
+    await first.flushAsync();
     const second = await mock.readyProducer();
 
     expect(await act(first)).toBe('_FENCED fatal');
@@ -260,7 +260,7 @@ describe('on Kafka 2.1', () => {
     const producer = await mock.readyProducer();
     mock.refuse('Produce', 'INVALID_RECORD');
     beginWith(producer, TOPIC, 'a');
-    await producer.flush();
+    await producer.flushAsync();
 
     expect(await abort(producer)).toBe('_UNSUPPORTED_FEATURE fatal');
     expect(mock.committed()).toEqual([]);

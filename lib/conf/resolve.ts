@@ -4,6 +4,7 @@ import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
 import { confs, type rd_kafka_conf_t } from '../api/conf/conf';
 import { type rd_kafka_topic_conf_t, topicConfs } from '../api/conf/topic-conf';
 import { PACKAGE_VERSION } from '../base/version';
+import { eventNotes } from './event-notes';
 import { applySasl, securityNotes } from './resolve-security';
 import type { GlobalSettings, TopicSettings } from './scope';
 import { type Certificates, ConfState, TopicConfState } from './state';
@@ -172,6 +173,7 @@ export function resolveConf(
     ...defaultTopic.values.notes(),
     ...discardNotes(state),
     ...capRetryBackoff(settings),
+    ...eventNotes(settings, state),
     ...securityNotes(settings, state),
   ];
   return Object.freeze({

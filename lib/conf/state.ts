@@ -1,7 +1,7 @@
 import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
 import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from './access';
 import { GLOBAL_SCOPE, TOPIC_SCOPE } from './scope';
-import { unknownName } from './unknown-name';
+import { isRefusedName, unknownName } from './unknown-name';
 import { Values } from './values';
 
 /** What an `rd_kafka_topic_conf_t` holds. */
@@ -53,6 +53,7 @@ export class ConfState {
   set(name: string, text: string | null): Failure | undefined {
     const property = GLOBAL_SCOPE.find(name);
     if (property) return invalid(this.values.set(property, text));
+    if (isRefusedName(name)) return invalid(unknownName(name));
     const topic = this.defaultTopic ?? new TopicConfState();
     const failure = topic.set(name, text);
     if (!failure) this.defaultTopic = topic;

@@ -33,6 +33,11 @@ const JAVA_PROPERTIES = new Map(
   }),
 );
 
+/** Whether librdkafka, though it lacks this property, calls it invalid and not unknown. */
+export function isRefusedName(name: string): boolean {
+  return ['sasl.jaas.config', 'ssl.truststore.location'].includes(name);
+}
+
 /** Explains a name that a conf does not take. */
 export function unknownName(name: string): string {
   const advice = JAVA_PROPERTIES.get(name);

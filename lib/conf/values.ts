@@ -41,6 +41,8 @@ export class Values {
   set(property: NamedProperty, text: string | null): string | undefined {
     const parsed = parseValue(property, text ?? '', this.#set.get(property.name) ?? '');
     if ('error' in parsed) return refusal(property, '') ?? parsed.error;
+    // An empty value, as a template leaves it, asks for nothing that could be refused.
+    if (parsed.value === '' && refusal(property, '')) return undefined;
     const error = refusal(property, parsed.value) ?? missingFeature(property, parsed.value);
     if (error === undefined) this.#set.set(property.name, parsed.value);
     return error;

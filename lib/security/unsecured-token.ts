@@ -18,9 +18,9 @@ export function unsecuredTokens(config: string): () => Token {
   const values = new Map<string, string>();
   const extensions: Extension[] = [];
   for (const word of config.split(/\s+/).filter(Boolean)) {
-    const [, name = '', value = ''] = /^([^=]+)=(.+)$/.exec(word) ?? [];
+    const [, name = '', value = ''] = /^([^=]+)=(.*)$/.exec(word) ?? [];
     if (name.startsWith(EXTENSION)) extensions.push([name.slice(EXTENSION.length), value]);
-    else if (NAMES.includes(name) && !values.has(name)) values.set(name, value);
+    else if (NAMES.includes(name) && value !== '' && !values.has(name)) values.set(name, value);
     else throw refusal(`takes name=value, once each, for ${NAMES.join(', ')} and extension_NAME`);
   }
   checkExtensions(extensions);

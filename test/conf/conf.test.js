@@ -57,7 +57,7 @@ test.each([
   ['queuing.strategy', 'lifo', INVALID, /order/],
   ['Linger.ms', '1', UNKNOWN, /"Linger\.ms"; did you mean "linger\.ms"/],
   ['__proto__', '1', UNKNOWN, /"__proto__"/],
-  ['sasl.jaas.config', 'x', UNKNOWN, /sasl\.username/],
+  ['sasl.jaas.config', 'x', INVALID, /sasl\.username/],
 ])('%s=%s is explained', (name, value, result, text) => {
   expect(attempt(name, value)).toEqual([result, expect.stringMatching(text)]);
 });

@@ -1,6 +1,7 @@
 const k = require('rdkafka-shim');
 const { resolveConf, resolveTopicConf } = require('../../dist/conf/resolve');
 const { confWith, topicConfWith } = require('../support/conf');
+const { makeProducer } = require('../support/producer');
 
 const IDEMPOTENT = { 'enable.idempotence': true };
 const TRANSACTIONAL = { 'transactional.id': 't' };
@@ -71,4 +72,26 @@ test('properties without effect and discarded ones are noted', () => {
   ]);
   k.rd_kafka_conf_set_default_topic_conf(conf, topicConfWith());
   expect(resolveConf(conf).notes[1]).toMatch(/acks.*discarded/);
+});
+
+test.each([
+  ['DR', 'dr_msg_cb'],
+  ['DR', 'dr_cb'],
+  ['LOG', 'log_cb'],
+  ['ERROR', 'error_cb'],
+  ['STATS', 'stats_cb'],
+  ['OAUTHBEARER_TOKEN_REFRESH', 'oauthbearer_token_refresh_cb'],
+])('EVENT_%s beside %s is warned of', (event, callback) => {
+  const { rk, logs } = makeProducer(
+    {},
+    {
+      configure(conf) {
+        if (callback !== 'log_cb') k[`rd_kafka_conf_set_${callback}`](conf, () => {});
+        k.rd_kafka_conf_set_events(conf, k[`RD_KAFKA_EVENT_${event}`]);
+      },
+    },
+  );
+  k.rd_kafka_destroy(rk);
+  const text = `RD_KAFKA_EVENT_${event} gives no events, because ${callback} is set`;
+  expect(logs).toContainEqual({ level: 4, fac: 'CONFWARN', text });
 });

@@ -242,6 +242,42 @@ module.exports = {
     );
   },
 
+  'names from Java, and empty values of what is not offered'({ k, see, conf }) {
+    for (const name of ['sasl.jaas.config', 'ssl.truststore.location', 'ssl.truststore.password']) {
+      see(name, k.rd_kafka_conf_set(conf(), name, 'x', {}));
+      see(`topic ${name}`, k.rd_kafka_topic_conf_set(k.rd_kafka_topic_conf_new(), name, 'x', {}));
+    }
+    for (const name of ['plugin.library.paths', 'topic.blacklist', 'ssl.providers'])
+      see(name, k.rd_kafka_conf_set(conf(), name, '', {}));
+  },
+
+  'when a setting is checked'({ k, seeDifference, conf }) {
+    const isAccepted = (properties) => {
+      const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf(properties), {});
+      if (rk !== null) k.rd_kafka_destroy(rk);
+      return rk !== null;
+    };
+    const unused = [
+      { 'partition.assignment.strategy': 'none' },
+      { 'https.ca.location': '/no/such' },
+    ];
+    seeDifference('Settings that are not in use', unused.map(isAccepted), {
+      ours: [true, true],
+      librdkafka: [false, false],
+    });
+    const unsigned = (config) => ({
+      'security.protocol': 'sasl_plaintext',
+      'sasl.mechanism': 'OAUTHBEARER',
+      'enable.sasl.oauthbearer.unsecure.jwt': true,
+      'sasl.oauthbearer.config': config,
+    });
+    const configs = ['principal=a extension_a=', 'principal=', 'principal=a lifeSeconds=x'];
+    seeDifference('Bad tokens', configs.map(unsigned).map(isAccepted), {
+      ours: [true, false, false],
+      librdkafka: [true, true, true],
+    });
+  },
+
   'conflicts fail rd_kafka_new'({ k, see, conf, lastFailure }) {
     const idempotent = { 'enable.idempotence': true };
     const transactional = { 'transactional.id': 'id' };

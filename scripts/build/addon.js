@@ -1,4 +1,4 @@
-// Builds the addon with node-gyp, doing no more than what changed.
+// Builds the addon with node-gyp or cmake-js, doing no more than what changed.
 const { existsSync, readFileSync, writeFileSync } = require('node:fs');
 const path = require('node:path');
 const { isOnPath, runTool } = require('./commands');
@@ -34,4 +34,18 @@ function buildAddon(nodeGyp) {
   });
 }
 
-module.exports = { buildAddon, nodePrefix };
+/**
+ * @param {string} folder
+ * @param {string[]} [options] For cmake-js.
+ */
+function buildAddonWithCmake(folder, options = []) {
+  const args = ['--out', folder, '--log-level', 'warn', ...options];
+  // Configuring each time picks up new source files.
+  for (const command of ['configure', 'build']) {
+    runTool('cmake-js/bin/cmake-js', [command, ...args], {
+      npm_config_nodedir: nodePrefix() ?? process.env.npm_config_nodedir,
+    });
+  }
+}
+
+module.exports = { buildAddon, buildAddonWithCmake, nodePrefix };

@@ -5,6 +5,7 @@ const { join } = require('node:path');
 const k = require('rdkafka-shim');
 const { topicConfWith } = require('../support/conf');
 const { makeProducer } = require('../support/producer');
+const { preloading } = require('../support/sanitizer');
 
 const BAD_BROKER = 'nonsense://host';
 
@@ -52,7 +53,7 @@ const SYSLOG_TO_STDOUT = `
     writeFileSync(source, SYSLOG_TO_STDOUT);
     execFileSync('cc', ['-shared', '-fPIC', source, '-o', library]);
     const script = `k.rd_kafka_log_syslog(null, 4, 'FAC', '100%s %n')`;
-    expect(runNode(script, { LD_PRELOAD: library }).stdout).toBe('<4>FAC: : 100%s %n');
+    expect(runNode(script, preloading(library)).stdout).toBe('<4>FAC: : 100%s %n');
   } finally {
     rmSync(folder, { recursive: true });
   }

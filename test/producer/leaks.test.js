@@ -1,6 +1,7 @@
 const k = require('rdkafka-shim');
 const { runProcess } = require('../support/elsewhere');
 const { blockUntil, makeProducer } = require('../support/producer');
+const { unlessSanitized } = require('../support/sanitizer');
 
 const RUN_MS = 240_000;
 jest.setTimeout(RUN_MS + 10_000);
@@ -11,7 +12,8 @@ async function resultOf(main) {
   return JSON.parse(stdout);
 }
 
-const onLinux = process.platform === 'linux' ? test : test.skip;
+const boundsMemory = unlessSanitized('ASan keeps freed memory resident');
+const onLinux = process.platform === 'linux' ? boundsMemory : test.skip;
 
 onLinux('2,000 producers leave no descriptor, thread or memory behind', async () => {
   const [before, after] = await resultOf(async () => {
@@ -103,7 +105,7 @@ test('opaques and payloads are collected however their message ends', async () =
   expect(kept).toEqual({ watched: 56, kept: [] });
 });
 
-test('a blocking loop that never lets the event loop run stays flat', async () => {
+boundsMemory('a blocking loop that never lets the event loop run stays flat', async () => {
   const growth = await resultOf(() => {
     const configure = (conf) => k.rd_kafka_conf_set_dr_msg_cb(conf, (_, m) => m.payload);
     const p = makeProducer({ 'queue.buffering.max.messages': 500 }, { configure });

@@ -7,6 +7,7 @@ const { join } = require('node:path');
 const k = require('rdkafka-shim');
 const { runProcess } = require('../support/elsewhere');
 const { makeProducer } = require('../support/producer');
+const { preloading } = require('../support/sanitizer');
 
 const SLOW_LOCKS = `
   #define _GNU_SOURCE
@@ -39,7 +40,7 @@ onLinux('the event loop lives from the settling of a send until its report', asy
   };
   try {
     execFileSync('cc', ['-shared', '-fPIC', '-xc', '-', '-o', library], { input: SLOW_LOCKS });
-    const result = await runProcess(main, null, undefined, { LD_PRELOAD: library });
+    const result = await runProcess(main, null, undefined, preloading(library));
     expect(result).toEqual({ status: 0, stdout: '{ isDone: true }\n', stderr: '' });
   } finally {
     rmSync(folder, { recursive: true });

@@ -80,6 +80,13 @@ test.each(Object.keys(SERVERS))('%s names a wrong password, and takes a new one'
   for (const secret of [wrong, PASSWORD]) expect(disclosures(producer)).not.toContain(secret);
 });
 
+test('PLAIN takes a success that carries data', async () => {
+  const begin = () => () => ({ reply: 'welcome' });
+  const { producer } = await connect('PLAIN', {}, { begin });
+  expect(await producer.deliver(TOPIC)).toBe(0);
+  expect(producer.errors).toEqual([]);
+});
+
 test('a refused login is not repeated before its backoff', async () => {
   const { gateway, producer } = await connect('PLAIN', {
     'sasl.password': 'wrong',

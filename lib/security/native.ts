@@ -5,6 +5,8 @@ import { addon } from '../binding/addon';
 /** PEM text for the TLS context. An empty text means none. */
 export interface TlsOptions {
   readonly authorities: string;
+  /** The CAs in OpenSSL's default file and folder are trusted too. */
+  readonly opensslStore: boolean;
   readonly revocations: string;
   /** The client's certificate first. */
   readonly chain: string;

@@ -1,6 +1,6 @@
 import type { GlobalSettings } from '../conf/scope';
 import { Refusal } from './refusal';
-import { namedAuthorities } from './tls-options';
+import { namedTrust } from './tls-options';
 import { checkExtensions, type Extension } from './token';
 
 /** All that a token request needs. It holds the secret in clear. */
@@ -41,6 +41,12 @@ function parseExtensions(text: string): Extension[] {
   return extensions;
 }
 
+// OpenSSL's store cannot be listed, so `probe` alone leaves the choice to `node:https`.
+function endpointAuthorities(settings: GlobalSettings): string {
+  const { authorities, opensslStore } = namedTrust(settings, 'https');
+  return opensslStore && settings['https.ca.pem'] === '' ? '' : authorities;
+}
+
 /** Checks the settings of `sasl.oauthbearer.method=oidc`. Throws a `Refusal`. */
 export function readOidcOptions(settings: GlobalSettings): OidcOptions {
   const required = [
@@ -60,7 +66,7 @@ export function readOidcOptions(settings: GlobalSettings): OidcOptions {
     scope: settings['sasl.oauthbearer.scope'].trimEnd(),
     subjectClaim: settings['sasl.oauthbearer.sub.claim.name'].trimEnd(),
     extensions: parseExtensions(settings['sasl.oauthbearer.extensions']),
-    authorities: namedAuthorities(settings, 'https'),
+    authorities: endpointAuthorities(settings),
     timeoutMs: Math.min(settings['socket.connection.setup.timeout.ms'], TIMEOUT_MS_MAX),
   };
 }

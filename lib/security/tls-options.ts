@@ -1,31 +1,36 @@
 // Gathers what the TLS context needs from the many places that a conf can name.
-import { rootCertificates } from 'node:tls';
 import type { ResolvedConf } from '../conf/resolve';
 import type { GlobalSettings } from '../conf/scope';
 import { readAuthoritiesAt, readFileOf } from './files';
 import type { TlsOptions } from './native';
+import { nodeTrust, type Trust } from './node-trust';
 import { readCertificates, readKey, readPkcs12, readRevocations } from './pem';
-import { orRefusal, Refusal } from './refusal';
+import { Refusal } from './refusal';
 
 type Found = [source: string, pem: string];
 
-function nodeRoots(): string {
-  const extraFile = process.env.NODE_EXTRA_CA_CERTS;
-  let extra = '';
-  // Node has warned of a file that it cannot read, and goes on without it.
-  if (extraFile) orRefusal(() => (extra = readAuthoritiesAt('NODE_EXTRA_CA_CERTS', extraFile)));
-  return `${rootCertificates.join('\n')}\n${extra}`;
-}
+const NO_TRUST: Trust = { authorities: '', opensslStore: false };
 
-/** The CA certificates that `<prefix>.ca.*` name. Empty if they name none. */
-export function namedAuthorities(settings: GlobalSettings, prefix: 'ssl' | 'https'): string {
+/** The CAs that `<prefix>.ca.*` name, if any. */
+export function namedTrust(settings: GlobalSettings, prefix: 'ssl' | 'https'): Trust {
   const location = settings[`${prefix}.ca.location`];
   const pem = settings[`${prefix}.ca.pem`];
-  const fromLocation =
+  const { authorities, opensslStore } =
     location.trim() === 'probe'
-      ? nodeRoots()
-      : location && readAuthoritiesAt(`${prefix}.ca.location`, location);
-  return fromLocation + (pem && readCertificates(`\`${prefix}.ca.pem\``, Buffer.from(pem)));
+      ? nodeTrust()
+      : {
+          ...NO_TRUST,
+          authorities: location && readAuthoritiesAt(`${prefix}.ca.location`, location),
+        };
+  const inline = pem && readCertificates(`\`${prefix}.ca.pem\``, Buffer.from(pem));
+  return { authorities: authorities + inline, opensslStore };
+}
+
+function trust({ settings, certificates }: ResolvedConf, isVerifying: boolean): Trust {
+  const named = namedTrust(settings, 'ssl');
+  const authorities = named.authorities + (certificates.ssl_ca ?? '');
+  // Parsing Node's roots takes a while, so it is spared where nothing would look at them.
+  return authorities === '' && isVerifying ? nodeTrust() : { ...named, authorities };
 }
 
 function fromProperties(
@@ -70,14 +75,11 @@ function identity({ settings, certificates }: ResolvedConf): Pick<TlsOptions, 'c
 
 /** Reads the files that a conf names. Throws a `Refusal`. */
 export function loadTlsOptions(conf: ResolvedConf): TlsOptions {
-  const { settings, certificates, callbacks } = conf;
+  const { settings, callbacks } = conf;
   const deferVerdict = Boolean(callbacks['ssl.certificate.verify_cb']);
-  // Parsing Node's roots takes a while, so it is spared where nothing would look at them.
-  const needsRoots = deferVerdict || settings['enable.ssl.certificate.verification'];
-  const named = namedAuthorities(settings, 'ssl') + (certificates.ssl_ca ?? '');
   const crl = settings['ssl.crl.location'];
   return {
-    authorities: named || (needsRoots ? nodeRoots() : ''),
+    ...trust(conf, deferVerdict || settings['enable.ssl.certificate.verification']),
     revocations: crl && readRevocations('`ssl.crl.location`', readFileOf('ssl.crl.location', crl)),
     ...identity(conf),
     deferVerdict,

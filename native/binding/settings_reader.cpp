@@ -80,6 +80,7 @@ void read_cluster_settings(const Properties& in, Settings& out) {
 TlsOptions read_tls_options(const Properties& in, const Properties& loaded) {
   TlsOptions out;
   out.authorities = loaded.text("authorities");
+  out.openssl_store = loaded.truth("opensslStore");
   out.revocations = loaded.text("revocations");
   out.chain = loaded.text("chain");
   out.key = loaded.text("key");

@@ -57,6 +57,9 @@ TlsContext::TlsContext(const TlsOptions& options)
 
 void TlsContext::trust(const TlsOptions& options) {
   X509_STORE* store = SSL_CTX_get_cert_store(context_.get());
+  TlsError::check(!options.openssl_store || X509_STORE_set_default_paths(store) == 1,
+                  "OpenSSL's CA store cannot be opened");
+  ERR_clear_error();
   if (!options.authorities.empty()) {
     const char* what = "A CA certificate cannot be read";
     for (const auto& authority : read_certificates(options.authorities, what))

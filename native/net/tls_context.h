@@ -17,6 +17,7 @@ struct TlsOptions {
   std::string ciphers;
   std::string curves;
   std::string signature_algorithms;
+  bool openssl_store = false;  // Also trust the CAs in OpenSSL's default file and folder.
   bool verify_chain = true;
   bool verify_host = true;
   bool defer_verdict = false;  // The handshake only records its checks, for a callback to judge.

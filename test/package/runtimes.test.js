@@ -4,6 +4,7 @@ const { installFromConda } = require('../../out/scripts/conda');
 const { makeCertificates } = require('../support/certificates');
 const { startGateway } = require('../support/gateway');
 const { makeProducer } = require('../support/producer');
+const { trustCases, whoTrusts } = require('../support/trust');
 const { attempt, runApp, scratch } = require('./outside');
 
 const project = scratch('packed');
@@ -32,6 +33,22 @@ test.each([
     const result = await runApp(project, properties, { node: findNode() });
     expect(result).toMatchObject({ offset: 0, node: major });
     expect(stored()).toEqual(['hello '.repeat(100)]);
+  } finally {
+    gateway.close();
+  }
+});
+
+test('a producer trusts the CAs that Node 24 trusts', async () => {
+  const { broker, ca, otherCa } = certificates;
+  const gateway = await startGateway(k.rd_kafka_mock_cluster_bootstraps(makeProducer().cluster), {
+    tls: { cert: broker.cert, key: broker.key },
+  });
+  const cases = trustCases(ca.certificateFile, otherCa.certificateFile);
+  try {
+    for (const [name, isTrusted, , launch] of cases) {
+      const verdicts = await whoTrusts(gateway.address, launch, nodeOf(24));
+      expect([name, verdicts]).toEqual([name, { node: isTrusted, producer: isTrusted }]);
+    }
   } finally {
     gateway.close();
   }

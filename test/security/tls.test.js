@@ -68,13 +68,6 @@ describe('trust', () => {
       { configure: (conf) => setCert(conf, k.RD_KAFKA_CERT_CA, k.RD_KAFKA_CERT_ENC_DER, derCa) },
     ));
 
-  test('comes from NODE_EXTRA_CA_CERTS by default', async () => {
-    const environment = jest.replaceProperty(process, 'env', {
-      NODE_EXTRA_CA_CERTS: pki.ca.certificateFile,
-    });
-    await expectDelivery({}).finally(() => environment.restore());
-  });
-
   test.each([
     [/CA is unknown/, {}, {}],
     [/CA is unknown/, TRUSTING, { serving: pki.stranger }],

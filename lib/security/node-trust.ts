@@ -1,0 +1,53 @@
+// The CAs that `node:tls` trusts when it is given none.
+import * as tls from 'node:tls';
+import { readAuthoritiesAt } from './files';
+import type { TlsOptions } from './native';
+import { orRefusal } from './refusal';
+
+/** The CAs that a TLS context is to trust. */
+export type Trust = Pick<TlsOptions, 'authorities' | 'opensslStore'>;
+
+// From Node 22.15. It knows of `--use-system-ca` and `tls.setDefaultCACertificates`.
+const { getCACertificates } = tls as {
+  getCACertificates?: (type: 'default' | 'extra') => string[];
+};
+
+// Some distributions build Node so.
+function prefersOpensslStore(): boolean {
+  const defaults = process.config.target_defaults as { defines?: unknown[] } | undefined;
+  return defaults?.defines?.includes('NODE_OPENSSL_CERT_STORE') ?? false;
+}
+
+// Node has no call that tells.
+function usesOpensslStore(): boolean {
+  const flags = [...(process.env.NODE_OPTIONS ?? '').split(/\s+/), ...process.execArgv];
+  const last = flags
+    .map((flag) => flag.replaceAll('_', '-').replaceAll('"', ''))
+    .findLast((flag) => /^--(use-bundled|(no-)?use-openssl)-ca$/.test(flag));
+  return last === undefined ? prefersOpensslStore() : last === '--use-openssl-ca';
+}
+
+function extraAuthorities(): string {
+  const file = process.env.NODE_EXTRA_CA_CERTS;
+  let extra = '';
+  // Node has warned of a file that it cannot read, and goes on without it.
+  if (file) orRefusal(() => (extra = readAuthoritiesAt('NODE_EXTRA_CA_CERTS', file)));
+  return extra;
+}
+
+/** What Node trusts now. */
+export function nodeTrust(): Trust {
+  const opensslStore = usesOpensslStore();
+  if (!getCACertificates) {
+    const bundled = opensslStore ? [] : tls.rootCertificates;
+    return { authorities: asPem(bundled) + extraAuthorities(), opensslStore };
+  }
+  const authorities = asPem(getCACertificates('default'));
+  // Beside OpenSSL's store Node lists only the extra CAs, unless the program has replaced them all.
+  const isReplaced = authorities !== asPem(getCACertificates('extra'));
+  return { authorities, opensslStore: opensslStore && !isReplaced };
+}
+
+function asPem(certificates: readonly string[]): string {
+  return certificates.map((certificate) => `${certificate}\n`).join('');
+}

@@ -47,6 +47,7 @@ const SOFTWARE_LABEL_LENGTH_MAX = 255;
 const IDEMPOTENT_IN_FLIGHT_MAX = 5;
 // Azure's load balancers silently drop a connection after four idle minutes.
 const AZURE_IDLE_MS = 230_000;
+const AZURE_HOST = /azure|\.servicebus\.(windows\.net|usgovcloudapi\.net|chinacloudapi\.cn)\b/i;
 const STICKY_LINGER_MS_MAX = 900_000;
 const LOG_DEBUG = 7;
 
@@ -95,7 +96,7 @@ function applyDerivedDefaults(settings: GlobalSettings, isSet: IsSet): void {
   }
   const refresh = settings['topic.metadata.refresh.interval.ms'];
   if (!isSet('metadata.max.age.ms') && refresh > 0) settings['metadata.max.age.ms'] = 3 * refresh;
-  if (!isSet('connections.max.idle.ms') && /azure/i.test(settings['metadata.broker.list']))
+  if (!isSet('connections.max.idle.ms') && AZURE_HOST.test(settings['metadata.broker.list']))
     settings['connections.max.idle.ms'] = AZURE_IDLE_MS;
   if (!isSet('allow.auto.create.topics')) settings['allow.auto.create.topics'] = true;
   if (settings.debug !== '') settings.log_level = LOG_DEBUG;

@@ -31,6 +31,12 @@ test.each([
   [{ 'linger.ms': 50 }, { 'sticky.partitioning.linger.ms': 100 }],
   [{ 'topic.metadata.refresh.interval.ms': 1000 }, { 'metadata.max.age.ms': 3000 }],
   [{ 'retry.backoff.ms': 5000 }, { 'retry.backoff.ms': 1000 }],
+  ...[
+    'x.servicebus.windows.net:9093',
+    'a.example,X.ServiceBus.UsGovCloudApi.Net',
+    'x.azure.example',
+  ].map((brokers) => [{ 'bootstrap.servers': brokers }, { 'connections.max.idle.ms': 230_000 }]),
+  [{ 'bootstrap.servers': 'servicebus.example' }, { 'connections.max.idle.ms': 0 }],
   [{ debug: 'msg' }, { log_level: 7 }],
 ])('%j gives %j', (properties, settings) => {
   expect(resolveConf(confWith(properties)).settings).toMatchObject(settings);

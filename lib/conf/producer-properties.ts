@@ -244,7 +244,7 @@ export const CLIENT_PROPERTIES = {
   ),
   'log.connection.close': bool(
     true,
-    'Log, and give to the error callback, that a broker has closed a connection.',
+    'Log, and give to the error callback, that a broker has closed a connection that was in use.',
   ),
   'statistics.interval.ms': integer(
     0,

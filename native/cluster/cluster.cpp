@@ -53,10 +53,12 @@ void Cluster::update(const std::vector<BrokerEndpoint>& brokers) {
   }
 }
 
-void Cluster::rebootstrap() {
-  if (!context_.settings.rebootstrap || current_ids_.empty()) return;
+void Cluster::rebootstrap(Rebootstrap why) {
+  const bool demanded = why == Rebootstrap::Demanded;
+  if (!context_.settings.rebootstrap || (current_ids_.empty() && !demanded)) return;
   context_.debug(Debug::Broker, "REBOOTSTRAP", [] { return "Returning to the bootstrap list"; });
   current_ids_.clear();
+  for (Link* link : links()) demanded && link->broker_id >= 0 ? link->retire() : link->close({});
 }
 
 Link* Cluster::find(int32_t broker_id) {
@@ -82,7 +84,7 @@ std::vector<Link*> Cluster::candidates() const {
   std::vector<Link*> found;
   found.reserve(current_ids_.size());
   for (const int32_t id : current_ids_) found.push_back(brokers_.at(id).get());
-  const bool none_answers = std::ranges::all_of(found, &Link::troubled);
+  const bool none_answers = std::ranges::all_of(found, &Link::unreachable);
   if (found.empty() || (none_answers && context_.settings.rebootstrap)) {
     for (const auto& link : bootstrap_) found.push_back(link.get());
   }
@@ -140,7 +142,7 @@ void Cluster::link_closed(Link& link, ConnectionId connection, const Failure& wh
   for (const auto& listener : on_change) listener(link);
 }
 
-void Cluster::link_stalled(Link& link) {
+void Cluster::link_in_doubt(Link& link) {
   on_trouble();
   for (const auto& listener : on_change) listener(link);
 }

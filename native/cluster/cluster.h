@@ -29,8 +29,10 @@ class Cluster final : public LinkObserver {
   // Takes a Metadata reply's list as the brokers that exist now.
   void update(const std::vector<BrokerEndpoint>& brokers);
 
-  // Asks the bootstrap list again, until it gives a new list of brokers.
-  void rebootstrap();
+  // Closes every connection and asks the bootstrap list again, until it gives a new list of
+  // brokers. If the cluster has demanded that, nothing goes to the old ones meanwhile.
+  enum class Rebootstrap : uint8_t { Unanswered, Demanded };
+  void rebootstrap(Rebootstrap why);
 
   const std::set<int32_t>& current_ids() const { return current_ids_; }
 
@@ -47,7 +49,7 @@ class Cluster final : public LinkObserver {
   ConnectionId link_connecting(Link& link) override;
   void link_closed(Link& link, ConnectionId connection, const Failure& why) override;
   void link_ready(Link& link) override;
-  void link_stalled(Link& link) override;
+  void link_in_doubt(Link& link) override;
 
  private:
   struct Complaint {

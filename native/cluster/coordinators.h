@@ -37,7 +37,7 @@ class Coordinators {
           finish(Message::kApi, error);
           done(error, reply);
         },
-        version_max);
+        version_max, context_.settings.transaction_timeout_ms * kMillisecond);
   }
 
  private:

@@ -7,6 +7,8 @@ namespace {
 
 constexpr bool kRefresh = true;
 
+// Whatever either the Java client or librdkafka retries is retried, since other makes of broker
+// choose their codes to suit those two.
 // clang-format off
 constexpr auto kPolicies = std::to_array<ErrorPolicy>({
     {Code::NoError,                            Action::Done,        Persisted::Yes},
@@ -24,6 +26,11 @@ constexpr auto kPolicies = std::to_array<ErrorPolicy>({
     {Code::ConcurrentTransactions,             Action::Retry,       Persisted::No},
     {Code::UnknownLeaderEpoch,                 Action::Retry,       Persisted::No},
     {Code::ThrottlingQuotaExceeded,            Action::Retry,       Persisted::No},
+    {Code::NotController,                      Action::Retry,       Persisted::No},
+    {Code::OffsetNotAvailable,                 Action::Retry,       Persisted::No},
+    {Code::UnstableOffsetCommit,               Action::Retry,       Persisted::No},
+    {Code::FetchSessionIdNotFound,             Action::Retry,       Persisted::No},
+    {Code::InvalidFetchSessionEpoch,           Action::Retry,       Persisted::No},
     {Code::KafkaStorageError,                  Action::Retry,       Persisted::No, kRefresh},
     {Code::NetworkException,                   Action::Retry,       Persisted::No, kRefresh},
 
@@ -33,8 +40,15 @@ constexpr auto kPolicies = std::to_array<ErrorPolicy>({
     {Code::ReplicaNotAvailable,                Action::Reroute,     Persisted::No, kRefresh},
     {Code::FencedLeaderEpoch,                  Action::Reroute,     Persisted::No, kRefresh},
     {Code::UnknownTopicId,                     Action::Reroute,     Persisted::No, kRefresh},
+    {Code::InconsistentTopicId,                Action::Reroute,     Persisted::No, kRefresh},
+    {Code::BrokerNotAvailable,                 Action::Reroute,     Persisted::No, kRefresh},
+    {Code::ListenerNotFound,                   Action::Reroute,     Persisted::No, kRefresh},
+    {Code::PreferredLeaderNotAvailable,        Action::Reroute,     Persisted::No, kRefresh},
+    {Code::EligibleLeadersNotAvailable,        Action::Reroute,     Persisted::No, kRefresh},
+    {Code::ElectionNotNeeded,                  Action::Reroute,     Persisted::No, kRefresh},
 
     {Code::MsgSizeTooLarge,                    Action::Split,       Persisted::No},
+    {Code::RecordListTooLarge,                 Action::Split,       Persisted::No},
 
     {Code::OutOfOrderSequenceNumber,           Action::Resequence,  Persisted::No},
     {Code::UnknownProducerId,                  Action::Resequence,  Persisted::No},
@@ -57,6 +71,11 @@ ErrorPolicy produce_error_policy(Code code) {
     if (policy.code == code) return policy;
   }
   return {code, Action::Fail, Persisted::No};
+}
+
+bool may_follow_append(Code code) {
+  return code == Code::NotLeaderForPartition || code == Code::UnknownTopicOrPart ||
+         code == Code::KafkaStorageError;
 }
 
 }  // namespace shim

@@ -24,4 +24,8 @@ struct ErrorPolicy {
 // What the answer to a Produce request, or its absence, means for a batch.
 ErrorPolicy produce_error_policy(Code code);
 
+// Whether it is a refusal that Kafka also gives after an append, when the leader loses the
+// partition while it awaits its replicas. Beside any other refusal an offset means nothing.
+bool may_follow_append(Code code);
+
 }  // namespace shim

@@ -3,7 +3,10 @@
 namespace shim {
 namespace {
 
+// The least waits. A broker that has lately been slow is given twice the time that it took.
 constexpr Micros kStallAfter = kSecond;
+constexpr Micros kSilentAfter = 5 * kSecond;
+
 constexpr Micros kReconnectPauseMin = 5 * kMillisecond;
 
 std::string in_ms(Micros span) { return std::to_string(span / kMillisecond) + " ms"; }
@@ -53,6 +56,14 @@ bool Link::has_room() const {
          unwritten_.size() < context_.settings.unwritten_requests_max;
 }
 
+// Doubling after a timeout lets a broker that is slow, rather than gone, get its replies through.
+Micros Link::patience_for(const Api& api, Micros lifetime) const {
+  const auto last = last_waits_.find(api.key);
+  const Micros usual = last == last_waits_.end() ? 0 : last->second;
+  return std::min(context_.settings.socket_timeout,
+                  std::max({lifetime / 3 * 2, kStallAfter, 2 * usual}));
+}
+
 std::optional<int16_t> Link::version_for(const Api& api, int16_t version_max) const {
   const auto theirs = versions_.find(api.key);
   if (theirs == versions_.end()) return std::nullopt;
@@ -62,16 +73,23 @@ std::optional<int16_t> Link::version_for(const Api& api, int16_t version_max) co
 }
 
 void Link::demand() {
-  if (state_ == State::Down) connect_timer_.set(std::max(context_.now, next_attempt_at_));
+  if (state_ == State::Down && !retired_)
+    connect_timer_.set(std::max(context_.now, next_attempt_at_));
 }
 
 void Link::move_to(Address address) {
-  if (address == address_) return;
+  if (!std::exchange(retired_, false) && address == address_) return;
   address_ = std::move(address);
   attempts_ = 0;
   next_attempt_at_ = 0;
   close({});
   observer_.link_ready(*this);
+}
+
+void Link::retire() {
+  retired_ = true;
+  connect_timer_.cancel();
+  close({});
 }
 
 void Link::connect() {
@@ -92,12 +110,13 @@ void Link::close(const Failure& why) {
   if (state_ == State::Down) return;
   context_.commands.emplace_back(Disconnect{connection_});
   context_.debug(Debug::Broker, "DOWN",
-                 [&] { return name() + ": Closed" + (why ? ": " + why.text : ""); });
+                 [&] { return name() + ": Closed" + (why.text.empty() ? "" : ": " + why.text); });
   if (state_ != State::Connecting) tally.disconnects++;
   if (why.code == Code::LocalBadMsg) tally.bad_replies++;
   enter(State::Down);
   failing_ = static_cast<bool>(why);
-  stalled_ = sent_without_reply_ = false;
+  lateness_ = Lateness::None;
+  sent_without_reply_ = false;
   throttled_until_ = 0;
   deadline_timer_.cancel();
   throttle_timer_.cancel();
@@ -144,6 +163,12 @@ void Link::send(Frame frame, Request request) {
   tally.sent_at = context_.now;
   context_.commands.emplace_back(Send{connection_, std::move(frame)});
   OpenRequest open{std::move(request), context_.now};
+  // Records must not spend their time behind a more patient request on a dead connection.
+  if (open.messages > 0 && !awaiting_reply_.empty() && awaiting_reply_.front().messages == 0) {
+    OpenRequest& ahead = awaiting_reply_.front();
+    const Micros waited = std::max<Micros>(context_.now - waiting_since(ahead), 0);
+    ahead.timeout = std::min(ahead.timeout, std::max(waited + kStallAfter, open.timeout));
+  }
   if (open.expects_reply) {
     unwritten_.push_back({{.messages = open.messages}, context_.now});
     awaiting_reply_.push_back(std::move(open));
@@ -216,7 +241,7 @@ bool Link::handle_api_versions(int16_t version, Reader& body) {
     context_.settings.sasl ? authenticator_.begin() : become_up();
   } else {
     close({Code::LocalUnsupportedFeature,
-           "The broker speaks no Metadata version that we do; Kafka 2.1 or later is needed"});
+           "The broker speaks no Metadata version that we do; Kafka 0.11 or later is needed"});
   }
   return true;
 }
@@ -229,7 +254,18 @@ void Link::become_up() {
   observer_.link_ready(*this);
 }
 
+// With acks=0, hanging up is how a broker refuses the records that it was just sent.
+bool Link::is_idle() const {
+  return is_up() && requests_open() == 0 &&
+         (!sent_without_reply_ || context_.now >= tally.sent_at + kStallAfter);
+}
+
 void Link::handle_closed(Failure why) {
+  // Brokers and load balancers end idle connections. If it has died, the next attempt will say so.
+  if (why.code == Code::LocalTransport && is_idle()) {
+    close({Code::NoError, why.text + " while idle"});
+    return observer_.link_in_doubt(*this);
+  }
   // A SASL listener answers ApiVersions, and hangs up on whatever else comes first.
   const bool first_request_lost = is_up() && attempts_ > 1 && !awaiting_reply_.empty();
   if (first_request_lost && !context_.settings.sasl && why.code == Code::LocalTransport) {
@@ -275,12 +311,15 @@ void Link::handle_frame(Bytes frame) {
   }
   OpenRequest request = std::move(awaiting_reply_.front());
   awaiting_reply_.pop_front();
+  const Micros round_trip = context_.now - request.sent_at;
+  last_waits_[request.header.api->key] = round_trip;
+  slowest_reply_ = std::max(round_trip, slowest_reply_ / 2);
   note_progress();
-  if (context_.measures()) tally.round_trip.add(context_.now - request.sent_at);
+  if (context_.measures()) tally.round_trip.add(round_trip);
   const Api& api = *request.header.api;
   context_.debug(Debug::Protocol, "RECV", [&] {
     return name() + ": Received " + api.name + " reply, " + std::to_string(frame.size()) +
-           " bytes, after " + in_ms(context_.now - request.sent_at);
+           " bytes, after " + in_ms(round_trip);
   });
   Reader body = open_response(frame, api, request.header.version, correlation_id);
   if (!request.on_reply(Code::NoError, &body)) {
@@ -293,7 +332,7 @@ void Link::handle_frame(Bytes frame) {
 
 void Link::note_progress() {
   progress_at_ = context_.now;
-  stalled_ = false;
+  lateness_ = Lateness::None;
   if (!is_up() || attempts_ == 0) return;
   attempts_ = 0;
   next_attempt_at_ =
@@ -310,6 +349,13 @@ Instant Link::waiting_since(const OpenRequest& request) const {
   return std::max({request.sent_at, progress_at_, throttled_until_});
 }
 
+Micros Link::next_lateness_after() const {
+  if (lateness_ == Lateness::Silent) return kNever / 2;
+  if (state_ == State::Connecting) return kStallAfter;
+  const Micros stall_after = std::max(kStallAfter, 2 * slowest_reply_);
+  return lateness_ == Lateness::None ? stall_after : stall_after + kSilentAfter - kStallAfter;
+}
+
 // The timer may fire early, which is cheaper than moving it for each reply.
 void Link::watch() {
   const Settings& settings = context_.settings;
@@ -317,9 +363,9 @@ void Link::watch() {
   if (!established())
     deadline_timer_.set_no_later_than(attempt_at_ + settings.connection_setup_timeout);
   if (const OpenRequest* request = oldest_request()) {
-    const Micros patience = stalled_ ? request->timeout : std::min(request->timeout, kStallAfter);
+    const Micros patience = std::min(request->timeout, next_lateness_after());
     deadline_timer_.set_no_later_than(waiting_since(*request) + patience);
-  } else if (state_ == State::Connecting && !stalled_) {
+  } else if (state_ == State::Connecting && !stalled()) {
     deadline_timer_.set_no_later_than(attempt_at_ + kStallAfter);
   } else if (is_up() && settings.connection_idle_max > 0) {
     deadline_timer_.set_no_later_than(progress_at_ + settings.connection_idle_max);
@@ -342,11 +388,16 @@ void Link::check_deadlines() {
   const Micros waited = now - (request != nullptr ? waiting_since(*request) : attempt_at_);
   if (request != nullptr && waited >= request->timeout) {
     tally.timeouts++;
+    last_waits_[request->header.api->key] = waited;
     // It may be half written, so nothing else can follow it on this connection.
     return close({Code::LocalTimedOut, std::string(request->header.api->name) +
                                            " request timed out after " + in_ms(waited)});
   }
-  if (waited >= kStallAfter && !std::exchange(stalled_, true)) observer_.link_stalled(*this);
+  if (waited >= next_lateness_after()) {
+    // Accepting a connection costs a broker nothing, so being slow at that is not being busy.
+    lateness_ = stalled() || state_ == State::Connecting ? Lateness::Silent : Lateness::Stalled;
+    observer_.link_in_doubt(*this);
+  }
   watch();
 }
 

@@ -34,8 +34,9 @@ class LinkObserver {
   // It may take a request now, where before it did not.
   virtual void link_ready(Link& link) = 0;
 
-  // A reply is overdue, though it has not timed out.
-  virtual void link_stalled(Link& link) = 0;
+  // Nothing has failed, but the broker may be gone: a reply is overdue, or it has hung up on an
+  // idle connection.
+  virtual void link_in_doubt(Link& link) = 0;
 };
 
 // The conversation with one broker: connecting with backoff, version negotiation, matching replies
@@ -74,18 +75,25 @@ class Link {
   State state() const { return state_; }
   bool is_up() const { return state_ == State::Up; }
   size_t requests_open() const { return awaiting_reply_.size() + unwritten_.size(); }
-  bool stalled() const { return stalled_; }
+  bool stalled() const { return lateness_ != Lateness::None; }
 
   // Those that are not written yet, and those that are written and not answered.
   std::pair<RequestCount, RequestCount> open_requests() const;
 
   // The last attempt or connection ended badly, and none has come up since.
   bool failing() const { return failing_; }
-  bool troubled() const { return failing_ || stalled_; }
+  bool troubled() const { return failing_ || retired_ || stalled(); }
+
+  // More than slow: it fails, or has been quiet for so long that it may have moved.
+  bool unreachable() const { return failing_ || lateness_ == Lateness::Silent; }
   Instant next_attempt_at() const { return next_attempt_at_; }
 
   // Whether a Produce request would go out at once.
   bool has_room() const;
+
+  // How long to await a reply, if the work that needs it expires after `lifetime` and
+  // should get a second try on a new connection.
+  Micros patience_for(const Api& api, Micros lifetime) const;
 
   // The newest version that both sides speak.
   std::optional<int16_t> version_for(const Api& api, int16_t version_max = INT16_MAX) const;
@@ -97,6 +105,9 @@ class Link {
   void demand();
   void move_to(Address address);
 
+  // Closes it, and lets it connect again only after `move_to` has confirmed an address.
+  void retire();
+
   // Fails every open request. Without a code, the close was our choice and is not an error.
   void close(const Failure& why);
 
@@ -104,9 +115,9 @@ class Link {
   void throttle(int32_t throttle_ms);
 
   // Sends a request on a link that is up. `done(failure, response)` runs exactly once: at once if
-  // the broker does not speak the API.
+  // the broker does not speak the API. `lifetime` is as for `patience_for`.
   template <class Message, class Done>
-  void call(Message message, Done done, int16_t version_max = INT16_MAX);
+  void call(Message message, Done done, int16_t version_max = INT16_MAX, Micros lifetime = kNever);
 
   // For a request that is written by hand.
   RequestHeader next_header(const Api& api, int16_t version);
@@ -128,6 +139,8 @@ class Link {
     Instant sent_at = 0;
   };
 
+  enum class Lateness : uint8_t { None, Stalled, Silent };
+
   void enter(State state);
   void connect();
   void negotiate(int16_t version);
@@ -135,7 +148,9 @@ class Link {
   void become_up();
   bool established() const { return is_up() || state_ == State::Reauthenticating; }
   bool is_unsolicited(int32_t correlation_id) const;
+  bool is_idle() const;
   void note_progress();
+  Micros next_lateness_after() const;
   const OpenRequest* oldest_request() const;
   Instant waiting_since(const OpenRequest& request) const;
   void watch();
@@ -148,13 +163,16 @@ class Link {
   ConnectionId connection_ = 0;
 
   bool failing_ = false;
-  bool stalled_ = false;
+  bool retired_ = false;
+  Lateness lateness_ = Lateness::None;
   int64_t attempts_ = 0;  // Since a connection last did useful work.
   Instant attempt_at_ = 0;
   Instant next_attempt_at_ = 0;
   Instant progress_at_ = 0;
   Instant throttled_until_ = 0;
   int32_t throttle_ms_ = 0;
+  Micros slowest_reply_ = 0;              // It halves with each faster one.
+  std::map<int16_t, Micros> last_waits_;  // By API key, whether answered or timed out.
 
   std::map<int16_t, ApiVersionRange> versions_;
   int16_t transaction_version_ = 0;
@@ -186,7 +204,7 @@ Link::OnReply parse_reply(Done done) {
 }
 
 template <class Message, class Done>
-void Link::call(Message message, Done done, int16_t version_max) {
+void Link::call(Message message, Done done, int16_t version_max, Micros lifetime) {
   OnReply on_reply = parse_reply<typename Message::Response>(std::move(done));
   const auto version = version_for(Message::kApi, version_max);
   if (!version) {
@@ -196,7 +214,8 @@ void Link::call(Message message, Done done, int16_t version_max) {
   const RequestHeader header = next_header(Message::kApi, *version);
   Frame frame;
   begin_request(frame.head, header)(message);
-  send(std::move(frame), {header, context_.settings.socket_timeout, true, std::move(on_reply)});
+  send(std::move(frame),
+       {header, patience_for(Message::kApi, lifetime), true, std::move(on_reply)});
 }
 
 }  // namespace shim

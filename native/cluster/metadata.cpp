@@ -48,7 +48,7 @@ void Metadata::request() {
   const Micros patience = context_.settings.rebootstrap_after;
   if (patience > 0 && context_.now >= unanswered_since_ + patience) {
     unanswered_since_ = context_.now;
-    cluster_.rebootstrap();
+    cluster_.rebootstrap(Cluster::Rebootstrap::Unanswered);
   }
   Link* link = cluster_.any_link();
   if (link == nullptr) return;
@@ -73,13 +73,26 @@ void Metadata::request() {
   });
   // Before version 9 a broker could send old epochs during a reassignment.
   const bool epochs_reliable = link->version_for(kMetadata).value_or(0) >= 9;
-  link->call(std::move(message), [this, subjects, epochs_reliable, serial = ++requests_sent_](
-                                     Code failure, MetadataResponse& reply) {
+  auto done = [this, subjects, epochs_reliable, serial = ++requests_sent_](
+                  Code failure, MetadataResponse& reply) {
     // A slow broker's answer must not undo a newer list of brokers.
     if (serial < newest_answered_) reply.brokers.clear();
     if (failure == Code::NoError) newest_answered_ = std::max(newest_answered_, serial);
     handle_reply(subjects, failure, reply, epochs_reliable);
-  });
+  };
+  link->call(std::move(message), std::move(done), kMetadata.version_max, lifetime_of(subjects));
+}
+
+// The shortest message timeout among the topics whose messages can go nowhere without an answer.
+Micros Metadata::lifetime_of(const std::vector<int32_t>& subjects) const {
+  Micros shortest = kNever;
+  for (const int32_t subject : subjects) {
+    if (subject == kBrokerList) continue;
+    const Topic& topic = topics_[subject];
+    if (topic.partition_count == 0 && topic.settings.message_timeout > 0)
+      shortest = std::min(shortest, topic.settings.message_timeout);
+  }
+  return shortest;
 }
 
 void Metadata::ask(Link& link, MetadataRequest message,
@@ -105,7 +118,10 @@ void Metadata::ask(Link& link, MetadataRequest message,
 
 void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
                             MetadataResponse& reply, bool epochs_reliable) {
-  if (reply.error == Code::RebootstrapRequired) cluster_.rebootstrap();
+  if (reply.error == Code::RebootstrapRequired) {
+    cluster_.rebootstrap(Cluster::Rebootstrap::Demanded);
+    refresh_all();
+  }
   std::set<int32_t> unanswered(subjects.begin(), subjects.end());
   if (failure == Code::NoError && reply.error == Code::NoError) {
     cluster_.update(reply.brokers);
@@ -113,7 +129,7 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
       unanswered.erase(kBrokerList);
       unanswered_since_ = kNever;
       updated_at_ = context_.now;
-      cluster_id_ = reply.cluster_id;
+      note_cluster_id(reply.cluster_id);
       controller_id_ = reply.controller_id;
     }
     for (const TopicMetadata& news : reply.topics) {
@@ -124,6 +140,20 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
     context_.signal();
   }
   for (const int32_t subject : unanswered) want(subject);
+}
+
+void Metadata::note_cluster_id(const NullableString& id) {
+  if (id.value_or("").empty() && cluster_id_) return;
+  const std::string before = std::exchange(cluster_id_, id).value_or("");
+  if (before.empty() || before == id) return;
+  context_.log(kLogWarning, "CLUSTERID",
+               "The cluster id has changed from \"" + before + "\" to \"" + id.value_or("") +
+                   "\": messages now go to another cluster");
+  for (const auto& topic : topics_.all()) {
+    for (const auto& partition : topic->partitions) set_leader(*partition, -1, -1);
+  }
+  observer_.cluster_replaced();
+  refresh_all();
 }
 
 void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable) {

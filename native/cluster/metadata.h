@@ -19,6 +19,9 @@ class MetadataObserver {
   // It was deleted and created again: the brokers have forgotten our sequences.
   virtual void topic_replaced(Topic& topic) = 0;
 
+  // The brokers are now those of another cluster.
+  virtual void cluster_replaced() = 0;
+
   // Nothing queued for it can be delivered.
   virtual void topic_rejected(Topic& topic, Code error) = 0;
 };
@@ -57,6 +60,8 @@ class Metadata {
 
   void want(int32_t subject);
   void request();
+  Micros lifetime_of(const std::vector<int32_t>& subjects) const;
+  void note_cluster_id(const NullableString& id);
   void handle_reply(const std::vector<int32_t>& subjects, Code failure, MetadataResponse& reply,
                     bool epochs_reliable);
   void apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable);

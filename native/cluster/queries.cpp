@@ -10,7 +10,7 @@ constexpr int64_t kOffsetMax = (int64_t{1} << 53) - 1;
 
 bool may_pass(Code error) {
   const Action action = produce_error_policy(error).action;
-  return action == Action::Retry || action == Action::Reroute || error == Code::OffsetNotAvailable;
+  return action == Action::Retry || action == Action::Reroute;
 }
 
 }  // namespace

@@ -18,6 +18,12 @@ struct Sequencing {
   bool gap = false;              // A number was used up without being stored.
   Code refusal = Code::NoError;  // The broker would not take the oldest batch's number.
   Instant pipelining_until = 0;  // The leader is known to hold our state until then.
+
+  // For numbering from 0 again within an epoch: see `Sequencer::plan_restart`.
+  int64_t end_offset = 0;     // Past our last acknowledged record; 0 if unknown.
+  int64_t deleted_until = 0;  // What `end_offset` was at the last restart.
+  Instant stray_request_until = 0;
+  bool restart_planned = false;
 };
 
 struct Partition {

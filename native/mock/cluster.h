@@ -41,6 +41,7 @@ struct ClusterOptions {
 struct ClusterSettings {
   size_t batch_bytes_max = 1'048'588;
   bool auto_create_topics = true;
+  std::string cluster_id = "mock-cluster";
 };
 
 // Whoever owns it serialises the calls. Controls that take a broker also take kAllBrokers.

@@ -40,7 +40,7 @@ TopicMetadata Cluster::describe(const Broker& broker, const std::string& name) c
 }
 
 MetadataResponse Cluster::answer(const Call& call, const MetadataRequest& request) {
-  MetadataResponse response{.cluster_id = "mock-cluster", .controller_id = 1};
+  MetadataResponse response{.cluster_id = settings_.cluster_id, .controller_id = 1};
   if (call.fault.error == Code::RebootstrapRequired && call.version() >= 13) {
     response.error = call.fault.error;
     return response;

@@ -23,7 +23,7 @@ Producer::Producer(Settings settings, uint64_t seed, Instant now)
       session_(make_session(context_, cluster_)),
       backlog_(context_, *session_),
       sender_(context_, cluster_, topics_, metadata_, *session_, backlog_),
-      intake_(context_, topics_, *session_, backlog_, sender_) {}
+      intake_(context_, topics_, metadata_, *session_, backlog_, sender_) {}
 
 TransactionalSession* Producer::transactions() {
   return context_.settings.transactional_id ? static_cast<TransactionalSession*>(session_.get())
@@ -123,6 +123,16 @@ void Producer::topic_replaced(Topic& topic) {
   if (context_.settings.transactional_id) return;
   for (const auto& partition : topic.partitions) {
     partition->sequencing.gap = partition->sequencing.identity.valid();
+  }
+}
+
+// Our id may be another producer's there, whose batches would pass for duplicates of ours. A
+// transactional id needs no help: the new coordinator refuses the old producer id.
+void Producer::cluster_replaced() {
+  if (context_.settings.transactional_id) return;
+  session_->discard_identity();
+  for (const auto& topic : topics_.all()) {
+    for (const auto& partition : topic->partitions) Sequencer::disown_numbers(*partition);
   }
 }
 

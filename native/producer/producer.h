@@ -75,6 +75,7 @@ class Producer final : private MetadataObserver {
   std::unique_ptr<Partition> make_partition(Topic& topic, int32_t index) override;
   void topic_updated(Topic& topic) override;
   void topic_replaced(Topic& topic) override;
+  void cluster_replaced() override;
   void topic_rejected(Topic& topic, Code error) override;
 
   // After a fatal error, or in a transaction that must abort, nothing queued may be sent.

@@ -35,11 +35,20 @@ struct ProduceResult {
   std::vector<RecordError> record_errors;
   NullableString error_message;
   std::optional<LeaderHint> hint;  // From version 10.
+  bool has_log_start_offset = true;
+
+  // Some brokers leave a refusal's offset at 0. One that has appended also says where its log
+  // starts.
+  bool names_offset() const {
+    return base_offset > 0 ||
+           (base_offset == 0 && (log_start_offset >= 0 || !has_log_start_offset));
+  }
 
   template <class Io>
   void fields(Io& io) {
     io(index, error, base_offset, log_append_time_ms);
-    if (io.version() >= 5) io(log_start_offset);
+    has_log_start_offset = io.version() >= 5;
+    if (has_log_start_offset) io(log_start_offset);
     if (io.version() >= 8) io(record_errors, error_message);
     io.tagged_fields(tag(0, hint));
   }

@@ -158,10 +158,15 @@ struct TxnOffsetCommitRequest {
   NullableString group_instance_id;
   std::vector<ByTopic<CommittedOffset>> topics;
 
+  static constexpr int16_t kMemberFrom = 3;
+  bool names_member() const {
+    return generation_id != -1 || !member_id.empty() || group_instance_id.has_value();
+  }
+
   template <class Io>
   void fields(Io& io) {
     io(transactional_id, group_id, producer_id, producer_epoch);
-    if (io.version() >= 3) io(generation_id, member_id, group_instance_id);
+    if (io.version() >= kMemberFrom) io(generation_id, member_id, group_instance_id);
     io(topics);
     io.tagged_fields();
   }

@@ -24,10 +24,11 @@ void prefetch_room(const Batch& batch, size_t bytes, size_t skipping) {
 
 }  // namespace
 
-Intake::Intake(ProducerContext& context, Topics& topics, Session& session, Backlog& backlog,
-               Sender& sender)
+Intake::Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
+               Backlog& backlog, Sender& sender)
     : context_(context),
       topics_(topics),
+      metadata_(metadata),
       session_(session),
       backlog_(backlog),
       sender_(sender),
@@ -62,6 +63,7 @@ Code Intake::accept(Topic& topic, const Message& message) {
   const Load load{1, static_cast<int64_t>(message.record.value.size())};
   const bool assigned = message.partition != kUnassignedPartition;
   if (topic.partition_count > 0 && assigned && topic.find_partition(message.partition) == nullptr) {
+    metadata_.refresh(topic);  // It may just have been added.
     return Code::LocalUnknownPartition;
   }
   if (topic.partition_count == 0 || !topic.waiting.empty() ||

@@ -9,8 +9,8 @@ class Intake {
  public:
   static constexpr size_t kGroupMax = 16;
 
-  Intake(ProducerContext& context, Topics& topics, Session& session, Backlog& backlog,
-         Sender& sender);
+  Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
+         Backlog& backlog, Sender& sender);
 
   // On any answer but NoError nothing was queued, and no report follows.
   Code accept(Topic& topic, const Message& message);
@@ -51,6 +51,7 @@ class Intake {
 
   ProducerContext& context_;
   Topics& topics_;
+  Metadata& metadata_;
   Session& session_;
   Backlog& backlog_;
   Sender& sender_;

@@ -9,11 +9,13 @@ IdempotentSession::IdempotentSession(Context& context, Cluster& cluster)
   });
 }
 
+void IdempotentSession::discard_identity() {
+  identity_ = {};
+  timer_.set(context_.now);
+}
+
 void IdempotentSession::renew_identity() {
-  if (identity_.epoch == INT16_MAX) {
-    identity_ = {};
-    return timer_.set(context_.now);
-  }
+  if (identity_.epoch == INT16_MAX) return discard_identity();
   identity_.epoch++;
   context_.debug(Debug::Eos, "EPOCH",
                  [&] { return "Moved to epoch " + std::to_string(identity_.epoch); });

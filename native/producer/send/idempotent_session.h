@@ -11,6 +11,7 @@ class IdempotentSession final : public Session {
   IdempotentSession(Context& context, Cluster& cluster);
 
   void renew_identity() override;
+  void discard_identity() override;
 
  private:
   void request();

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int16_t kZstdProduceVersionMin = 7;
 
-// Time for the broker's own "timed out" to reach us, and the least that a request is given.
+// Time for the broker's own "timed out" to reach us.
 constexpr Micros kReplyGrace = 5 * kSecond;
 
 // With thousands of partitions, each is out of the caches when its turn comes.
@@ -216,7 +216,7 @@ void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
   int64_t messages = 0;
   for (const SentBatch& one : sent->all()) messages += record_send(context_, link, one);
   link.send(sent->encode(header, context_.settings.transactional_id),
-            {header, reply_timeout(*sent), expects_reply,
+            {header, reply_timeout(link, *sent), expects_reply,
              [this, &link, sent](Code failure, Reader* body) {
                return handle_reply(link, *sent, failure, body);
              },
@@ -227,15 +227,19 @@ void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
 }
 
 // A dead connection must be noticed while its records still have time for another attempt.
-Micros Sender::reply_timeout(const SentBatches& sent) const {
+Micros Sender::reply_timeout(const Link& link, const SentBatches& sent) const {
   Instant deadline = kNever;
+  Micros lifetime = kNever;
   for (const SentBatch& one : sent.all()) {
-    deadline = std::min(deadline, one.partition->topic.deadline_of(*one.batch));
+    const Instant expires_at = one.partition->topic.deadline_of(*one.batch);
+    deadline = std::min(deadline, expires_at);
+    lifetime = std::min(lifetime, expires_at - one.batch->last_enqueued_at);
   }
+  const Micros least = std::min(kReplyGrace, link.patience_for(kProduce, lifetime));
   const Micros broker_timeout =
       sent.all().front().partition->topic.settings.request_timeout_ms * kMillisecond;
   return std::min({context_.settings.socket_timeout, broker_timeout + kReplyGrace,
-                   std::max(deadline / 2 - context_.now / 2, kReplyGrace)});
+                   std::max(deadline / 2 - context_.now / 2, least)});
 }
 
 bool Sender::handle_reply(Link& link, const SentBatches& sent, Code failure, Reader* body) {

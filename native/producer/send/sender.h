@@ -40,7 +40,7 @@ class Sender {
   std::vector<SentBatch> gather(Link& link, std::deque<Partition*>& ready, int16_t version);
   bool prepare(Partition& partition, Batch& batch, int16_t version);
   void send(Link& link, int16_t version, std::vector<SentBatch> batches);
-  Micros reply_timeout(const SentBatches& sent) const;
+  Micros reply_timeout(const Link& link, const SentBatches& sent) const;
   bool handle_reply(Link& link, const SentBatches& sent, Code failure, Reader* body);
 
   Context& context_;

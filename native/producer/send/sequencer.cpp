@@ -6,6 +6,9 @@ namespace {
 // A broker forgets an idle producer: by default after a day, but that is a setting.
 constexpr Micros kStateTrustedFor = 60 * kSecond;
 
+// A request that was given up on may still arrive for as long as a broker keeps an idle connection.
+constexpr Micros kRequestLifeMax = 600 * kSecond;
+
 // Brokers find duplicates only within an epoch, so a batch that may be stored must keep its number;
 // and one that was overtaken would land out of order.
 bool must_keep_number(const Batch& batch) { return batch.possibly_persisted() || batch.overtaken; }
@@ -19,23 +22,58 @@ BatchList::iterator end_of_pinned(Partition& partition) {
   return end;
 }
 
-}  // namespace
-
-void Sequencer::recover(Partition& partition) {
-  Sequencing& state = partition.sequencing;
-  if (state.refusal != Code::NoError) {
-    give_up_on_old_numbers(partition, std::exchange(state.refusal, Code::NoError));
-  }
-  // Pinned batches are sent again as they are, to learn their fate under the old epoch.
-  if (!state.gap || end_of_pinned(partition) != partition.batches.begin()) return;
+void clear_numbers(Partition& partition) {
   for (const BatchPtr& batch : partition.batches) {
     if (!batch->has_sequence()) break;
     batch->header.base_sequence = -1;
   }
 }
 
+}  // namespace
+
+void Sequencer::recover(Partition& partition) {
+  Sequencing& state = partition.sequencing;
+  if (std::exchange(state.restart_planned, false) && can_restart(partition)) {
+    clear_numbers(partition);
+    state.refusal = Code::NoError;
+    state.next = 0;
+    state.deleted_until = state.end_offset;
+  }
+  if (state.refusal != Code::NoError) {
+    give_up_on_old_numbers(partition, std::exchange(state.refusal, Code::NoError));
+  }
+  // Pinned batches are sent again as they are, to learn their fate under the old epoch.
+  if (state.gap && end_of_pinned(partition) == partition.batches.begin()) clear_numbers(partition);
+}
+
+// The epoch stays, so nothing that has one of the old numbers may be in the log or on its way.
+bool Sequencer::can_restart(Partition& partition) const {
+  const Sequencing& state = partition.sequencing;
+  return !state.gap && context_.now >= state.stray_request_until &&
+         end_of_pinned(partition) == partition.batches.begin();
+}
+
+bool Sequencer::plan_restart(Partition& partition, int64_t log_start_offset) {
+  Sequencing& state = partition.sequencing;
+  const bool all_deleted = state.end_offset > 0 && state.end_offset <= log_start_offset;
+  state.restart_planned =
+      state.refusal == Code::UnknownProducerId && all_deleted && can_restart(partition);
+  return state.restart_planned;
+}
+
+bool Sequencer::mistaken_for_deleted(const Partition& partition, int64_t base_offset) {
+  return base_offset >= 0 && base_offset < partition.sequencing.deleted_until;
+}
+
+void Sequencer::disown_numbers(Partition& partition) {
+  if (!partition.batches.empty() && partition.batches.front()->has_sequence()) {
+    partition.sequencing.refusal = Code::InconsistentClusterId;
+  }
+}
+
 void Sequencer::give_up_on_old_numbers(Partition& partition, Code error) {
-  if (context_.settings.gapless && !partition.sequencing.gap) {
+  const bool foreseen = partition.sequencing.gap && error != Code::InconsistentClusterId;
+  if (context_.settings.gapless && !foreseen) {
     context_.raise_fatal(error, "The broker has lost track of what was written to " +
                                     partition.topic.name + " [" + std::to_string(partition.index) +
                                     "]");
@@ -75,7 +113,13 @@ void Sequencer::number(Partition& partition, Batch& batch) {
   state.next = advance_sequence(state.next, batch.header.record_count);
 }
 
-void Sequencer::acknowledged(Partition& partition) {
+void Sequencer::note_unanswered(Partition& partition) {
+  partition.sequencing.stray_request_until = context_.now + kRequestLifeMax;
+}
+
+void Sequencer::acknowledged(Partition& partition, const Batch& batch) {
+  const int64_t offset = batch.outcome.base_offset;
+  partition.sequencing.end_offset = offset < 0 ? 0 : offset + batch.header.record_count;
   if (partition.in_flight_to == partition.leader) {
     partition.sequencing.pipelining_until = context_.now + kStateTrustedFor;
   }

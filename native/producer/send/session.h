@@ -31,6 +31,9 @@ class Session {
   // The current identity's numbering has a gap, so new batches need another.
   virtual void renew_identity() {}
 
+  // The id itself is no longer ours.
+  virtual void discard_identity() {}
+
   virtual void batch_failed(const Batch& /*batch*/) {}
   virtual void reply_lost() {}
   virtual void all_settled() {}

@@ -20,13 +20,18 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
     partition.recovering = true;
     partition.sequencing.pipelining_until = 0;
   }
+  if (result.error == Code::LocalTransport || result.error == Code::LocalTimedOut)
+    sequencer_.note_unanswered(partition);
   if (batch.state == Batch::State::Settled) return follow_hint(partition, result);
   batch.state = Batch::State::Ready;
-  if (policy.action == Action::Done) return succeed(partition, batch, result);
+  if (policy.action == Action::Done) {
+    if (!Sequencer::mistaken_for_deleted(partition, result.base_offset))
+      return succeed(partition, batch, result);
+    return fail(partition, batch, {.error = Code::OutOfOrderSequenceNumber});
+  }
 
-  // A leader that is deposed while it awaits its replicas answers "not leader" with the offset of
-  // an append that may well survive.
-  const bool appended = policy.persisted == Persisted::Possibly || result.base_offset >= 0;
+  const bool appended = policy.persisted == Persisted::Possibly ||
+                        (may_follow_append(result.error) && result.names_offset());
   if (appended) batch.outcome.persisted = Persisted::Possibly;
 
   switch (policy.action) {
@@ -43,7 +48,10 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
       const bool echo = Sequencer::refused(partition, batch, result.error);
       if (echo) return;
       // A transaction cannot change epoch midway.
-      if (context_.settings.transactional_id) break;
+      if (context_.settings.transactional_id &&
+          !sequencer_.plan_restart(partition, result.log_start_offset)) {
+        break;
+      }
       return retry(partition, batch, result, true);
     }
     case Action::FailFatally:
@@ -71,7 +79,7 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
     outcome.base_offset = result.base_offset;
   }
   outcome.persisted = topic.settings.acks == 0 ? Persisted::Possibly : Persisted::Yes;
-  if (batch.has_sequence()) sequencer_.acknowledged(partition);
+  if (batch.has_sequence()) sequencer_.acknowledged(partition, batch);
   backlog_.succeed(partition, batch);
 
   // The last of the pipelined requests may succeed while an earlier one awaits its retry. Retries

@@ -117,6 +117,13 @@ void TransactionalSession::commit_offsets() {
   const TxnOffsetCommitRequest& offsets = current_.offsets_to_send.front();
   Link* link = coordinators_.reach(kGroupCoordinator, offsets.group_id);
   if (link == nullptr) return;
+  if (offsets.names_member() &&
+      link->version_for(kTxnOffsetCommit).value_or(0) < TxnOffsetCommitRequest::kMemberFrom) {
+    return context_.raise_fatal(
+        Code::LocalUnsupportedFeature,
+        "Fencing by group member needs Kafka 2.5 or later; on this broker, name only the group, "
+        "with rd_kafka_consumer_group_metadata_new");
+  }
   current_.open_on_broker = true;
   coordinators_.call(*link, stamped(offsets), version_2_ ? kVersion2 : kClassicVersionMax,
                      [this](Code error, const auto& /*reply*/) {

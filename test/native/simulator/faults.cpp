@@ -86,11 +86,26 @@ void Faults::push(const Api& api, Code error, bool after_effect) {
 
 void Faults::refuse_produce() {
   push(kProduce,
-       dice_.pick({NoError, LocalTransport, RequestTimedOut, InvalidMsg, NotEnoughReplicas,
-                   CoordinatorLoadInProgress, CoordinatorNotAvailable, NotCoordinator,
-                   ConcurrentTransactions, UnknownLeaderEpoch, ThrottlingQuotaExceeded,
-                   KafkaStorageError, NetworkException, UnknownTopicOrPart, LeaderNotAvailable,
-                   NotLeaderForPartition, ReplicaNotAvailable, FencedLeaderEpoch, UnknownTopicId}),
+       dice_.pick({NoError,
+                   LocalTransport,
+                   RequestTimedOut,
+                   InvalidMsg,
+                   NotEnoughReplicas,
+                   CoordinatorLoadInProgress,
+                   CoordinatorNotAvailable,
+                   NotCoordinator,
+                   ConcurrentTransactions,
+                   UnknownLeaderEpoch,
+                   ThrottlingQuotaExceeded,
+                   KafkaStorageError,
+                   NetworkException,
+                   UnknownTopicOrPart,
+                   LeaderNotAvailable,
+                   NotLeaderForPartition,
+                   ReplicaNotAvailable,
+                   FencedLeaderEpoch,
+                   UnknownTopicId,
+                   BrokerNotAvailable}),
        false);
 }
 

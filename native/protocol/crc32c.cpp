@@ -5,10 +5,11 @@
 #include <array>
 
 #if defined(__GNUC__) && defined(__x86_64__)
+#include <cpuid.h>
 #include <immintrin.h>
 #define SHIM_CRC_X86 1
-#define SHIM_CRC_TARGET __attribute__((target("sse4.2,pclmul")))
-#define SHIM_FOLD_TARGET __attribute__((target("sse4.2,pclmul,avx512f,vpclmulqdq")))
+#define SHIM_CRC_TARGET __attribute__((target("sse4.2,crc32,pclmul")))
+#define SHIM_FOLD_TARGET __attribute__((target("sse4.2,crc32,pclmul,avx512f,vpclmulqdq")))
 #elif defined(__GNUC__) && defined(__AARCH64EL__) && (defined(__linux__) || defined(__APPLE__))
 #include <arm_neon.h>
 #ifdef __linux__
@@ -195,6 +196,31 @@ SHIM_FOLD_TARGET uint32_t advance_by_folding(uint32_t state, const uint8_t* at, 
   return advance_one_stream(advance_one_stream(0, folded.data(), folded.size()), at, size);
 }
 
+struct X86Features {
+  bool crc = false;
+  bool multiply = false;
+  bool wide_multiply = false;
+};
+
+// `__builtin_cpu_supports` needs a runtime library that the release's compiler lacks.
+X86Features x86_features() {
+  unsigned eax = 0;
+  unsigned ebx = 0;
+  unsigned ecx = 0;
+  unsigned edx = 0;
+  if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) == 0) return {};
+  X86Features features{(ecx & bit_SSE4_2) != 0, (ecx & bit_PCLMUL) != 0};
+  if ((ecx & bit_OSXSAVE) == 0) return features;
+
+  // The system, too, must know of the 512-bit registers, or it would not save them.
+  constexpr unsigned kAvx512State = 0xe6;
+  asm volatile("xgetbv" : "=a"(eax), "=d"(edx) : "c"(0));
+  features.wide_multiply = (eax & kAvx512State) == kAvx512State &&
+                           __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) != 0 &&
+                           (ebx & bit_AVX512F) != 0 && (ecx & bit_VPCLMULQDQ) != 0;
+  return features;
+}
+
 #endif
 
 }  // namespace
@@ -202,12 +228,12 @@ SHIM_FOLD_TARGET uint32_t advance_by_folding(uint32_t state, const uint8_t* at, 
 std::vector<Crc32cImplementation> crc32c_implementations() {
   std::vector<Crc32cImplementation> found{{"tables", advance_by_tables}};
 #ifdef SHIM_CRC_X86
-  __builtin_cpu_init();
-  if (!__builtin_cpu_supports("sse4.2")) return found;
+  const X86Features features = x86_features();
+  if (!features.crc) return found;
   found.push_back({"one stream", advance_one_stream});
-  if (!__builtin_cpu_supports("pclmul")) return found;
+  if (!features.multiply) return found;
   found.push_back({"three streams", advance_three_streams});
-  if (!__builtin_cpu_supports("avx512f") || !__builtin_cpu_supports("vpclmulqdq")) return found;
+  if (!features.wide_multiply) return found;
   found.push_back({"folding", advance_by_folding});
 #elif defined(SHIM_CRC_ARM) && defined(__APPLE__)
   found.push_back({"three streams", advance_three_streams});

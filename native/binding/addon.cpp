@@ -1,4 +1,5 @@
 #include "binding/exports.h"
+#include "binding/keep_loaded.h"
 #include "binding/mock_binding.h"
 
 namespace {
@@ -6,6 +7,7 @@ namespace {
 // Runs for each thread, and again whenever a test runner clears its module cache, so it keeps no
 // state.
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
+  shim::keep_loaded();
   shim::export_lifecycle(exports);
   shim::export_topics(exports);
   shim::export_produce(exports);

@@ -1,5 +1,7 @@
 #include "binding/shared_producer.h"
 
+#include "net/process_exit.h"
+
 namespace shim {
 namespace {
 
@@ -27,7 +29,7 @@ void shut_down_all() {
 
 std::shared_ptr<SharedProducer> SharedProducer::create(Settings settings,
                                                        NetSettings net_settings) {
-  [[maybe_unused]] static const int registered = std::atexit(shut_down_all);
+  [[maybe_unused]] static const bool registered = (at_process_exit(shut_down_all), true);
   const uint32_t serial = ++registry().last_number;
   settings.name = settings.client_id + "#producer-" + std::to_string(serial);
   auto producer =

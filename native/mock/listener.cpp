@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "mock/connection.h"
+#include "net/process_exit.h"
 
 namespace shim::mock {
 namespace {
@@ -23,7 +24,7 @@ struct Running {
 
 Running& running() {
   static Running* const all = [] {
-    std::atexit([] {
+    at_process_exit([] {
       const std::lock_guard lock(running().mutex);
       for (Listener* listener : running().listeners) listener->stop();
     });

@@ -8,8 +8,7 @@ function hasWorkingPrebuild() {
   // An earlier source build does not count, so that `npm rebuild` links a codec installed since.
   process.env.PREBUILDS_ONLY = '1';
   try {
-    // @ts-expect-error The package has no type declarations.
-    require('node-gyp-build')(ROOT);
+    require(`${ROOT}/dist/binding/load-binary`).loadBinary();
     return true;
   } catch {
     return false;

@@ -1,33 +1,31 @@
 // npm run build:prebuild, and the first step of npm pack: builds this platform's binary into
 // prebuilds/, and refuses one that lacks a codec.
-const { existsSync, readdirSync, rmSync } = require('node:fs');
+const { readdirSync, rmSync } = require('node:fs');
 const path = require('node:path');
 const { promisify } = require('node:util');
 const { buildAddon } = require('./build/addon');
 const { missingCodecs } = require('./build/codecs');
-const { ROOT, listFiles } = require('./build/manifest');
+const { runTool } = require('./build/commands');
+const { ROOT } = require('./build/manifest');
 const { setUpNodeModules, setUpSystem } = require('./build/setup');
+const { removeStaleOutput } = require('./build/stale-output');
 
 const FOLDER = path.join(ROOT, 'prebuilds', `${process.platform}-${process.arch}`);
-
-// tsc leaves behind what it made from a source that has since gone.
-function removeStaleOutput() {
-  for (const file of listFiles('dist', /\.(js|d\.ts)$/)) {
-    const source = file.replace(/^dist/, 'lib').replace(/\.(js|d\.ts)$/, '.ts');
-    if (!existsSync(path.join(ROOT, source))) rmSync(path.join(ROOT, file));
-  }
-}
 
 async function main() {
   process.env.RDKAFKA_SHIM_REQUIRE_CODECS = '1';
   setUpSystem();
   setUpNodeModules();
+  runTool('typescript/bin/tsc', ['--build', 'tsconfig.json']);
+  const { runningLibc } = require(`${ROOT}/dist/binding/libc`);
   rmSync(FOLDER, { recursive: true, force: true });
   // @ts-expect-error The package has no type declarations.
   await promisify(require('prebuildify'))({
     cwd: ROOT,
     napi: true,
     tagLibc: process.platform === 'linux',
+    // Left to itself, it would take musl to mean Alpine.
+    libc: process.platform === 'linux' ? runningLibc() : undefined,
     // In place of `node-gyp rebuild`, which would compile again what is up to date.
     nodeGyp: 'node scripts/build.js',
     shell: true,

@@ -40,7 +40,7 @@ function runJest(runtime) {
     stdio: 'inherit',
     env: {
       ...process.env,
-      // node-gyp-build looks for build/Release under this folder.
+      // The loader looks for build/Release under this folder.
       RDKAFKA_SHIM_PREBUILD: FOLDER,
       RDKAFKA_SHIM_SANITIZED: '1',
       // Node is not built with ASan, whose allocator must be there from the start.

@@ -1,7 +1,7 @@
 // Finds and loads the binary, or says what to do about it.
 import { existsSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
-import load from 'node-gyp-build';
+import { basename, dirname, join, resolve, toNamespacedPath } from 'node:path';
+import { runningLibc } from './libc';
 
 const PLATFORM = `${process.platform}-${process.arch}`;
 const BUILT_NAME = 'rdkafka_shim.node';
@@ -11,30 +11,30 @@ const REBUILD =
 
 // As prebuildify names it.
 function prebuiltName(): string {
-  if (process.platform !== 'linux') return 'rdkafka-shim.node';
-  return `rdkafka-shim.${existsSync('/etc/alpine-release') ? 'musl' : 'glibc'}.node`;
+  return process.platform === 'linux' ? `rdkafka-shim.${runningLibc()}.node` : 'rdkafka-shim.node';
 }
 
-function open(file: string, how: () => unknown): unknown {
+function open(file: string): unknown {
+  // A bundler would rewrite a `require`.
+  const binary = { exports: {} };
   try {
-    return how();
+    process.dlopen(binary, toNamespacedPath(file));
   } catch (cause) {
     const reason = (cause as Error).message;
     throw new Error(`rdkafka-shim cannot load ${file}: ${reason}\n${REBUILD}`, { cause });
   }
+  return binary.exports;
 }
 
-function loadFromPackage(root: string): unknown {
-  let file: string;
-  try {
-    file = load.resolve(root);
-  } catch (cause) {
-    const wanted = join(root, 'prebuilds', PLATFORM, prebuiltName());
-    throw new Error(`rdkafka-shim has no binary for ${PLATFORM} at ${wanted}.\n${REBUILD}`, {
-      cause,
-    });
-  }
-  return open(file, () => load(root));
+// A source build comes first, as it is made only where the packed binary is missing or unwanted.
+function loadFromPackage(packageRoot: string): unknown {
+  const root = resolve(process.env.RDKAFKA_SHIM_PREBUILD || packageRoot);
+  const builds = process.env.PREBUILDS_ONLY ? [] : ['Release', 'Debug'];
+  const built = builds.map((kind) => join(root, 'build', kind, BUILT_NAME)).find(existsSync);
+  const file = built ?? join(root, 'prebuilds', PLATFORM, prebuiltName());
+  if (!existsSync(file))
+    throw new Error(`rdkafka-shim has no binary for ${PLATFORM} at ${file}.\n${REBUILD}`);
+  return open(file);
 }
 
 function loadBesideBundle(folder: string): unknown {
@@ -47,12 +47,7 @@ function loadBesideBundle(folder: string): unknown {
         `into ${folder}, or mark rdkafka-shim as external and ship it in node_modules.`,
     );
   }
-  return open(file, () => {
-    // A bundler would rewrite a `require`.
-    const binary = { exports: {} };
-    process.dlopen(binary, file);
-    return binary.exports;
-  });
+  return open(file);
 }
 
 /** The binary's exports. */

@@ -33,7 +33,7 @@ std::string verification_advice(long result, const std::string& host) {
   }
 }
 
-const char* protocol_advice(int reason) {
+const char* protocol_advice(int reason, bool certificate_asked_for) {
   switch (reason) {
     case SSL_R_WRONG_VERSION_NUMBER:
     case SSL_R_PACKET_LENGTH_TOO_LONG:
@@ -46,7 +46,9 @@ const char* protocol_advice(int reason) {
     case SSL_R_SSLV3_ALERT_HANDSHAKE_FAILURE:
       return "; the broker may need a client certificate, or other ciphers";
     default:
-      return "";
+      // On Java 8, Kafka breaks such a handshake off without the alert that would say why.
+      return certificate_asked_for ? "; the broker may need a client certificate that it trusts"
+                                   : "";
   }
 }
 
@@ -201,7 +203,8 @@ std::string TlsStream::describe_failure() {
   const int reason = ERR_GET_REASON(ERR_peek_error());
   const long verdict = SSL_get_verify_result(session_.get());
   const bool verifying = !established_ && SSL_get_verify_mode(session_.get()) != SSL_VERIFY_NONE;
-  std::string text = take_openssl_error() + protocol_advice(reason);
+  const bool asked = !established_ && SSL_get0_peer_CA_list(session_.get()) != nullptr;
+  std::string text = take_openssl_error() + protocol_advice(reason, asked);
   if (verifying && verdict != X509_V_OK) {
     text = std::string("the broker's certificate is refused: ") +
            X509_verify_cert_error_string(verdict) + verification_advice(verdict, host_);

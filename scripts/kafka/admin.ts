@@ -10,27 +10,30 @@ import {
   type Response,
   string,
 } from './request';
+import { chosenRelease, needsZooKeeper } from './releases';
 import { waitUntil } from './wait';
 
 const LIST_OFFSETS = { key: 2, version: 2 };
 const METADATA = { key: 3, version: 4 };
-const CREATE_TOPICS = { key: 19, version: 4 };
+const CREATE_TOPICS = { key: 19, version: 2 };
 const DELETE_TOPICS = { key: 20, version: 1 };
+const DELETE_RECORDS = { key: 21, version: 0 };
 const CREATE_PARTITIONS = { key: 37, version: 0 };
 const ALTER_CLIENT_QUOTAS = { key: 49, version: 0 };
 
 const BROKER_TIMEOUT = int32(30_000);
-const FALSE = int8(0);
+const [FALSE, TRUE] = [int8(0), int8(1)];
 const NULL_ARRAY = int32(-1);
 const CONSUMER_REPLICA_ID = int32(-1);
 const LATEST_TIMESTAMP = int64(-1);
+const HIGH_WATERMARK = int64(-1);
 
 type Isolation = 'read_committed' | 'read_uncommitted';
 
 export interface TopicOptions {
   /** One by default. */
   partitions?: number;
-  /** By default, as many as the cluster has nodes. */
+  /** By default, one on each running node. */
   replicas?: number;
   /** Topic properties, such as `max.message.bytes`. */
   config?: Record<string, string | number | boolean>;
@@ -57,7 +60,7 @@ export async function fetchMetadata(address: string, topic?: string) {
     }),
   );
   reply.string(); // cluster id
-  reply.int32(); // controller
+  const controller = brokers.get(reply.int32());
   const [partitions = []] = reply.array(() => {
     reply.int16(); // error: the topic then has no partitions
     reply.string(); // name
@@ -68,7 +71,7 @@ export async function fetchMetadata(address: string, topic?: string) {
       return { partition: reply.int32(), leader: reply.int32(), replicas: ids(), inSync: ids() };
     });
   });
-  return { brokers, partitions: partitions.sort((a, b) => a.partition - b.partition) };
+  return { brokers, controller, partitions: partitions.sort((a, b) => a.partition - b.partition) };
 }
 
 /** The end offsets of those of the partitions that this broker serves as leader. */
@@ -115,25 +118,45 @@ export class Admin {
   constructor(private readonly addresses: () => string[]) {}
 
   async createTopic(topic: string, options: TopicOptions = {}): Promise<void> {
-    const { partitions = 1, replicas = -1, config = {} } = options;
+    const { partitions = 1, replicas = this.addresses().length, config = {} } = options;
     const entries = Object.entries(config).map(([key, value]) => [string(key), string(`${value}`)]);
     const spec = [string(topic), int32(partitions), int16(replicas), array([]), array(entries)];
     const fields = [array([spec]), BROKER_TIMEOUT, FALSE];
-    throwIfRefused('create', await request(this.#anyBroker(), CREATE_TOPICS, fields));
+    throwIfRefused('create', await request(await this.#controller(), CREATE_TOPICS, fields));
     await this.#waitForPartitions(topic, partitions);
   }
 
   /** Grows a topic to `total` partitions. */
   async addPartitions(topic: string, total: number): Promise<void> {
     const fields = [array([[string(topic), int32(total), NULL_ARRAY]]), BROKER_TIMEOUT, FALSE];
-    throwIfRefused('grow', await request(this.#anyBroker(), CREATE_PARTITIONS, fields));
+    throwIfRefused('grow', await request(await this.#controller(), CREATE_PARTITIONS, fields));
     await this.#waitForPartitions(topic, total);
   }
 
   async deleteTopic(topic: string): Promise<void> {
     const fields = [array([[string(topic)]]), BROKER_TIMEOUT];
-    throwIfRefused('delete', await request(this.#anyBroker(), DELETE_TOPICS, fields), false);
+    throwIfRefused('delete', await request(await this.#controller(), DELETE_TOPICS, fields), false);
     await this.#waitForPartitions(topic, 0);
+    // With ZooKeeper the name stays taken for a moment longer. This only asks whether it is free.
+    const spec = [string(topic), int32(1), int16(1), array([]), array([])];
+    await waitUntil(`the name "${topic}" is free`, async () => {
+      const trial = [array([spec]), BROKER_TIMEOUT, TRUE];
+      const reply = await request(await this.#controller(), CREATE_TOPICS, trial);
+      reply.take(8 + string(topic).length); // throttle time, one topic, its name
+      return reply.int16() === 0;
+    });
+  }
+
+  /** Deletes every record of a partition that the first running broker leads. */
+  async deleteRecords(topic: string, partition: number): Promise<void> {
+    const upTo = array([[int32(partition), HIGH_WATERMARK]]);
+    const fields = [array([[string(topic), upTo]]), BROKER_TIMEOUT];
+    const reply = await request(this.#anyBroker(), DELETE_RECORDS, fields);
+    reply.take(8); // throttle time, one topic
+    reply.string(); // name
+    reply.take(16); // one partition, its index and its new start
+    const error = reply.int16();
+    if (error !== 0) throw new Error(`Kafka refused to empty "${topic}" with error ${error}`);
   }
 
   /** Leader and replicas by partition; empty if there is no such topic. */
@@ -188,12 +211,24 @@ export class Admin {
 
   /** Switches the cluster between the classic transaction protocol (1) and version 2. */
   async setTransactionVersion(level: 1 | 2): Promise<void> {
+    if (level === 1 && !chosenRelease().isAtLeast('4.0')) return;
     await setFeature(this.addresses(), 'transaction.version', level);
   }
 
   #anyBroker(): string {
     const [address] = this.addresses();
     if (!address) throw new Error('No broker of this cluster is running');
+    return address;
+  }
+
+  // With ZooKeeper, no other broker takes changes. With KRaft, any running one does.
+  async #controller(): Promise<string> {
+    let address = this.#anyBroker();
+    if (!needsZooKeeper(chosenRelease())) return address;
+    await waitUntil('a running broker is the controller', async () => {
+      address = (await fetchMetadata(this.#anyBroker())).controller ?? '';
+      return this.addresses().includes(address);
+    });
     return address;
   }
 

@@ -8,7 +8,7 @@ import { join } from 'node:path';
 export interface Certificate {
   certificateFile: string;
   keyFile: string;
-  /** The key followed by the certificate: a Kafka key store. */
+  /** The key followed by the certificate. */
   keyStoreFile: string;
 }
 
@@ -52,14 +52,29 @@ export function issueCertificate(
   return create(folder, name, extensions, signing);
 }
 
+/**
+ * The broker properties that serve `certificate`, on all listeners or on one, named in lower case.
+ * They hold its text, since Kafka 2 takes a PEM file only if its key is encrypted.
+ */
+export function keyStoreProperties(
+  { certificateFile, keyFile }: Certificate,
+  listener?: string,
+): Record<string, string> {
+  const prefix = `${listener ? `listener.name.${listener}.` : ''}ssl.keystore`;
+  return {
+    [`${prefix}.type`]: 'PEM',
+    [`${prefix}.key`]: readFileSync(keyFile, 'utf8'),
+    [`${prefix}.certificate.chain`]: readFileSync(certificateFile, 'utf8'),
+  };
+}
+
 /** The broker properties that serve `certificate`, and trust clients of `authority`. */
 export function brokerTlsProperties(
   certificate: Certificate,
   authority: Certificate,
 ): Record<string, string> {
   return {
-    'ssl.keystore.type': 'PEM',
-    'ssl.keystore.location': certificate.keyStoreFile,
+    ...keyStoreProperties(certificate),
     'ssl.truststore.type': 'PEM',
     'ssl.truststore.location': authority.certificateFile,
   };

@@ -1,4 +1,4 @@
-// A real Apache Kafka cluster on loopback, for tests and benchmarks.
+// A real cluster on loopback, for tests and benchmarks. releases.ts chooses the broker.
 import { randomBytes } from 'node:crypto';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -12,7 +12,11 @@ import {
   type Listener,
   nodeProperties,
   type Ports,
+  SCRAM_MECHANISMS,
+  type ScramUser,
 } from './properties';
+import { chosenRelease, needsZooKeeper } from './releases';
+import { ZooKeeper } from './zookeeper';
 
 export class Cluster {
   readonly admin = new Admin(() =>
@@ -25,6 +29,7 @@ export class Cluster {
     /** Holds the nodes' properties, logs and data until `stop`. */
     readonly folder: string,
     private readonly listeners: Listener[],
+    private readonly zooKeeper?: ZooKeeper,
   ) {
     process.once('exit', this.#abandon);
   }
@@ -58,6 +63,7 @@ export class Cluster {
 
   readonly #abandon = (): void => {
     for (const node of this.nodes) void node.kill();
+    this.zooKeeper?.kill();
     rmSync(this.folder, { recursive: true, force: true, maxRetries: 5 });
   };
 }
@@ -70,25 +76,47 @@ async function choosePorts(listeners: Listener[], plaintextPort?: number): Promi
   return { ...ports, PLAINTEXT: plaintextPort };
 }
 
+function formatArgs(user?: ScramUser): string[] {
+  const secrets = user
+    ? SCRAM_MECHANISMS.map(
+        (one) => `--add-scram=${one}=[name=${user.name},password=${user.password}]`,
+      )
+    : [];
+  return [`--cluster-id=${randomBytes(16).toString('base64url')}`, ...secrets];
+}
+
 /** Starts a new, empty cluster, and resolves once every node lists all the others. */
 export async function startCluster(options: ClusterOptions = {}): Promise<Cluster> {
-  const { nodes: count = 1, firstPort, properties, formatArgs = [], jvmFlags } = options;
+  const { nodes: count = 1, firstPort, properties, scramUser, jvmFlags } = options;
+  const release = chosenRelease();
+  if (release.isKfake && (count > 1 || options.listeners || properties || scramUser))
+    throw new Error('kfake runs here only as one plaintext node, with its own settings');
   const listeners = [{ name: 'PLAINTEXT' }, ...(options.listeners ?? [])];
   const ports = await Promise.all(
     Array.from({ length: count }, (_, i) => choosePorts(listeners, firstPort && firstPort + i)),
   );
   const folder = mkdtempSync(path.join(tmpdir(), 'rdkafka-shim-kafka-'));
-  const nodes = ports.map((own, index) => new KafkaNode(index + 1, own, folder, jvmFlags));
-  const cluster = new Cluster(nodes, folder, listeners);
-  const format = [`--cluster-id=${randomBytes(16).toString('base64url')}`, ...formatArgs];
+  const nodes = ports.map((own, index) => new KafkaNode(release, index + 1, own, folder, jvmFlags));
+  const zooKeeper = needsZooKeeper(release)
+    ? new ZooKeeper(release, await freePort(), folder)
+    : undefined;
+  const cluster = new Cluster(nodes, folder, listeners, zooKeeper);
   try {
-    await Promise.all(
-      nodes.map((node, index) =>
-        node.format({ ...nodeProperties(listeners, ports, index), ...properties }, format),
-      ),
-    );
+    for (const [index, node] of nodes.entries()) {
+      node.configure({
+        ...nodeProperties(listeners, ports, index, zooKeeper?.address),
+        ...properties,
+      });
+    }
+    if (zooKeeper) {
+      await zooKeeper.start();
+      if (scramUser) await zooKeeper.addUser(scramUser);
+    } else if (!release.isKfake) {
+      const args = formatArgs(scramUser);
+      await Promise.all(nodes.map((node) => node.format(args)));
+    }
     await Promise.all(nodes.map((node) => node.start()));
-    await Promise.all(nodes.map((node) => node.waitToSee(nodes)));
+    if (count > 1) await Promise.all(nodes.map((node) => node.waitToSee(nodes)));
   } catch (error) {
     await cluster.stop();
     throw error;

@@ -1,19 +1,15 @@
 // Runs Kafka's Java programs, from jars that Maven fetches once into the user's cache.
-import { type ChildProcess, execFileSync, spawn } from 'node:child_process';
+import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
-import { homedir } from 'node:os';
 import path from 'node:path';
-import { isOnPath } from '../build/commands';
 import { ROOT } from '../build/manifest';
 import { requirePrograms } from '../build/setup';
+import { cachePath } from '../cache';
+import { installFromConda } from '../conda';
+import type { Release } from './releases';
 
 const HERE = path.join(ROOT, 'scripts/kafka');
-const POM = path.join(HERE, 'pom.xml');
-const CACHE = path.join(
-  process.env.XDG_CACHE_HOME || path.join(homedir(), '.cache'),
-  'rdkafka-shim',
-);
 
 const JAVA = {
   name: 'java',
@@ -32,18 +28,29 @@ const QUICK_START_FLAGS = [
   '-XX:-BytecodeVerificationRemote',
 ];
 
-function fetchJars(folder: string): void {
+const pomOf = (release: Release) =>
+  path.join(HERE, release.isAtLeast('4.0') ? 'pom.xml' : 'pom-before-4.xml');
+
+function fetchJars(release: Release, folder: string): void {
   requirePrograms([MAVEN]);
   console.error(`Fetching Apache Kafka's jars into ${folder}`);
-  fs.mkdirSync(CACHE, { recursive: true });
+  fs.mkdirSync(cachePath(), { recursive: true });
   // Renamed when whole, so that an interrupted download is never taken for a finished one.
   const partial = fs.mkdtempSync(`${folder}.partial-`);
   try {
-    const args = ['--quiet', '--batch-mode', '--file', POM, 'dependency:copy-dependencies'];
+    const args = [
+      '--quiet',
+      '--batch-mode',
+      '--file',
+      pomOf(release),
+      'dependency:copy-dependencies',
+    ];
     const properties = [
+      `-Dkafka.version=${release.version}`,
+      `-Dscala.version=${release.isAtLeast('2.4') ? '2.13' : '2.12'}`,
       '-DincludeScope=runtime',
       `-DoutputDirectory=${partial}`,
-      `-Dmaven.repo.local=${path.join(CACHE, 'maven')}`,
+      `-Dmaven.repo.local=${cachePath('maven')}`,
     ];
     execFileSync('mvn', [...args, ...properties], { stdio: 'inherit' });
     if (!fs.existsSync(folder)) fs.renameSync(partial, folder);
@@ -52,31 +59,40 @@ function fetchJars(folder: string): void {
   }
 }
 
-function classPath(): string {
-  const digest = createHash('sha256').update(fs.readFileSync(POM)).digest('hex');
-  const folder = path.join(CACHE, `kafka-${digest.slice(0, 12)}`);
-  if (!fs.existsSync(folder)) fetchJars(folder);
+function classPath(release: Release): string {
+  const digest = createHash('sha256')
+    .update(fs.readFileSync(pomOf(release)))
+    .digest('hex');
+  const folder = cachePath(`kafka-${release.version}-${digest.slice(0, 12)}`);
+  if (!fs.existsSync(folder)) fetchJars(release, folder);
   return path.join(folder, '*');
 }
 
-/**
- * Starts a main class with its output appended to a file. A pipe would stall the JVM whenever a
- * test blocks this thread.
- */
-export function spawnJava(
-  mainClassAndArgs: string[],
-  logFile: string,
-  jvmFlags = QUICK_START_FLAGS,
-): ChildProcess {
+// Before 3.0, Kafka and its ZooKeeper predate Java 17.
+function javaFor(release: Release): string {
+  if (!release.isAtLeast('3.0')) return path.join(installFromConda('openjdk', '8'), 'bin/java');
   requirePrograms([JAVA]);
-  const logging = `-Dlog4j2.configurationFile=${path.join(HERE, 'log4j2.properties')}`;
-  const java = ['java', ...jvmFlags, logging, '-cp', classPath(), ...mainClassAndArgs];
-  // With this, not even a crash of our process leaves a broker running.
-  const [program, ...args] = isOnPath('setpriv') ? ['setpriv', '--pdeathsig=KILL', ...java] : java;
-  const log = fs.openSync(logFile, 'a');
-  try {
-    return spawn(program, args, { stdio: ['ignore', log, log] });
-  } finally {
-    fs.closeSync(log);
-  }
+  return 'java';
+}
+
+/** The command that runs a main class of a Kafka release. */
+export function javaCommand(
+  release: Release,
+  mainClassAndArgs: string[],
+  jvmFlags = QUICK_START_FLAGS,
+): string[] {
+  const logging = release.isAtLeast('4.0')
+    ? [`-Dlog4j2.configurationFile=${path.join(HERE, 'log4j2.properties')}`]
+    : [
+        `-Dlog4j.configuration=file:${path.join(HERE, 'log4j.properties')}`,
+        '-Dzookeeper.jmx.log4j.disable=true',
+      ];
+  return [
+    javaFor(release),
+    ...jvmFlags,
+    ...logging,
+    '-cp',
+    classPath(release),
+    ...mainClassAndArgs,
+  ];
 }

@@ -3,12 +3,17 @@ import { once } from 'node:events';
 import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import path from 'node:path';
 import { fetchMetadata } from './admin';
-import { spawnJava } from './java';
+import { javaCommand } from './java';
+import { kfakeCommand } from './kfake';
+import { spawnLogged } from './logged-process';
 import { LOOPBACK } from './ports';
 import { formatProperties, type Ports, type Properties } from './properties';
+import type { Release } from './releases';
 import { waitUntil } from './wait';
 
-/** One Kafka process, both broker and controller. */
+const STARTED = /Kafka Server started|Kafka ?Server (id=)?\d+\],? started|kfake started/;
+
+/** One broker's process. Without ZooKeeper it is also a controller. */
 export class KafkaNode {
   /** The plaintext listener's `host:port`. */
   readonly address: string;
@@ -19,6 +24,7 @@ export class KafkaNode {
   #state: 'down' | 'starting' | 'serving' | 'paused' = 'down';
 
   constructor(
+    private readonly release: Release,
     readonly id: number,
     /** The ports it really listens on, by listener name. */
     readonly ports: Ports,
@@ -36,12 +42,17 @@ export class KafkaNode {
     return this.#state === 'serving' && this.#isAlive();
   }
 
-  /** Writes its properties and formats its storage: once, before the first start. */
-  async format(properties: Properties, formatArgs: string[]): Promise<void> {
+  /** Writes its properties: once, before anything else. */
+  configure(properties: Properties): void {
     const text = formatProperties({ 'log.dirs': this.dataFolder, ...properties });
     writeFileSync(this.#propertiesFile, text);
-    const args = ['format', '--config', this.#propertiesFile, ...formatArgs];
-    this.#process = spawnJava(['kafka.tools.StorageTool', ...args], this.logFile);
+    writeFileSync(this.logFile, '');
+  }
+
+  /** Formats its storage, as KRaft needs before the first start. */
+  async format(formatArgs: string[]): Promise<void> {
+    const args = ['kafka.tools.StorageTool', 'format', '--config', this.#propertiesFile];
+    this.#process = spawnLogged(javaCommand(this.release, [...args, ...formatArgs]), this.logFile);
     const [code] = await once(this.#process, 'exit');
     if (code !== 0) throw this.#failure('could not be formatted');
   }
@@ -50,13 +61,17 @@ export class KafkaNode {
   async start(): Promise<void> {
     if (this.#isAlive()) throw new Error(`Kafka node ${this.id} is running already`);
     const logStart = statSync(this.logFile).size;
-    this.#process = spawnJava(['kafka.Kafka', this.#propertiesFile], this.logFile, this.jvmFlags);
+    const command = this.release.isKfake
+      ? kfakeCommand(this.ports.PLAINTEXT)
+      : javaCommand(this.release, ['kafka.Kafka', this.#propertiesFile], this.jvmFlags);
+    this.#process = spawnLogged(command, this.logFile);
     this.#state = 'starting';
     await waitUntil(`Kafka node ${this.id} has started`, () => {
       if (!this.#isAlive()) throw this.#failure('ended while starting');
-      return readFileSync(this.logFile).includes('Kafka Server started', logStart);
+      return STARTED.test(readFileSync(this.logFile).toString('utf8', logStart));
     });
-    await this.waitToSee([this]);
+    // kfake counts its brokers from 0.
+    if (!this.release.isKfake) await this.waitToSee([this]);
     this.#state = 'serving';
   }
 
@@ -100,7 +115,7 @@ export class KafkaNode {
   #failure(what: string): Error {
     const lines = readFileSync(this.logFile, 'utf8').split('\n');
     // A failed start logs its cause, and then pages about shutting down.
-    const cause = lines.findLastIndex((line) => / (ERROR|FATAL) /.test(line));
+    const cause = lines.findLastIndex((line) => / (ERROR|FATAL) (?!.*Exiting Kafka\.$)/.test(line));
     const excerpt = cause < 0 ? lines.slice(-30) : lines.slice(cause, cause + 30);
     return new Error(`Kafka node ${this.id} ${what}:\n${excerpt.join('\n')}`);
   }

@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The jars of the Kafka broker that tests and benchmarks run against. -->
+<!-- The jars of the Kafka broker that tests and benchmarks run against. java.ts gives the versions. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>rdkafka-shim</groupId>
@@ -7,13 +7,12 @@
   <version>0</version>
   <packaging>pom</packaging>
   <properties>
-    <kafka.version>4.4.0</kafka.version>
     <log4j.version>2.25.4</log4j.version>
   </properties>
   <dependencies>
     <dependency>
       <groupId>org.apache.kafka</groupId>
-      <artifactId>kafka_2.13</artifactId>
+      <artifactId>kafka_${scala.version}</artifactId>
       <version>${kafka.version}</version>
     </dependency>
     <dependency>

@@ -14,6 +14,13 @@ export interface Listener {
   advertisedPorts?: number[];
 }
 
+export const SCRAM_MECHANISMS = ['SCRAM-SHA-256', 'SCRAM-SHA-512'];
+
+export interface ScramUser {
+  name: string;
+  password: string;
+}
+
 export interface ClusterOptions {
   /** One by default. With three, topics have three replicas and need two in sync. */
   nodes?: 1 | 3;
@@ -22,8 +29,8 @@ export interface ClusterOptions {
   /** Broker properties, which override ours. */
   properties?: Properties;
   listeners?: Listener[];
-  /** For Kafka's storage formatter: `['--feature', 'transaction.version=0']`, `--add-scram`. */
-  formatArgs?: string[];
+  /** Created with the cluster, for both mechanisms. */
+  scramUser?: ScramUser;
   /** Replaces the flags that favour a quick start. */
   jvmFlags?: string[];
 }
@@ -63,10 +70,7 @@ export function advertisedAddress(listener: Listener, ports: Ports, index: numbe
   return `${listener.advertisedHost ?? LOOPBACK}:${port}`;
 }
 
-/** The properties of the node at `index`, whose id is one more. */
-export function nodeProperties(listeners: Listener[], ports: Ports[], index: number): Properties {
-  const own = ports[index];
-  const all: Listener[] = [...listeners, { name: 'CONTROLLER' }];
+function kraftRole(ports: Ports[], index: number): Properties {
   return {
     'process.roles': 'broker,controller',
     'node.id': index + 1,
@@ -74,6 +78,33 @@ export function nodeProperties(listeners: Listener[], ports: Ports[], index: num
       .map((of, i) => `${i + 1}@${LOOPBACK}:${of.CONTROLLER}`)
       .join(),
     'controller.listener.names': 'CONTROLLER',
+  };
+}
+
+function zooKeeperRole(address: string, nodes: number, index: number): Properties {
+  return {
+    'broker.id': index + 1,
+    'zookeeper.connect': address,
+    // Leadership leaves a dead node after this long, and only then can it start again.
+    'zookeeper.session.timeout.ms': nodes > 1 ? 6000 : 30_000,
+    'zookeeper.connection.timeout.ms': 60_000,
+    'delete.topic.enable': true,
+  };
+}
+
+/** The properties of the node at `index`, whose id is one more. */
+export function nodeProperties(
+  listeners: Listener[],
+  ports: Ports[],
+  index: number,
+  zooKeeperAddress?: string,
+): Properties {
+  const own = ports[index];
+  const all: Listener[] = zooKeeperAddress ? listeners : [...listeners, { name: 'CONTROLLER' }];
+  return {
+    ...(zooKeeperAddress
+      ? zooKeeperRole(zooKeeperAddress, ports.length, index)
+      : kraftRole(ports, index)),
     'inter.broker.listener.name': 'PLAINTEXT',
     listeners: all.map(({ name }) => `${name}://${LOOPBACK}:${own[name]}`).join(),
     'advertised.listeners': listeners

@@ -17,7 +17,7 @@ const INPUTS_PER_RUN = 600;
 
 const newProducer = producersWith({ 'bootstrap.servers': brokers, 'enable.idempotence': true });
 
-afterAll(() => admin.setTransactionVersion(2));
+afterAll(() => admin.setTransactionVersion(PROTOCOLS.at(-1)[1]));
 
 // Runs the example, and kills it when `act` is done. `act` is given a wait for the next commit.
 async function runExample(input, output, act) {

@@ -7,7 +7,7 @@ const { TalosProducer } = require('rdkafka-shim/talos');
 const { array, int32, request, string } = require('../../out/scripts/kafka/request');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { PARTITIONS, PLACEMENTS } = require('../facades/kafka-python-keys');
-const { brokers, createTopic, readBack } = require('../support/kafka');
+const { brokers, createTopic, readBack, release } = require('../support/kafka');
 
 const conf = { 'bootstrap.servers': brokers };
 const texts = (records) => records.map(({ value }) => value.toString());
@@ -105,11 +105,13 @@ test('OpenEdge', async () => {
   await producer.BeginTransaction();
   await producer.Send({ TopicName, Body: 'aborted' });
   await producer.Flush();
-  const stale = { ...consumer, GenerationId: 3, MemberId: 'gone', GroupInstanceId: 'pod-1' };
-  await expect(producer.SendOffsetsToTransaction([offset(99)], stale)).rejects.toMatchObject({
-    name: 'MessagingErrorAbort',
-    code: k.RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID,
-  });
+  if (release.isAtLeast('2.5')) {
+    const stale = { ...consumer, GenerationId: 3, MemberId: 'gone', GroupInstanceId: 'pod-1' };
+    await expect(producer.SendOffsetsToTransaction([offset(99)], stale)).rejects.toMatchObject({
+      name: 'MessagingErrorAbort',
+      code: k.RD_KAFKA_RESP_ERR_UNKNOWN_MEMBER_ID,
+    });
+  }
   await producer.AbortTransaction();
   await producer.Close();
 

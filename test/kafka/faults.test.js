@@ -4,7 +4,7 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { audit, outcomes } = require('../support/audit');
-const { createTopic, readSettled } = require('../support/kafka');
+const { createTopic, readSettled, release, testOnKafka } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
 const { startProxiedCluster } = require('../support/proxy');
 const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transactions');
@@ -136,7 +136,8 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
     const lost = proxy.next(k.RD_KAFKAP_EndTxn, 'lose reply');
     beginWith(producer, topic, 'a', 'b', 'c');
     expect(await commit(producer)).toBe('ok');
-    expect((await lost).version).toBe(level === 2 ? 5 : 4);
+    const { version } = await lost;
+    if (release.isAtLeast('4.0')) expect(version).toBe(level === 2 ? 5 : 4);
     beginWith(producer, topic, 'aborted');
     await producer.flushAsync();
     expect(await abort(producer)).toBe('ok');
@@ -153,7 +154,8 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
     await expectCommitted('a', 'b', 'c');
   });
 
-  test('an abort that arrives late does not tear the next transaction', async () => {
+  // Only a new epoch stops these two, and older brokers give none.
+  testOnKafka('2.5')('an abort that arrives late does not tear the next transaction', async () => {
     const late = proxy.next(k.RD_KAFKAP_EndTxn, 'lose request');
     beginWith(producer, topic, 'aborted');
     await producer.flushAsync();
@@ -168,7 +170,7 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
     await expectCommitted('a', 'b', 'c');
   });
 
-  test('a batch that arrives late does not join the next transaction', async () => {
+  testOnKafka('2.5')('a batch that arrives late does not join the next transaction', async () => {
     const lost = [];
     proxy.decide = (request) => {
       if (request.apiKey !== k.RD_KAFKAP_Produce) return undefined;

@@ -1,7 +1,7 @@
 // The other tests trust these helpers, so here they are checked themselves.
 const { execFileSync } = require('node:child_process');
 const { audit } = require('../support/audit');
-const { admin, brokers, createTopic, readBack } = require('../support/kafka');
+const { admin, brokers, createTopic, readBack, testOnKafka } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
 
 const newProducer = producersWith({ 'bootstrap.servers': brokers });
@@ -40,7 +40,7 @@ test('readBack returns exactly what kcat wrote', async () => {
   expect(await admin.endOffsets(topic)).toEqual([3, 1]);
 });
 
-test('a topic is created once, grown and deleted', async () => {
+testOnKafka('1.0')('a topic is created once, grown and deleted', async () => {
   const topic = await createTopic();
   await expect(createTopic({ name: topic })).rejects.toThrow('refused to create');
 

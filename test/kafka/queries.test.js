@@ -1,5 +1,5 @@
 const k = require('rdkafka-shim');
-const { brokers, createTopic } = require('../support/kafka');
+const { brokers, createTopic, release } = require('../support/kafka');
 const { makeProducer, WAIT_MS } = require('../support/producer');
 
 test('metadata, watermarks and a ping agree with what was created and sent', async () => {
@@ -20,7 +20,7 @@ test('metadata, watermarks and a ping agree with what was created and sent', asy
     expect.objectContaining({ topic, partition_cnt: 3 }),
   );
   expect(k.rd_kafka_controllerid(rk, 0)).toBe(id);
-  expect(k.rd_kafka_clusterid(rk, 0)).toMatch(/^[\w-]{22}$/);
+  expect(k.rd_kafka_clusterid(rk, 0)).toMatch(release.isKfake ? /^kfake$/ : /^[\w-]{22}$/);
 
   const [low, high] = [k.cell(), k.cell()];
   const ask = (name, partition) =>

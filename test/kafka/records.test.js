@@ -3,12 +3,21 @@ const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const k = require('rdkafka-shim');
 const { audit, outcomes } = require('../support/audit');
-const { admin, brokers, createTopic, dataFolder, readBack } = require('../support/kafka');
+const {
+  admin,
+  brokers,
+  createTopic,
+  dataFolder,
+  readBack,
+  release,
+  testOnKafka,
+} = require('../support/kafka');
 const { noise } = require('../support/noise');
 const { producersWith } = require('../support/producer');
 
 // In the order of their numbers in a batch's attributes.
 const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
+const brokerHas = (codec) => codec !== 'zstd' || release.isAtLeast('2.1');
 const EVERY_BYTE = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
 const SIZES = [1, 2, 63, 64, 127, 128, 8191, 8192, 32_769, 65_535, 65_537, 300_000, 900_000];
 
@@ -22,7 +31,7 @@ async function expectDelivered(producer, topic) {
   return records;
 }
 
-// A topic keeps its batches as they came, so the broker's file shows their codecs.
+// A topic keeps its batches as they came, so the broker's file shows their codecs. kfake has none.
 function storedCodecs(topic) {
   const log = readFileSync(path.join(dataFolder, `${topic}-0`, `${'0'.repeat(20)}.log`));
   const codecs = new Set();
@@ -32,7 +41,7 @@ function storedCodecs(topic) {
   return [...codecs];
 }
 
-describe.each(CODECS)('with compression %s', (codec) => {
+describe.each(CODECS.filter(brokerHas))('with compression %s', (codec) => {
   test('values from 1 byte to 900 kB arrive intact, compressible or not', async () => {
     const topic = await createTopic();
     const producer = newProducer({ 'compression.type': codec });
@@ -44,7 +53,7 @@ describe.each(CODECS)('with compression %s', (codec) => {
     }
 
     await expectDelivered(producer, topic);
-    expect(storedCodecs(topic)).toContain(codec);
+    if (!release.isKfake) expect(storedCodecs(topic)).toContain(codec);
   });
 
   test('null, empty, every byte and many small records keep their places', async () => {
@@ -58,18 +67,20 @@ describe.each(CODECS)('with compression %s', (codec) => {
   });
 });
 
-test.each([
-  ['gzip', 1],
-  ['gzip', 9],
-  ['lz4', 12],
-  ['zstd', 12],
-])('%s at level %i is readable', async (codec, level) => {
+test.each(
+  [
+    ['gzip', 1],
+    ['gzip', 9],
+    ['lz4', 12],
+    ['zstd', 12],
+  ].filter(([codec]) => brokerHas(codec)),
+)('%s at level %i is readable', async (codec, level) => {
   const topic = await createTopic();
   const producer = newProducer({ 'compression.type': codec, 'compression.level': level });
   producer.sendTo(topic, Buffer.alloc(200_000, noise(1000, level)));
 
   await expectDelivered(producer, topic);
-  expect(storedCodecs(topic)).toEqual([codec]);
+  if (!release.isKfake) expect(storedCodecs(topic)).toEqual([codec]);
 });
 
 test.each(['1', 'all'])('acks=%s reports each record as persisted', async (acks) => {
@@ -134,7 +145,7 @@ test("timestamps are the caller's, in any order, or else the time of the call", 
   expect(producer.messages.map(({ reports }) => reports[0].timestamp)).toEqual(times);
 });
 
-test("a topic's append time replaces the timestamp in the report too", async () => {
+testOnKafka()("a topic's append time replaces the timestamp in the report too", async () => {
   const topic = await createTopic({ config: { 'message.timestamp.type': 'LogAppendTime' } });
   const producer = newProducer();
   const { reports } = producer.sendTo(topic, 'v', { timestamp: 1000 });

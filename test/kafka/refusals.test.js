@@ -3,7 +3,15 @@ const { randomUUID } = require('node:crypto');
 const k = require('rdkafka-shim');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { audit, outcomes } = require('../support/audit');
-const { admin, brokers, createTopic, readBack } = require('../support/kafka');
+const {
+  admin,
+  brokers,
+  createTopic,
+  readBack,
+  release,
+  testIf,
+  testOnKafka,
+} = require('../support/kafka');
 const { noise } = require('../support/noise');
 const { producersWith } = require('../support/producer');
 
@@ -39,19 +47,36 @@ describe.each([
     await expectOutcomes(producer, topic, { NO_ERROR: 997, MSG_SIZE_TOO_LARGE: 3 });
   });
 
-  test('fails the batch of an invalid record, names the culprit, and goes on', async () => {
-    const topic = await createTopic({ config: { 'cleanup.policy': 'compact' } });
-    const producer = newProducer({ ...properties, 'linger.ms': 60_000 });
-    producer.sendTo(topic, 'before', { key: 'a' });
-    await producer.flushAsync();
-    producer.sendTo(topic, 'bystander', { key: 'b' });
-    const culprit = producer.sendTo(topic, 'no key');
-    await producer.flushAsync();
-    producer.sendTo(topic, 'after', { key: 'c' });
+  // Older brokers call such a record corrupt, which is retried.
+  testOnKafka('2.4')(
+    'fails the batch of an invalid record, names the culprit, and goes on',
+    async () => {
+      const topic = await createTopic({ config: { 'cleanup.policy': 'compact' } });
+      const producer = newProducer({ ...properties, 'linger.ms': 60_000 });
+      producer.sendTo(topic, 'before', { key: 'a' });
+      await producer.flushAsync();
+      producer.sendTo(topic, 'bystander', { key: 'b' });
+      const culprit = producer.sendTo(topic, 'no key');
+      await producer.flushAsync();
+      producer.sendTo(topic, 'after', { key: 'c' });
 
-    const counts = { NO_ERROR: 2, INVALID_RECORD: 1, _INVALID_DIFFERENT_RECORD: 1 };
-    await expectOutcomes(producer, topic, counts);
-    expect(culprit.reports[0].err).toBe(k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
+      const counts = { NO_ERROR: 2, INVALID_RECORD: 1, _INVALID_DIFFERENT_RECORD: 1 };
+      await expectOutcomes(producer, topic, counts);
+      expect(culprit.reports[0].err).toBe(k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
+    },
+  );
+
+  test('goes on after its records are deleted', async () => {
+    const topic = await createTopic();
+    const producer = newProducer(properties);
+    producer.sendTo(topic, 'deleted');
+    await expectOutcomes(producer, topic, { NO_ERROR: 1 });
+    producer.messages.length = 0;
+
+    await admin.deleteRecords(topic, 0);
+    producer.sendTo(topic, 'kept');
+
+    await expectOutcomes(producer, topic, { NO_ERROR: 1 });
   });
 
   test('follows a topic that is deleted and created again', async () => {
@@ -69,8 +94,9 @@ describe.each([
   });
 });
 
-test('a timestamp too far ahead is refused', async () => {
-  const topic = await createTopic();
+testOnKafka()('a timestamp too far ahead is refused', async () => {
+  const limit = `message.timestamp.${release.isAtLeast('3.6') ? 'after' : 'difference'}.max.ms`;
+  const topic = await createTopic({ config: { [limit]: 3_600_000 } });
   const producer = newProducer();
   producer.sendTo(topic, 'tomorrow', { timestamp: Date.now() + 86_400_000 });
   await producer.flushAsync();
@@ -79,20 +105,27 @@ test('a timestamp too far ahead is refused', async () => {
   await expectOutcomes(producer, topic, { INVALID_TIMESTAMP: 1, NO_ERROR: 1 });
 });
 
-test('a missing partition fails, and works once it has been added', async () => {
-  const topic = await createTopic();
-  const properties = { 'topic.metadata.refresh.interval.ms': 100 };
-  const producer = await reportOnColdSend(properties, topic, 'early', { partition: 2 });
-  expect(() => producer.sendTo(topic, 'known', { partition: 2 })).toThrow('_UNKNOWN_PARTITION');
-  expect(k.errno()).toBe(k.ESRCH);
+testIf(release.isAtLeast('1.0'))(
+  'a missing partition fails, and works once it has been added',
+  async () => {
+    const topic = await createTopic();
+    const producer = await reportOnColdSend({}, topic, 'early', { partition: 2 });
+    expect(() => producer.sendTo(topic, 'known', { partition: 2 })).toThrow('_UNKNOWN_PARTITION');
+    expect(k.errno()).toBe(k.ESRCH);
 
-  await admin.addPartitions(topic, 3);
-  const rkt = k.rd_kafka_topic_new(producer.rk, topic, null);
-  await waitUntil('the partition is known', () => k.rd_kafka_topic_partition_available(rkt, 2));
-  producer.sendTo(topic, 'late', { partition: 2 });
+    await admin.addPartitions(topic, 3);
+    const rkt = k.rd_kafka_topic_new(producer.rk, topic, null);
+    await waitUntil('the partition is known', () => {
+      if (k.rd_kafka_topic_partition_available(rkt, 2)) return true;
+      // Long before the periodic refresh, a refusal prompts one.
+      expect(() => producer.sendTo(topic, 'never', { partition: 3 })).toThrow('_UNKNOWN_PARTITION');
+      return false;
+    });
+    producer.sendTo(topic, 'late', { partition: 2 });
 
-  await expectOutcomes(producer, topic, { _UNKNOWN_PARTITION: 1, NO_ERROR: 1 });
-});
+    await expectOutcomes(producer, topic, { _UNKNOWN_PARTITION: 1, NO_ERROR: 1 });
+  },
+);
 
 test('a missing topic is created by the broker, unless the producer forbids it', async () => {
   const topic = `test-${randomUUID()}`;
@@ -107,13 +140,13 @@ test('a missing topic is created by the broker, unless the producer forbids it',
   await expectOutcomes(producer, topic, { NO_ERROR: 1 });
 });
 
-test('a topic name that Kafka forbids fails its records', async () => {
+testOnKafka()('a topic name that Kafka forbids fails its records', async () => {
   const producer = await reportOnColdSend({}, 'no spaces/or slashes', 'v');
 
   expect(outcomes(producer)).toEqual({ TOPIC_EXCEPTION: 1 });
 });
 
-test('a producer over its quota is throttled, and loses nothing', async () => {
+testOnKafka('2.6')('a producer over its quota is throttled, and loses nothing', async () => {
   const topic = await createTopic();
   await admin.setProducerQuota(topic, 100_000);
   const throttles = [];

@@ -2,13 +2,14 @@
 const { once } = require('node:events');
 const { createServer } = require('node:http');
 const k = require('rdkafka-shim');
-const { brokerTlsProperties } = require('../../out/scripts/kafka/certificates');
+const { brokerTlsProperties, keyStoreProperties } = require('../../out/scripts/kafka/certificates');
+const { needsZooKeeper } = require('../../out/scripts/kafka/releases');
 const { array, int8, request, string } = require('../../out/scripts/kafka/request');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { makeCertificates } = require('../support/certificates');
-const { createTopic, readBack, startCluster } = require('../support/kafka');
+const { createTopic, readBack, release, startCluster } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
-const { MECHANISMS, saslProperties, scramFormatArgs } = require('../support/sasl-listener');
+const { MECHANISMS, saslProperties } = require('../support/sasl-listener');
 const { disclosures, refreshingWith, unsignedToken } = require('../support/secrets');
 
 const PASSWORD = 'kafka-test-password';
@@ -30,12 +31,12 @@ let cluster;
 beforeAll(async () => {
   cluster = await startCluster({
     listeners: Object.entries(LISTENERS).map(([name, protocol]) => ({ name, protocol })),
-    formatArgs: scramFormatArgs(PASSWORD),
+    scramUser: { name: 'test', password: PASSWORD },
     properties: {
       ...brokerTlsProperties(pki.broker, pki.ca),
       'listener.name.mutual.ssl.client.auth': 'required',
-      'listener.name.expired.ssl.keystore.location': pki.expired.keyStoreFile,
-      'listener.name.misnamed.ssl.keystore.location': pki.misnamed.keyStoreFile,
+      ...keyStoreProperties(pki.expired, 'expired'),
+      ...keyStoreProperties(pki.misnamed, 'misnamed'),
       ...saslProperties(['login', 'both', 'brief'], PASSWORD),
       ...Object.fromEntries(
         MECHANISMS.map((name) => [
@@ -43,7 +44,9 @@ beforeAll(async () => {
           SESSION_MS,
         ]),
       ),
-      'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
+      'authorizer.class.name': needsZooKeeper(release)
+        ? 'kafka.security.authorizer.AclAuthorizer'
+        : 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',
       'super.users': 'User:ANONYMOUS',
       'allow.everyone.if.no.acl.found': true,
       'num.network.threads': 1,

@@ -4,7 +4,16 @@ const k = require('rdkafka-shim');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { audit } = require('../support/audit');
 const { committedOffsets, withMember } = require('../support/groups');
-const { admin, brokers, createTopic, readBack, readSettled } = require('../support/kafka');
+const {
+  admin,
+  brokers,
+  createTopic,
+  readBack,
+  readSettled,
+  release,
+  testIf,
+  testOnKafka,
+} = require('../support/kafka');
 const { noise } = require('../support/noise');
 const { producersWith } = require('../support/producer');
 const calls = require('../support/transactions');
@@ -48,10 +57,12 @@ beforeEach(async () => {
   topic = await createTopic({ partitions: 3, config: { 'max.message.bytes': 20_000 } });
   id = randomUUID();
 });
-afterAll(() => admin.setTransactionVersion(2));
+afterAll(() => admin.setTransactionVersion(PROTOCOLS.at(-1)[1]));
 
 describe.each(PROTOCOLS)('%s', (_, level) => {
   beforeAll(() => admin.setTransactionVersion(level));
+  // In version 2, kfake refuses a fenced producer with other codes than Kafka does.
+  const testExactCodes = testIf(level === 1 || !release.isKfake);
 
   test('a commit shows all, and nothing shows before it', async () => {
     const producer = await readyProducer();
@@ -99,7 +110,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     expect(audit(producer, topic, log)).toEqual({});
   });
 
-  test.each([
+  testExactCodes.each([
     ['commits', () => undefined],
     ['produces', (first) => first.sendTo(topic, 'zombie', { partition: 0 })],
     ['produces to a new partition', (first) => first.sendTo(topic, 'zombie', { partition: 2 })],
@@ -121,7 +132,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     await expectCommitted('second');
   });
 
-  test("init aborts a predecessor's open transaction", async () => {
+  testOnKafka()("init aborts a predecessor's open transaction", async () => {
     const predecessor = await readyProducer({ 'transaction.timeout.ms': 900_000 });
     beginWith(predecessor, topic, 'a', 'b', 'c');
     expect(await sendOffset(predecessor, id, topic, 5)).toBe('ok');
@@ -134,12 +145,18 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     await expectOffset(id, -1);
   });
 
-  test('one failed record forces an abort, and the producer goes on', async () => {
+  test('one failed record forces an abort, and from Kafka 2.5 the producer goes on', async () => {
     const producer = await readyProducer();
     beginWith(producer, topic, 'a', 'b');
     await producer.flushAsync();
     producer.sendTo(topic, noise(30_000, 'too large'), { partition: 0 });
 
+    if (!release.isAtLeast('2.5')) {
+      // The producer aborts by itself, and may already have found that it cannot go on.
+      expect(await commit(producer)).toMatch(/TOO_LARGE abortable|_UNSUPPORTED_FEATURE fatal/);
+      expect(await abort(producer)).toBe('_UNSUPPORTED_FEATURE fatal');
+      return expectCommitted();
+    }
     expect(await commit(producer)).toBe('MSG_SIZE_TOO_LARGE abortable');
     expect(await commit(producer)).toBe('MSG_SIZE_TOO_LARGE abortable');
     expect(await abort(producer)).toBe('ok');
@@ -168,7 +185,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     await expectCommitted();
   });
 
-  test('a record after the timeout starts no transaction of its own', async () => {
+  testExactCodes('a record after the timeout starts no transaction of its own', async () => {
     const producer = await timedOutProducer();
     producer.sendTo(topic, 'late', { partition: 1 });
 
@@ -184,7 +201,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     expect(await init(producer)).toBe('INVALID_TRANSACTION_TIMEOUT fatal');
   });
 
-  test("a group's offsets are committed and aborted with the transaction", async () => {
+  testOnKafka()("a group's offsets are committed and aborted with the transaction", async () => {
     const producer = await readyProducer();
     for (const [offset, end, before] of [
       [2 ** 40, commit, -1],
@@ -200,33 +217,58 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     await expectOffset(id, 9);
   });
 
-  test("another client's member commits its offsets only while it is current", async () => {
-    const producer = await readyProducer();
-    await withMember(id, topic, async (memberId) => {
-      for (const [generation, member, expected] of [
-        [0, memberId, 'ILLEGAL_GENERATION abortable'],
-        [1, 'gone', 'UNKNOWN_MEMBER_ID abortable'],
-        [1, memberId, 'ok'],
-      ]) {
-        const group = k.rd_kafka_consumer_group_metadata_new_with_genid(
-          id,
-          generation,
-          member,
-          null,
-        );
-        beginWith(producer, topic, expected);
-        expect(await sendOffset(producer, group, topic, 3)).toBe(expected);
-        expect(await commit(producer)).toBe(expected);
-        if (expected !== 'ok') expect(await abort(producer)).toBe('ok');
+  testIf(release.isAtLeast('1.0'))(
+    'transactions go on after their records are deleted',
+    async () => {
+      const producer = await readyProducer({ 'batch.num.messages': 1 });
+      for (const round of ['a', 'b', 'c']) {
+        await admin.waitForMarkers(topic);
+        await admin.deleteRecords(topic, 0);
+        expect(begin(producer)).toBe('ok');
+        for (let i = 0; i < 3; i++) producer.sendTo(topic, `${round}${i}`, { partition: 0 });
+        expect(await commit(producer)).toBe('ok');
       }
-    });
+      await expectCommitted('c0', 'c1', 'c2');
+    },
+  );
 
-    await expectCommitted('ok');
-    await expectOffset(id, 3);
+  testIf(!release.isAtLeast('2.5'))('offsets that a broker cannot fence are refused', async () => {
+    const producer = await readyProducer();
+    const member = k.rd_kafka_consumer_group_metadata_new_with_genid(id, 1, 'zombie', null);
+    expect(begin(producer)).toBe('ok');
+    expect(await sendOffset(producer, member, topic, 3)).toBe('_UNSUPPORTED_FEATURE fatal');
   });
+
+  testIf(release.isAtLeast('2.5'))(
+    "another client's member commits its offsets only while it is current",
+    async () => {
+      const producer = await readyProducer();
+      await withMember(id, topic, async (memberId) => {
+        for (const [generation, member, expected] of [
+          [0, memberId, 'ILLEGAL_GENERATION abortable'],
+          [1, 'gone', 'UNKNOWN_MEMBER_ID abortable'],
+          [1, memberId, 'ok'],
+        ]) {
+          const group = k.rd_kafka_consumer_group_metadata_new_with_genid(
+            id,
+            generation,
+            member,
+            null,
+          );
+          beginWith(producer, topic, expected);
+          expect(await sendOffset(producer, group, topic, 3)).toBe(expected);
+          expect(await commit(producer)).toBe(expected);
+          if (expected !== 'ok') expect(await abort(producer)).toBe('ok');
+        }
+      });
+
+      await expectCommitted('ok');
+      await expectOffset(id, 3);
+    },
+  );
 });
 
-test.each([
+testIf(PROTOCOLS.length > 1).each([
   [1, 2],
   [2, 1],
 ])('a producer goes on while the cluster changes from protocol %i to %i', async (from, to) => {

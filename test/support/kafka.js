@@ -7,12 +7,22 @@ const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
 const { Admin } = require('../../out/scripts/kafka/admin');
 const { startCluster } = require('../../out/scripts/kafka/cluster');
+const { chosenRelease } = require('../../out/scripts/kafka/releases');
 
 const READ_TIMEOUT_MS = 150_000;
 
 /** The shared node's `bootstrap.servers`. */
 const brokers = process.env.RDKAFKA_SHIM_TEST_BROKERS;
 if (!brokers) throw new Error('This test needs real Kafka: run it with `npm run test:kafka`');
+
+/** Which broker this run is on: see scripts/kafka/releases.ts. */
+const release = chosenRelease();
+
+/** `test`, or `test.skip` on a broker that lacks what the test needs. */
+const testIf = (isPossible) => (isPossible ? test : test.skip);
+
+/** `test` on Apache Kafka from this release on. kfake leaves out many of its checks and features. */
+const testOnKafka = (least = '0.11') => testIf(!release.isKfake && release.isAtLeast(least));
 
 /** Where the shared node keeps its partitions. */
 const dataFolder = process.env.RDKAFKA_SHIM_TEST_DATA;
@@ -86,4 +96,15 @@ async function readSettled(topic, options = {}) {
   return readBack(topic, options);
 }
 
-module.exports = { admin, brokers, createTopic, dataFolder, readBack, readSettled, startCluster };
+module.exports = {
+  admin,
+  brokers,
+  createTopic,
+  dataFolder,
+  readBack,
+  readSettled,
+  release,
+  startCluster,
+  testIf,
+  testOnKafka,
+};

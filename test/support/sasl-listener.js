@@ -23,11 +23,4 @@ function saslProperties(listeners, password) {
   );
 }
 
-/** The storage formatter's arguments that create the SCRAM user. */
-const scramFormatArgs = (password) =>
-  ['256', '512'].flatMap((bits) => [
-    '--add-scram',
-    `SCRAM-SHA-${bits}=[name=test,password=${password}]`,
-  ]);
-
-module.exports = { MECHANISMS, saslProperties, scramFormatArgs };
+module.exports = { MECHANISMS, saslProperties };

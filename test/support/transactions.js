@@ -1,10 +1,11 @@
 const k = require('rdkafka-shim');
+const { chosenRelease } = require('../../out/scripts/kafka/releases');
 const { CLUSTER_WAIT_MS } = require('./producer');
 
-/** The two protocols, with the cluster's `transaction.version` for each. */
+/** The protocols that the broker has, with the cluster's `transaction.version` for each. */
 const PROTOCOLS = [
   ['the classic protocol', 1],
-  ['protocol version 2', 2],
+  ...(chosenRelease().isAtLeast('4.0') ? [['protocol version 2', 2]] : []),
 ];
 
 /** A call's result in words: 'ok', or the error's name and flags, as in '_FENCED fatal'. */

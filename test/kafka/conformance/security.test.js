@@ -1,7 +1,10 @@
-const { brokerTlsProperties } = require('../../../out/scripts/kafka/certificates');
+const {
+  brokerTlsProperties,
+  keyStoreProperties,
+} = require('../../../out/scripts/kafka/certificates');
 const { makeCertificates } = require('../../support/certificates');
 const { createTopic, startCluster } = require('../../support/kafka');
-const { saslProperties, scramFormatArgs } = require('../../support/sasl-listener');
+const { saslProperties } = require('../../support/sasl-listener');
 const { compare } = require('./compare');
 
 const PASSWORD = 'kafka-test-password';
@@ -20,11 +23,11 @@ compare(['security'], async () => {
   const listeners = Object.entries(LISTENERS).map(([name, protocol]) => ({ name, protocol }));
   cluster = await startCluster({
     listeners,
-    formatArgs: scramFormatArgs(PASSWORD),
+    scramUser: { name: 'test', password: PASSWORD },
     properties: {
       ...brokerTlsProperties(pki.broker, pki.ca),
       'listener.name.mutual.ssl.client.auth': 'required',
-      'listener.name.misnamed.ssl.keystore.location': pki.misnamed.keyStoreFile,
+      ...keyStoreProperties(pki.misnamed, 'misnamed'),
       ...saslProperties(['login', 'both'], PASSWORD),
       // Everyone but `guest` may do everything.
       'authorizer.class.name': 'org.apache.kafka.metadata.authorizer.StandardAuthorizer',

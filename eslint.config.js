@@ -2,6 +2,7 @@ const js = require('@eslint/js');
 const { defineConfig, globalIgnores } = require('eslint/config');
 const globals = require('globals');
 const typescript = require('typescript-eslint');
+const imports = require('./scripts/import-rules');
 
 module.exports = defineConfig(
   globalIgnores(['build', 'dist', 'out', 'prebuilds']),
@@ -17,4 +18,5 @@ module.exports = defineConfig(
       '@typescript-eslint/no-unused-vars': ['error', { argsIgnorePattern: '^_' }],
     },
   },
+  { files: ['lib/**/*.ts'], plugins: { imports }, rules: { 'imports/layers': 'error' } },
 );

@@ -34,8 +34,8 @@ export {
   RD_KAFKA_CONF_OK,
   type rd_kafka_conf_res_t,
 } from './conf/access';
+export { type rd_kafka_conf_t } from './conf/conf-handles';
 export {
-  type rd_kafka_conf_t,
   rd_kafka_conf_new,
   rd_kafka_conf_destroy,
   rd_kafka_conf_dup,
@@ -52,8 +52,8 @@ export {
   rd_kafka_conf_get_default_topic_conf,
 } from './api/conf/conf';
 export * from './api/conf/conf-callbacks';
+export { type rd_kafka_topic_conf_t } from './conf/conf-handles';
 export {
-  type rd_kafka_topic_conf_t,
   rd_kafka_topic_conf_new,
   rd_kafka_topic_conf_dup,
   rd_kafka_topic_conf_destroy,
@@ -114,8 +114,8 @@ export {
 export * from './api/mock/api-keys';
 export * from './api/mock/mock';
 export type { rd_kafka_t } from './base/handle';
+export { type rd_kafka_topic_t } from './base/topic-handle';
 export {
-  type rd_kafka_topic_t,
   rd_kafka_topic_new,
   rd_kafka_topic_destroy,
   rd_kafka_topic_name,
@@ -205,7 +205,6 @@ export {
   RD_KAFKA_EVENT_STATS,
   RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH,
   type rd_kafka_event_type_t,
-  type rd_kafka_event_t,
   rd_kafka_event_type,
   rd_kafka_event_name,
   rd_kafka_event_destroy,
@@ -223,6 +222,7 @@ export {
   rd_kafka_event_topic_partition,
   rd_kafka_event_topic_partition_list,
 } from './api/events/events';
+export { type rd_kafka_event_t } from './base/event-handle';
 export {
   type rd_kafka_queue_t,
   rd_kafka_queue_get_main,
@@ -241,6 +241,7 @@ export {
   rd_kafka_queue_io_event_enable,
 } from './api/events/queues';
 export * from './api/events/background';
+export type * from './base/metadata-types';
 export * from './api/cluster/metadata';
 export * from './api/cluster/offsets-for-times';
 export * from './node/writable';

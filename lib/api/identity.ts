@@ -1,5 +1,4 @@
 // What a handle, or the library, says about itself.
-import { addon } from '../binding/addon';
 import {
   checkCell,
   checkErrstr,
@@ -10,15 +9,16 @@ import {
   writeText,
 } from '../base/arguments';
 import type { Out } from '../base/cell';
-import { confs, rd_kafka_conf_t } from './conf/conf';
 import {
   RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../base/error-codes';
-import { clientOf, rd_kafka_t } from '../base/handle';
+import { rd_kafka_t } from '../base/handle';
+import { addon } from '../binding/addon';
+import { confs, rd_kafka_conf_t, rd_kafka_topic_conf_t, topicConfs } from '../conf/conf-handles';
+import { type Client, clientOf } from '../client/client';
 import { RD_KAFKA_PRODUCER, type rd_kafka_type_t } from './lifecycle';
-import { rd_kafka_topic_conf_t, topicConfs } from './conf/topic-conf';
 
 /** The version of librdkafka whose API this is, as 0xMMmmrrff. */
 export const RD_KAFKA_VERSION = 0x020e01ff;
@@ -46,7 +46,7 @@ export function rd_kafka_type(rk: rd_kafka_t): rd_kafka_type_t {
 
 /** What `rd_kafka_conf_set_opaque` set. */
 export function rd_kafka_opaque(rk: rd_kafka_t): unknown {
-  return rd_kafka_t.unwrap('rd_kafka_opaque', rk).conf.opaque;
+  return (rd_kafka_t.unwrap('rd_kafka_opaque', rk) as Client).conf.opaque;
 }
 
 /**

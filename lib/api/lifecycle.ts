@@ -1,21 +1,21 @@
 // Making and ending producers.
-import { type ResolvedConf, resolveConf } from '../conf/resolve';
-import { usesTls } from '../conf/resolve-security';
-import { parseBrokerList } from '../client/broker-list';
-import { Client, reportFlagsOf } from '../client/client';
-import { logStart } from '../client/debug';
-import { EventType, LogLevel } from '../binding/layout';
-import { enablesEvent } from '../client/reports/notices';
-import { addon } from '../binding/addon';
-import { loadTlsOptions } from '../security/tls-options';
 import { checkErrstr, checkInt32, checkString, writeText } from '../base/arguments';
 import type { Out } from '../base/cell';
-import type { rd_kafka_conf_t } from './conf/conf';
 import { EINVAL, ETIMEDOUT } from '../base/errno';
 import { RD_KAFKA_RESP_ERR__INVALID_ARG, RD_KAFKA_RESP_ERR__TIMED_OUT } from '../base/error-codes';
-import { clientOf, rd_kafka_t } from '../base/handle';
+import { EventType } from '../base/event-handle';
+import { rd_kafka_t } from '../base/handle';
 import { setLastError } from '../base/last-error';
-import { startMockCluster } from './mock/mock-cluster';
+import { LogLevel } from '../base/log-level';
+import { addon } from '../binding/addon';
+import type { rd_kafka_conf_t } from '../conf/conf-handles';
+import { enablesEvent, resolveConf, type ResolvedConf } from '../conf/resolve';
+import { usesTls } from '../conf/resolve-security';
+import { loadTlsOptions } from '../security/tls-options';
+import { parseBrokerList } from '../client/broker-list';
+import { Client, clientOf, reportFlagsOf } from '../client/client';
+import { logStart } from '../client/debug';
+import { ownMockClusters, startMockCluster } from './mock/mock-cluster';
 
 /** The only type of handle that this package makes. */
 export const RD_KAFKA_PRODUCER = 0;
@@ -59,8 +59,9 @@ function bootstrap(client: Client): void {
   const brokers = settings['metadata.broker.list'];
   const mockBrokers = settings['test.mock.num.brokers'];
   if (mockBrokers > 0) {
-    client.mockCluster = startMockCluster(client, mockBrokers, settings['test.mock.broker.rtt']);
-    addBrokers(client, client.mockCluster.bootstraps);
+    const cluster = startMockCluster(client, mockBrokers, settings['test.mock.broker.rtt']);
+    ownMockClusters.set(client, cluster);
+    addBrokers(client, cluster.bootstraps);
     if (brokers !== '')
       client.log(LogLevel.Notice, 'MOCK', 'The mock cluster replaces `bootstrap.servers`');
   } else if (addBrokers(client, brokers) === 0) {
@@ -77,7 +78,7 @@ function start(conf: ResolvedConf): Client | string {
     client = new Client(conf, true, reportFlagsOf(conf), (options) =>
       addon.create(conf.settings, options, printsLogs, tls),
     );
-    client.security.start();
+    client.startSecurity();
     bootstrap(client);
     return client;
   } catch (error) {

@@ -1,7 +1,7 @@
 import { constants } from 'node:os';
 import { checkInt32 } from './arguments';
-import * as codes from './error-codes';
 import { lastError } from './last-error';
+import * as codes from './error-codes';
 
 /** The queue is full. */
 export const ENOBUFS: number = constants.errno.ENOBUFS;

@@ -1,21 +1,27 @@
 import { inspect } from 'node:util';
-import type { Client } from '../client/client';
-import { usedAfterDestroy, wrongType } from './arguments';
+import { wrongType } from './arguments';
+
+/** @internal What stands behind an `rd_kafka_t`. */
+export interface HandleState {
+  readonly name: string;
+  destroy(): void;
+  flushAndDestroy(): Promise<void>;
+}
 
 /** A producer. `using` destroys it, and `await using` flushes it first. */
 export class rd_kafka_t {
-  readonly #client: Client;
+  readonly #state: HandleState;
 
   /** @internal */
-  constructor(client: Client) {
-    this.#client = client;
+  constructor(state: HandleState) {
+    this.#state = state;
   }
 
   /** @internal Checks a handle argument, which may have been destroyed. */
-  static unwrap(call: string, rk: unknown): Client {
-    // Cheaper than `#client in rk`, which V8 does not inline.
+  static unwrap(call: string, rk: unknown): HandleState {
+    // Cheaper than `#state in rk`, which V8 does not inline.
     try {
-      return (rk as rd_kafka_t).#client;
+      return (rk as rd_kafka_t).#state;
     } catch {
       throw wrongType(call, 'rk', 'an rd_kafka_t', rk);
     }
@@ -23,28 +29,21 @@ export class rd_kafka_t {
 
   /** The same as `rd_kafka_destroy`. */
   [Symbol.dispose](): void {
-    this.#client.destroy();
+    this.#state.destroy();
   }
 
   /** Waits until every message is delivered or has failed, then destroys the handle. */
   [Symbol.asyncDispose](): Promise<void> {
-    return this.#client.flushAndDestroy();
+    return this.#state.flushAndDestroy();
   }
 
   /** The handle's name. */
   toJSON(): string {
-    return this.#client.name;
+    return this.#state.name;
   }
 
   /** @internal */
   [inspect.custom](): string {
-    return `rd_kafka_t(${this.#client.name})`;
+    return `rd_kafka_t(${this.#state.name})`;
   }
-}
-
-/** @internal Checks a handle argument, which must not have been destroyed. */
-export function clientOf(call: string, rk: unknown): Client {
-  const client = rd_kafka_t.unwrap(call, rk);
-  if (client.destroyed) throw usedAfterDestroy(call, 'rk');
-  return client;
 }

@@ -9,7 +9,7 @@ import {
 } from './error-codes';
 import { rd_kafka_err2str } from './error-text';
 import { type Header, headerEntries, headersFrom, type rd_kafka_headers_t } from './headers';
-import type { rd_kafka_topic_t } from '../api/produce/topic';
+import type { rd_kafka_topic_t } from './topic-handle';
 
 /** The message is not in the log. Sending it again cannot duplicate it. */
 export const RD_KAFKA_MSG_STATUS_NOT_PERSISTED = 0;

@@ -1,10 +1,8 @@
 // The binary's exports, as native/binding defines them.
 import type { rd_kafka_resp_err_t } from '../base/error-codes';
-import type { rd_kafka_metadata_t } from '../api/cluster/metadata';
-import type { GlobalSettings, TopicSettings } from '../conf/scope';
-import type { NoticeKind, TransactionErrorKind } from './layout';
+import type { rd_kafka_metadata_t } from '../base/metadata-types';
+import type { NoticeKind, TransactionCall, TransactionErrorKind } from './layout';
 import { loadBinary } from './load-binary';
-import type { TlsOptions } from '../security/native';
 
 declare const portBrand: unique symbol;
 
@@ -15,8 +13,10 @@ export interface Port {
 
 /** How a port talks to its handle. */
 export interface PortOptions {
-  readonly exchange: Int32Array;
-  readonly lane: Int32Array;
+  /** A `Pending`. */
+  readonly pending: Int32Array;
+  /** A `RingControl`. */
+  readonly ringControl: Int32Array;
   /** A bit for each `NoticeKind` that the handle wants. */
   readonly noticeKinds: number;
   /** Runs from the event loop whenever something has changed. */
@@ -55,12 +55,7 @@ export interface CommittedOffset {
 
 interface Addon {
   codecs(): string[];
-  create(
-    settings: GlobalSettings,
-    options: PortOptions,
-    printLogs: boolean,
-    tls: TlsOptions | null,
-  ): Port;
+  create(settings: object, options: PortOptions, printLogs: boolean, tls: object | null): Port;
   attach(producer: number, options: PortOptions): Port | null;
   identify(port: Port): [producer: number, name: string];
   /** Stops the producer for every handle, and fails what is left with `_DESTROY`. */
@@ -80,9 +75,10 @@ interface Addon {
   /** False if there already is a fatal error. */
   raiseFatal(port: Port, code: number, text: string): boolean;
 
-  openTopic(port: Port, name: string, settings: TopicSettings): [index: number, applied: boolean];
+  openTopic(port: Port, name: string, settings: object): [index: number, applied: boolean];
   closeTopic(port: Port, topic: number): void;
-  topicName(port: Port, topic: number): string;
+  /** Null once the topic has been freed. */
+  topicName(port: Port, topic: number): string | null;
   /** 0 until the cluster has described the topic. */
   partitionCount(port: Port, topic: number): number;
   hasWaitingRecords(port: Port, topic: number): boolean;
@@ -95,8 +91,12 @@ interface Addon {
   takeUndecided(port: Port): [serial: number, pack: Buffer] | null;
   decide(port: Port, topic: number, serial: number, partitions: Int32Array): void;
 
-  /** The other arguments, and the result, are in the exchange. */
-  produce(port: Port, value: unknown, key: unknown, headers: Buffer | null): void;
+  /** Has the core use this memory, with a ring of that size in it, in place of the last. */
+  useRing(port: Port, memory: Buffer, ringBytes: number): void;
+  /** Asks for the verdict on an entry, whose content may be passed beside it. See `RingControl`. */
+  submit(port: Port, ...beside: [] | [value: unknown, key: unknown, headers: Buffer | null]): void;
+  /** Milliseconds since the epoch. */
+  wallClock(): number;
   /** Why such a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
   refusal(
     port: Port,
@@ -109,8 +109,12 @@ interface Addon {
   expedite(port: Port): void;
   purge(port: Port, queued: boolean, inFlight: boolean): void;
 
-  /** A pack of up to `max` batches of reports, or one notice. A number is where it ends in `slab`. */
-  takeEvents(port: Port, max: number, slab: Buffer, at: number): Buffer | number | Notice | null;
+  /**
+   * One notice, or where a pack of up to `max` batches of reports ends in `memory`. A pack that does
+   * not fit stays for the next call, and its size comes negated.
+   */
+  takeEvents(port: Port, max: number, memory: Buffer, at: number): number | Notice | null;
+  dropUnawaitedReports(port: Port): void;
   /** The slots of messages that settled without a report. */
   takeSpentSlots(port: Port): Uint32Array;
   /** Gives back the queue room of reports that have been served. */
@@ -143,16 +147,16 @@ interface Addon {
   clusterIdentity(port: Port): [clusterId: string | null, controllerId: number] | null;
   topicsInUse(port: Port): string[];
 
-  /** The number of this turn, or the name of the call on any handle that has not ended its own. */
-  takeTransactionTurn(port: Port, call: string): number | string;
-  endTransactionTurn(port: Port): void;
-  initTransactions(port: Port): TransactionAnswer;
-  beginTransaction(port: Port): TransactionAnswer;
-  sendOffsets(port: Port, member: object, offsets: CommittedOffset[]): TransactionAnswer;
-  offsetsSent(port: Port): TransactionAnswer;
-  /** While sends wait, it only notes which transaction is meant. */
-  commitTransaction(port: Port, sendsWait: boolean): TransactionAnswer;
-  abortTransaction(port: Port): TransactionAnswer;
+  /** Answers only if another call is in progress. Otherwise the call must be ended. */
+  startTransactionCall(
+    port: Port,
+    call: TransactionCall,
+    member?: object,
+    offsets?: CommittedOffset[],
+  ): TransactionAnswer;
+  askTransactionCall(port: Port): TransactionAnswer;
+  /** An answer that the caller was not told comes again if the call is repeated. */
+  endTransactionCall(port: Port, wasTold: boolean): void;
   /** An open transaction must then be aborted. */
   waitingSendFailed(port: Port, code: number): void;
 }

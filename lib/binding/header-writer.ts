@@ -13,16 +13,7 @@ const enum Size {
   VarintMax = 5,
   /** Up to this, a loop beats a call into Node, and a length takes one byte. */
   Short = 48,
-  NamesKept = 16,
-  /** For a short name and its length. */
-  NameWords = 13,
-  ScratchMin = 4096,
-  ScratchKeptMax = 1_048_576,
 }
-
-// The name that each position had last time, which it usually has again, and its encoding.
-const keptNames = new Array<string>(Size.NamesKept).fill('');
-const keptWords = new Int32Array(Size.NamesKept * Size.NameWords);
 
 function valueSize({ value, size = -1 }: OutgoingHeader): number {
   if (value === null) return 0;
@@ -36,14 +27,17 @@ export function headerBytesAtLeast(headers: readonly OutgoingHeader[], count: nu
   return bytes;
 }
 
-/** Whether a header's buffer has been freed since its size was checked. */
-export function headerHasShrunk({ value, size = -1 }: OutgoingHeader): boolean {
-  return hasShrunk(value, size);
+/** Whether the buffer of any of them has been freed since its size was checked. */
+export function headersHaveShrunk(headers: readonly OutgoingHeader[], count: number): boolean {
+  for (let i = 0; i < count; i++) {
+    if (hasShrunk(headers[i].value, headers[i].size ?? -1)) return true;
+  }
+  return false;
 }
 
 /** The room that writing them needs. A UTF-16 unit takes at most three bytes. */
 export function headerBytesAtMost(atLeast: number, count: number): number {
-  return 3 * atLeast + 2 * Size.VarintMax * count;
+  return 3 * atLeast + Size.VarintMax * (2 * count + 1);
 }
 
 /** Writes headers into one piece of memory. Each method returns where it stopped. */
@@ -55,33 +49,15 @@ export class HeaderWriter {
   }
 
   write(headers: readonly OutgoingHeader[], count: number, at: number): number {
+    at = this.#putLength(count, at);
     for (let i = 0; i < count; i++) {
       const { name, value } = headers[i];
-      const isKept = i < (Size.NamesKept as number) && keptNames[i] === name;
-      at = isKept ? this.#putKeptName(i, name.length, at) : this.#putNewName(i, name, at);
+      at = this.#putText(name, at);
       if (value === null) at = this.#putLength(-1, at);
       else if (typeof value === 'string') at = this.#putText(value, at);
       else at = this.#putBytes(value, valueSize(headers[i]), at);
     }
     return at;
-  }
-
-  #putKeptName(position: number, length: number, at: number): number {
-    const words = this.#words;
-    for (let i = 0; i <= length; i += 4)
-      words.setInt32(at + i, keptWords[position * Size.NameWords + (i >> 2)], true);
-    return at + 1 + length;
-  }
-
-  #putNewName(position: number, name: string, at: number): number {
-    const end = this.#putText(name, at);
-    const { length } = name;
-    const isShortAscii = length <= (Size.Short as number) && end === at + 1 + length;
-    if (position >= (Size.NamesKept as number) || !isShortAscii) return end;
-    keptNames[position] = name;
-    for (let i = 0; i <= length; i += 4)
-      keptWords[position * Size.NameWords + (i >> 2)] = this.#words.getInt32(at + i, true);
-    return end;
   }
 
   #putLength(length: number, at: number): number {
@@ -118,12 +94,15 @@ export class HeaderWriter {
   }
 }
 
-let scratch = new HeaderWriter(Buffer.allocUnsafeSlow(Size.ScratchMin));
+const SCRATCH_BYTES = 16_384;
+let scratch: HeaderWriter | undefined;
 
-/** A writer with this much room, in memory that the next message reuses. */
-export function scratchWriter(room: number): HeaderWriter {
-  const { length } = scratch.bytes;
-  if (room > length || length > (Size.ScratchKeptMax as number))
-    scratch = new HeaderWriter(Buffer.allocUnsafeSlow(Math.max(room, Size.ScratchMin)));
-  return scratch;
+/** A writer with this much room, in memory that the next message may reuse. Null if there is none. */
+export function scratchWriter(room: number): HeaderWriter | null {
+  try {
+    if (room > SCRATCH_BYTES) return new HeaderWriter(Buffer.allocUnsafeSlow(room));
+    return (scratch ??= new HeaderWriter(Buffer.allocUnsafeSlow(SCRATCH_BYTES)));
+  } catch {
+    return null;
+  }
 }

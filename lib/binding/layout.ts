@@ -1,72 +1,136 @@
-// The numbers and memory layouts that this layer shares with native/binding. They are const enums
-// so that the hot path sees literals.
+// Generated from scripts/generate/layout-table.ts by `npm run generate`. Do not edit.
+/* eslint-disable @typescript-eslint/no-duplicate-enum-values -- Their units differ. */
 
-/** The size of `Exchange` in port.h, rounded up. */
-export const EXCHANGE_BYTES = 64;
-
-/** The exchange's doubles. */
-export const enum ExchangeDouble {
-  Token = 0,
-  Timestamp = 1,
-}
-
-/** The exchange's 32-bit integers. */
-export const enum ExchangeInt {
-  Topic = 4,
-  Partition = 5,
-  TicketFlags = 6,
-  ValueLength = 7,
-  KeyLength = 8,
-  HeaderCount = 9,
-  HeaderBytes = 10,
-  Result = 11,
-  Events = 12,
-  SpentSlots = 13,
-}
-
-/** What stands in the exchange for a length that is not a count of bytes. */
-export const enum Length {
-  Null = -1,
-  Text = -2,
-}
-
-/** The flags of a message's ticket, which travels with it and comes back in its report. */
+/** What stays beside a record so that its report finds the way back. */
 export const enum Ticket {
+  /** Its size. */
+  Bytes = 16,
   ReportFailure = 1,
   ReportSuccess = 2,
   ToOwner = 4,
+  /** Of a table that its sender must be told to clear. */
   TokenIsSlot = 8,
+  /** By its sender, so the report needs no copy. */
   PayloadIsHeld = 16,
+  /** Its sender has one of its own. */
   AskPartitioner = 32,
+  /** A promise waits for its report. */
   Awaited = 64,
   OpaqueIsNull = 256,
   OpaqueIsUndefined = 512,
   /** In a pack: another handle's message, or one that wants no report. */
-  Foreign = 0x4000,
+  Foreign = 16384,
   /** In a pack: it failed for another record's fault. */
-  Blameless = 0x8000,
+  Blameless = 32768,
 }
 
-/** The doubles that describe one batch of a pack. */
+/** Each field's index in an array of its own type. */
+export const enum TicketField {
+  /** The opaque if that is a number, or else a slot. */
+  Token = 0,
+  /** Microseconds after its batch's first record. */
+  EnqueuedAfter = 2,
+  Sender = 6,
+  Flags = 7,
+}
+
+/** A message in a ring. Its value, key and headers follow, padded to eight bytes. */
+export const enum Entry {
+  /** Its size. */
+  Bytes = 32,
+  /** Stands for a length. */
+  Null = -1,
+  /** Stands for the length of a string that is passed beside the entry. */
+  Text = -2,
+  /** More is passed beside the entry. */
+  ContentBytesMax = 8192,
+  /** Room for the largest entry. */
+  SlotBytes = 8256,
+}
+
+/** Each field's index in an array of its own type. */
+export const enum EntryField {
+  Token = 0,
+  /** 0 is now. */
+  TimestampMs = 1,
+  Topic = 4,
+  Partition = 5,
+  TicketFlags = 12,
+  ValueLength = 13,
+  KeyLength = 14,
+  /** In wire format, their count first. 0 for none. */
+  HeaderBytes = 15,
+}
+
+/** The state of a handle's ring. */
+export const enum RingControl {
+  /** Its size. */
+  Bytes = 52,
+}
+
+/** Each field's index in an array of its own type. */
+export const enum RingControlField {
+  /** Where the next entry goes, or 0 without a lease. */
+  Tail = 0,
+  /** How many entries the lease has had. The handle counts them. */
+  Written = 1,
+  /** Entries may reach this position. */
+  End = 2,
+  WrittenMax = 3,
+  ContentBytesMax = 4,
+  /** Changes when what was said of any topic may no longer hold. */
+  Terms = 5,
+  /** Of the last entry's topic, or 0 if no lease covers it. */
+  PartitionCount = 6,
+  /** The size that the ring should have. */
+  BytesWanted = 7,
+  /** Where the entry is that the handle asks about. */
+  SubmittedAt = 8,
+  /** This and the next two are of what is passed beside it. */
+  ValueLength = 9,
+  KeyLength = 10,
+  HeaderBytes = 11,
+  Verdict = 12,
+}
+
+/** What waits for a handle, so that an idle poll needs no native call. */
+export const enum Pending {
+  /** Its size. */
+  Bytes = 8,
+}
+
+/** Each field's index in an array of its own type. */
+export const enum PendingField {
+  Events = 0,
+  SpentSlots = 1,
+}
+
+/** One batch of a pack of reports. */
 export const enum Descriptor {
-  TicketsAt,
-  Count,
-  Topic,
-  Partition,
-  Error,
-  Persisted,
-  BaseOffset,
-  AppendTime,
-  BrokerId,
-  BaseTimestamp,
-  SettledAfterMicros,
-  LoadMessages,
-  LoadBytes,
-  RecordsAt,
-  DetailAt,
-  DetailBytes,
-  CommonFlags,
-  Size,
+  /** Its size. */
+  Bytes = 136,
+}
+
+/** Each field's index in an array of its own type. */
+export const enum DescriptorField {
+  TicketsAt = 0,
+  Count = 1,
+  Topic = 2,
+  Partition = 3,
+  Error = 4,
+  Persisted = 5,
+  BaseOffset = 6,
+  AppendTime = 7,
+  BrokerId = 8,
+  BaseTimestamp = 9,
+  SettledAfterMicros = 10,
+  LoadMessages = 11,
+  LoadBytes = 12,
+  RecordsAt = 13,
+  DetailAt = 14,
+  DetailBytes = 15,
+  /** Of every ticket, or -1 if they may differ. */
+  CommonFlags = 16,
 }
 
 /** The kinds of event other than delivery reports. */
@@ -79,41 +143,19 @@ export const enum NoticeKind {
   Certificates,
 }
 
-/** What a failed transactional step asks of the caller. */
+/** The transactional calls. */
+export const enum TransactionCall {
+  Init,
+  Begin,
+  SendOffsets,
+  Commit,
+  Abort,
+}
+
+/** What a failed transactional call asks of its caller. */
 export const enum TransactionErrorKind {
   Plain,
+  Retriable,
   RequiresAbort,
   Fatal,
-}
-
-/** The `RD_KAFKA_MSG_F_*` bits. */
-export const enum MessageFlag {
-  Free = 1,
-  Copy = 2,
-  Block = 4,
-  Partition = 8,
-}
-
-/** Partition numbers that are not partitions. */
-export const enum NoPartition {
-  Unassigned = -1,
-  /** A partitioner failed. No topic has this partition, so the message fails alone. */
-  Invalid = -0x80000000,
-}
-
-/** The `RD_KAFKA_EVENT_*` bits that a producer can have. */
-export const enum EventType {
-  Report = 1,
-  Log = 4,
-  Error = 8,
-  Statistics = 0x40,
-  TokenRefresh = 0x100,
-}
-
-/** Syslog's levels. */
-export const enum LogLevel {
-  Error = 3,
-  Warning = 4,
-  Notice = 5,
-  Debug = 7,
 }

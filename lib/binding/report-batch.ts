@@ -2,7 +2,8 @@
 import type { rd_kafka_resp_err_t } from '../base/error-codes';
 import type { Header } from '../base/headers';
 import type { MessageSource, rd_kafka_msg_status_t } from '../base/message';
-import { Descriptor, NoPartition, Ticket } from './layout';
+import { NoPartition } from '../base/message-flags';
+import { Descriptor, DescriptorField, Ticket, TicketField } from './layout';
 import { RecordCursor } from './record-cursor';
 
 /** An amount of queue room. */
@@ -11,8 +12,6 @@ export interface Load {
   bytes: number;
 }
 
-const TICKET_BYTES = 16;
-const NOT_PLAIN = Ticket.TokenIsSlot | Ticket.OpaqueIsUndefined;
 // What `subarray` constructs, without the lookups that it repeats for every message.
 type SliceConstructor = new (memory: ArrayBufferLike, at: number, length: number) => Buffer;
 const Slice = (Buffer as unknown as { [Symbol.species]: SliceConstructor })[Symbol.species];
@@ -41,8 +40,6 @@ export class ReportBatch implements MessageSource {
   declare readonly error: rd_kafka_resp_err_t;
   /** Negative if the messages have no offsets. */
   declare readonly baseOffset: number;
-  /** Where `doubles` has the first message's token. Every second one after it is the next's. */
-  declare readonly tokensAt: number;
   readonly #pack: Pack;
   readonly #descriptorAt: number;
   // In units of four bytes.
@@ -56,77 +53,68 @@ export class ReportBatch implements MessageSource {
     const { doubles } = pack;
     this.#pack = pack;
     this.#descriptorAt = at;
-    this.#ticketsAt = doubles[at + Descriptor.TicketsAt] >> 2;
-    this.#commonFlags = doubles[at + Descriptor.CommonFlags] | 0;
-    this.count = doubles[at + Descriptor.Count] | 0;
-    this.topicIndex = doubles[at + Descriptor.Topic] | 0;
-    const partition = doubles[at + Descriptor.Partition] | 0;
+    this.#ticketsAt = doubles[at + DescriptorField.TicketsAt] >> 2;
+    this.#commonFlags = doubles[at + DescriptorField.CommonFlags] | 0;
+    this.count = doubles[at + DescriptorField.Count] | 0;
+    this.topicIndex = doubles[at + DescriptorField.Topic] | 0;
+    const partition = doubles[at + DescriptorField.Partition] | 0;
     this.partition = partition === NoPartition.Invalid ? NoPartition.Unassigned : partition;
-    this.error = (doubles[at + Descriptor.Error] | 0) as rd_kafka_resp_err_t;
-    this.baseOffset = doubles[at + Descriptor.BaseOffset];
-    this.tokensAt = this.#ticketsAt >> 1;
+    this.error = (doubles[at + DescriptorField.Error] | 0) as rd_kafka_resp_err_t;
+    this.baseOffset = doubles[at + DescriptorField.BaseOffset];
   }
 
   /** The batches of the pack that starts at this byte, in order. There is at least one. */
   static unpack(pack: Pack, start: number): ReportBatch[] {
     const first = start >> 3;
-    const descriptorsEnd = pack.doubles[first + Descriptor.TicketsAt] >> 3;
+    const descriptorsEnd = pack.doubles[first + DescriptorField.TicketsAt] >> 3;
     const batches = [];
-    for (let at = first; at < descriptorsEnd; at += Descriptor.Size) {
+    for (let at = first; at < descriptorsEnd; at += Descriptor.Bytes / 8) {
       batches.push(new ReportBatch(pack, at));
     }
     return batches;
   }
 
   get status(): rd_kafka_msg_status_t {
-    return this.#read(Descriptor.Persisted) as rd_kafka_msg_status_t;
+    return this.#read(DescriptorField.Persisted) as rd_kafka_msg_status_t;
   }
 
   get brokerId(): number {
-    return this.#read(Descriptor.BrokerId);
+    return this.#read(DescriptorField.BrokerId);
   }
 
   get appendTime(): number {
-    return this.#read(Descriptor.AppendTime);
+    return this.#read(DescriptorField.AppendTime);
   }
 
   get detail(): string {
-    const at = this.#read(Descriptor.DetailAt);
-    return this.#pack.bytes.toString('utf8', at, at + this.#read(Descriptor.DetailBytes));
-  }
-
-  /** Whether all its messages are this reader's, with opaques that are all numbers or all null. */
-  get isPlain(): boolean {
-    return (this.#commonFlags & NOT_PLAIN) === 0;
-  }
-
-  get doubles(): Float64Array {
-    return this.#pack.doubles;
+    const at = this.#read(DescriptorField.DetailAt);
+    return this.#pack.bytes.toString('utf8', at, at + this.#read(DescriptorField.DetailBytes));
   }
 
   /** A message's `Ticket` flags. */
   flags(index: number): number {
-    return this.#pack.ints[this.#ticketAt(index) + 3] >>> 16;
+    return this.#commonFlags >= 0
+      ? this.#commonFlags
+      : this.#pack.ints[this.#ticketAt(index) + (TicketField.Flags >> 1)] >>> 16;
   }
 
   /** A message's slot, or its opaque if that is a number. */
   token(index: number): number {
-    return this.#pack.doubles[this.#ticketAt(index) >> 1];
+    return this.#pack.doubles[(this.#ticketAt(index) >> 1) + TicketField.Token];
   }
 
   latency(index: number): number {
-    const enqueuedAfter = this.#pack.ints[this.#ticketAt(index) + 2];
-    return this.#read(Descriptor.SettledAfterMicros) - enqueuedAfter;
+    const enqueuedAfter = this.#pack.ints[this.#ticketAt(index) + TicketField.EnqueuedAfter];
+    return this.#read(DescriptorField.SettledAfterMicros) - enqueuedAfter;
   }
 
   /** Whether a message's payload is with its sender, and so not here. */
   isHeld(index: number): boolean {
-    const held = Ticket.PayloadIsHeld;
-    return (this.#commonFlags & held) !== 0 && (this.flags(index) & held) !== 0;
+    return (this.flags(index) & Ticket.PayloadIsHeld) !== 0;
   }
 
   createTime(index: number): number {
-    return this.#read(Descriptor.BaseTimestamp) + this.#record(index).timestampDelta();
+    return this.#read(DescriptorField.BaseTimestamp) + this.#record(index).timestampDelta();
   }
 
   payload(index: number): Buffer | null {
@@ -156,8 +144,8 @@ export class ReportBatch implements MessageSource {
     // The descriptor keeps what is left.
     const { doubles } = this.#pack;
     const at = this.#descriptorAt;
-    let messages = doubles[at + Descriptor.LoadMessages];
-    let bytes = doubles[at + Descriptor.LoadBytes];
+    let messages = doubles[at + DescriptorField.LoadMessages];
+    let bytes = doubles[at + DescriptorField.LoadBytes];
     if (end < this.count) {
       messages = bytes = 0;
       for (let index = this.#claimedUpTo; index < end; index++) {
@@ -167,18 +155,18 @@ export class ReportBatch implements MessageSource {
       }
     }
     this.#claimedUpTo = end;
-    doubles[at + Descriptor.LoadMessages] -= messages;
-    doubles[at + Descriptor.LoadBytes] -= bytes;
+    doubles[at + DescriptorField.LoadMessages] -= messages;
+    doubles[at + DescriptorField.LoadBytes] -= bytes;
     load.messages += messages;
     load.bytes += bytes;
   }
 
-  #read(field: Descriptor): number {
+  #read(field: DescriptorField): number {
     return this.#pack.doubles[this.#descriptorAt + field];
   }
 
   #ticketAt(index: number): number {
-    return this.#ticketsAt + index * (TICKET_BYTES / 4);
+    return this.#ticketsAt + index * (Ticket.Bytes / 4);
   }
 
   #slice(at: number, length: number): Buffer | null {
@@ -190,7 +178,7 @@ export class ReportBatch implements MessageSource {
   }
 
   #openCursor(): RecordCursor {
-    const first = this.#read(Descriptor.RecordsAt) | 0;
+    const first = this.#read(DescriptorField.RecordsAt) | 0;
     return (this.#cursor = new RecordCursor(this.#pack.bytes, first, this));
   }
 }

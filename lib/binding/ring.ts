@@ -1,43 +1,52 @@
-// The writing end of native/producer/queue/express_lane.h, which says why it is safe.
+// The writing end of native/producer/queue/rings.h, which says why it is safe.
 import { type Bytes, hasShrunk, prefixOf } from '../base/arguments';
+import {
+  RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE,
+  RD_KAFKA_RESP_ERR__INVALID_ARG,
+  RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
+  type rd_kafka_resp_err_t,
+} from '../base/error-codes';
+import { addon, type Port } from './addon';
 import {
   headerBytesAtLeast,
   headerBytesAtMost,
+  headersHaveShrunk,
   HeaderWriter,
   type OutgoingHeader,
+  scratchWriter,
 } from './header-writer';
-import { Length } from './layout';
+import { Entry, EntryField, RingControlField } from './layout';
 import { copyShort } from './short-copy';
 
-const enum Size {
-  Lease = 128,
-  Ring = 8_388_608,
-  Entry = 24,
-  ContentMax = 4096,
+/** What the core last said of a topic. A lease covers it while its terms are current. */
+export interface RingTopic {
+  readonly index: number;
+  terms: number;
+  partitionCount: number;
+}
+
+/** What an entry is written from. Sizes are those of `checkBytes`. */
+export interface RingMessage {
+  readonly topic: RingTopic;
+  readonly payload: Bytes;
+  readonly size: number;
+  readonly key: Bytes;
+  readonly keySize: number;
+  /** 0 means now. */
+  readonly timestamp: number;
+  /** Only the first `headerCount` count. */
+  readonly headers: readonly OutgoingHeader[];
+  readonly headerCount: number;
+}
+
+const enum Limit {
   /** Up to this, a loop beats a call into V8 or Node. */
-  Short = 16,
-}
-
-const enum Lease {
-  /** 0 while the lane is closed. */
-  Tail,
-  Written,
-  End,
-  WrittenMax,
-  Topic,
-  PartitionCount,
-  Wanted,
-}
-
-// An entry's 32-bit integers, which follow its token. Of a pair, the first is the low half.
-const enum Entry {
-  Partition = 2,
-  TicketFlagsAndHeaderCount,
-  ValueAndKeyLengths,
-  HeaderBytes,
+  ShortBytes = 16,
+  MessagesPerClockReading = 64,
 }
 
 // Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
+const { submit, wallClock } = addon;
 const { compareExchange } = Atomics;
 const { set } = Uint8Array.prototype;
 
@@ -51,107 +60,193 @@ function sizeAtMost(data: Bytes, size: number): number {
   return size < 0 ? 3 * (data as string).length : size;
 }
 
-/** Takes the small messages of a burst without a native call. */
-export interface ExpressLane {
-  readonly ints: Int32Array;
-  /** Says that the next native produce is of a message that the lane could never take. */
-  pass(): void;
-  /** True if the message is queued. If not, it goes by a native call. Sizes are `checkBytes`'s. */
-  write(
-    topic: number,
-    partition: number,
-    ticketFlags: number,
-    token: number,
-    value: Bytes,
-    valueSize: number,
-    key: Bytes,
-    keySize: number,
-    headers: readonly OutgoingHeader[] | null,
-    headerCount: number,
-  ): boolean;
+// Text counts by its UTF-16 length, which is a lower bound and costs nothing to find.
+function sizeAtLeast(data: Bytes, size: number): number {
+  return Math.min(0x7fffffff, typeof data === 'string' ? data.length : size);
 }
 
-/** Makes a lane. It is closures, not a class, so that V8 compiles the arrays' addresses in. */
-export function makeExpressLane(): ExpressLane {
-  // The ring is written before it is read, and clearing it would make all of it resident.
-  const encoder = Buffer.allocUnsafeSlow(Size.Lease + Size.Ring + Size.Entry + Size.ContentMax);
-  const memory = encoder.fill(0, 0, Size.Lease).buffer;
-  const ints = new Int32Array(memory);
-  const doubles = new Float64Array(memory);
-  const bytes = new Uint8Array(memory);
-  const words = new DataView(memory);
-  const headerWriter = new HeaderWriter(encoder);
+function lengthBeside(data: Bytes, size: number): number {
+  if (data === null) return Entry.Null;
+  return size < 0 ? Entry.Text : size;
+}
 
-  const putUtf8 = (text: string, at: number): number =>
-    utf8Write.call(encoder, text, at, 3 * text.length);
+/** A slot for one entry, and then a ring, which may have no bytes. */
+class RingMemory {
+  readonly bytes: Buffer;
+  readonly doubles: Float64Array;
+  readonly ints: Int32Array;
+  readonly shorts: Int16Array;
+  readonly #words: DataView;
+  readonly headers: HeaderWriter;
 
-  const putText = (text: string, at: number): number => {
-    if (text.length > (Size.Short as number)) return putUtf8(text, at);
-    let seen = 0;
-    for (let i = 0; i < text.length; i++) seen |= bytes[at + i] = text.charCodeAt(i);
-    return seen < 0x80 ? text.length : putUtf8(text, at);
-  };
+  constructor(readonly ringBytes: number) {
+    // It is written before it is read, and clearing it would make all of it resident.
+    this.bytes = Buffer.allocUnsafeSlow(ringBytes + (ringBytes === 0 ? 1 : 2) * Entry.SlotBytes);
+    const memory = this.bytes.buffer;
+    this.doubles = new Float64Array(memory);
+    this.ints = new Int32Array(memory);
+    this.shorts = new Int16Array(memory);
+    this.#words = new DataView(memory);
+    this.headers = new HeaderWriter(this.bytes);
+  }
 
-  const put = (data: Uint8Array | string, size: number, at: number): number => {
-    if (typeof data === 'string') return putText(data, at);
-    if (size <= (Size.Short as number)) copyShort(data, size, words, at);
-    else set.call(bytes, prefixOf(data, size), at);
+  /** Gives how many bytes it took. */
+  put(data: Uint8Array | string, size: number, at: number): number {
+    if (typeof data === 'string') return this.#putText(data, at);
+    if (size <= (Limit.ShortBytes as number)) copyShort(data, size, this.#words, at);
+    else set.call(this.bytes, prefixOf(data, size), at);
     return size;
-  };
+  }
 
-  return {
-    ints,
-    pass() {
-      ints[Lease.Wanted] = 0;
-    },
-    write(
-      topic,
-      partition,
-      ticketFlags,
-      token,
-      value,
-      valueSize,
-      key,
-      keySize,
-      headers,
-      headerCount,
-    ) {
-      let contentAtMost = sizeAtMost(value, valueSize) + sizeAtMost(key, keySize);
-      if (headers !== null)
-        contentAtMost += headerBytesAtMost(headerBytesAtLeast(headers, headerCount), headerCount);
-      const isSmall = contentAtMost <= (Size.ContentMax as number);
-      const tail = ints[Lease.Tail];
-      if (
-        tail !== 0 &&
-        isSmall &&
-        tail + Size.Entry + contentAtMost <= ints[Lease.End] &&
-        ints[Lease.Written] < ints[Lease.WrittenMax] &&
-        topic === ints[Lease.Topic] &&
-        partition >= -1 &&
-        partition < ints[Lease.PartitionCount] &&
-        // The native call refuses these.
-        !hasShrunk(value, valueSize) &&
-        !hasShrunk(key, keySize)
-      ) {
-        const start = Size.Lease + (tail & (Size.Ring - 1));
-        let at = start + Size.Entry;
-        let valueLength: number = Length.Null;
-        let keyLength: number = Length.Null;
-        if (value !== null) at += valueLength = put(value, valueSize, at);
-        if (key !== null) at += keyLength = put(key, keySize, at);
-        const end = headers === null ? at : headerWriter.write(headers, headerCount, at);
-        const entry = start >> 2;
-        doubles[start >> 3] = token;
-        ints[entry + Entry.Partition] = partition;
-        ints[entry + Entry.TicketFlagsAndHeaderCount] = ticketFlags | (headerCount << 16);
-        ints[entry + Entry.ValueAndKeyLengths] = (valueLength & 0xffff) | (keyLength << 16);
-        ints[entry + Entry.HeaderBytes] = end - at;
-        ints[Lease.Written]++;
-        const next = (tail + end - start + 7) & ~7;
-        if (compareExchange(ints, Lease.Tail, tail, next) === tail) return true;
-      }
-      ints[Lease.Wanted] = isSmall ? 1 : 0;
-      return false;
-    },
-  };
+  #putText(text: string, at: number): number {
+    const { bytes } = this;
+    if (text.length <= (Limit.ShortBytes as number)) {
+      let seen = 0;
+      for (let i = 0; i < text.length; i++) seen |= bytes[at + i] = text.charCodeAt(i);
+      if (seen < 0x80) return text.length;
+    }
+    return utf8Write.call(bytes, text, at, 3 * text.length);
+  }
+}
+
+/** Hands a handle's messages to the core. */
+export class Ring {
+  readonly #port: Port;
+  readonly #control: Int32Array;
+  readonly #bytesMax: number;
+  #memory = new RingMemory(0);
+  #now = 0;
+  #readingsLeft = 0;
+
+  /** `bytesMax` is `message.max.bytes`. */
+  constructor(port: Port, control: Int32Array, bytesMax: number) {
+    this.#port = port;
+    this.#control = control;
+    this.#bytesMax = bytesMax;
+    addon.useRing(port, this.#memory.bytes, 0);
+  }
+
+  /** Whether there has been no burst for a while. */
+  get isAtRest(): boolean {
+    return this.#memory.ringBytes === 0;
+  }
+
+  /** Writes the message's entry. Under a lease that is all; otherwise the core judges it now. */
+  send(message: RingMessage, partition: number, flags: number, token: number): rd_kafka_resp_err_t {
+    const { topic, payload, size, key, keySize, headers, headerCount } = message;
+    let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
+    if (headerCount !== 0) {
+      if (headersHaveShrunk(headers, headerCount)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+      atMost += headerBytesAtMost(headerBytesAtLeast(headers, headerCount), headerCount);
+    }
+    if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+    const isInline = atMost <= (Entry.ContentBytesMax as number);
+
+    const control = this.#control;
+    const memory = this.#memory;
+    const tail = control[RingControlField.Tail];
+    const isLeased =
+      tail !== 0 &&
+      atMost <= control[RingControlField.ContentBytesMax] &&
+      tail + Entry.Bytes + atMost <= control[RingControlField.End] &&
+      control[RingControlField.Written] < control[RingControlField.WrittenMax] &&
+      topic.terms === control[RingControlField.Terms] &&
+      partition >= -1 &&
+      partition < topic.partitionCount;
+    const start = isLeased ? Entry.SlotBytes + (tail & (memory.ringBytes - 1)) : 0;
+
+    let at = start + Entry.Bytes;
+    let valueLength: number = Entry.Null;
+    let keyLength: number = Entry.Null;
+    let headerBytes = 0;
+    if (isInline) {
+      if (payload !== null) at += valueLength = memory.put(payload, size, at);
+      if (key !== null) at += keyLength = memory.put(key, keySize, at);
+      if (headerCount !== 0) headerBytes = memory.headers.write(headers, headerCount, at) - at;
+    }
+    const { doubles, ints, shorts } = memory;
+    doubles[(start >> 3) + EntryField.Token] = token;
+    doubles[(start >> 3) + EntryField.TimestampMs] =
+      message.timestamp === 0 && isLeased ? this.#time() : message.timestamp;
+    ints[(start >> 2) + EntryField.Topic] = topic.index;
+    ints[(start >> 2) + EntryField.Partition] = partition;
+    shorts[(start >> 1) + EntryField.TicketFlags] = flags;
+    shorts[(start >> 1) + EntryField.ValueLength] = valueLength;
+    shorts[(start >> 1) + EntryField.KeyLength] = keyLength;
+    shorts[(start >> 1) + EntryField.HeaderBytes] = headerBytes;
+
+    if (isLeased) {
+      control[RingControlField.Written]++;
+      const next = (tail + at + headerBytes - start + 7) & ~7;
+      if (compareExchange(control, RingControlField.Tail, tail, next) === tail) return 0;
+    }
+    return this.#submit(message, start, isInline);
+  }
+
+  /** Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
+  refusal({ payload, size, key, keySize }: RingMessage, needsRoom: boolean): rd_kafka_resp_err_t {
+    const keyBytes = sizeAtLeast(key, keySize);
+    return addon.refusal(this.#port, keyBytes, sizeAtLeast(payload, size), needsRoom);
+  }
+
+  /** Gives the ring the size that the core wants. */
+  resize(): void {
+    const wanted = this.#control[RingControlField.BytesWanted];
+    if (wanted === this.#memory.ringBytes) return;
+    let memory;
+    try {
+      memory = new RingMemory(wanted);
+    } catch {
+      // Messages go without a lease until there is memory.
+      return;
+    }
+    addon.useRing(this.#port, memory.bytes, wanted);
+    this.#memory = memory;
+  }
+
+  #time(): number {
+    if (this.#readingsLeft === 0) {
+      this.#readingsLeft = Limit.MessagesPerClockReading;
+      this.#now = wallClock();
+    }
+    this.#readingsLeft--;
+    return this.#now;
+  }
+
+  #submit(message: RingMessage, start: number, isInline: boolean): rd_kafka_resp_err_t {
+    const control = this.#control;
+    control[RingControlField.SubmittedAt] = start;
+    this.#readingsLeft = 0;
+    if (isInline) submit(this.#port);
+    else control[RingControlField.Verdict] = this.#submitBeside(message);
+    const verdict = control[RingControlField.Verdict] as rd_kafka_resp_err_t;
+    if (verdict !== 0) return verdict;
+    const { topic } = message;
+    topic.partitionCount = control[RingControlField.PartitionCount];
+    topic.terms = topic.partitionCount === 0 ? 0 : control[RingControlField.Terms];
+    this.resize();
+    return 0;
+  }
+
+  #submitBeside(message: RingMessage): number {
+    const { payload, size, key, keySize, headers, headerCount } = message;
+    const control = this.#control;
+    // What is far too large is refused before it is encoded.
+    if (Math.max(sizeAtLeast(payload, size), sizeAtLeast(key, keySize)) > this.#bytesMax)
+      return this.refusal(message, false);
+    let encoded = null;
+    control[RingControlField.HeaderBytes] = 0;
+    if (headerCount !== 0) {
+      const atLeast = headerBytesAtLeast(headers, headerCount);
+      if (atLeast > this.#bytesMax) return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
+      const writer = scratchWriter(headerBytesAtMost(atLeast, headerCount));
+      if (writer === null) return RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
+      control[RingControlField.HeaderBytes] = writer.write(headers, headerCount, 0);
+      encoded = writer.bytes;
+    }
+    control[RingControlField.ValueLength] = lengthBeside(payload, size);
+    control[RingControlField.KeyLength] = lengthBeside(key, keySize);
+    submit(this.#port, payload, key, encoded);
+    return control[RingControlField.Verdict];
+  }
 }

@@ -1,22 +1,24 @@
-import { wrongType } from '../base/arguments';
+import { usedAfterDestroy } from '../base/arguments';
 import type { LogCallback } from '../base/callbacks';
-import { RD_KAFKA_RESP_ERR__DESTROY } from '../base/error-codes';
+import { RD_KAFKA_RESP_ERR__DESTROY, type rd_kafka_resp_err_t } from '../base/error-codes';
+import { EventType } from '../base/event-handle';
 import { rd_kafka_t } from '../base/handle';
-import type { rd_kafka_mock_cluster_t } from '../api/mock/mock-cluster';
-import type { ResolvedConf } from '../conf/resolve';
+import { rd_kafka_topic_t } from '../base/topic-handle';
 import { addon, type Port, type PortOptions } from '../binding/addon';
+import { NoticeKind, Ticket } from '../binding/layout';
+import { Ring } from '../binding/ring';
+import { enablesEvent, type ResolvedConf } from '../conf/resolve';
 import { SecurityDuties } from '../security/duties';
+import { HandleBase } from './handle-base';
 import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
-import { makeExpressLane } from '../binding/ring';
-import { flushing, isHeldByEvents } from './waits/flush';
-import { EventType, EXCHANGE_BYTES, ExchangeInt, type LogLevel, Ticket } from '../binding/layout';
-import { enablesEvent, wantedNoticeKinds } from './reports/notices';
-import { Partitioning } from './send/partitioning';
-import { SendQueue } from './send/send-queue';
-import { Slots } from './reports/slots';
-import { Topics } from './topics';
-import { Waiters } from './waits/waiting';
+import { serveNotice, wantedNoticeKinds } from './reports/notices';
+import { Outbox } from './send/outbox';
+import type { Outgoing } from './send/outgoing';
+import { Slots } from './slots';
+import { type Topic, Topics } from './topics';
+import { flushing } from './waits/flush';
+import { type Wait, Waiters } from './waits/waiting';
 
 /** The `Ticket` flags for the reports that a conf wants. */
 export function reportFlagsOf(conf: ResolvedConf): number {
@@ -27,164 +29,114 @@ export function reportFlagsOf(conf: ResolvedConf): number {
 }
 
 /** What stands behind an `rd_kafka_t`: one thread's use of a native producer. */
-export class Client {
-  readonly handle: rd_kafka_t = new rd_kafka_t(this);
-  readonly exchange = new Int32Array(new ArrayBuffer(EXCHANGE_BYTES));
-  readonly exchangeDoubles = new Float64Array(this.exchange.buffer);
-  readonly lane = makeExpressLane();
-  readonly slots = new Slots();
+export class Client extends HandleBase {
+  readonly topics: Topics<Client> = new Topics<Client>(this);
   readonly events: EventQueue;
-  readonly topics: Topics = new Topics(this);
-  readonly partitioning: Partitioning = new Partitioning(this);
-  readonly sends: SendQueue = new SendQueue(this);
-  readonly waiters: Waiters = new Waiters(this);
-  readonly dispatcher: Dispatcher;
-  readonly security: SecurityDuties;
-  readonly port: Port;
-  /** Identifies the native producer within the process. */
-  readonly producerNumber: number;
-  readonly name: string;
-  readonly bytesMax: number;
-  mockCluster: rd_kafka_mock_cluster_t | null = null;
   /** The conf's `log_cb`, until `rd_kafka_set_logger` replaces it. */
   logger: LogCallback | null;
   pollsItself = false;
-  destroyed = false;
-  #callbackDepth = 0;
-  #isDestroyDue = false;
-  #isEnding = false;
-  #isAwaited = false;
-  readonly #destroyActions: (() => void)[] = [];
+  readonly #slots = new Slots(this);
+  readonly #security: SecurityDuties;
+  readonly #dispatcher: Dispatcher;
+  readonly #waiters: Waiters;
+  readonly #outbox: Outbox;
 
   /** `open` makes the port, or throws. */
   constructor(
-    readonly conf: ResolvedConf,
-    readonly isOwner: boolean,
-    readonly reportFlags: number,
+    conf: ResolvedConf,
+    isOwner: boolean,
+    reportFlags: number,
     open: (options: PortOptions) => Port,
   ) {
-    this.bytesMax = conf.settings['message.max.bytes'];
+    super(conf, isOwner, reportFlags);
     this.events = new EventQueue(conf.saslQueue);
     this.logger = conf.callbacks.log_cb ?? null;
-    this.dispatcher = new Dispatcher(this);
-    this.security = new SecurityDuties(this, conf, isOwner);
-    this.port = open({
-      exchange: this.exchange,
-      lane: this.lane.ints,
-      noticeKinds: wantedNoticeKinds(conf) | this.security.noticeKinds,
-      onWake: () => {
-        this.#handleWake();
-      },
+    const security = (this.#security = new SecurityDuties(this, conf, isOwner));
+    const noticeKinds = wantedNoticeKinds(conf) | security.noticeKinds;
+    const ringControl = this.connect(open, noticeKinds, this.#handleWake.bind(this));
+    this.#dispatcher = new Dispatcher(this, this.#slots, (notice) => {
+      serveNotice(this, security, notice);
     });
-    [this.producerNumber, this.name] = addon.identify(this.port);
+    this.#waiters = new Waiters(this, this.#slots, security, this.#attend.bind(this));
+    const ring = new Ring(this.port, ringControl, conf.settings['message.max.bytes']);
+    this.#outbox = new Outbox(this, this.#slots, ring);
   }
 
-  get isInCallback(): boolean {
-    return this.#callbackDepth > 0;
+  /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
+  send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
+    return this.#outbox.send(message, signal);
   }
 
-  /** Whether a running callback has destroyed the handle. */
-  get isDestroyDue(): boolean {
-    return this.#isDestroyDue;
+  /** How many awaited sends wait for room. */
+  get waitingSends(): number {
+    return this.#outbox.waiting.size;
   }
 
-  /** Call before running a caller's code. */
-  enterCallbacks(): void {
-    this.#callbackDepth++;
-  }
-
-  /** Call after running a caller's code. The handle may be destroyed when this returns. */
-  leaveCallbacks(): void {
-    if (--this.#callbackDepth === 0 && this.#isDestroyDue) this.destroy();
-  }
-
-  /** Whether this handle, or the owner of its producer, has been destroyed. */
-  hasEnded(): boolean {
-    return this.destroyed || (!this.isOwner && addon.isShutDown(this.port));
+  failWaitingSends(code: rd_kafka_resp_err_t): void {
+    this.#outbox.waiting.rejectAll(code);
   }
 
   /** Throws for an opaque that cannot reach the thread that serves this handle's reports. */
   checkOpaque(call: string, opaque: unknown): void {
-    if (!(this.reportFlags & Ticket.ToOwner) || typeof opaque === 'number' || opaque == null)
-      return;
-    throw wrongType(call, 'msg_opaque', 'a number or null when reports go to the owner', opaque);
+    this.#outbox.checkOpaque(call, opaque);
   }
 
-  log(level: LogLevel, facility: string, text: string, debugContext = ''): void {
-    addon.log(this.port, level, facility, text, debugContext);
+  /** Whether a poll would find nothing to do. It makes no native call. */
+  get isIdle(): boolean {
+    return !this.#dispatcher.hasWork && !this.hasSpentSlots && !this.#outbox.needsAttention;
   }
 
-  /** Whether `attend` has anything to do. It makes no native call. */
-  get needsAttention(): boolean {
-    return (
-      this.exchange[ExchangeInt.SpentSlots] !== 0 ||
-      this.sends.size !== 0 ||
-      this.partitioning.waitingTopics.size !== 0
-    );
-  }
-
-  /** Does the work that the core needs from this thread, in every call that waits. */
-  attend(): void {
-    if (this.destroyed) return;
-    this.reclaimSlots();
-    this.partitioning.placeWaiting();
-    this.sends.admit();
-  }
-
-  /** Ends the slots of the messages that settled without a report. */
-  reclaimSlots(): void {
-    if (this.exchange[ExchangeInt.SpentSlots] === 0) return;
-    for (const slot of addon.takeSpentSlots(this.port)) this.slots.vacate(slot);
-  }
-
-  /** Keeps the process alive while a call is awaited. The core does so for queued messages. */
-  updateKeepAlive(): void {
-    const isAwaited = this.waiters.size + this.sends.size > 0;
-    if (this.destroyed || isAwaited === this.#isAwaited) return;
-    this.#isAwaited = isAwaited;
-    addon.setAwaited(this.port, isAwaited);
-  }
-
-  /** Asks the core again whether any message should keep the process alive. */
-  refreshKeepAlive(): void {
-    addon.setAwaited(this.port, this.#isAwaited);
-  }
-
-  /** Runs `action` once the handle is destroyed. */
-  onDestroy(action: () => void): void {
-    this.#destroyActions.push(action);
-  }
-
-  /** Ends the handle: now, or when the running callback returns. */
-  destroy(): void {
-    if (this.#isEnding) return;
-    if (this.isInCallback) {
-      this.#isDestroyDue = this.dispatcher.interrupted = true;
-      return;
-    }
-    this.#isEnding = true;
-    this.enterCallbacks();
+  /** Serves the events that are ready now, and counts those that are not log lines. */
+  serve(): number {
+    if (this.isInCallback) return 0;
+    this.interrupted = false;
+    if (this.destroyed || !this.#dispatcher.hasWork) return 0;
     try {
-      if (this.isOwner) addon.shutDown(this.port);
-      this.dispatcher.discard();
+      return this.#dispatcher.serve();
     } finally {
-      this.destroyed = true;
-      this.leaveCallbacks();
-      addon.close(this.port);
-      this.slots.clear();
-      this.sends.rejectAll(RD_KAFKA_RESP_ERR__DESTROY);
-      this.waiters.advance();
-      for (const action of this.#destroyActions) action();
+      this.#outbox.waiting.admit();
     }
+  }
+
+  /** Gives back the room of the messages whose callbacks have returned. True if there was any. */
+  releaseServed(): boolean {
+    return this.#dispatcher.releaseServed();
+  }
+
+  /** Events that have left the core and are not fully served. */
+  get unfinishedEvents(): number {
+    return this.#dispatcher.unfinished;
+  }
+
+  /** Whether only `rd_kafka_event_destroy` can empty the queue, which a blocked thread cannot call. */
+  isHeldByEvents(): boolean {
+    if (this.events.heldMessages === 0) return false;
+    const [unsettled, unserved] = addon.counts(this.port);
+    return unsettled === 0 && unserved === this.events.heldMessages;
+  }
+
+  /** Blocks the thread until the wait ends. */
+  wait<Result>(timeoutMs: number, wait: Wait<Result>): Result {
+    return this.#waiters.block(timeoutMs, wait);
+  }
+
+  /** Waits while the event loop runs. If deferred, the first step is taken from there. */
+  waitAsync<Result>(
+    timeoutMs: number,
+    wait: Wait<Result>,
+    signal?: AbortSignal,
+    isDeferred = false,
+  ): Promise<Result> {
+    return this.#waiters.add(timeoutMs, wait, signal, isDeferred);
   }
 
   /** Ends the handle once its messages have settled. Rejects with a callback's first exception. */
   async flushAndDestroy(): Promise<void> {
     let failure: { error: unknown } | undefined;
     // With no limit, a flush ends early only for a callback that yields or throws.
-    while (!this.hasEnded() && !isHeldByEvents(this)) {
+    while (!this.hasEnded() && !this.isHeldByEvents()) {
       try {
-        if ((await this.waiters.add(Infinity, flushing(this, true), undefined, true)) === 0) break;
+        if ((await this.waitAsync(Infinity, flushing(this, true), undefined, true)) === 0) break;
       } catch (error) {
         failure ??= { error };
       }
@@ -193,21 +145,64 @@ export class Client {
     if (failure) throw failure.error;
   }
 
+  /** Starts what fetches tokens by itself. Throws a `Refusal`. */
+  startSecurity(): void {
+    this.#security.start();
+  }
+
+  /** Makes the token refresh run from the event loop too. */
+  refreshTokensInBackground(): void {
+    this.#security.refreshesInBackground = true;
+    addon.wake(this.port);
+  }
+
+  postTokenRefresh(): void {
+    this.events.pushNotice(EventType.TokenRefresh, [NoticeKind.TokenRefresh, 0, '', '', -1], true);
+  }
+
+  protected drain(): void {
+    this.#dispatcher.discard();
+  }
+
+  protected abandon(): void {
+    this.#slots.clear();
+    this.failWaitingSends(RD_KAFKA_RESP_ERR__DESTROY);
+    this.#waiters.advance();
+  }
+
+  // The work that the core needs from this thread, in every call that waits.
+  #attend(): void {
+    if (this.destroyed) return;
+    this.#slots.reclaim();
+    this.#outbox.attend();
+  }
+
   #handleWake(): void {
-    this.security.attend(false);
-    this.attend();
-    this.waiters.advance();
+    this.#security.attend(false);
+    this.#attend();
+    this.#waiters.advance();
     try {
       for (const watch of this.events.watchers.values()) watch();
     } finally {
       // No other wake may come for the sends that are awaited.
-      this.#serveUnasked();
+      const isServed = this.pollsItself || this.#slots.awaited + this.waitingSends > 0;
+      // What this serves may be what a pending call waits for.
+      if (isServed && this.serve() > 0) this.#waiters.advance();
     }
   }
+}
 
-  #serveUnasked(): void {
-    if (!this.pollsItself && this.slots.awaited + this.sends.size === 0) return;
-    // What this serves may be what a pending call waits for.
-    if (this.dispatcher.serve() > 0) this.waiters.advance();
-  }
+/** Checks a handle argument, which must not have been destroyed. */
+export function clientOf(call: string, rk: unknown): Client {
+  const client = rd_kafka_t.unwrap(call, rk) as Client;
+  if (client.destroyed) throw usedAfterDestroy(call, 'rk');
+  return client;
+}
+
+/** Checks a topic argument. As in C, a report's topic is usable during its callback. */
+export function topicOf(call: string, rkt: unknown): Topic<Client> {
+  const topic = rd_kafka_topic_t.unwrap(call, rkt) as Topic<Client>;
+  if (topic.client.destroyed) throw usedAfterDestroy(call, "rkt's producer");
+  if (topic.isDestroyed && !topic.client.isInCallback) throw usedAfterDestroy(call, 'rkt');
+  return topic;
 }

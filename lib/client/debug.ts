@@ -1,9 +1,9 @@
 // The `debug` contexts that this layer speaks for. The core has the others.
-import { GLOBAL_SCOPE } from '../conf/scope';
-import { features } from '../binding/addon';
+import { LogLevel } from '../base/log-level';
 import { PACKAGE_VERSION } from '../base/version';
+import { features } from '../binding/addon';
+import { GLOBAL_SCOPE } from '../conf/scope';
 import type { Client } from './client';
-import { LogLevel } from '../binding/layout';
 
 /** Logs what a new producer is and how it was configured, if `debug` asks. */
 export function logStart(client: Client): void {

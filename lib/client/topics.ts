@@ -1,45 +1,68 @@
 import type { PartitionerCallback } from '../base/callbacks';
-import { rd_kafka_topic_t } from '../api/produce/topic';
-import type { rd_kafka_topic_conf_t } from '../api/conf/topic-conf';
-import { type ResolvedTopicConf, resolveTopicConf } from '../conf/resolve';
+import { LogLevel } from '../base/log-level';
+import { rd_kafka_topic_t, type TopicState } from '../base/topic-handle';
 import { addon } from '../binding/addon';
-import type { Client } from './client';
-import { LogLevel } from '../binding/layout';
+import type { RingTopic } from '../binding/ring';
+import type { rd_kafka_topic_conf_t } from '../conf/conf-handles';
+import { type ResolvedTopicConf, resolveTopicConf } from '../conf/resolve';
+import type { HandleBase } from './handle-base';
 
 /** librdkafka's limit. */
 export const TOPIC_NAME_BYTES_MAX = 512;
 
+// Up to this many, closed topics are kept without asking whether the core still has them.
+const KEPT_MIN = 256;
+
 /** What stands behind an `rd_kafka_topic_t`. A handle has one for each name. */
-export class Topic {
+export class Topic<Owner extends HandleBase = HandleBase> implements TopicState, RingTopic {
   readonly handle: rd_kafka_topic_t = new rd_kafka_topic_t(this);
   opaque: unknown = null;
   partitioner: PartitionerCallback | null = null;
+  /** Null for one that only another handle has opened. */
+  settings: object | null = null;
   /** Calls of `rd_kafka_topic_new` that no destroy has matched yet. */
   users = 0;
   /** Whether it was used by name, which keeps it open for as long as its producer. */
   isPinned = false;
   isDestroyed = false;
+  terms = 0;
+  partitionCount = 0;
 
+  /** The core may free a closed topic, and then gives it another index when it is opened again. */
   constructor(
-    readonly client: Client,
-    readonly index: number,
+    readonly client: Owner,
+    public index: number,
     readonly name: string,
   ) {}
 
   get isOpen(): boolean {
     return this.users > 0 || this.isPinned;
   }
+
+  /** Removes a user. Queued messages are still sent. */
+  close(): void {
+    if (this.users === 0 || this.client.destroyed) return;
+    this.isDestroyed = --this.users === 0;
+    if (!this.isOpen) this.release();
+  }
+
+  /** Lets the core free it, after which no lease may cover it. */
+  release(): void {
+    this.terms = 0;
+    addon.closeTopic(this.client.port, this.index);
+  }
 }
 
 /** A handle's topics. */
-export class Topics {
-  readonly #byName = new Map<string, Topic>();
-  readonly #byIndex = new Map<number, Topic>();
+export class Topics<Owner extends HandleBase = HandleBase> {
+  readonly #byName = new Map<string, Topic<Owner>>();
+  readonly #byIndex = new Map<number, Topic<Owner>>();
+  #pruneAt = KEPT_MIN;
 
-  constructor(private readonly client: Client) {}
+  constructor(private readonly client: Owner) {}
 
   /** Adds a user to a topic. Null, with a log line, for a name or conf that cannot be used. */
-  open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic | null {
+  open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic<Owner> | null {
     const topic = this.#open(name, tconf);
     if (topic) {
       topic.users++;
@@ -48,15 +71,8 @@ export class Topics {
     return topic;
   }
 
-  /** Removes a user. Queued messages are still sent. */
-  close(topic: Topic): void {
-    if (topic.users === 0) return;
-    topic.isDestroyed = --topic.users === 0;
-    if (!topic.isOpen) addon.closeTopic(this.client.port, topic.index);
-  }
-
   /** The topic of a message that names it. */
-  named(name: string): Topic | null {
+  named(name: string): Topic<Owner> | null {
     const known = this.#byName.get(name);
     if (known?.isPinned) return known;
     const topic = this.#open(name, null);
@@ -65,18 +81,43 @@ export class Topics {
   }
 
   /** The topic of a report, which only another handle may have opened. */
-  at(index: number): Topic {
-    return this.#byIndex.get(index) ?? this.#add(index, addon.topicName(this.client.port, index));
+  at(index: number): Topic<Owner> {
+    return (
+      this.#byIndex.get(index) ??
+      this.#register(index, addon.topicName(this.client.port, index) ?? '')
+    );
   }
 
-  #add(index: number, name: string): Topic {
-    const topic = new Topic(this.client, index, name);
+  /** Has the core keep a closed topic, for one more message, until its `release`. */
+  recall(topic: Topic): void {
+    const { conf, port } = this.client;
+    const settings = topic.settings ?? (resolveTopicConf(conf, null) as ResolvedTopicConf).settings;
+    [topic.index] = addon.openTopic(port, topic.name, settings);
+    this.#register(topic.index, topic.name, topic as Topic<Owner>);
+  }
+
+  #register(index: number, name: string, recalled?: Topic<Owner>): Topic<Owner> {
+    if (this.#byIndex.size >= this.#pruneAt) this.#prune();
+    const topic = this.#byName.get(name) ?? recalled ?? new Topic(this.client, index, name);
+    topic.index = index;
     this.#byIndex.set(index, topic);
     this.#byName.set(name, topic);
     return topic;
   }
 
-  #open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic | null {
+  // The core keeps a topic for as long as a report may name it.
+  #prune(): void {
+    for (const [index, topic] of this.#byIndex) {
+      const isCurrent = topic.index === index;
+      if (isCurrent && (topic.isOpen || addon.topicName(this.client.port, index) !== null))
+        continue;
+      this.#byIndex.delete(index);
+      if (isCurrent) this.#byName.delete(topic.name);
+    }
+    this.#pruneAt = KEPT_MIN + 1.25 * this.#byIndex.size;
+  }
+
+  #open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic<Owner> | null {
     const conf = this.#resolve(name, tconf);
     if (typeof conf === 'string') {
       this.client.log(LogLevel.Error, 'TOPICCONF', conf);
@@ -87,9 +128,10 @@ export class Topics {
     if (!topic?.isOpen) {
       let index;
       [index, isApplied] = addon.openTopic(this.client.port, name, conf.settings);
-      topic = this.#byIndex.get(index) ?? this.#add(index, name);
+      topic = this.#register(index, name);
       topic.opaque = conf.opaque;
       topic.partitioner = conf.partitioner;
+      if (isApplied) topic.settings = conf.settings;
     }
     const ignored = `Topic "${name}" is in use, so it keeps the properties that it was opened with`;
     const notes = isApplied || tconf === null ? conf.notes : [ignored];

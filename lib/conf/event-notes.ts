@@ -1,4 +1,4 @@
-import { EventType } from '../binding/layout';
+import { EventType } from '../base/event-handle';
 import type { GlobalSettings } from './scope';
 import type { ConfState } from './state';
 

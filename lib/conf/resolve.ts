@@ -1,9 +1,14 @@
 // Turns confs into the settings that a producer or topic runs with: defaults that depend on other
 // properties are filled in, and conflicts are found.
 import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
-import { confs, type rd_kafka_conf_t } from '../api/conf/conf';
-import { type rd_kafka_topic_conf_t, topicConfs } from '../api/conf/topic-conf';
+import type { EventType } from '../base/event-handle';
 import { PACKAGE_VERSION } from '../base/version';
+import {
+  confs,
+  type rd_kafka_conf_t,
+  type rd_kafka_topic_conf_t,
+  topicConfs,
+} from './conf-handles';
 import { eventNotes } from './event-notes';
 import { applySasl, securityNotes } from './resolve-security';
 import type { GlobalSettings, TopicSettings } from './scope';
@@ -212,4 +217,9 @@ export function resolveTopicConf(
     // The default conf's notes were given with the producer's.
     notes: conf === null ? [] : [...topic.values.notes(), ...lost],
   });
+}
+
+/** Whether the conf asks for events of this type. */
+export function enablesEvent(conf: ResolvedConf, type: EventType): boolean {
+  return (conf.settings.enabled_events & type) !== 0;
 }

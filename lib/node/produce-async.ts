@@ -1,27 +1,14 @@
-import { type Bytes, checkBytes, checkInt32, copyBytes } from '../base/arguments';
+import { type Bytes, checkBytes, checkInt32 } from '../base/arguments';
+import type { rd_kafka_resp_err_t } from '../base/error-codes';
 import {
-  RD_KAFKA_RESP_ERR__DESTROY,
-  RD_KAFKA_RESP_ERR__INVALID_ARG,
-  RD_KAFKA_RESP_ERR__QUEUE_FULL,
-  type rd_kafka_resp_err_t,
-} from '../base/error-codes';
-import {
-  type MessageSource,
-  RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
-  RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
-  rd_kafka_message_errstr,
-  rd_kafka_message_status,
   rd_kafka_message_t,
+  RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   type rd_kafka_msg_status_t,
 } from '../base/message';
-import { type rd_kafka_topic_t, topicOf } from '../api/produce/topic';
-import { RD_KAFKA_OFFSET_INVALID } from '../base/topic-partition';
-import { areExclusive, type Extras, offer, offerInTurn } from '../client/send/enqueue';
-import { MessageFlag } from '../binding/layout';
-import type { WaitingSend } from '../client/send/send-queue';
-import type { Awaiter } from '../client/reports/settlements';
-import type { Topic } from '../client/topics';
-import { checkSignal, onAbort } from '../client/waits/waiting';
+import type { rd_kafka_topic_t } from '../base/topic-handle';
+import { type Client, topicOf } from '../client/client';
+import { Outgoing, reportOf, settle } from '../client/send/outgoing';
+import { checkSignal } from '../client/waits/waiting';
 
 /** Why `rd_kafka_produce_async` rejected. */
 export interface rd_kafka_produce_error_t extends Error {
@@ -32,14 +19,6 @@ export interface rd_kafka_produce_error_t extends Error {
 }
 
 const CALL = 'rd_kafka_produce_async';
-
-function failureOf(rkmessage: rd_kafka_message_t): rd_kafka_produce_error_t {
-  return Object.assign(new Error(rd_kafka_message_errstr(rkmessage) ?? ''), {
-    code: rkmessage.err,
-    status: rd_kafka_message_status(rkmessage),
-    rkmessage,
-  });
-}
 
 type Resolve = (message: rd_kafka_message_t) => void;
 type Reject = (reason: unknown) => void;
@@ -53,128 +32,24 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
-// All that an owner's queued send needs, as the core reports every one. It serves as its own
-// `Extras`, by getters, as the size of this object decides how long collections take.
-class PromisedReport implements Awaiter, Extras {
-  constructor(
-    private readonly resolve: Resolve,
-    protected readonly reject: Reject,
-  ) {}
-
-  get timestamp(): number {
-    return 0;
+function sendAwaited(
+  client: Client,
+  message: Outgoing,
+  signal?: AbortSignal,
+): Promise<rd_kafka_message_t> {
+  const promise = new Promise(captureResolvers);
+  const { resolve, reject } = resolvers;
+  // Or they would keep the last report, and its producer, from being collected.
+  captureResolvers(ignore, ignore);
+  const awaiter = (message.awaiter = { resolve, reject, message: client.isOwner ? null : message });
+  try {
+    signal?.throwIfAborted();
+    const code = client.send(message, signal);
+    if (code !== 0) settle(awaiter, reportOf(message, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
+  } catch (error) {
+    reject(error);
   }
-
-  get headers(): null {
-    return null;
-  }
-
-  get awaiter(): this {
-    return this;
-  }
-
-  get original(): Uint8Array | null {
-    return null;
-  }
-
-  settle(message: rd_kafka_message_t): void {
-    if (message.err === 0) this.resolve(message);
-    else this.reject(failureOf(message));
-  }
-}
-
-// A send that keeps its arguments, so that it can wait for room, or fail without the core's report.
-class AwaitedSend extends PromisedReport implements WaitingSend {
-  #original: Uint8Array | null = null;
-  #forgetSignal: (() => void) | undefined;
-
-  constructor(
-    private readonly topic: Topic,
-    private readonly partition: number,
-    private readonly flags: number,
-    private payload: Bytes,
-    private readonly size: number,
-    private key: Bytes,
-    private readonly keySize: number,
-    private readonly opaque: unknown,
-    resolve: Resolve,
-    reject: Reject,
-  ) {
-    super(resolve, reject);
-  }
-
-  override get original(): Uint8Array | null {
-    return this.#original;
-  }
-
-  /** `refusal` is null if the send has not been offered yet. */
-  start(refusal: rd_kafka_resp_err_t | null, signal?: AbortSignal): void {
-    const { topic, partition, flags, payload, size, key, keySize, opaque } = this;
-    const code =
-      refusal ?? offerInTurn(topic, partition, flags, payload, size, key, keySize, opaque, this);
-    if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) this.#wait(signal);
-    else this.leave(code);
-  }
-
-  offer(): rd_kafka_resp_err_t {
-    const { topic, partition, flags, payload, size, key, keySize, opaque } = this;
-    return offer(topic, partition, flags, payload, size, key, keySize, opaque, this);
-  }
-
-  leave(code: rd_kafka_resp_err_t): void {
-    this.#forgetSignal?.();
-    if (code !== 0) this.#fail(code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED);
-  }
-
-  abandon(): void {
-    this.#fail(RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED);
-  }
-
-  #wait(signal?: AbortSignal): void {
-    const { payload, key } = this;
-    const { sends } = this.topic.client;
-    if (payload !== null && typeof payload !== 'string') {
-      if (!(this.flags & MessageFlag.Copy)) this.#original = payload;
-      this.payload = Buffer.copyBytesFrom(payload, 0, this.size);
-    }
-    if (key !== null && typeof key !== 'string')
-      this.key = Buffer.copyBytesFrom(key, 0, this.keySize);
-    sends.add(this);
-    this.#forgetSignal =
-      signal &&
-      onAbort(signal, () => {
-        if (sends.withdraw(this)) this.reject(signal.reason);
-      });
-  }
-
-  // For a message that the core will never report.
-  #fail(code: rd_kafka_resp_err_t, status: rd_kafka_msg_status_t): void {
-    const copy = (data: Bytes, size: number): Buffer | null =>
-      // The caller's buffer may have been freed since.
-      data?.length === 0
-        ? Buffer.alloc(0)
-        : copyBytes(CALL, 'payload', data, Math.min(size, data?.length ?? 0));
-    const payload = copy(this.payload, this.size);
-    const key = copy(this.key, this.keySize);
-    const source: MessageSource = {
-      status,
-      brokerId: -1,
-      appendTime: -1,
-      detail: '',
-      payload: () => payload,
-      payloadLength: () => payload?.length ?? 0,
-      key: () => key,
-      keyLength: () => key?.length ?? 0,
-      headers: () => [],
-      createTime: () => -1,
-      latency: () => -1,
-    };
-    const { topic, partition, opaque } = this;
-    const offset = RD_KAFKA_OFFSET_INVALID;
-    this.settle(
-      new rd_kafka_message_t(code, topic.handle, partition, offset, opaque, source, 0, null),
-    );
-  }
+  return promise;
 }
 
 /**
@@ -202,44 +77,6 @@ export function rd_kafka_produce_async(
   const size = checkBytes(CALL, 'payload', payload, len);
   const keySize = checkBytes(CALL, 'key', key, keylen);
   checkSignal(CALL, signal);
-  const promise = new Promise(captureResolvers);
-  const { resolve, reject } = resolvers;
-  // Or they would keep the last report, and its producer, from being collected.
-  captureResolvers(ignore, ignore);
-  try {
-    signal?.throwIfAborted();
-    let code: rd_kafka_resp_err_t | null = null;
-    if (areExclusive(msgflags)) {
-      code = RD_KAFKA_RESP_ERR__INVALID_ARG;
-    } else if (topic.client.isOwner) {
-      const report = new PromisedReport(resolve, reject);
-      code = offerInTurn(
-        topic,
-        partition,
-        msgflags,
-        payload,
-        size,
-        key,
-        keySize,
-        msg_opaque,
-        report,
-      );
-      if (code === 0) return promise;
-    }
-    new AwaitedSend(
-      topic,
-      partition,
-      msgflags,
-      payload,
-      size,
-      key,
-      keySize,
-      msg_opaque,
-      resolve,
-      reject,
-    ).start(code, signal);
-  } catch (error) {
-    reject(error);
-  }
-  return promise;
+  const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
+  return sendAwaited(topic.client, message, signal);
 }

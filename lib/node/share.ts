@@ -1,17 +1,18 @@
 // One producer, used from several threads.
-import { checkErrstr, wrongType, writeText } from '../base/arguments';
+import { checkErrstr, writeText, wrongType } from '../base/arguments';
 import type { Out } from '../base/cell';
-import type { rd_kafka_conf_t } from '../api/conf/conf';
 import { ECANCELED, EINVAL } from '../base/errno';
 import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__INVALID_ARG } from '../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../base/handle';
+import type { rd_kafka_t } from '../base/handle';
 import { setLastError } from '../base/last-error';
-import { type ResolvedConf, resolveConf } from '../conf/resolve';
+import { LogLevel } from '../base/log-level';
+import { addon } from '../binding/addon';
+import { Ticket } from '../binding/layout';
+import type { rd_kafka_conf_t } from '../conf/conf-handles';
+import { resolveConf, type ResolvedConf } from '../conf/resolve';
 import type { GlobalSettings } from '../conf/scope';
 import { TopicConfState } from '../conf/state';
-import { Client, reportFlagsOf } from '../client/client';
-import { LogLevel, Ticket } from '../binding/layout';
-import { addon } from '../binding/addon';
+import { Client, clientOf, reportFlagsOf } from '../client/client';
 
 declare const tokenBrand: unique symbol;
 
@@ -112,8 +113,7 @@ function attachedConf(token: Token, own: ResolvedConf): ResolvedConf {
 export function rd_kafka_share(rk: rd_kafka_t): rd_kafka_share_token_t {
   const client = clientOf('rd_kafka_share', rk);
   // Another thread may wait for a token while this one makes no call.
-  client.security.refreshesInBackground = true;
-  addon.wake(client.port);
+  client.refreshTokensInBackground();
   if (client.isOwner) checkBeforeExit(client);
   return { ...(tokens.get(client) ?? makeToken(client)) } as unknown as rd_kafka_share_token_t;
 }

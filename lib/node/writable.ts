@@ -1,9 +1,9 @@
 import { Writable } from 'node:stream';
 import type { Bytes } from '../base/arguments';
-import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
-import { type rd_kafka_topic_t, topicOf } from '../api/produce/topic';
-import type { Client } from '../client/client';
+import type { rd_kafka_topic_t } from '../base/topic-handle';
 import { addon } from '../binding/addon';
+import { type Client, topicOf } from '../client/client';
+import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
 import { rd_kafka_produce_async } from './produce-async';
 
 /** What to write to `rd_kafka_writable` for a message that is more than a payload. */
@@ -41,7 +41,7 @@ class TopicStream extends Writable {
       return;
     }
     // A send that found the queue full holds back the next until it is delivered.
-    const isWaiting = this.#client.sends.size > 0;
+    const isWaiting = this.#client.waitingSends > 0;
     this.#undelivered++;
     delivery.then(
       () => {

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { OauthbearerTokenRefreshCallback } from '../base/callbacks';
-import type { ResolvedConf } from '../conf/resolve';
+import { EventType } from '../base/event-handle';
+import type { rd_kafka_t } from '../base/handle';
+import { NoticeKind } from '../binding/layout';
+import { enablesEvent, type ResolvedConf } from '../conf/resolve';
 import { mechanismOf } from '../conf/resolve-security';
-import type { Client } from '../client/client';
-import { EventType, ExchangeInt, NoticeKind } from '../binding/layout';
-import { enablesEvent } from '../client/reports/notices';
 import { native } from './native';
 import { readOidcOptions } from './oidc-options';
 import type { OidcJob } from './oidc-thread';
@@ -14,17 +14,32 @@ import { setToken } from './token';
 import { unsecuredTokens } from './unsecured-token';
 import { judgeCertificates, type Verifier } from './verify-callback';
 
+/** The handle whose thread does the duties. */
+export interface DutyHost {
+  readonly conf: ResolvedConf;
+  readonly handle: rd_kafka_t;
+  readonly producerNumber: number;
+  readonly destroyed: boolean;
+  /** How many events wait in the core. */
+  readonly eventCount: number;
+  enterCallbacks(): void;
+  leaveCallbacks(): void;
+  onDestroy(action: () => void): void;
+  /** Makes an event that asks for a token. */
+  postTokenRefresh(): void;
+}
+
 /** What TLS and SASL need from a handle's thread: fresh tokens, and verdicts on certificates. */
 export class SecurityDuties {
   /** Whether the token refresh also runs from the event loop. */
   refreshesInBackground = false;
-  readonly #client: Client;
+  readonly #client: DutyHost;
   readonly #usesOidc: boolean;
   readonly #verifier: Verifier | undefined;
   #refresh: OauthbearerTokenRefreshCallback | undefined;
 
   /** Throws a `Refusal` for settings that cannot be used. */
-  constructor(client: Client, conf: ResolvedConf, isOwner: boolean) {
+  constructor(client: DutyHost, conf: ResolvedConf, isOwner: boolean) {
     const { settings, callbacks, opaque } = conf;
     this.#client = client;
     const callback = callbacks['ssl.certificate.verify_cb'];
@@ -62,7 +77,7 @@ export class SecurityDuties {
   /** Does what is due, ahead of other events. `isWaiting` says that a call waits on this thread. */
   attend(isWaiting: boolean): void {
     // A duty has its notice in the mailbox until it is taken up.
-    if (this.#client.exchange[ExchangeInt.Events] === 0) return;
+    if (this.#client.eventCount === 0) return;
     this.judgeCertificates();
     if (isWaiting || this.refreshesInBackground) this.refreshToken();
   }
@@ -112,8 +127,7 @@ export class SecurityDuties {
     // Whoever watches the SASL queue makes no call until the event is in it.
     this.refreshesInBackground = conf.saslQueue;
     return () => {
-      const { events } = this.#client;
-      events.pushNotice(EventType.TokenRefresh, [NoticeKind.TokenRefresh, 0, '', '', -1], true);
+      this.#client.postTokenRefresh();
     };
   }
 }

@@ -8,27 +8,46 @@ namespace {
 // Small batches cross together, but a kept report must not pin much more than its own batch.
 constexpr size_t kPackBytesMax = size_t{256} << 10;
 
+std::optional<Notice> take_next(Port& port, size_t count_max) {
+  port.unpacked = port.inbox().take_reports(count_max, kPackBytesMax);
+  if (!port.unpacked.empty()) return std::nullopt;
+  port.unpacked.reserve(1);
+  const Engine::Access producer(port.engine());
+  std::optional<Event> event = port.inbox().take();
+  port.publish(producer->mailbox(port.id()));
+  if (!event) return std::nullopt;
+  if (auto* notice = std::get_if<Notice>(&*event)) return std::move(*notice);
+  port.unpacked.push_back(std::move(std::get<Report>(*event)));
+  return std::nullopt;
+}
+
 Napi::Value take_events(Call call) {
+  Port& port = Port::of(call);
+  if (port.unpacked.empty()) {
+    if (const auto notice = take_next(port, static_cast<size_t>(int_at(call, 1)))) {
+      return js_tuple(call, static_cast<int>(notice->kind), notice->number, notice->source,
+                      notice->text, notice->broker_id, notice->debug_context);
+    }
+    if (port.unpacked.empty()) return call.Env().Null();
+  }
+  auto memory = call[2].As<Napi::Uint8Array>();
+  const auto at = static_cast<size_t>(int_at(call, 3));
+  const size_t size = pack_size(port.unpacked);
+  if (at + size > memory.ElementLength()) return js_number(call, -static_cast<double>(size));
+  port.topic_pins.clear();
+  for (const Report& report : port.unpacked) {
+    if (port.topic_pins.empty() || port.topic_pins.back() != report.batch->topic_pin)
+      port.topic_pins.push_back(report.batch->topic_pin);
+  }
+  write_pack(port.unpacked, port.id(), memory.Data(), at);
+  port.unpacked.clear();
+  return js_number(call, at + size);
+}
+
+void drop_unawaited_reports(Call call) {
   const Port& port = Port::of(call);
-  const auto count_max = static_cast<size_t>(int_at(call, 1));
-  std::vector<Report> reports = port.inbox().take_reports(count_max, kPackBytesMax);
-  std::optional<Event> other;
-  if (reports.empty()) {
-    const Engine::Access producer(port.engine());
-    other = port.inbox().take();
-    port.publish(producer->mailboxes()[port.id()]);
-    if (auto* report = other ? std::get_if<Report>(&*other) : nullptr)
-      reports.push_back(std::move(*report));
-  }
-  if (!reports.empty()) {
-    auto slab = call[2].As<Napi::Uint8Array>();
-    return pack_reports(call.Env(), reports, port.id(), {slab.Data(), slab.ElementLength()},
-                        static_cast<size_t>(int_at(call, 3)));
-  }
-  if (!other) return call.Env().Null();
-  const Notice& notice = std::get<Notice>(*other);
-  return js_tuple(call, static_cast<int>(notice.kind), notice.number, notice.source, notice.text,
-                  notice.broker_id, notice.debug_context);
+  const Engine::Access producer(port.engine());
+  port.inbox().drop_unawaited();
 }
 
 Napi::Value take_spent_slots(Call call) {
@@ -36,7 +55,7 @@ Napi::Value take_spent_slots(Call call) {
   std::vector<uint32_t> slots;
   {
     const Engine::Access producer(port.engine());
-    Mailbox& mailbox = producer->mailboxes()[port.id()];
+    Mailbox& mailbox = producer->mailbox(port.id());
     slots.swap(mailbox.spent_slots);
     port.publish(mailbox);
   }
@@ -48,17 +67,15 @@ Napi::Value take_spent_slots(Call call) {
 void release(Call call) {
   const Port& port = Port::of(call);
   port.inbox().leave_served({long_at(call, 1), long_at(call, 2)});
-  // While this handle has the lane, whoever sweeps or closes it does the rest.
-  if (port.lane().tail == LaneMemory::kClosed)
-    Engine::Access(port.engine())->mailboxes().release_served(port.id());
+  // While this handle has the lease, whoever sweeps or ends it does the rest.
+  if (port.ring_control().tail == 0) Engine::Access(port.engine())->release_served(port.id());
 }
 
 Napi::Value counts(Call call) {
   const Port& port = Port::of(call);
   const Engine::Access producer(port.engine());
-  Mailboxes& mailboxes = producer->mailboxes();
-  const Mailbox& mailbox = mailboxes[port.id()];
-  return js_tuple(call, port.unsettled(mailboxes), mailbox.unserved.messages,
+  const Mailbox& mailbox = producer->mailbox(port.id());
+  return js_tuple(call, port.unsettled(*producer), mailbox.unserved.messages,
                   mailbox.inbox.size_without_logs());
 }
 
@@ -77,7 +94,7 @@ void wake(Call call) { Port::of(call).waker().wake(); }
 void set_alarm(Call call) {
   const Port& port = Port::of(call);
   const Instant due = span_at(call, 1);
-  Engine::Access(port.engine())->mailboxes()[port.id()].alarm.set(due);
+  Engine::Access(port.engine())->mailbox(port.id()).alarm.set(due);
 }
 
 void set_awaited(Call call) { Port::of(call).set_awaited(truth_at(call, 1)); }
@@ -86,6 +103,7 @@ void set_awaited(Call call) { Port::of(call).set_awaited(truth_at(call, 1)); }
 
 void export_events(Napi::Object exports) {
   export_function<take_events>(exports, "takeEvents");
+  export_function<drop_unawaited_reports>(exports, "dropUnawaitedReports");
   export_function<take_spent_slots>(exports, "takeSpentSlots");
   export_function<release>(exports, "release");
   export_function<counts>(exports, "counts");

@@ -15,9 +15,21 @@ void export_security(Napi::Object exports);
 
 using Call = const Napi::CallbackInfo&;
 
+// Tells the producer that the first argument names, if any, and throws a RangeError.
+[[noreturn]] void fail_for_lack_of_memory(Call call);
+
+template <auto kFunction>
+auto guarded_call(Call call) {
+  try {
+    return kFunction(call);
+  } catch (const std::bad_alloc&) {
+    fail_for_lack_of_memory(call);
+  }
+}
+
 template <auto kFunction>
 void export_function(Napi::Object exports, const char* name) {
-  exports.Set(name, Napi::Function::New<kFunction>(exports.Env(), name));
+  exports.Set(name, Napi::Function::New<guarded_call<kFunction>>(exports.Env(), name));
 }
 
 // Each throws for an argument of another type.

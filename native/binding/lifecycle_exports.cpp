@@ -28,7 +28,7 @@ Napi::Value create(Call call) {
   const auto shared = SharedProducer::create(std::move(settings), std::move(net_settings));
   try {
     const Napi::Value port = Port::open(shared, call[1].As<Napi::Object>());
-    Engine::Access(shared->engine)->context().credentials.start_refreshing();
+    Engine::Access(shared->engine)->credentials().start_refreshing();
     return port;
   } catch (...) {
     shared->shut_down(true);
@@ -52,16 +52,15 @@ void shut_down(Call call) { Port::of(call).shared().shut_down(false); }
 void close(Call call) { Port::of(call).close(); }
 
 Napi::Value is_shut_down(Call call) {
-  SharedProducer& shared = Port::of(call).shared();
-  const Engine::Access producer(shared.engine);
-  return Napi::Boolean::New(call.Env(), shared.destroyed);
+  const bool has_ended = Engine::Access(Port::of(call).engine())->context().shut_down;
+  return Napi::Boolean::New(call.Env(), has_ended);
 }
 
 Napi::Value running_producers(Call call) { return js_number(call, SharedProducer::running()); }
 
 void add_broker(Call call) {
   const Address address{text_at(call, 1), static_cast<uint16_t>(int_at(call, 2))};
-  Engine::Access(Port::of(call).engine())->cluster().add_bootstrap(address);
+  Engine::Access(Port::of(call).engine())->add_bootstrap(address);
 }
 
 Napi::Value broker_ids(Call call) {
@@ -74,14 +73,12 @@ Napi::Value broker_ids(Call call) {
 void log(Call call) {
   Print line{int_at(call, 1), text_at(call, 2), text_at(call, 3)};
   std::string debug_context = text_at(call, 4);
-  Engine::Access(Port::of(call).engine())
-      ->context()
-      .log(line.level, std::move(line.facility), std::move(line.text), std::move(debug_context));
+  Engine::Access(Port::of(call).engine())->log(std::move(line), std::move(debug_context));
 }
 
 void set_log_level(Call call) {
   const int level = int_at(call, 1);
-  Engine::Access(Port::of(call).engine())->context().settings.log_level = level;
+  Engine::Access(Port::of(call).engine())->set_log_level(level);
 }
 
 void route_logs(Call call) {
@@ -89,9 +86,9 @@ void route_logs(Call call) {
   const bool wanted = truth_at(call, 1);
   const Port& port = Port::of(call);
   const Engine::Access producer(port.engine());
-  uint32_t& kinds = producer->mailboxes()[port.id()].notice_kinds;
+  uint32_t& kinds = producer->mailbox(port.id()).notice_kinds;
   kinds = wanted ? kinds | kLogBit : kinds & ~kLogBit;
-  if (port.id() == kOwner) producer->context().settings.print_logs = false;
+  if (port.id() == kOwner) producer->stop_printing_logs();
 }
 
 void write_syslog(Call call) {
@@ -111,7 +108,7 @@ Napi::Value raise_fatal(Call call) {
   Failure fatal{static_cast<Code>(int_at(call, 1)), text_at(call, 2)};
   const Engine::Access producer(Port::of(call).engine());
   const bool first = !producer->context().fatal;
-  producer->context().raise_fatal(fatal.code, std::move(fatal.text));
+  producer->raise_fatal(fatal.code, std::move(fatal.text));
   return Napi::Boolean::New(call.Env(), first);
 }
 

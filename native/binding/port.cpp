@@ -1,41 +1,51 @@
 #include "binding/port.h"
 
+#include "net/system_memory.h"
+
 namespace shim {
+namespace {
+
+template <class Layout>
+Layout* layout_in(Napi::Int32Array array) {
+  if (array.ByteLength() < sizeof(Layout)) throw Napi::RangeError::New(array.Env(), "Too small");
+  return reinterpret_cast<Layout*>(array.Data());
+}
+
+}  // namespace
 
 Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Object& options) {
   const Napi::Env env = options.Env();
-  auto exchange = options.Get("exchange").As<Napi::Int32Array>();
-  if (exchange.ByteLength() < sizeof(Exchange))
-    throw Napi::RangeError::New(env, "Exchange too small");
-  auto lane = options.Get("lane").As<Napi::Int32Array>();
-  if (lane.ByteLength() < sizeof(LaneMemory)) throw Napi::RangeError::New(env, "Lane too small");
+  const auto pending = options.Get("pending").As<Napi::Int32Array>();
+  const auto ring_control = options.Get("ringControl").As<Napi::Int32Array>();
   const uint32_t notice_kinds = options.Get("noticeKinds").As<Napi::Number>();
   const auto on_wake = options.Get("onWake").As<Napi::Function>();
 
   auto* port = new Port;
   const auto owner =
       Napi::External<Port>::New(env, port, [](Napi::Env /*env*/, Port* done) { delete done; });
-  port->exchange_array_ = Napi::Persistent(exchange);
-  port->exchange_ = reinterpret_cast<Exchange*>(exchange.Data());
-  port->lane_array_ = Napi::Persistent(lane);
-  port->lane_ = reinterpret_cast<LaneMemory*>(lane.Data());
+  port->pending_array_ = Napi::Persistent(pending);
+  port->pending_ = layout_in<Pending>(pending);
+  port->ring_control_array_ = Napi::Persistent(ring_control);
+  port->ring_control_ = layout_in<RingControl>(ring_control);
   port->waker_ =
       new Waker(on_wake, [port] { port->update_keep_alive(); }, [port] { port->close(); });
 
   const Engine::Access producer(shared->engine);
   if (producer->context().settings.linger == 0) port->waker_->favour_latency();
-  Mailboxes& mailboxes = producer->mailboxes();
-  const auto id = mailboxes.open(notice_kinds, [port, &mailboxes, &engine = shared->engine] {
-    port->publish(mailboxes[port->id_]);
-    port->waker_->wake();
-    engine.notify_after_unlock(port->waker_->woken());
-  });
-  if (!id) {
+  std::optional<HandleId> id;
+  try {
+    id = producer->open_handle(notice_kinds, [port, &core = *producer, &engine = shared->engine] {
+      port->publish(core.mailbox(port->id_));
+      port->waker_->wake();
+      engine.notify_after_unlock(port->waker_->woken());
+    });
+    if (!id) throw Napi::RangeError::New(env, "A producer takes at most 65,536 handles");
+  } catch (...) {
     port->waker_->close();
-    throw Napi::RangeError::New(env, "A producer takes at most 65,536 handles");
+    throw;
   }
   port->id_ = *id;
-  port->inbox_ = &mailboxes[*id].inbox;
+  port->inbox_ = &producer->mailbox(*id).inbox;
   port->shared_ = shared;
   return owner;
 }
@@ -47,8 +57,8 @@ Port& Port::of(const Napi::CallbackInfo& info) {
 }
 
 void Port::publish(Mailbox& mailbox) const {
-  mailbox.inbox.announce(exchange_->events);
-  exchange_->spent_slots.store(mailbox.spent_slots.empty() ? 0 : 1, std::memory_order_relaxed);
+  mailbox.inbox.announce(pending_->events);
+  pending_->spent_slots.store(mailbox.spent_slots.empty() ? 0 : 1, std::memory_order_relaxed);
 }
 
 void Port::set_awaited(bool awaited) {
@@ -56,8 +66,15 @@ void Port::set_awaited(bool awaited) {
   update_keep_alive();
 }
 
-void Port::set_waiting_sends(int64_t count) {
-  shared_->waiting_sends += count - std::exchange(waiting_sends_, count);
+void Port::use_ring(Napi::Uint8Array memory, int32_t ring_bytes) {
+  if (memory.ByteLength() < Ring::memory_for(ring_bytes))
+    throw Napi::RangeError::New(memory.Env(), "Too small");
+  auto array = Napi::Persistent(memory);
+  const std::span bytes(memory.Data(), memory.ByteLength());
+  Engine::Access(engine())->use_ring(id_, {ring_control_, bytes.data(), ring_bytes});
+  // A collection would free it too, but an idle process has none.
+  discard_pages(std::exchange(ring_memory_, bytes));
+  ring_array_ = std::move(array);
 }
 
 // Like a pending write, an undelivered message keeps the process alive, and so does the wake that
@@ -67,26 +84,22 @@ void Port::update_keep_alive() {
   const Engine::Access producer(engine());
   // The IO thread lets go of the lock between settling a batch and waking its handles.
   producer->wake_handles();
-  Mailboxes& mailboxes = producer->mailboxes();
-  const bool report_due = mailboxes[id_].unserved.messages > 0 && waker_->callback_due();
-  waker_->keep_process_alive(unsettled(mailboxes) > 0 || report_due);
+  const bool report_due = producer->mailbox(id_).unserved.messages > 0 && waker_->callback_due();
+  waker_->keep_process_alive(unsettled(*producer) > 0 || report_due);
 }
 
 void Port::close() {
   if (!shared_) return;
   if (id_ == kOwner) shared_->shut_down(true);
-  set_waiting_sends(0);
-  {
-    const Engine::Access producer(engine());
-    shared_->transaction_turn.end(id_);
-    producer->close_handle(id_);
-  }
+  unpacked.clear();
+  topic_pins.clear();
+  Engine::Access(engine())->close_handle(id_);
   waker_->close();
-  exchange_array_.Reset();
-  lane_array_.Reset();
+  pending_array_.Reset();
+  ring_control_array_.Reset();
+  discard_pages(std::exchange(ring_memory_, {}));
+  ring_array_.Reset();
   shared_.reset();
-  key_text = {};
-  value_text = {};
 }
 
 }  // namespace shim

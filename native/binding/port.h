@@ -7,32 +7,6 @@
 
 namespace shim {
 
-// Numbers cross here rather than as arguments, each of which would cost a Node-API call. It is the
-// memory of a typed array that the TypeScript layer keeps to itself; `lib/binding/layout.ts`
-// mirrors it.
-struct Exchange {
-  // Stand for lengths.
-  static constexpr int32_t kNull = -1;
-  static constexpr int32_t kText = -2;
-
-  // JavaScript writes these before `produce`.
-  double token;
-  double timestamp_ms;  // 0 is now.
-  int32_t topic;
-  int32_t partition;
-  int32_t ticket_flags;
-  int32_t value_length;
-  int32_t key_length;
-  int32_t header_count;
-  int32_t header_bytes;
-  int32_t result;
-
-  // Any thread writes these, under the producer's lock, so that an idle poll needs no native call.
-  std::atomic<int32_t> events;
-  std::atomic<int32_t> spent_slots;
-};
-static_assert(sizeof(Exchange) == 56);
-
 // One JavaScript handle's end of a producer. Its thread owns it.
 class Port {
  public:
@@ -58,45 +32,46 @@ class Port {
   HandleId id() const { return id_; }
   SharedProducer& shared() const { return *shared_; }
   Engine& engine() const { return shared_->engine; }
-  Exchange& exchange() const { return *exchange_; }
-  LaneMemory& lane() const { return *lane_; }
+  RingControl& ring_control() const { return *ring_control_; }
   Inbox& inbox() const { return *inbox_; }
   Waker& waker() const { return *waker_; }
 
   // What `flush` waits for: the owner answers for every handle's messages, others for their own.
-  int64_t unsettled(Mailboxes& mailboxes) const {
+  int64_t unsettled(const Producer& producer) const {
+    const Mailboxes& mailboxes = producer.context().mailboxes;
     return (id_ == kOwner ? mailboxes.unsettled() : mailboxes[id_].unsettled).messages;
   }
+
+  // Has the core use this memory for the handle's ring, and lets go of the last.
+  void use_ring(Napi::Uint8Array memory, int32_t ring_bytes);
 
   // Call under the producer's lock, after a change to the mailbox.
   void publish(Mailbox& mailbox) const;
 
   // While something is awaited, the process stays alive.
   void set_awaited(bool awaited);
-  void set_waiting_sends(int64_t count);
 
   void close();
 
-  // Which transaction this handle has asked to commit, until it has had an answer.
-  std::optional<int64_t> unanswered_commit;
-
-  // Where strings become UTF-8.
-  Buffer key_text;
-  Buffer value_text;
+  // Reports that have left the inbox, until JavaScript has memory for them.
+  std::vector<Report> unpacked;
+  // Of the last pack, so that its topics can still be looked up.
+  std::vector<std::shared_ptr<void>> topic_pins;
 
  private:
   void update_keep_alive();
 
   std::shared_ptr<SharedProducer> shared_;
   HandleId id_ = kOwner;
-  Napi::Reference<Napi::Int32Array> exchange_array_;
-  Exchange* exchange_ = nullptr;
-  Napi::Reference<Napi::Int32Array> lane_array_;
-  LaneMemory* lane_ = nullptr;
+  Napi::Reference<Napi::Int32Array> pending_array_;
+  Pending* pending_ = nullptr;
+  Napi::Reference<Napi::Int32Array> ring_control_array_;
+  RingControl* ring_control_ = nullptr;
+  Napi::Reference<Napi::Uint8Array> ring_array_;
+  std::span<uint8_t> ring_memory_;
   Inbox* inbox_ = nullptr;
   Waker* waker_ = nullptr;
   bool awaited_ = false;
-  int64_t waiting_sends_ = 0;
 };
 
 }  // namespace shim

@@ -39,40 +39,65 @@ bool read_bytes(napi_env env, napi_value bytes, int32_t length, Field& field) {
 }
 
 bool read_field(napi_env env, napi_value value, int32_t length, Buffer& scratch, Field& field) {
-  if (length == Exchange::kNull) return true;
-  return length == Exchange::kText ? read_text(env, value, scratch, field)
-                                   : read_bytes(env, value, length, field);
+  if (length == Entry::kNull) return true;
+  return length == Entry::kText ? read_text(env, value, scratch, field)
+                                : read_bytes(env, value, length, field);
 }
 
-Code enqueue(napi_env env, Port& port, const std::array<napi_value, 4>& arguments) {
-  const Exchange& in = port.exchange();
-  Message message{.partition = in.partition, .timestamp_ms = static_cast<int64_t>(in.timestamp_ms)};
-  message.ticket = {in.token, 0, port.id(), static_cast<uint16_t>(in.ticket_flags)};
-  Record& record = message.record;
-  Field headers;
-  if (!read_field(env, arguments[1], in.value_length, port.value_text, record.value) ||
-      !read_field(env, arguments[2], in.key_length, port.key_text, record.key) ||
-      (in.header_count > 0 && !read_bytes(env, arguments[3], in.header_bytes, headers))) {
-    return Code::LocalInvalidArg;
+// What is too large for an entry. The arguments after the port are its value, key and headers.
+class ContentBeside {
+ public:
+  ContentBeside() = default;
+  ContentBeside(const ContentBeside&) = delete;
+  ContentBeside& operator=(const ContentBeside&) = delete;
+  ~ContentBeside() {
+    for (Buffer& text : texts()) {
+      if (text.capacity() > kTextBytesKeptMax) text = {};
+    }
   }
-  record.header_count = in.header_count;
-  record.headers = headers.bytes();
 
-  SharedProducer& shared = port.shared();
-  message.enqueued_at = monotonic_now();
-  const Engine::Access producer(shared.engine, message.enqueued_at);
-  if (shared.destroyed) return Code::LocalDestroy;
-  if (message.timestamp_ms == 0) message.timestamp_ms = producer.wall_clock_ms(message.enqueued_at);
-  Topic& topic = producer->topics()[in.topic];
-  const Code answer = producer->produce(topic, message);
-  if (answer != Code::NoError) return answer;
-  port.waker().keep_process_alive(true);
-  if (port.lane().wanted != 0) producer.lease_lane(port.lane(), topic, message);
-  return answer;
+  bool read(napi_env env, const RingControl& lengths, std::span<const napi_value> arguments) {
+    Field headers;
+    if (!read_field(env, arguments[1], lengths.value_length, texts()[0], record.value) ||
+        !read_field(env, arguments[2], lengths.key_length, texts()[1], record.key) ||
+        (lengths.header_bytes > 0 &&
+         !read_bytes(env, arguments[3], lengths.header_bytes, headers))) {
+      return false;
+    }
+    set_headers(record, headers.bytes());
+    return true;
+  }
+
+  Record record;
+
+ private:
+  // Where strings become UTF-8.
+  static std::array<Buffer, 2>& texts() {
+    thread_local std::array<Buffer, 2> buffers;
+    return buffers;
+  }
+};
+
+Code submit_to_core(Port& port, const Record* beside) {
+  const Instant now = monotonic_now();
+  const Engine::Access producer(port.engine(), now);
+  const Code verdict = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
+  if (verdict == Code::NoError) port.waker().keep_process_alive(true);
+  return verdict;
 }
 
-// The one call that every message makes, so it goes without node-addon-api's wrappers.
-napi_value produce(napi_env env, napi_callback_info info) {
+Code submit_beside(napi_env env, Port& port, std::span<const napi_value> arguments) {
+  ContentBeside content;
+  try {
+    if (!content.read(env, port.ring_control(), arguments)) return Code::LocalInvalidArg;
+  } catch (const std::bad_alloc&) {
+    return Code::LocalCritSysResource;
+  }
+  return submit_to_core(port, &content.record);
+}
+
+// Every message outside a lease makes this call, so it goes without node-addon-api's wrappers.
+napi_value submit(napi_env env, napi_callback_info info) {
   std::array<napi_value, 4> arguments{};
   size_t count = arguments.size();
   napi_get_cb_info(env, info, &count, arguments.data(), nullptr, nullptr);
@@ -81,30 +106,35 @@ napi_value produce(napi_env env, napi_callback_info info) {
     napi_throw_type_error(env, nullptr, "The handle has been destroyed");
     return nullptr;
   }
-  Code answer = Code::LocalCritSysResource;
-  try {
-    answer = enqueue(env, *port, arguments);
-  } catch (const std::exception&) {
-    answer = Code::LocalCritSysResource;
-  }
-  port->exchange().result = static_cast<int32_t>(answer);
-  for (Buffer* text : {&port->key_text, &port->value_text}) {
-    if (text->capacity() > kTextBytesKeptMax) *text = {};
-  }
+  const Code verdict =
+      count == 1 ? submit_to_core(*port, nullptr) : submit_beside(env, *port, arguments);
+  port->ring_control().verdict = static_cast<int32_t>(verdict);
   return nullptr;
 }
 
-Napi::Value refusal(Call call) {
-  SharedProducer& shared = Port::of(call).shared();
-  const Record record{.key = {nullptr, int_at(call, 1)}, .value = {nullptr, int_at(call, 2)}};
-  const bool needs_room = truth_at(call, 3);
-  const Engine::Access producer(shared.engine);
-  if (shared.destroyed) return js_number(call, Code::LocalDestroy);
-  const Intake& intake = producer->intake();
-  return js_number(call, needs_room ? intake.check_with_room(record) : intake.check(record));
+// `Date.now` would follow fake timers, which the core's own timestamps do not.
+napi_value wall_clock(napi_env env, napi_callback_info /*info*/) {
+  napi_value time = nullptr;
+  napi_create_int64(env, WallClock().milliseconds(0), &time);
+  return time;
 }
 
-void set_waiting_sends(Call call) { Port::of(call).set_waiting_sends(long_at(call, 1)); }
+void use_ring(Call call) {
+  Port::of(call).use_ring(call[1].As<Napi::Uint8Array>(), int_at(call, 2));
+}
+
+Napi::Value refusal(Call call) {
+  const Record record{.key = {nullptr, int_at(call, 1)}, .value = {nullptr, int_at(call, 2)}};
+  const bool needs_room = truth_at(call, 3);
+  const Code code = Engine::Access(Port::of(call).engine())->refusal(record, needs_room);
+  return js_number(call, code);
+}
+
+void set_waiting_sends(Call call) {
+  const Port& port = Port::of(call);
+  const int64_t count = long_at(call, 1);
+  Engine::Access(port.engine())->set_waiting_sends(port.id(), count);
+}
 
 void expedite(Call call) { Engine::Access(Port::of(call).engine())->expedite(); }
 
@@ -117,9 +147,12 @@ void purge(Call call) {
 }  // namespace
 
 void export_produce(Napi::Object exports) {
-  napi_value function = nullptr;
-  napi_create_function(exports.Env(), "produce", NAPI_AUTO_LENGTH, produce, nullptr, &function);
-  exports.Set("produce", function);
+  for (const auto& [name, callback] : {std::pair{"submit", &submit}, {"wallClock", &wall_clock}}) {
+    napi_value function = nullptr;
+    napi_create_function(exports.Env(), name, NAPI_AUTO_LENGTH, callback, nullptr, &function);
+    exports.Set(name, function);
+  }
+  export_function<use_ring>(exports, "useRing");
   export_function<refusal>(exports, "refusal");
   export_function<set_waiting_sends>(exports, "setWaitingSends");
   export_function<expedite>(exports, "expedite");

@@ -13,17 +13,17 @@ constexpr int64_t kTokenMsMax = int64_t{1} << 40;
 
 // Null if the producer is gone.
 template <class Act>
-Napi::Value with_context(Call call, Act act) {
+Napi::Value with_producer(Call call, Act act) {
   const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
   if (!shared) return call.Env().Null();
-  const double result = act(Engine::Access(shared->engine)->context());
+  const double result = act(*Engine::Access(shared->engine));
   return js_number(call, result);
 }
 
 Napi::Value set_password(Call call) {
   const Login login{text_at(call, 1), text_at(call, 2), ""};
-  return with_context(call, [&login](Context& context) {
-    context.credentials.set_password(login.principal, login.secret);
+  return with_producer(call, [&login](Producer& producer) {
+    producer.credentials().set_password(login.principal, login.secret);
     return 0.0;
   });
 }
@@ -32,24 +32,24 @@ Napi::Value set_token(Call call) {
   const Login login{text_at(call, 1), text_at(call, 2), text_at(call, 3)};
   const int64_t expiry_ms = std::max<int64_t>(long_at(call, 4), 0);
   const int64_t left_ms = std::min(expiry_ms - WallClock().milliseconds(0), kTokenMsMax);
-  return with_context(call, [&login, left_ms](Context& context) {
-    if (left_ms > 0) context.credentials.set_token(login, left_ms * kMillisecond);
+  return with_producer(call, [&login, left_ms](Producer& producer) {
+    if (left_ms > 0) producer.credentials().set_token(login, left_ms * kMillisecond);
     return static_cast<double>(left_ms);
   });
 }
 
 Napi::Value fail_token(Call call) {
-  return with_context(call, [reason = text_at(call, 1)](Context& context) {
-    context.credentials.fail_token(reason);
+  return with_producer(call, [reason = text_at(call, 1)](Producer& producer) {
+    producer.credentials().fail_token(reason);
     return 0.0;
   });
 }
 
 Napi::Value claim_token_refresh(Call call) {
-  return with_context(call, [](Context& context) {
-    Credentials& credentials = context.credentials;
+  return with_producer(call, [](Producer& producer) {
+    Credentials& credentials = producer.credentials();
     if (credentials.claim_refresh()) return 0.0;
-    return static_cast<double>(credentials.refresh_due() - context.now) / kMillisecond;
+    return static_cast<double>(credentials.refresh_due() - producer.context().now) / kMillisecond;
   });
 }
 

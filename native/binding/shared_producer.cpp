@@ -53,24 +53,11 @@ void SharedProducer::shut_down(bool exiting) {
   engine.stop();
   {
     const Engine::Access producer(engine);
-    if (std::exchange(destroyed, true)) return;
-    ProducerContext& context = producer->context();
-    context.settings.print_logs |= exiting;
-    // At exit, a success that nobody polled for is no loss.
-    Load left = exiting ? context.mailboxes.unsettled() : context.mailboxes.queued();
-    if (exiting) left += context.mailboxes.untaken_failures();
-    if (const int64_t count = left.messages + waiting_sends; count > 0) {
-      context.log(kLogWarning, "TERMINATE",
-                  "Producer terminating with " + std::to_string(count) + " message(s) (" +
-                      std::to_string(left.bytes) +
-                      " bytes) undelivered or unreported: call rd_kafka_flush first");
-    }
+    producer->shut_down(exiting);
     for (const Command& command : producer->poll_commands()) {
       if (const auto* line = std::get_if<Print>(&command))
-        print_log_line(context.settings.name, *line);
+        print_log_line(producer->context().settings.name, *line);
     }
-    context.settings.log_level = -1;
-    producer->abandon();
   }
   const std::lock_guard lock(registry().mutex);
   registry().producers.erase(number);

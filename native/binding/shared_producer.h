@@ -1,9 +1,7 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 
-#include "binding/transaction_turn.h"
 #include "net/engine.h"
 
 namespace shim {
@@ -29,12 +27,6 @@ class SharedProducer {
 
   const uint32_t number;
   Engine engine;
-  std::atomic<int64_t> waiting_sends = 0;  // Held in JavaScript, for want of queue room.
-
-  // The engine's lock guards these.
-  bool destroyed = false;
-  TransactionTurn transaction_turn;
-  int64_t transactions_begun = 0;
 };
 
 }  // namespace shim

@@ -6,12 +6,13 @@
 namespace shim {
 namespace {
 
-// Gives `use` the topic that the second argument names, under the producer's lock.
-template <class Use>
-auto with_topic(Call call, Use use) {
+// What `read` makes of the topic that the second argument names, or `otherwise` if it is freed.
+template <class Result, class Read>
+Result from_topic(Call call, Result otherwise, Read read) {
   const int32_t index = int_at(call, 1);
   const Engine::Access producer(Port::of(call).engine());
-  return use(*producer, producer->topics()[index]);
+  const Topic* topic = producer->topics().find(index);
+  return topic == nullptr ? otherwise : Result(read(*topic));
 }
 
 Napi::Value open_topic(Call call) {
@@ -23,45 +24,38 @@ Napi::Value open_topic(Call call) {
 }
 
 void close_topic(Call call) {
-  with_topic(call, [](Producer& /*producer*/, Topic& topic) { Producer::close_topic(topic); });
+  const int32_t index = int_at(call, 1);
+  Engine::Access(Port::of(call).engine())->close_topic(index);
 }
 
 Napi::Value topic_name(Call call) {
-  return Napi::String::New(call.Env(), with_topic(call, [](Producer& /*producer*/, Topic& topic) {
-                             return topic.name;
-                           }));
+  const auto name = from_topic(call, NullableString(), std::mem_fn(&Topic::name));
+  return name ? Napi::String::New(call.Env(), *name) : call.Env().Null();
 }
 
 Napi::Value partition_count(Call call) {
-  return js_number(call, with_topic(call, [](Producer& /*producer*/, Topic& topic) {
-                     return topic.partition_count;
-                   }));
+  return js_number(call, from_topic(call, 0, std::mem_fn(&Topic::partition_count)));
 }
 
 Napi::Value has_waiting_records(Call call) {
-  return Napi::Boolean::New(call.Env(), with_topic(call, [](Producer& /*producer*/, Topic& topic) {
-                              return !topic.waiting.empty();
-                            }));
+  const auto has_any = [](const Topic& topic) { return !topic.waiting.empty(); };
+  return Napi::Boolean::New(call.Env(), from_topic(call, false, has_any));
 }
 
 Napi::Value partition_available(Call call) {
-  const int32_t index = int_at(call, 2);
-  return Napi::Boolean::New(call.Env(),
-                            with_topic(call, [index](Producer& /*producer*/, Topic& topic) {
-                              const Partition* partition = topic.find_partition(index);
-                              return partition != nullptr && partition->leader >= 0;
-                            }));
+  const auto has_leader = [index = int_at(call, 2)](const Topic& topic) {
+    const Partition* partition = topic.find_partition(index);
+    return partition != nullptr && partition->leader >= 0;
+  };
+  return Napi::Boolean::New(call.Env(), from_topic(call, false, has_leader));
 }
 
 Napi::Value set_paused(Call call) {
   const std::string name = text_at(call, 1);
   const int32_t index = int_at(call, 2);
   const bool paused = truth_at(call, 3);
-  const Engine::Access producer(Port::of(call).engine());
-  const Topic* topic = producer->topics().find(name);
-  Partition* partition = topic == nullptr ? nullptr : topic->find_partition(index);
-  if (partition != nullptr) producer->set_paused(*partition, paused);
-  return Napi::Boolean::New(call.Env(), partition != nullptr);
+  const bool exists = Engine::Access(Port::of(call).engine())->set_paused(name, index, paused);
+  return Napi::Boolean::New(call.Env(), exists);
 }
 
 Napi::Value hash_key(Call call) {
@@ -83,22 +77,23 @@ Napi::Value take_undecided(Call call) {
   uint32_t serial = 0;
   {
     const Engine::Access producer(port.engine());
-    const WaitingChunk* chunk = producer->intake().undecided_chunk(port.id());
+    const WaitingChunk* chunk = producer->undecided_chunk(port.id());
     if (chunk == nullptr) return call.Env().Null();
     report.batch = chunk->batch;
     serial = chunk->serial;
   }
-  return js_tuple(call, serial, pack_reports(call.Env(), {&report, 1}, port.id()));
+  const auto pack = Napi::Buffer<uint8_t>::New(call.Env(), pack_size({&report, 1}));
+  write_pack({&report, 1}, port.id(), pack.Data(), 0);
+  return js_tuple(call, serial, pack);
 }
 
 void decide(Call call) {
-  const HandleId handle = Port::of(call).id();
+  const Port& port = Port::of(call);
+  const int32_t topic = int_at(call, 1);
   const uint32_t serial = call[2].As<Napi::Number>();
   const auto answers = call[3].As<Napi::Int32Array>();
   const std::span partitions(answers.Data(), answers.ElementLength());
-  with_topic(call, [&](Producer& producer, Topic& topic) {
-    producer.intake().decide(handle, topic, serial, partitions);
-  });
+  Engine::Access(port.engine())->decide(port.id(), topic, serial, partitions);
 }
 
 }  // namespace

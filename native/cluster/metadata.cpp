@@ -139,7 +139,9 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
     }
     context_.signal();
   }
-  for (const int32_t subject : unanswered) want(subject);
+  for (const int32_t subject : unanswered) {
+    if (subject == kBrokerList || topics_.find(subject) != nullptr) want(subject);
+  }
 }
 
 void Metadata::note_cluster_id(const NullableString& id) {

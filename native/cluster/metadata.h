@@ -37,6 +37,9 @@ class Metadata {
   void refresh(Topic& topic) { want(topic.index); }
   void refresh_all();
 
+  // Call before a topic is removed.
+  void forget(const Topic& topic) { interests_.erase(topic.index); }
+
   // Sends a caller's request, and learns from the reply before `done` sees it.
   void ask(Link& link, MetadataRequest message, std::function<void(Code, MetadataResponse&)> done);
 

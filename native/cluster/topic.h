@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "runtime/context.h"
@@ -65,13 +66,19 @@ struct Partition {
 
 // Records that wait for their topic's metadata, or behind others that do.
 struct WaitingChunk {
+  // In `partitions`, for a record whose sender's partitioner has yet to answer.
+  static constexpr int32_t kUndecided = INT32_MIN + 1;
+
   BatchPtr batch;
   std::vector<int32_t> partitions;  // As requested, or as a handle's partitioner has decided.
-  std::vector<bool> undecided;      // Its sender's partitioner has yet to answer.
   uint32_t serial = 0;
+
+  // How far it has been taken apart, so that a failed allocation loses no record.
+  size_t moved = 0;
+  std::map<int32_t, BatchPtr> failed;  // By the partition that their reports name.
 };
 
-// The producer's lock guards topics and partitions. They live as long as the producer.
+// The producer's lock guards topics and partitions. `TopicLifetimes` says when they end.
 struct Topic {
   Topic(std::string topic_name, int32_t number, const TopicSettings& initial)
       : name(std::move(topic_name)), index(number), settings(initial) {}
@@ -80,6 +87,8 @@ struct Topic {
   const int32_t index;
   TopicSettings settings;
   int64_t users = 0;  // Open topic handles.
+  Instant closed_at = 0;
+  const std::shared_ptr<void> pin = std::make_shared<char>();  // Each of its batches has a copy.
 
   int32_t partition_count = 0;  // 0 until known; may be less than `partitions.size()`.
   std::vector<std::unique_ptr<Partition>> partitions;
@@ -111,33 +120,38 @@ struct Topic {
   }
 };
 
+// A producer's topics. An index is not used again after its topic has been removed.
 class Topics {
  public:
   // The settings apply only if the topic has no other user and no message.
-  Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max) {
-    Topic*& topic = by_name_[name];
-    if (topic == nullptr) {
-      topic = all_.emplace_back(
-                      std::make_unique<Topic>(name, static_cast<int32_t>(all_.size()), settings))
-                  .get();
-      topic->batch_bytes_max = batch_bytes_max;
-    }
-    if (!topic->in_use()) topic->settings = settings;
-    topic->users++;
-    return *topic;
+  Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max);
+
+  void remove(const std::set<const Topic*>& topics);
+
+  Topic* find(const std::string& name) const;
+  Topic* find(int32_t index) const {
+    Topic* topic = by_index_[place_of(index)];
+    return topic != nullptr && topic->index == index ? topic : nullptr;
   }
 
-  Topic* find(const std::string& name) const {
-    const auto found = by_name_.find(name);
-    return found == by_name_.end() ? nullptr : found->second;
-  }
-
-  Topic& operator[](int32_t index) const { return *all_.at(static_cast<size_t>(index)); }
+  // It must exist.
+  Topic& operator[](int32_t index) const { return *by_index_[place_of(index)]; }
   const std::vector<std::unique_ptr<Topic>>& all() const { return all_; }
 
+  // What the removed ones had sent.
+  const PartitionTally& removed_tally() const { return removed_tally_; }
+
  private:
+  size_t place_of(int32_t index) const {
+    return static_cast<size_t>(index) & (by_index_.size() - 1);
+  }
+  Topic& add(const std::string& name, const TopicSettings& settings);
+
   std::vector<std::unique_ptr<Topic>> all_;
   std::map<std::string, Topic*> by_name_;
+  std::vector<Topic*> by_index_{nullptr};  // Indexes are chosen so that none collide here.
+  int32_t last_index_ = -1;
+  PartitionTally removed_tally_;
 };
 
 }  // namespace shim

@@ -18,6 +18,16 @@ Connection::Connection(uv_loop_t& loop, const NetSettings& settings, ConnectionO
       target_(std::move(target)),
       reader_(settings.receive_bytes_max) {}
 
+// No exception may pass through libuv. The text is short enough to need no allocation.
+template <class Work>
+void Connection::guarded(Work work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    fail({Code::LocalCritSysResource, "Out of memory"});
+  }
+}
+
 void Connection::open(Resolution resolution) {
   if (resolution.addresses.empty()) {
     return fail(
@@ -32,13 +42,14 @@ void Connection::open(Resolution resolution) {
 
 void Connection::try_next_address(int last_status) {
   while (addresses_tried_ < addresses_.size()) {
-    socket_.emplace(loop_, settings_,
-                    Socket::Callbacks{[this](int status) {
-                                        status < 0 ? try_next_address(status) : begin_stream();
-                                      },
-                                      [this](Bytes bytes) { receive(bytes); },
-                                      [this] { observer_.written(target_.connection); },
-                                      [this](int status) { fail_with_status(status); }});
+    const auto connected = [this](int status) {
+      guarded([&] { status < 0 ? try_next_address(status) : begin_stream(); });
+    };
+    socket_.emplace(
+        loop_, settings_,
+        Socket::Callbacks{connected, [this](Bytes bytes) { guarded([&] { receive(bytes); }); },
+                          [this] { observer_.written(target_.connection); },
+                          [this](int status) { guarded([&] { fail_with_status(status); }); }});
     last_status = socket_->connect(addresses_[addresses_tried_++]);
     if (last_status == 0) return;
   }
@@ -52,7 +63,10 @@ void Connection::begin_stream() {
 }
 
 void Connection::send(Frame frame) {
-  if (!socket_) return;
+  if (socket_) guarded([&] { write(std::move(frame)); });
+}
+
+void Connection::write(Frame frame) {
   if (tls_) {
     if (const TlsStream::Outcome outcome = tls_->send(frame.finish()); outcome.failed())
       fail_with_outcome(outcome);

@@ -33,6 +33,9 @@ class Connection {
   void send(Frame frame);
 
  private:
+  template <class Work>
+  void guarded(Work work);
+  void write(Frame frame);
   void try_next_address(int last_status);
   void begin_stream();
   void receive(Bytes bytes);

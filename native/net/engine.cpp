@@ -4,6 +4,8 @@
 #include <random>
 #include <stdexcept>
 
+#include "net/system_memory.h"
+
 namespace shim {
 namespace {
 
@@ -14,6 +16,11 @@ uv_handle_t* as_handle(Handle& handle) {
 
 uint64_t fresh_seed() { return (uint64_t{std::random_device()()} << 32) ^ uv_hrtime(); }
 
+Settings with_clock(Settings settings) {
+  settings.clock = monotonic_now;
+  return settings;
+}
+
 }  // namespace
 
 void print_log_line(const std::string& name, const Print& line) {
@@ -23,11 +30,11 @@ void print_log_line(const std::string& name, const Print& line) {
 }
 
 Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup lookup)
-    : producer_(std::move(settings), fresh_seed(), monotonic_now()),
+    : producer_(with_clock(std::move(settings)), fresh_seed(), monotonic_now()),
       name_(producer_.context().settings.name),
       net_settings_(std::move(net_settings)),
       resolver_(std::move(lookup), [this] { uv_async_send(&wakeup_); }),
-      compression_([this] { uv_async_send(&wakeup_); }) {
+      workers_([this] { uv_async_send(&wakeup_); }) {
   if (const int status = uv_loop_init(&loop_); status < 0)
     throw std::runtime_error(uv_strerror(status));
   // It only ends the loop's wait; the work is done in `turn`.
@@ -63,6 +70,15 @@ std::unique_lock<std::mutex> Engine::lock_as_io_thread() {
   return lock;
 }
 
+void Engine::notify_after_unlock(
+    const std::shared_ptr<std::condition_variable>& condition) noexcept {
+  try {
+    conditions_due_.push_back(condition);
+  } catch (const std::bad_alloc&) {
+    condition->notify_one();
+  }
+}
+
 void Engine::unlock_and_wake(std::unique_lock<std::mutex>& lock) {
   const auto conditions = std::exchange(conditions_due_, {});
   std::unique_lock wakeup_lock(wakeup_mutex_, std::defer_lock);
@@ -85,34 +101,52 @@ void Engine::run() {
   shut_down();
 }
 
+// A command that is lost halfway would leave the producer waiting for its answer.
+template <class Work>
+void Engine::without_lock(Work work) {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    const std::unique_lock lock = lock_as_io_thread();
+    producer_.handle_out_of_memory();
+  }
+}
+
 // Does all that is due, and says how long to wait for more. Empty once the engine is stopping.
 std::optional<Micros> Engine::turn() {
-  for (Resolution& answer : resolver_.take_answers()) {
-    const auto found = connections_.find(answer.connection);
-    if (found != connections_.end()) found->second.open(std::move(answer));
-  }
-  const std::vector<BatchPtr> compressed = compression_.take_done();
+  without_lock([this] {
+    for (Resolution& answer : resolver_.take_answers()) {
+      const auto found = connections_.find(answer.connection);
+      if (found != connections_.end()) found->second.open(std::move(answer));
+    }
+  });
+  std::list<WorkerPool::Job> done = workers_.take_done();
   std::vector<Command> commands;
   Micros wait = 0;
+  bool has_broken_down = false;
   {
     std::unique_lock lock = lock_as_io_thread();
     if (stopping_) return std::nullopt;
     const Instant now = monotonic_now();
     producer_.advance(now);
-    if (lane_.is_open()) lane_.sweep(producer_, now, wall_clock_.milliseconds(now));
-    for (const BatchPtr& batch : compressed) producer_.handle_compressed(*batch);
+    for (WorkerPool::Job& job : done) {
+      const auto* compress = std::get_if<Compress>(&job.command);
+      compress != nullptr ? producer_.handle_compressed(*compress->batch)
+                          : producer_.handle_statistics(std::move(job.statistics));
+    }
     producer_.handle_timeout();
-    lane_.close_if_broken(producer_);
     commands = producer_.poll_commands();
+    has_broken_down = producer_.has_broken_down();
     producer_.wake_handles();
     // Commands can end at once, so after any the loop only looks at its sockets, without waiting.
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
-    if (lane_.in_burst(now))
-      sleeping_until_ = std::min(sleeping_until_, now + ExpressLane::kSweepInterval);
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
     leave(lock);
   }
-  for (Command& command : commands) carry_out(std::move(command));
+  without_lock([&] {
+    for (Command& command : commands) carry_out(std::move(command));
+  });
+  if (has_broken_down) connections_.clear();
   return wait;
 }
 
@@ -120,7 +154,11 @@ void Engine::carry_out(Command command) {
   if (auto* send = std::get_if<Send>(&command)) {
     connections_.at(send->connection).send(std::move(send->frame));
   } else if (auto* compress = std::get_if<Compress>(&command)) {
-    compression_.submit(std::move(*compress));
+    workers_.submit({std::move(*compress)});
+  } else if (auto* statistics = std::get_if<WriteStatistics>(&command)) {
+    workers_.submit({std::move(*statistics)});
+  } else if (std::holds_alternative<ReturnMemory>(command)) {
+    return_freed_memory();
   } else if (auto* connect = std::get_if<Connect>(&command)) {
     ConnectionObserver& observer = *this;
     connections_.try_emplace(connect->connection, loop_, net_settings_, observer, *connect);
@@ -134,7 +172,7 @@ void Engine::carry_out(Command command) {
 
 void Engine::shut_down() {
   resolver_.stop();
-  compression_.stop();
+  workers_.stop();
   connections_.clear();
   const std::lock_guard lock(wakeup_mutex_);
   uv_close(as_handle(wakeup_), nullptr);
@@ -152,7 +190,6 @@ void Engine::tell_producer(Handle handle) {
   sleeping_until_ = 0;
   producer_.advance(monotonic_now());
   handle();
-  lane_.close_if_broken(producer_);
 }
 
 void Engine::connected(ConnectionId connection) {
@@ -160,10 +197,7 @@ void Engine::connected(ConnectionId connection) {
 }
 
 void Engine::presented(ConnectionId connection, std::vector<CertificateCheck> checks) {
-  tell_producer([&] {
-    if (Link* link = producer_.cluster().find_connection(connection))
-      link->handle_certificates(std::move(checks));
-  });
+  tell_producer([&] { producer_.handle_certificates(connection, std::move(checks)); });
 }
 
 void Engine::written(ConnectionId connection) {

@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "net/clock.h"
-#include "net/compression_pool.h"
 #include "net/connection.h"
-#include "producer/queue/express_lane.h"
+#include "net/worker_pool.h"
+#include "producer/producer.h"
 
 namespace shim {
 
@@ -30,8 +30,7 @@ class Engine final : private ConnectionObserver {
    public:
     explicit Access(Engine& engine, Instant now = monotonic_now())
         : engine_(engine), lock_(engine.lock_after_io_thread()) {
-      engine.producer_.advance(now);
-      engine.lane_.close(engine.producer_);
+      engine.producer_.begin_call(now);
     }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
@@ -43,15 +42,6 @@ class Engine final : private ConnectionObserver {
 
     int64_t wall_clock_ms(Instant now) const { return engine_.wall_clock_.milliseconds(now); }
 
-    // See `ExpressLane::lease`.
-    void lease_lane(LaneMemory& memory, Topic& topic, const Message& message) const {
-      const Instant now = message.enqueued_at;
-      if (engine_.lane_.lease(engine_.producer_, memory, topic, message, wall_clock_ms(now)) &&
-          engine_.sleeping_until_ > now + 2 * ExpressLane::kSweepInterval) {
-        engine_.wake_io_thread();
-      }
-    }
-
     Producer* operator->() const { return &engine_.producer_; }
     Producer& operator*() const { return engine_.producer_; }
 
@@ -62,9 +52,7 @@ class Engine final : private ConnectionObserver {
 
   // Call with the lock. A thread that is woken before the lock is free often takes over the
   // processor, only to block on it. The condition is shared, as its owner may be gone by then.
-  void notify_after_unlock(std::shared_ptr<std::condition_variable> condition) {
-    conditions_due_.push_back(std::move(condition));
-  }
+  void notify_after_unlock(const std::shared_ptr<std::condition_variable>& condition) noexcept;
 
   // Ends the threads and connections, without waiting on the network. The producer stays usable,
   // but sends nothing. Any thread but the engine's own may call it, any number of times.
@@ -93,6 +81,8 @@ class Engine final : private ConnectionObserver {
   void run();
   std::optional<Micros> turn();
   void carry_out(Command command);
+  template <class Work>
+  void without_lock(Work work);
   void shut_down();
 
   template <class Handle>
@@ -105,7 +95,6 @@ class Engine final : private ConnectionObserver {
 
   std::mutex mutex_;  // Guards this group.
   Producer producer_;
-  ExpressLane lane_;
   WallClock wall_clock_;
   Instant sleeping_until_ = 0;  // 0 while the IO thread is sure to look again unasked.
   bool stopping_ = false;
@@ -124,7 +113,7 @@ class Engine final : private ConnectionObserver {
   uv_async_t wakeup_{};
   uv_timer_t timer_{};
   Resolver resolver_;
-  CompressionPool compression_;
+  WorkerPool workers_;
   std::map<ConnectionId, Connection> connections_;
 
   std::once_flag stopped_;

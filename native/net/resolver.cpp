@@ -55,7 +55,11 @@ void Resolver::resolve(Connect target, int family) {
   }
   try {
     std::thread([shared = shared_, target = std::move(target), family] {
-      shared->post(target.connection, shared->lookup(target, family));
+      try {
+        shared->post(target.connection, shared->lookup(target, family));
+      } catch (const std::bad_alloc&) {
+        return;  // The attempt times out, and another follows.
+      }
     }).detach();
   } catch (const std::system_error& error) {
     shared_->post(connection, {connection, {}, error.what()});

@@ -6,6 +6,8 @@
 namespace shim {
 namespace {
 
+constexpr Micros kWindUpRetry = 50 * kMillisecond;
+
 std::unique_ptr<Session> make_session(Context& context, Cluster& cluster) {
   if (context.settings.transactional_id)
     return std::make_unique<TransactionalSession>(context, cluster);
@@ -23,55 +25,181 @@ Producer::Producer(Settings settings, uint64_t seed, Instant now)
       session_(make_session(context_, cluster_)),
       backlog_(context_, *session_),
       sender_(context_, cluster_, topics_, metadata_, *session_, backlog_),
-      intake_(context_, topics_, metadata_, *session_, backlog_, sender_) {}
+      intake_(context_, topics_, metadata_, *session_, backlog_, sender_),
+      transactions_(context_,
+                    context_.settings.transactional_id
+                        ? static_cast<TransactionalSession*>(session_.get())
+                        : nullptr,
+                    [this] { expedite(); }) {}
 
-TransactionalSession* Producer::transactions() {
-  return context_.settings.transactional_id ? static_cast<TransactionalSession*>(session_.get())
-                                            : nullptr;
+Instant Producer::poll_deadline() const {
+  if (!context_.commands.empty()) return context_.now;
+  const Instant lasting = context_.lasting_timers.next();
+  if (broken_down_) return std::min(lasting, wind_up_at_);
+  if (must_discard()) return context_.now;
+  const Instant sweep = rings_.in_burst() ? swept_at_ + Rings::kSweepInterval : kNever;
+  return std::min({lasting, sweep, context_.timers.next()});
 }
 
 void Producer::handle_timeout() {
-  do {
-    discarded_ = halted();
-    if (discarded_ && context_.has_unsettled_messages()) purge(true, false);
-    context_.timers.run(context_.now);
-  } while (must_discard());
-  statistics_.observe_session();
+  guarded([this] {
+    rings_.sweep();
+    swept_at_ = context_.now;
+    do {
+      discarded_ = halted();
+      if (discarded_ && context_.has_unsettled_messages()) fail_queued(true, false);
+      context_.timers.run(context_.now);
+    } while (must_discard());
+    statistics_.observe_session();
+  });
+  try {
+    context_.lasting_timers.run(context_.now);
+  } catch (const std::bad_alloc&) {
+    handle_out_of_memory();
+  }
+  if (context_.now >= wind_up_at_) wind_up();
+}
+
+template <class Tell>
+void Producer::tell_link(ConnectionId connection, Tell tell) {
+  guarded([&] {
+    if (Link* link = cluster_.find_connection(connection)) tell(*link);
+  });
 }
 
 void Producer::handle_connected(ConnectionId connection) {
-  if (Link* link = cluster_.find_connection(connection)) link->handle_connected();
+  tell_link(connection, [](Link& link) { link.handle_connected(); });
+}
+
+void Producer::handle_certificates(ConnectionId connection, std::vector<CertificateCheck> checks) {
+  tell_link(connection, [&](Link& link) { link.handle_certificates(std::move(checks)); });
 }
 
 void Producer::handle_written(ConnectionId connection) {
-  if (Link* link = cluster_.find_connection(connection)) link->handle_written();
+  tell_link(connection, [](Link& link) { link.handle_written(); });
 }
 
 void Producer::handle_frame(ConnectionId connection, Bytes frame) {
-  if (Link* link = cluster_.find_connection(connection)) link->handle_frame(frame);
+  tell_link(connection, [&](Link& link) { link.handle_frame(frame); });
 }
 
 void Producer::handle_closed(ConnectionId connection, const Failure& why) {
-  if (Link* link = cluster_.find_connection(connection)) link->handle_closed(why);
+  tell_link(connection, [&](Link& link) { link.handle_closed(why); });
 }
 
 void Producer::handle_compressed(Batch& batch) {
   if (batch.state != Batch::State::Compressing) return;
-  const Topic& topic = topics_[batch.topic_index];
-  Backlog::finish_compression(batch, topic.settings.codec);
-  sender_.review(*topic.partitions[static_cast<size_t>(batch.partition)]);
+  guarded([&] {
+    const Topic& topic = topics_[batch.topic_index];
+    backlog_.finish_compression(batch, topic.settings.codec);
+    sender_.review(*topic.partitions[static_cast<size_t>(batch.partition)]);
+  });
+}
+
+void Producer::handle_statistics(std::string json) {
+  guarded([&] { statistics_.post(std::move(json)); });
+}
+
+void Producer::handle_out_of_memory() noexcept {
+  if (std::exchange(broken_down_, true)) return;
+  breakdown_is_news_ = !context_.fatal;
+  // Short enough to need no allocation.
+  if (breakdown_is_news_) context_.fatal = {Code::LocalCritSysResource, "Out of memory"};
+  context_.commands.clear();
+  rings_.strand();
+  wind_up_at_ = context_.now;
+  context_.signal();
+}
+
+// Each step is all or nothing, so it goes on from where it was once there is memory again.
+void Producer::wind_up() noexcept {
+  const Code error = context_.shut_down ? Code::LocalDestroy : Code::LocalCritSysResource;
+  wind_up_at_ = kNever;
+  try {
+    for (const auto& topic : topics_.all()) {
+      for (const auto& partition : topic->partitions) backlog_.abandon(*partition, error);
+    }
+    rings_.unload_stranded();
+    for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
+    if (breakdown_is_news_) context_.announce_fatal();
+    breakdown_is_news_ = false;
+  } catch (const std::bad_alloc&) {
+    wind_up_at_ = context_.now + kWindUpRetry;
+  }
+}
+
+std::optional<HandleId> Producer::open_handle(uint32_t notice_kinds, std::function<void()> wake) {
+  return context_.mailboxes.open(notice_kinds, std::move(wake));
+}
+
+void Producer::close_handle(HandleId handle) {
+  if (broken_down_) wind_up();
+  rings_.forget(handle);
+  transactions_.forget(handle);
+  context_.mailboxes.close(handle);
+  guarded([&] {
+    queries_.withdraw_all(handle);
+    intake_.resolve_waiting();
+  });
+}
+
+void Producer::set_waiting_sends(HandleId handle, int64_t count) {
+  mailbox(handle).waiting_sends = count;
+  // A commit may be waiting for the last of them.
+  if (count == 0 && context_.settings.transactional_id) context_.signal();
 }
 
 Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings) {
-  const Settings& limits = context_.settings;
-  Topic& topic =
-      topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
-  topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
-  if (topic.users == 1) metadata_.refresh(topic);
-  return topic;
+  return topic_lifetimes_.open(name, settings);
+}
+
+void Producer::close_topic(int32_t index) {
+  guarded([&] { topic_lifetimes_.close(topics_[index]); });
+}
+
+bool Producer::set_paused(const std::string& topic, int32_t index, bool paused) {
+  const Topic* found = topics_.find(topic);
+  Partition* partition = found == nullptr ? nullptr : found->find_partition(index);
+  if (partition == nullptr) return false;
+  partition->paused = paused;
+  guarded([&] { sender_.review(*partition); });
+  return true;
+}
+
+Code Producer::submit(HandleId handle, const Record* beside, int64_t wall_clock_ms) {
+  bool accepted = false;
+  try {
+    return rings_.submit(handle, beside, wall_clock_ms, accepted);
+  } catch (const std::bad_alloc&) {
+    handle_out_of_memory();
+    return accepted ? Code::NoError : Code::LocalFatal;
+  }
+}
+
+Code Producer::refusal(const Record& record, bool needs_room) const {
+  return needs_room ? intake_.refusal_with_room(record) : intake_.refusal(record);
+}
+
+const WaitingChunk* Producer::undecided_chunk(HandleId handle) {
+  return broken_down_ ? nullptr : intake_.undecided_chunk(handle);
+}
+
+void Producer::decide(HandleId handle, int32_t topic, uint32_t serial,
+                      std::span<const int32_t> partitions) {
+  guarded([&] {
+    if (Topic* found = topics_.find(topic)) intake_.decide(handle, *found, serial, partitions);
+  });
+}
+
+void Producer::expedite() {
+  guarded([this] { sender_.expedite(); });
 }
 
 void Producer::purge(bool queued, bool in_flight) {
+  guarded([&] { fail_queued(queued, in_flight); });
+}
+
+void Producer::fail_queued(bool queued, bool in_flight) {
   context_.debug(Debug::Queue, "PURGE", [&] {
     return "Purging, with " + std::to_string(context_.mailboxes.unsettled().messages) +
            " message(s) unsettled";
@@ -88,20 +216,34 @@ void Producer::purge(bool queued, bool in_flight) {
   }
 }
 
-void Producer::abandon() {
-  for (const auto& topic : topics_.all()) {
-    for (const auto& partition : topic->partitions) {
-      backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch& /*batch*/) { return true; });
+void Producer::shut_down(bool exiting) {
+  if (std::exchange(context_.shut_down, true)) return;
+  const Mailboxes& mailboxes = context_.mailboxes;
+  context_.settings.print_logs |= exiting;
+  // At exit, a success that nobody polled for is no loss.
+  Load left = exiting ? mailboxes.unsettled() : mailboxes.queued();
+  if (exiting) left += mailboxes.untaken_failures();
+  guarded([&] {
+    if (const int64_t count = left.messages + mailboxes.waiting_sends(); count > 0) {
+      context_.log(kLogWarning, "TERMINATE",
+                   "Producer terminating with " + std::to_string(count) + " message(s) (" +
+                       std::to_string(left.bytes) +
+                       " bytes) undelivered or unreported: call rd_kafka_flush first");
     }
-    intake_.fail_waiting(*topic, Code::LocalDestroy);
-  }
+    context_.settings.log_level = -1;
+    for (const auto& topic : topics_.all()) {
+      for (const auto& partition : topic->partitions)
+        backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
+      intake_.fail_waiting(*topic, Code::LocalDestroy);
+    }
+  });
+  if (broken_down_) wind_up();
   context_.signal();
 }
 
-void Producer::close_handle(HandleId handle) {
-  context_.mailboxes.close(handle);
-  queries_.withdraw_all(handle);
-  intake_.drain_all();
+void Producer::log(Print line, std::string debug_context) {
+  context_.log(line.level, std::move(line.facility), std::move(line.text),
+               std::move(debug_context));
 }
 
 std::unique_ptr<Partition> Producer::make_partition(Topic& topic, int32_t index) {
@@ -110,6 +252,7 @@ std::unique_ptr<Partition> Producer::make_partition(Topic& topic, int32_t index)
 
 void Producer::topic_updated(Topic& topic) {
   topic.tally.described_at = context_.now;
+  if (topic.partition_count < std::ssize(topic.partitions)) intake_.change_terms();
   intake_.drain(topic);
   for (const auto& partition : topic.partitions) {
     if (partition->index >= topic.partition_count)
@@ -137,6 +280,7 @@ void Producer::cluster_replaced() {
 }
 
 void Producer::topic_rejected(Topic& topic, Code error) {
+  intake_.change_terms();
   for (const auto& partition : topic.partitions) backlog_.fail_unsent(*partition, error);
   intake_.fail_waiting(topic, error);
 }

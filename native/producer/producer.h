@@ -1,77 +1,106 @@
 #pragma once
 
 #include "cluster/queries.h"
-#include "producer/queue/intake.h"
+#include "producer/queue/rings.h"
 #include "producer/statistics/statistics.h"
+#include "producer/topic_lifetimes.h"
+#include "producer/transactions/transaction_calls.h"
 
 namespace shim {
 
-class TransactionalSession;
-
-// A Kafka producer without IO, threads or a clock. One lock, its driver's, guards all of it.
+// A Kafka producer without IO or threads. One lock, its driver's, guards all of it.
 //
-// The driver calls `advance` with the time, then any `handle_*` or user call, and then
-// `wake_handles`. When `poll_deadline` comes, it calls `handle_timeout` and carries out
-// `poll_commands` in order.
+// The driver calls `advance` before any `handle_*`, or `begin_call` before a user's call, and
+// `wake_handles` after either. When `poll_deadline` comes, it calls `handle_timeout` and carries
+// out `poll_commands` in order.
+//
+// A failed allocation refuses a message that is not in yet. Anywhere else it may have cut a change
+// short, so the producer breaks down: it raises a fatal error, stops all its logic, and reports
+// every message as failed. Whoever catches `std::bad_alloc` from it calls `handle_out_of_memory`.
 class Producer final : private MetadataObserver {
  public:
   Producer(Settings settings, uint64_t seed, Instant now);
 
+  // For the driver.
   void advance(Instant now) { context_.now = std::max(context_.now, now); }
-  void wake_handles() { context_.mailboxes.wake_if_signalled(); }
-
-  Instant poll_deadline() const {
-    const bool work_waits = !context_.commands.empty() || must_discard();
-    return work_waits ? context_.now : context_.timers.next();
+  void begin_call(Instant now) {
+    advance(now);
+    if (rings_.in_burst()) guarded([this] { rings_.end_lease(); });
   }
+  void wake_handles() { context_.mailboxes.wake_if_signalled(); }
+  Instant poll_deadline() const;
   std::vector<Command> poll_commands() { return std::exchange(context_.commands, {}); }
+  bool has_broken_down() const { return broken_down_; }
 
   void handle_timeout();
   void handle_connected(ConnectionId connection);
+  void handle_certificates(ConnectionId connection, std::vector<CertificateCheck> checks);
   void handle_written(ConnectionId connection);
   void handle_frame(ConnectionId connection, Bytes frame);  // Without its size.
   void handle_closed(ConnectionId connection, const Failure& why);
   void handle_compressed(Batch& batch);
+  void handle_statistics(std::string json);  // Empty if it could not be written.
+  void handle_out_of_memory() noexcept;
 
-  // Each open needs a close.
+  // Handles. The first is the owner's.
+  std::optional<HandleId> open_handle(uint32_t notice_kinds, std::function<void()> wake);
+  void close_handle(HandleId handle);
+  Mailbox& mailbox(HandleId handle) { return context_.mailboxes[handle]; }
+  void release_served(HandleId handle) { context_.mailboxes.release_served(handle); }
+  void set_waiting_sends(HandleId handle, int64_t count);
+
+  // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings);
-  static void close_topic(Topic& topic) { topic.users--; }
+  void close_topic(int32_t index);
+  // False if there is no such partition.
+  bool set_paused(const std::string& topic, int32_t index, bool paused);
 
-  Code produce(Topic& topic, const Message& message) {
-    // A message can come after its topic was closed, and with that the asking about it.
-    if (topic.partition_count == 0 && topic.users == 0) metadata_.refresh(topic);
-    return intake_.accept(topic, message);
-  }
-
-  // What is queued now does not wait for `linger.ms`.
-  void expedite() { sender_.expedite(); }
-
-  void set_paused(Partition& partition, bool paused) {
-    partition.paused = paused;
-    sender_.review(partition);
-  }
-
+  // Messages. See `Rings` and `Intake`.
+  void use_ring(HandleId handle, Ring ring) { rings_.use(handle, ring); }
+  Code submit(HandleId handle, const Record* beside, int64_t wall_clock_ms);
+  Code refusal(const Record& record, bool needs_room) const;
+  const WaitingChunk* undecided_chunk(HandleId handle);
+  void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
+  void expedite();  // What is queued now does not wait for `linger.ms`.
   void purge(bool queued, bool in_flight);
 
-  // Fails every unsettled message, when the driver has stopped for good.
-  void abandon();
+  // Fails what is left, with a warning, once the driver has stopped for good. `exiting` means that
+  // no callback can run any more.
+  void shut_down(bool exiting);
 
-  void close_handle(HandleId handle);
+  void add_bootstrap(const Address& address) { cluster_.add_bootstrap(address); }
+  void log(Print line, std::string debug_context);
+  void set_log_level(int level) { context_.settings.log_level = level; }
+  void stop_printing_logs() { context_.settings.print_logs = false; }
+  void raise_fatal(Code code, std::string text) { context_.raise_fatal(code, std::move(text)); }
 
-  ProducerContext& context() { return context_; }
-  Mailboxes& mailboxes() { return context_.mailboxes; }
-  Cluster& cluster() { return cluster_; }
-  Topics& topics() { return topics_; }
-  Metadata& metadata() { return metadata_; }
-  Session& session() { return *session_; }
-  Intake& intake() { return intake_; }
+  // Families of calls that hold no message.
+  TransactionCalls& transactions() { return transactions_; }
   Queries& queries() { return queries_; }
-  Statistics& statistics() { return statistics_; }
+  Credentials& credentials() { return context_.credentials; }
 
-  // Null without a transactional id.
-  TransactionalSession* transactions();
+  // Only to read.
+  const ProducerContext& context() const { return context_; }
+  const Cluster& cluster() const { return cluster_; }
+  const Topics& topics() const { return topics_; }
+  const Metadata& metadata() const { return metadata_; }
 
  private:
+  template <class Work>
+  void guarded(Work work) {
+    if (broken_down_) return;
+    try {
+      work();
+      rings_.end_lease_if_broken();
+    } catch (const std::bad_alloc&) {
+      handle_out_of_memory();
+    }
+  }
+  template <class Tell>
+  void tell_link(ConnectionId connection, Tell tell);
+  void fail_queued(bool queued, bool in_flight);
+  void wind_up() noexcept;
+
   std::unique_ptr<Partition> make_partition(Topic& topic, int32_t index) override;
   void topic_updated(Topic& topic) override;
   void topic_replaced(Topic& topic) override;
@@ -91,9 +120,17 @@ class Producer final : private MetadataObserver {
   Backlog backlog_;
   Sender sender_;
   Intake intake_;
+  Rings rings_{context_, topics_, intake_};
+  TopicLifetimes topic_lifetimes_{context_, topics_, metadata_, *session_, sender_};
+  TransactionCalls transactions_;
   Queries queries_{context_, cluster_, metadata_};
   Statistics statistics_{context_, cluster_, topics_, *session_};
+  Instant swept_at_ = 0;
   bool discarded_ = false;
+
+  bool broken_down_ = false;
+  bool breakdown_is_news_ = false;
+  Instant wind_up_at_ = kNever;
 };
 
 }  // namespace shim

@@ -9,9 +9,10 @@ namespace shim {
 struct ProducerContext final : Context {
   using Context::Context;
 
-  Mailboxes mailboxes{timers};
+  Mailboxes mailboxes{lasting_timers};
+  bool shut_down = false;
 
-  void post(const Notice& notice) override { mailboxes.post(notice); }
+  void post(Notice notice) override { mailboxes.post(std::move(notice)); }
   void withdraw(Notice::Kind kind) override { mailboxes.withdraw(kind); }
   void signal() override { mailboxes.signal(); }
   bool has_unsettled_messages() const override { return mailboxes.unsettled().messages > 0; }

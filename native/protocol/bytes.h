@@ -41,6 +41,15 @@ class Buffer {
     capacity_ = capacity;
   }
 
+  // Gives back the unused room, if the allocator will take it.
+  void shrink_to_fit() {
+    if (size_ == 0) return Buffer().swap(*this);
+    if (void* shrunk = std::realloc(data_, size_)) {
+      data_ = static_cast<uint8_t*>(shrunk);
+      capacity_ = size_;
+    }
+  }
+
   // New bytes are uninitialised.
   void resize(size_t size) {
     if (size > capacity_) reserve(size > capacity_ * 2 ? size : capacity_ * 2);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 #include <memory>
 #include <string>
@@ -10,6 +11,7 @@
 #include "protocol/crc32c.h"
 #include "protocol/error_code.h"
 #include "runtime/message.h"
+#include "runtime/vectors.h"
 
 namespace shim {
 
@@ -60,6 +62,10 @@ struct Batch {
   int32_t topic_index = -1;
   int32_t partition = kUnassignedPartition;
   BatchList::iterator position;
+  std::shared_ptr<void> topic_pin;  // Keeps `topic_index` valid until its reports are read.
+
+  std::atomic<size_t>* meter = nullptr;  // Its pool's count of the memory in use.
+  size_t metered_bytes = 0;
 
   int64_t attempts = 0;
   int64_t retries_spent = 0;
@@ -71,7 +77,20 @@ struct Batch {
   bool possibly_persisted() const { return outcome.persisted != Persisted::No; }
   Bytes wire_records() const { return compressed.empty() ? records.bytes() : compressed.bytes(); }
 
-  // False, and nothing is added, if that would take a batch with records past `bytes_max`.
+  // The memory that it holds, used or not.
+  size_t footprint() const {
+    return sizeof(Batch) + records.capacity() + compressed.capacity() +
+           tickets.capacity() * sizeof(Ticket);
+  }
+
+  // Call after a change of capacity, but not while it is Compressing.
+  void update_meter() {
+    const size_t before = std::exchange(metered_bytes, footprint());
+    if (meter != nullptr) *meter += metered_bytes - before;
+  }
+
+  // False if that would take a batch with records past `bytes_max`. Then, and if it throws,
+  // nothing is added.
   bool append(const Message& message, size_t bytes_max) {
     const int32_t index = header.record_count;
     if (index == 0) begin_with(message);
@@ -79,6 +98,8 @@ struct Batch {
     const size_t body_size = record_body_size(message.record, timestamp_delta, index);
     const size_t size = record_size(body_size);
     if (index > 0 && kBatchHeaderBytes + records.size() + size > bytes_max) return false;
+    if (size > records.capacity() - records.size() || tickets.size() == tickets.capacity())
+      grow(size);
 
     Ticket ticket = message.ticket;
     ticket.enqueued_after = static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
@@ -88,7 +109,7 @@ struct Batch {
     any_ticket_flags |= ticket.flags;
     all_ticket_flags &= ticket.flags;
     mixed |= ticket.sender != first_sender ||
-             ((any_ticket_flags ^ all_ticket_flags) & Ticket::kRouting) != 0;
+             ((any_ticket_flags ^ all_ticket_flags) & kRoutingFlags) != 0;
     value_bytes += static_cast<int64_t>(message.record.value.size());
     last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
     header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
@@ -115,6 +136,13 @@ struct Batch {
   }
 
  private:
+  void grow(size_t record_bytes) {
+    make_room(tickets);
+    const size_t needed = records.size() + record_bytes;
+    if (needed > records.capacity()) records.reserve(std::max(needed, 2 * records.capacity()));
+    update_meter();
+  }
+
   void begin_with(const Message& message) {
     first_sender = message.ticket.sender;
     first_enqueued_at = last_enqueued_at = message.enqueued_at;

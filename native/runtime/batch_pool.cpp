@@ -6,17 +6,19 @@
 namespace shim {
 namespace {
 
+constexpr size_t kMegabyte = size_t{1} << 20;
+constexpr size_t kSmallestBytes = 512;
 constexpr size_t kTicketsMin = 8;
 
-// Above this much idle memory, a batch of a new size replaces others.
-constexpr size_t kMisfitBytesMax = size_t{16} << 20;
+// On top of twice the queue's limit, for tickets, keys and headers, and for room not yet filled.
+constexpr size_t kSlackBytes = 16 * kMegabyte;
+
+// More than a full ring needs, and too much for glibc to adapt its thresholds to.
+constexpr size_t kHeadroomBytes = 48 * kMegabyte;
+constexpr size_t kProofStepBytes = 4 * kMegabyte;
 
 constexpr Micros kTrimInterval = 250 * kMillisecond;
-
-size_t footprint(const Batch& batch) {
-  return sizeof(Batch) + batch.records.capacity() + batch.compressed.capacity() +
-         batch.tickets.capacity() * sizeof(Ticket);
-}
+constexpr size_t kTrimBytesMin = kMegabyte / 4;
 
 void clear_keeping_memory(Batch& batch) {
   Batch fresh;
@@ -31,67 +33,117 @@ void clear_keeping_memory(Batch& batch) {
 
 }  // namespace
 
-BatchPtr BatchPool::take(size_t bytes_expected) {
-  const size_t size_class = std::min<size_t>(
-      std::bit_width((std::max<size_t>(bytes_expected, 1) - 1) / kSmallestBytes), kSizeClasses - 1);
-  std::unique_ptr<Batch> batch;
-  {
-    const std::lock_guard lock(mutex_);
-    // A batch that outgrew its class comes back in a higher one.
-    for (size_t i = size_class; !batch && i < std::min(size_class + 3, kSizeClasses); i++) {
-      if (idle_[i].empty()) continue;
-      batch = std::move(idle_[i].back());
-      idle_[i].pop_back();
-      idle_bytes_ -= footprint(*batch);
-    }
-    if (!batch) make_way_for(kSmallestBytes << size_class);
-    unneeded_bytes_ = std::min(unneeded_bytes_, idle_bytes_);
-    taken_ = trim_due_ = true;
-  }
+BatchPool::BatchPool(Timers& timers, const Instant& now, int64_t queue_bytes_max,
+                     std::function<void()> on_shrunk)
+    : now_(now),
+      budget_(2 * static_cast<size_t>(queue_bytes_max) + kSlackBytes),
+      on_shrunk_(std::move(on_shrunk)),
+      timer_(timers, [this] { trim(); }),
+      proven_bytes_(kProofStepBytes) {}
+
+BatchPtr BatchPool::take(size_t bytes_needed, size_t bytes_hoped, int64_t queued_bytes) {
   timer_.set_no_later_than(now_ + kTrimInterval);
+  const size_t generous_max =
+      std::min(budget_ / 2, kSlackBytes + 2 * static_cast<size_t>(queued_bytes));
+  const bool generous = used_bytes_ + bytes_hoped <= generous_max;
+  const size_t bytes = std::max({bytes_needed, generous ? bytes_hoped : 0, kSmallestBytes});
+  const size_t size_class =
+      std::min<size_t>(std::bit_width((bytes - 1) / kSmallestBytes), kSizeClasses - 1);
+  std::unique_ptr<Batch> batch = take_idle(size_class);
   if (!batch) {
     batch = std::make_unique<Batch>();
-    batch->records.reserve(kSmallestBytes << size_class);
+    batch->records.reserve(std::max(kSmallestBytes << size_class, bytes_needed));
     batch->tickets.reserve(kTicketsMin);
   }
+  batch->meter = &used_bytes_;
+  batch->update_meter();
   return {batch.release(), [this](Batch* done) { give_back(std::unique_ptr<Batch>(done)); }};
+}
+
+std::unique_ptr<Batch> BatchPool::take_idle(size_t size_class) {
+  // A batch that outgrew its class comes back in a higher one.
+  const size_t end = std::min(size_class + (is_tight() ? 1 : 3), kSizeClasses);
+  std::unique_ptr<Batch> batch;
+  const std::lock_guard lock(mutex_);
+  for (size_t i = size_class; !batch && i < end; i++) {
+    if (idle_[i].empty()) continue;
+    batch = std::move(idle_[i].back());
+    idle_[i].pop_back();
+    idle_bytes_ -= batch->footprint();
+  }
+  if (!batch) make_way_for(kSmallestBytes << size_class);
+  unneeded_bytes_ = std::min(unneeded_bytes_, idle_bytes_);
+  peak_bytes_ = std::max(peak_bytes_, used_bytes_ + idle_bytes_);
+  taken_ = trim_due_ = true;
+  return batch;
+}
+
+void BatchPool::tighten(Buffer Batch::* part, Batch& batch) const {
+  Buffer& buffer = batch.*part;
+  if (is_tight() && buffer.capacity() > buffer.size() + buffer.size() / 4 + kSmallestBytes)
+    buffer.shrink_to_fit();
+  batch.update_meter();
+}
+
+bool BatchPool::prove_headroom() {
+  // It is never touched, so it costs only address space. Volatile, or the call would be elided.
+  void* volatile probe = std::malloc(kHeadroomBytes);
+  if (probe == nullptr) return false;
+  std::free(probe);
+  proven_bytes_ = used_bytes_ + kProofStepBytes;
+  return true;
 }
 
 // Batch sizes drift with the load, and otherwise every class would keep all that it ever needed.
 void BatchPool::make_way_for(size_t bytes) {
-  const auto capacity_of = [](const auto& batches) {
+  const auto capacity_of = [](const Batches& batches) {
     return batches.empty() ? 0 : batches.size() * batches.back()->records.capacity();
   };
-  const size_t target = std::max(kMisfitBytesMax, idle_bytes_ - std::min(idle_bytes_, bytes));
-  free_down_to(target, *std::ranges::max_element(idle_, {}, capacity_of));
+  const size_t replaced = std::max(kSlackBytes, idle_bytes_ - std::min(idle_bytes_, bytes));
+  const size_t target = std::min(replaced, room() - std::min(room(), bytes));
+  while (idle_bytes_ > target)
+    free_down_to(target, *std::ranges::max_element(idle_, {}, capacity_of));
 }
 
-void BatchPool::free_down_to(size_t target, std::vector<std::unique_ptr<Batch>>& batches) {
+void BatchPool::free_down_to(size_t target, Batches& batches) {
   for (; idle_bytes_ > target && !batches.empty(); batches.pop_back())
-    idle_bytes_ -= footprint(*batches.back());
+    idle_bytes_ -= batches.back()->footprint();
 }
 
-void BatchPool::give_back(std::unique_ptr<Batch> batch) {
-  const size_t size_class = std::bit_width(batch->records.capacity() / kSmallestBytes) - 1;
-  if (size_class >= kSizeClasses) return;
+void BatchPool::give_back(std::unique_ptr<Batch> batch) noexcept {
+  used_bytes_ -= batch->metered_bytes;
+  const size_t capacity = batch->records.capacity();
+  if (capacity < kSmallestBytes || capacity >= kSmallestBytes << kSizeClasses) return;
   clear_keeping_memory(*batch);
+  const size_t bytes = batch->footprint();
   const std::lock_guard lock(mutex_);
-  if (!trim_due_ && idle_bytes_ + footprint(*batch) > kKeptBytes) return;
-  idle_bytes_ += footprint(*batch);
-  idle_[size_class].push_back(std::move(batch));
+  if (!trim_due_ || idle_bytes_ + bytes > room()) return;
+  try {
+    idle_[std::bit_width(capacity / kSmallestBytes) - 1].push_back(std::move(batch));
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+  idle_bytes_ += bytes;
 }
 
 void BatchPool::trim() {
   const std::lock_guard lock(mutex_);
   // Not all at once: freeing takes time too, and this holds the producer's lock.
-  const size_t target = std::max(kKeptBytes, idle_bytes_ - unneeded_bytes_ / 4);
-  for (auto& batches : idle_ | std::views::reverse) free_down_to(target, batches);
+  const size_t surplus = std::min(unneeded_bytes_, std::max(unneeded_bytes_ / 8, kTrimBytesMin));
+  const size_t target = idle_bytes_ - surplus;
+  for (Batches& batches : idle_ | std::views::reverse) free_down_to(target, batches);
   unneeded_bytes_ = idle_bytes_;
-  trim_due_ = std::exchange(taken_, false) || idle_bytes_ > kKeptBytes;
+  const size_t held = used_bytes_ + idle_bytes_;
+  proven_bytes_ = std::min(proven_bytes_, held + kProofStepBytes);
+  trim_due_ = std::exchange(taken_, false) || idle_bytes_ > 0;
   if (trim_due_) timer_.set(now_ + kTrimInterval);
+  if ((surplus == 0 || idle_bytes_ == 0) && peak_bytes_ >= 4 * held + kMegabyte) {
+    peak_bytes_ = held;
+    on_shrunk_();
+  }
 }
 
-size_t BatchPool::idle_bytes() {
+size_t BatchPool::idle_bytes() const {
   const std::lock_guard lock(mutex_);
   return idle_bytes_;
 }

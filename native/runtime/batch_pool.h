@@ -8,37 +8,60 @@
 
 namespace shim {
 
-// Reuses the memory of finished batches. Fresh memory costs a page fault every 4 kB, so a busy
-// pool keeps all that it is given, and lets go by degrees of what it turns out not to need.
+// Holds the memory of batches to a budget, and reuses it. It counts capacity, not content.
 //
-// It has a lock of its own, because the last reference to a batch may go on any thread, and it
-// must outlive every batch.
+// Fresh memory costs a page fault every 4 kB, so a busy pool keeps what it is given, and lets go by
+// degrees of what it turns out not to need. It has a lock of its own, because the last reference to
+// a batch may go on any thread, and it must outlive every batch. Its methods need the producer's.
 class BatchPool {
  public:
-  // What a pool keeps for as long as it lives.
-  static constexpr size_t kKeptBytes = size_t{32} << 20;
+  // The least that a batch takes, with its list node and the allocator's share.
+  static constexpr size_t kBatchBytesMin = 1024;
 
-  BatchPool(Timers& timers, const Instant& now) : now_(now), timer_(timers, [this] { trim(); }) {}
+  // `on_shrunk` runs once the pool has freed much, and has stopped freeing.
+  BatchPool(Timers& timers, const Instant& now, int64_t queue_bytes_max,
+            std::function<void()> on_shrunk);
 
-  // An empty batch with room for about `bytes_expected`. Needs the producer's lock.
-  BatchPtr take(size_t bytes_expected);
+  // An empty batch. It has room for `bytes_hoped` only if that can be spared, given how much the
+  // queue holds.
+  BatchPtr take(size_t bytes_needed, size_t bytes_hoped = 0, int64_t queued_bytes = 0);
 
-  size_t idle_bytes();
+  // For a batch that has stopped growing and that no other thread can read: gives up its unused
+  // room if memory is tight.
+  void tighten(Buffer Batch::* part, Batch& batch) const;
+
+  // What is left of the budget.
+  size_t room() const { return budget_ - std::min<size_t>(budget_, used_bytes_); }
+
+  // Whether the system has memory to spare beyond what the pool holds. Refusing messages before it
+  // runs out leaves enough to send and report those that are queued.
+  bool has_headroom() { return used_bytes_ <= proven_bytes_ || prove_headroom(); }
+
+  size_t used_bytes() const { return used_bytes_; }
+  size_t idle_bytes() const;
 
  private:
-  static constexpr size_t kSmallestBytes = 512;
+  using Batches = std::vector<std::unique_ptr<Batch>>;
   static constexpr size_t kSizeClasses = 13;
 
+  bool is_tight() const { return used_bytes_ > budget_ / 2; }
+  bool prove_headroom();
+  std::unique_ptr<Batch> take_idle(size_t size_class);
   void make_way_for(size_t bytes);
-  void free_down_to(size_t target, std::vector<std::unique_ptr<Batch>>& batches);
-  void give_back(std::unique_ptr<Batch> batch);
+  void free_down_to(size_t target, Batches& batches);
+  void give_back(std::unique_ptr<Batch> batch) noexcept;
   void trim();
 
   const Instant& now_;
+  const size_t budget_;
+  const std::function<void()> on_shrunk_;
   Timer timer_;
+  size_t proven_bytes_;
+  size_t peak_bytes_ = 0;  // Since `on_shrunk_` last ran.
+  std::atomic<size_t> used_bytes_ = 0;
 
-  std::mutex mutex_;
-  std::array<std::vector<std::unique_ptr<Batch>>, kSizeClasses> idle_;  // By power of two.
+  mutable std::mutex mutex_;
+  std::array<Batches, kSizeClasses> idle_;  // By power of two.
   size_t idle_bytes_ = 0;
   size_t unneeded_bytes_ = 0;  // The least that has been idle since the last trim.
   bool taken_ = false;         // Since the last trim.

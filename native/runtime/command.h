@@ -1,6 +1,7 @@
 // What the producer asks of the world outside it.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <variant>
 
@@ -41,6 +42,14 @@ struct Compress {
   int level;
 };
 
+// Run `write` without the producer's lock, as it is slow. Answered by `handle_statistics`.
+struct WriteStatistics {
+  std::function<std::string()> write;
+};
+
+// Much memory has been freed, which the allocator would otherwise keep. Not answered.
+struct ReturnMemory {};
+
 // A log line that no callback wants.
 struct Print {
   int level;
@@ -48,6 +57,7 @@ struct Print {
   std::string text;
 };
 
-using Command = std::variant<Connect, Send, Disconnect, Compress, Print>;
+using Command =
+    std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, ReturnMemory, Print>;
 
 }  // namespace shim

@@ -16,7 +16,11 @@ void Context::post_error(Code code, std::string text) {
 void Context::raise_fatal(Code code, std::string text) {
   if (fatal) return;
   fatal = {code, std::move(text)};
-  const std::string line = "Fatal error: " + code_text(code) + ": " + fatal.text;
+  announce_fatal();
+}
+
+void Context::announce_fatal() {
+  const std::string line = "Fatal error: " + code_text(fatal.code) + ": " + fatal.text;
   log(kLogCritical, "FATAL", line);
   post_error(Code::LocalFatal, line);
   signal();

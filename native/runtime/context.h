@@ -36,13 +36,15 @@ struct Context {
   Random random;
   Instant now;
   Timers timers;
-  BatchPool pool{timers, now};
+  Timers lasting_timers;  // These go on after a breakdown has stopped the others.
+  BatchPool pool{lasting_timers, now, settings.queue_bytes_max,
+                 [this] { commands.emplace_back(ReturnMemory{}); }};
   Credentials credentials{*this};
   std::vector<Command> commands;
   Failure fatal;  // Once set, nothing more is accepted or sent.
 
   // To every handle that wants its kind.
-  virtual void post(const Notice& notice) = 0;
+  virtual void post(Notice notice) = 0;
 
   // Takes back the notices of a kind that no handle has taken yet.
   virtual void withdraw(Notice::Kind kind) = 0;
@@ -70,6 +72,7 @@ struct Context {
 
   // Only the first counts.
   void raise_fatal(Code code, std::string text);
+  void announce_fatal();
 };
 
 }  // namespace shim

@@ -2,6 +2,7 @@
 
 #include "protocol/record.h"
 #include "runtime/instant.h"
+#include "runtime/layout.h"
 
 namespace shim {
 
@@ -11,26 +12,19 @@ inline constexpr HandleId kOwner = 0;
 
 inline constexpr int32_t kUnassignedPartition = -1;
 
-// What stays beside a record so that its report finds the way back. JavaScript reads this layout.
-struct Ticket {
-  static constexpr uint8_t kReportFailure = 1;
-  static constexpr uint8_t kReportSuccess = 2;
-  static constexpr uint8_t kReportToOwner = 4;
-  static constexpr uint8_t kTokenIsSlot = 8;  // Of a table that its sender must be told to clear.
-  static constexpr uint8_t kPayloadIsHeld = 16;   // By its sender, so the report needs no copy.
-  static constexpr uint8_t kAskPartitioner = 32;  // Its sender has one of its own.
-  static constexpr uint8_t kRouting = kReportFailure | kReportSuccess | kReportToOwner;
+// The flags that say who hears of a message, and when.
+inline constexpr uint16_t kRoutingFlags =
+    Ticket::kReportFailure | Ticket::kReportSuccess | Ticket::kToOwner;
 
-  double token = 0;
-  int32_t enqueued_after = 0;  // Microseconds after its batch's first record.
-  HandleId sender = kOwner;
-  uint16_t flags = 0;
+inline bool has_flag(const Ticket& ticket, uint16_t flag) { return (ticket.flags & flag) != 0; }
 
-  bool has(uint8_t flag) const { return (flags & flag) != 0; }
-  HandleId reader() const { return has(kReportToOwner) ? kOwner : sender; }
-  bool wants_report(bool failed) const { return has(failed ? kReportFailure : kReportSuccess); }
-};
-static_assert(sizeof(Ticket) == 16);
+inline HandleId reader_of(const Ticket& ticket) {
+  return has_flag(ticket, Ticket::kToOwner) ? kOwner : ticket.sender;
+}
+
+inline bool wants_report(const Ticket& ticket, bool failed) {
+  return has_flag(ticket, failed ? Ticket::kReportFailure : Ticket::kReportSuccess);
+}
 
 // A record on its way in. The bytes are still the caller's.
 struct Message {

@@ -3,12 +3,13 @@
 #include <cstdint>
 #include <string>
 
+#include "runtime/layout.h"
+
 namespace shim {
 
 // An event other than delivery reports.
 struct Notice {
-  // JavaScript knows these numbers.
-  enum class Kind : uint8_t { Log, Error, Statistics, Throttle, TokenRefresh, Certificates };
+  using Kind = NoticeKind;
 
   Kind kind = Kind::Log;
   int32_t number = 0;  // The level, the error code or the throttle time in milliseconds.

@@ -29,6 +29,14 @@ enum class Debug : uint8_t {
 inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg",  "protocol",
                                         "security", "eos",   "feature",  "queue"};
 
+// When a handle gets a lease on its ring, and how large that is. No property sets these.
+struct RingSettings {
+  int64_t burst_messages = 128;          // Fewer between sweeps would not repay waking for them.
+  Micros linger_min = 2 * kMillisecond;  // With less, the end of a burst would wait for a sweep.
+  int32_t bytes_min = 128 << 10;
+  int32_t bytes_max = 8 << 20;  // Several milliseconds of a burst at full speed.
+};
+
 struct Settings {
   std::string name;  // The handle's, for log lines.
   std::string client_id;
@@ -41,6 +49,10 @@ struct Settings {
   bool log_connection_close = false;
   Micros statistics_interval = 0;                            // 0 is never.
   std::function<int64_t()> unix_seconds = [] { return 0; };  // Only to date statistics.
+
+  // The driver's clock. A ring's entries are dated only after they have been seen.
+  std::function<Instant()> clock = [] { return 0; };
+  RingSettings ring;
 
   int64_t queue_messages_max = 0;
   int64_t queue_bytes_max = 0;

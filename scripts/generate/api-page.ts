@@ -3,16 +3,16 @@ import { type Export, readExports } from './exports';
 
 // Each section shows the exports of these files in lib/, in this order.
 const SECTIONS: Record<string, string[]> = {
-  Configuration: ['conf', 'access', 'conf-callbacks', 'topic-conf', 'callbacks'],
+  Configuration: ['conf-handles', 'conf', 'access', 'conf-callbacks', 'topic-conf', 'callbacks'],
   Producers: ['handle', 'lifecycle', 'identity'],
-  Topics: ['topic', 'partitioners', 'pause'],
+  Topics: ['topic-handle', 'topic', 'partitioners', 'pause'],
   Producing: ['produce', 'produce-async', 'producev', 'headers', 'writable', 'memory'],
   'Polling and flushing': ['poll'],
   'Delivery reports': ['message'],
   Transactions: ['transactions', 'group-metadata', 'topic-partition'],
   'TLS and SASL': ['conf-security', 'sasl'],
-  'Cluster queries': ['metadata', 'offsets-for-times'],
-  Events: ['queues', 'events', 'background'],
+  'Cluster queries': ['metadata-types', 'metadata', 'offsets-for-times'],
+  Events: ['queues', 'event-handle', 'events', 'background'],
   Logging: ['logging'],
   'Worker threads': ['share'],
   'Mock cluster': ['mock-cluster', 'mock', 'api-keys'],

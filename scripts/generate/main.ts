@@ -4,11 +4,14 @@ import { format, getFileInfo, resolveConfig } from 'prettier';
 import { apiPage } from './api-page';
 import { configurationPage } from './configuration-page';
 import { errorConstants, errorHeader, errorSource } from './error-codes';
+import { layoutEnums, layoutHeader } from './layout';
 
 const OUTPUTS: Record<string, () => string> = {
   'docs/api.md': apiPage,
   'docs/configuration.md': configurationPage,
   'lib/base/error-codes.ts': errorConstants,
+  'lib/binding/layout.ts': layoutEnums,
+  'native/runtime/layout.h': layoutHeader,
   'native/protocol/error_code.h': errorHeader,
   'native/protocol/error_code.cpp': errorSource,
 };

@@ -11,6 +11,17 @@ const TEN_BYTES = Buffer.from('0123456789');
 const bytesOf = (length) => Uint8Array.from({ length }, (_, i) => i * 7);
 const hexOf = (data) => Buffer.from(data).toString('hex');
 
+const ringControls = new Map();
+beforeEach(() => {
+  const { create } = addon;
+  jest.spyOn(addon, 'create').mockImplementation((settings, options, ...rest) => {
+    const port = create(settings, options, ...rest);
+    ringControls.set(port, options.ringControl);
+    return port;
+  });
+});
+afterEach(() => jest.restoreAllMocks());
+
 // One whose topic is known, and whose code has been through a burst.
 function warmProducer(properties, options) {
   const producer = makeProducer(properties, options);
@@ -21,11 +32,12 @@ function warmProducer(properties, options) {
   return producer;
 }
 
-// Sends until a message has gone by the lane and left it open, as it soon does on any machine.
+// Sends until a message has been accepted under a lease, as one soon is on any machine.
 function burstUntilLeased({ rk, rkt }) {
-  const { ints } = require('../../dist/base/handle').clientOf('test', rk).lane;
+  const control = ringControls.get(require('../../dist/client/client').clientOf('test', rk).port);
   let sent = 0;
-  const isLeased = () => ints[0] > RING_BYTES;
+  const [TAIL, WRITTEN] = [0, 1];
+  const isLeased = () => control[TAIL] !== 0 && control[WRITTEN] > 0;
   blockUntil(isLeased, () => {
     if (k.rd_kafka_produce(rkt, 0, COPY, TEN_BYTES, -1, null, 0, sent) === 0) sent++;
     else k.rd_kafka_poll(rk, 1);

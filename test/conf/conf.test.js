@@ -1,6 +1,6 @@
 const { inspect } = require('node:util');
 const k = require('rdkafka-shim');
-const { confs } = require('../../dist/api/conf/conf');
+const { confs } = require('../../dist/conf/conf-handles');
 const { GLOBAL_SCOPE } = require('../../dist/conf/scope');
 const native = require('../../dist/binding/addon');
 const { confWith, readBack, topicConfWith } = require('../support/conf');

@@ -62,8 +62,11 @@ list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")
 add_library(shim_test_support STATIC ${support_sources})
 target_include_directories(shim_test_support PUBLIC .)
 target_link_libraries(shim_test_support PUBLIC shim_core GTest::gtest)
+# Sends `operator new` and `realloc` through support/allocation_faults.cpp.
+target_link_options(shim_test_support INTERFACE
+  LINKER:--wrap=_Znwm,--wrap=realloc,--undefined=__wrap_realloc)
 target_compile_options(shim_test_support PRIVATE ${hot_options})
-compile_folders_whole(shim_test_support simulator)
+compile_folders_whole(shim_test_support simulator support)
 
 if(with_fuzzers)
   file(GLOB fuzzer_sources CONFIGURE_DEPENDS fuzz/*_fuzzer.cpp)

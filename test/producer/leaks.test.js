@@ -23,13 +23,14 @@ onLinux('2,000 producers leave no descriptor, thread or memory behind', async ()
 
     // Most end while they connect. Some have their own cluster, and deliver to it.
     const brokers = k.rd_kafka_mock_cluster_bootstraps(makeProducer().cluster);
+    const payload = Buffer.alloc(100_000, 1);
     async function cycle(count) {
       for (let i = 0; i < count; i++) {
         const delivers = i % 20 === 0;
         const p = makeProducer(
           delivers ? { 'compression.codec': 'gzip' } : { 'bootstrap.servers': brokers },
         );
-        p.send(Buffer.alloc(100_000, 1), { opaque: {} });
+        p.send(payload, { opaque: {} });
         if (delivers) p.flush();
         k.rd_kafka_destroy(p.rk);
         if (delivers) await turn();

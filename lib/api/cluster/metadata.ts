@@ -1,50 +1,15 @@
 // What the cluster says about itself. These calls serve no reports, and none sets errno.
-import type { Client } from '../../client/client';
-import { type Query, queryAsync, queryBlocking } from '../../client/waits/queries';
-import { TOPIC_NAME_BYTES_MAX } from '../../client/topics';
-import { checkSignal, checkTimeout, type Wait, waitBlocking } from '../../client/waits/waiting';
-import { addon } from '../../binding/addon';
 import { checkCell, checkInt32, checkString, checkTruth, wrongType } from '../../base/arguments';
 import type { Out } from '../../base/cell';
 import { RD_KAFKA_RESP_ERR__INVALID_ARG, type rd_kafka_resp_err_t } from '../../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
-import { type rd_kafka_topic_t, topicOf } from '../produce/topic';
-
-/** A broker of the cluster. */
-export interface rd_kafka_metadata_broker_t {
-  id: number;
-  host: string;
-  port: number;
-}
-
-/** A partition, with its leader (-1 if it has none), replicas and in-sync replicas. */
-export interface rd_kafka_metadata_partition_t {
-  id: number;
-  err: rd_kafka_resp_err_t;
-  leader: number;
-  replica_cnt: number;
-  replicas: number[];
-  isr_cnt: number;
-  isrs: number[];
-}
-
-/** A topic, with its partitions in order. Check `err`: a missing topic is listed too. */
-export interface rd_kafka_metadata_topic_t {
-  topic: string;
-  partition_cnt: number;
-  partitions: rd_kafka_metadata_partition_t[];
-  err: rd_kafka_resp_err_t;
-}
-
-/** The cluster, as the broker named by `orig_broker_id` and `orig_broker_name` sees it. */
-export interface rd_kafka_metadata_t {
-  broker_cnt: number;
-  brokers: rd_kafka_metadata_broker_t[];
-  topic_cnt: number;
-  topics: rd_kafka_metadata_topic_t[];
-  orig_broker_id: number;
-  orig_broker_name: string;
-}
+import type { rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_metadata_t } from '../../base/metadata-types';
+import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import { addon } from '../../binding/addon';
+import { type Client, clientOf, topicOf } from '../../client/client';
+import { TOPIC_NAME_BYTES_MAX } from '../../client/topics';
+import { type Query, queryAsync, queryBlocking } from '../../client/waits/queries';
+import { checkSignal, checkTimeout, type Wait } from '../../client/waits/waiting';
 
 function metadataQuery(
   call: string,
@@ -204,7 +169,7 @@ function controllerId({ port }: Client): Wait<number> {
 /** The cluster's id from the latest metadata, waiting up to `timeout_ms` for the first; or null. */
 export function rd_kafka_clusterid(rk: rd_kafka_t, timeout_ms: number): string | null {
   const client = clientOf('rd_kafka_clusterid', rk);
-  return waitBlocking(client, checkTimeout('rd_kafka_clusterid', timeout_ms), clusterId(client));
+  return client.wait(checkTimeout('rd_kafka_clusterid', timeout_ms), clusterId(client));
 }
 
 /** As `rd_kafka_clusterid`, while the event loop runs. Gives null if the handle is destroyed. */
@@ -216,7 +181,7 @@ export function rd_kafka_clusterid_async(
   const call = 'rd_kafka_clusterid_async';
   const client = clientOf(call, rk);
   checkSignal(call, signal);
-  return client.waiters.add(checkTimeout(call, timeout_ms), clusterId(client), signal);
+  return client.waitAsync(checkTimeout(call, timeout_ms), clusterId(client), signal);
 }
 
 /**
@@ -226,7 +191,7 @@ export function rd_kafka_clusterid_async(
 export function rd_kafka_controllerid(rk: rd_kafka_t, timeout_ms: number): number {
   const call = 'rd_kafka_controllerid';
   const client = clientOf(call, rk);
-  return waitBlocking(client, checkTimeout(call, timeout_ms), controllerId(client));
+  return client.wait(checkTimeout(call, timeout_ms), controllerId(client));
 }
 
 /** As `rd_kafka_controllerid`, while the event loop runs. Gives -1 if the handle is destroyed. */
@@ -238,5 +203,5 @@ export function rd_kafka_controllerid_async(
   const call = 'rd_kafka_controllerid_async';
   const client = clientOf(call, rk);
   checkSignal(call, signal);
-  return client.waiters.add(checkTimeout(call, timeout_ms), controllerId(client), signal);
+  return client.waitAsync(checkTimeout(call, timeout_ms), controllerId(client), signal);
 }

@@ -1,9 +1,4 @@
 // Finding offsets by time: one question to the core for each partition, asked all at once.
-import type { Client } from '../../client/client';
-import { offsetsTimedOut } from '../../client/waits/queries';
-import { TOPIC_NAME_BYTES_MAX } from '../../client/topics';
-import { checkSignal, checkTimeout, type Wait, waitBlocking } from '../../client/waits/waiting';
-import { addon } from '../../binding/addon';
 import { checkInt32, checkInt64 } from '../../base/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
@@ -13,12 +8,17 @@ import {
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
 import {
   listElements,
   type rd_kafka_topic_partition_list_t,
   type rd_kafka_topic_partition_t,
 } from '../../base/topic-partition';
+import { addon } from '../../binding/addon';
+import { type Client, clientOf } from '../../client/client';
+import { TOPIC_NAME_BYTES_MAX } from '../../client/topics';
+import { offsetsTimedOut } from '../../client/waits/queries';
+import { checkSignal, checkTimeout, type Wait } from '../../client/waits/waiting';
 
 class Search implements Wait<rd_kafka_resp_err_t> {
   readonly #open = new Map<number, rd_kafka_topic_partition_t>();
@@ -98,7 +98,7 @@ export function rd_kafka_offsets_for_times(
   const search = startSearch(call, client, offsets);
   if (search === null) return RD_KAFKA_RESP_ERR__INVALID_ARG;
   try {
-    return waitBlocking(client, timeout, search);
+    return client.wait(timeout, search);
   } finally {
     search.withdraw();
   }
@@ -117,7 +117,7 @@ export function rd_kafka_offsets_for_times_async(
   checkSignal(call, signal);
   const search = startSearch(call, client, offsets);
   if (search === null) return Promise.resolve(RD_KAFKA_RESP_ERR__INVALID_ARG);
-  return client.waiters.add(timeout, search, signal).finally(() => {
+  return client.waitAsync(timeout, search, signal).finally(() => {
     search.withdraw();
   });
 }

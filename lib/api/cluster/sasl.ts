@@ -1,9 +1,4 @@
 // The calls that give a running producer its SASL credentials.
-import { mechanismOf } from '../../conf/resolve-security';
-import { addon } from '../../binding/addon';
-import { native } from '../../security/native';
-import { orRefusal } from '../../security/refusal';
-import { type Extension, setToken } from '../../security/token';
 import {
   checkArray,
   checkErrstr,
@@ -21,7 +16,12 @@ import {
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
+import { mechanismOf } from '../../conf/resolve-security';
+import { native } from '../../security/native';
+import { orRefusal } from '../../security/refusal';
+import { type Extension, setToken } from '../../security/token';
+import { clientOf } from '../../client/client';
 
 /**
  * Sets the OAUTHBEARER token that later logins present. `md_lifetime_ms` is its expiry in
@@ -111,12 +111,11 @@ export function rd_kafka_sasl_set_credentials(
  * `_NOT_CONFIGURED` unless the conf had `rd_kafka_conf_enable_sasl_queue`.
  */
 export function rd_kafka_sasl_background_callbacks_enable(rk: rd_kafka_t): rd_kafka_error_t | null {
-  const { conf, port, security } = clientOf('rd_kafka_sasl_background_callbacks_enable', rk);
-  if (!conf.saslQueue) {
+  const client = clientOf('rd_kafka_sasl_background_callbacks_enable', rk);
+  if (!client.conf.saslQueue) {
     const text = 'There is no SASL queue: call rd_kafka_conf_enable_sasl_queue first';
     return newError(RD_KAFKA_RESP_ERR__NOT_CONFIGURED, text);
   }
-  security.refreshesInBackground = true;
-  addon.wake(port);
+  client.refreshTokensInBackground();
   return null;
 }

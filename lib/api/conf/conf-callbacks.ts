@@ -8,7 +8,7 @@ import type {
   StatsCallback,
   ThrottleCallback,
 } from '../../base/callbacks';
-import { confs, type rd_kafka_conf_t } from './conf';
+import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
 
 function setCallback(conf: rd_kafka_conf_t, name: keyof ConfCallbacks, callback: unknown): void {
   const call = `rd_kafka_conf_set_${name}`;

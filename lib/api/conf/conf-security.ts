@@ -1,7 +1,3 @@
-import { MATERIAL_BYTES_MAX } from '../../security/files';
-import { readCertificates, readKey, readPkcs12 } from '../../security/pem';
-import { orRefusal, Refusal } from '../../security/refusal';
-import { invalid, type rd_kafka_conf_res_t, RD_KAFKA_CONF_OK, report } from '../../conf/access';
 import {
   type Bytes,
   checkCallback,
@@ -12,7 +8,11 @@ import {
 } from '../../base/arguments';
 import type { OauthbearerTokenRefreshCallback, SslCertVerifyCallback } from '../../base/callbacks';
 import type { Out } from '../../base/cell';
-import { confs, type rd_kafka_conf_t } from './conf';
+import { invalid, RD_KAFKA_CONF_OK, type rd_kafka_conf_res_t, report } from '../../conf/access';
+import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
+import { MATERIAL_BYTES_MAX } from '../../security/files';
+import { readCertificates, readKey, readPkcs12 } from '../../security/pem';
+import { orRefusal, Refusal } from '../../security/refusal';
 
 /** The client's certificate, with any that link it to its CA. */
 export const RD_KAFKA_CERT_PUBLIC_KEY = 0;

@@ -1,14 +1,3 @@
-import { inspect } from 'node:util';
-import {
-  checkSetArguments,
-  dumpProperties,
-  getProperty,
-  type rd_kafka_conf_res_t,
-  report,
-} from '../../conf/access';
-import { loadProperties } from '../../conf/properties-file';
-import { propertyReference } from '../../conf/reference';
-import { ConfState, type TopicConfState } from '../../conf/state';
 import {
   checkArray,
   checkErrstr,
@@ -19,27 +8,17 @@ import {
   type TextSink,
 } from '../../base/arguments';
 import type { Cell, Out } from '../../base/cell';
-import { OpaqueType } from '../../base/opaque';
-import { rd_kafka_topic_conf_t, topicConfs } from './topic-conf';
-
-/** The properties and callbacks of a producer. Calls that take one copy it. */
-export class rd_kafka_conf_t {
-  declare private readonly brand: never;
-
-  /** The properties that were set, with secrets hidden. */
-  toJSON(): Record<string, string | number | boolean> {
-    const state = confs.peek(this);
-    return { ...state?.defaultTopic?.values.redacted(), ...state?.values.redacted() };
-  }
-
-  /** @internal */
-  [inspect.custom](): string {
-    return `rd_kafka_conf_t ${inspect(this.toJSON())}`;
-  }
-}
-
-/** @internal */
-export const confs = new OpaqueType<rd_kafka_conf_t, ConfState>('rd_kafka_conf_t');
+import {
+  checkSetArguments,
+  dumpProperties,
+  getProperty,
+  type rd_kafka_conf_res_t,
+  report,
+} from '../../conf/access';
+import { confs, rd_kafka_conf_t, rd_kafka_topic_conf_t, topicConfs } from '../../conf/conf-handles';
+import { loadProperties } from '../../conf/properties-file';
+import { propertyReference } from '../../conf/reference';
+import { ConfState, type TopicConfState } from '../../conf/state';
 
 // Asking twice for a conf's default topic conf gives the same object.
 const defaultTopicConfs = new WeakMap<TopicConfState, rd_kafka_topic_conf_t>();

@@ -1,4 +1,7 @@
-import { inspect } from 'node:util';
+import { checkCallback } from '../../base/arguments';
+import type { PartitionerCallback } from '../../base/callbacks';
+import type { Cell, Out } from '../../base/cell';
+import type { rd_kafka_message_t } from '../../base/message';
 import {
   checkSetArguments,
   dumpProperties,
@@ -6,32 +9,8 @@ import {
   type rd_kafka_conf_res_t,
   report,
 } from '../../conf/access';
+import { rd_kafka_topic_conf_t, topicConfs } from '../../conf/conf-handles';
 import { TopicConfState } from '../../conf/state';
-import { checkCallback } from '../../base/arguments';
-import type { PartitionerCallback } from '../../base/callbacks';
-import type { Cell, Out } from '../../base/cell';
-import type { rd_kafka_message_t } from '../../base/message';
-import { OpaqueType } from '../../base/opaque';
-
-/** The properties of a topic. Calls that take one copy it. */
-export class rd_kafka_topic_conf_t {
-  declare private readonly brand: never;
-
-  /** The properties that were set. */
-  toJSON(): Record<string, string | number | boolean> {
-    return topicConfs.peek(this)?.values.redacted() ?? {};
-  }
-
-  /** @internal */
-  [inspect.custom](): string {
-    return `rd_kafka_topic_conf_t ${inspect(this.toJSON())}`;
-  }
-}
-
-/** @internal */
-export const topicConfs = new OpaqueType<rd_kafka_topic_conf_t, TopicConfState>(
-  'rd_kafka_topic_conf_t',
-);
 
 /** Makes a topic conf with every property at its default. */
 export function rd_kafka_topic_conf_new(): rd_kafka_topic_conf_t {

@@ -1,12 +1,12 @@
 // C's background thread, which here is the event loop.
-import type { Client } from '../../client/client';
-import { EventList } from '../../client/reports/event-queue';
-import { addon } from '../../binding/addon';
 import { checkCallback } from '../../base/arguments';
 import type { BackgroundEventCallback } from '../../base/callbacks';
-import { confs, type rd_kafka_conf_t } from '../conf/conf';
+import type { rd_kafka_t } from '../../base/handle';
+import { addon } from '../../binding/addon';
+import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
+import { type Client, clientOf } from '../../client/client';
+import { EventList } from '../../client/reports/event-queue';
 import { rd_kafka_event_destroy } from './events';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
 import {
   rd_kafka_queue_cb_event_enable,
   rd_kafka_queue_length,

@@ -1,8 +1,5 @@
 // The events that `rd_kafka_queue_poll` gives. No call here sets errno.
 import { free } from '../../base/allocations';
-import type { Client } from '../../client/client';
-import type { ParkedEvent } from '../../client/reports/event-queue';
-import { addon } from '../../binding/addon';
 import {
   checkCell,
   checkCellOrNull,
@@ -19,7 +16,11 @@ import {
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
 import { rd_kafka_err2str } from '../../base/error-text';
+import { rd_kafka_event_t } from '../../base/event-handle';
 import type { rd_kafka_message_t } from '../../base/message';
+import { addon } from '../../binding/addon';
+import type { Client } from '../../client/client';
+import type { ParkedEvent } from '../../client/reports/event-queue';
 
 /** The type of a null event. */
 export const RD_KAFKA_EVENT_NONE = 0;
@@ -91,29 +92,13 @@ class EventState {
   }
 }
 
-/** An event. Destroy it, or hold it with `using`: its messages count as queued until then. */
-export class rd_kafka_event_t {
-  readonly #state: EventState;
-
-  /** @internal */
-  constructor(client: Client, parked: ParkedEvent) {
-    this.#state = new EventState(client, parked);
-  }
-
-  /** @internal Checks an event argument, which may have been destroyed. */
-  static unwrap(call: string, rkev: unknown): EventState {
-    if (typeof rkev === 'object' && rkev !== null && #state in rkev) return rkev.#state;
-    throw wrongType(call, 'rkev', 'an rd_kafka_event_t', rkev);
-  }
-
-  /** The same as `rd_kafka_event_destroy`. */
-  [Symbol.dispose](): void {
-    this.#state.destroy();
-  }
+/** @internal Hands an event to the caller. */
+export function eventOf(client: Client, parked: ParkedEvent): rd_kafka_event_t {
+  return new rd_kafka_event_t(new EventState(client, parked));
 }
 
 function stateOf(call: string, rkev: unknown): EventState {
-  const state = rd_kafka_event_t.unwrap(call, rkev);
+  const state = rd_kafka_event_t.unwrap(call, rkev) as EventState;
   if (state.isDestroyed) throw usedAfterDestroy(call, 'rkev');
   return state;
 }

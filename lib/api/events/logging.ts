@@ -1,10 +1,11 @@
-import { GLOBAL_SCOPE } from '../../conf/scope';
-import { EventType } from '../../binding/layout';
-import { enablesEvent } from '../../client/reports/notices';
-import { addon } from '../../binding/addon';
 import { checkCallback, checkInt32, checkString } from '../../base/arguments';
 import type { LogCallback } from '../../base/callbacks';
-import { clientOf, rd_kafka_t } from '../../base/handle';
+import { EventType } from '../../base/event-handle';
+import { rd_kafka_t } from '../../base/handle';
+import { addon } from '../../binding/addon';
+import { enablesEvent } from '../../conf/resolve';
+import { GLOBAL_SCOPE } from '../../conf/scope';
+import { clientOf } from '../../client/client';
 
 // As librdkafka lists them: `all` first, and no `telemetry`, though the property takes it.
 const contexts = GLOBAL_SCOPE.find('debug')?.choices?.filter((one) => one !== 'telemetry') ?? [];

@@ -1,10 +1,5 @@
 // The queues of the event interface. No call here sets errno.
 import { writeSync } from 'node:fs';
-import type { Client } from '../../client/client';
-import { EventList } from '../../client/reports/event-queue';
-import { ExchangeInt, LogLevel } from '../../binding/layout';
-import { checkSignal, checkTimeout, type Wait, waitBlocking } from '../../client/waits/waiting';
-import { addon } from '../../binding/addon';
 import {
   type Bytes,
   checkCallback,
@@ -18,9 +13,15 @@ import {
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
-import { rd_kafka_event_t } from './events';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import { rd_kafka_event_t } from '../../base/event-handle';
+import type { rd_kafka_t } from '../../base/handle';
+import { LogLevel } from '../../base/log-level';
+import { addon } from '../../binding/addon';
+import { type Client, clientOf } from '../../client/client';
+import { EventList } from '../../client/reports/event-queue';
+import { checkSignal, checkTimeout, type Wait } from '../../client/waits/waiting';
 import { rd_kafka_poll, rd_kafka_poll_async } from '../produce/poll';
+import { eventOf } from './events';
 
 interface QueueState {
   readonly client: Client;
@@ -65,11 +66,10 @@ function listWithin(client: Client, call: string, name: string, rkqu: unknown): 
 }
 
 function lengthOf({ client, list }: QueueState): number {
-  const { dispatcher, events, exchange, port } = client;
-  const withLogs = exchange[ExchangeInt.Events] ?? 0;
+  const { events, port, eventCount: withLogs } = client;
   const [, , withoutLogs] = addon.counts(port);
   let { length } = list;
-  if (events.main.destination === list.destination) length += withoutLogs + dispatcher.unfinished;
+  if (events.main.destination === list.destination) length += withoutLogs + client.unfinishedEvents;
   if (events.logs.destination === list.destination) length += Math.max(0, withLogs - withoutLogs);
   return length;
 }
@@ -79,11 +79,11 @@ function polling(state: QueueState): Wait<rd_kafka_event_t | null> {
   return {
     step() {
       if (state.isDestroyed) return null;
-      if (list.length === 0) client.dispatcher.serve();
+      if (list.length === 0) client.serve();
       if (client.destroyed) return null;
       const parked = client.events.shift(list);
-      if (parked) return new rd_kafka_event_t(client, parked);
-      if (!list.isYielded && !client.dispatcher.interrupted) return undefined;
+      if (parked) return eventOf(client, parked);
+      if (!list.isYielded && !client.interrupted) return undefined;
       list.isYielded = false;
       return null;
     },
@@ -163,7 +163,7 @@ export function rd_kafka_queue_poll(
 ): rd_kafka_event_t | null {
   const state = stateOf('rd_kafka_queue_poll', rkqu);
   const timeout = checkTimeout('rd_kafka_queue_poll', timeout_ms);
-  return waitBlocking(state.client, state.client.isInCallback ? 0 : timeout, polling(state));
+  return state.client.wait(state.client.isInCallback ? 0 : timeout, polling(state));
 }
 
 /** As `rd_kafka_queue_poll`, while the event loop runs. Gives null if the handle is destroyed. */
@@ -177,12 +177,7 @@ export function rd_kafka_queue_poll_async(
   checkSignal(call, signal);
   // A loop of polls that all find work must not starve the event loop, yet drains what is parked.
   const isDeferred = state.list.length === 0;
-  return state.client.waiters.add(
-    checkTimeout(call, timeout_ms),
-    polling(state),
-    signal,
-    isDeferred,
-  );
+  return state.client.waitAsync(checkTimeout(call, timeout_ms), polling(state), signal, isDeferred);
 }
 
 /** The same as `rd_kafka_poll` on the queue's producer: callbacks belong to no one queue. */

@@ -1,6 +1,6 @@
-import type { Client } from '../../client/client';
 import { usedAfterDestroy, wrongType } from '../../base/arguments';
 import type { rd_kafka_t } from '../../base/handle';
+import type { Client } from '../../client/client';
 import { createNativeMockCluster, type NativeMockCluster } from './mock-native';
 
 /** Stands for every broker, where a control takes a broker id. */
@@ -32,6 +32,9 @@ export class rd_kafka_mock_cluster_t {
     this.#native = null;
   }
 }
+
+/** @internal The clusters that `test.mock.num.brokers` started. */
+export const ownMockClusters = new WeakMap<Client, rd_kafka_mock_cluster_t>();
 
 /** @internal Starts a cluster that ends with `client`. Throws if it gets no socket or thread. */
 export function startMockCluster(

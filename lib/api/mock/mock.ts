@@ -6,11 +6,13 @@ import {
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
+import { clientOf } from '../../client/client';
 import {
   ALL_BROKERS,
   checkMockCluster,
   controlsOf,
+  ownMockClusters,
   type rd_kafka_mock_cluster_t,
   startMockCluster,
 } from './mock-cluster';
@@ -95,7 +97,7 @@ export function rd_kafka_mock_cluster_handle(mcluster: rd_kafka_mock_cluster_t):
 
 /** The cluster that `test.mock.num.brokers` started, or null. */
 export function rd_kafka_handle_mock_cluster(rk: rd_kafka_t): rd_kafka_mock_cluster_t | null {
-  const { mockCluster } = clientOf('rd_kafka_handle_mock_cluster', rk);
+  const mockCluster = ownMockClusters.get(clientOf('rd_kafka_handle_mock_cluster', rk));
   return mockCluster?.native ? mockCluster : null;
 }
 

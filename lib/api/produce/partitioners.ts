@@ -1,7 +1,8 @@
 // The built-in partitioners, for a partitioner callback to call or to be set as one.
-import { addon } from '../../binding/addon';
 import { type Bytes, checkInt32, copyBytes, outOfRange } from '../../base/arguments';
-import { type rd_kafka_topic_t, rd_kafka_topic_partition_available } from './topic';
+import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import { addon } from '../../binding/addon';
+import { rd_kafka_topic_partition_available } from './topic';
 
 /** Picks a partition below `partition_cnt`. The opaques are not used. */
 export type BuiltinPartitioner = (

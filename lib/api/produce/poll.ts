@@ -1,8 +1,4 @@
 // The calls that serve callbacks and empty the queue.
-import type { Client } from '../../client/client';
-import { flushing } from '../../client/waits/flush';
-import { checkSignal, checkTimeout, type Wait, waitBlocking } from '../../client/waits/waiting';
-import { addon } from '../../binding/addon';
 import { checkInt32, checkTruth } from '../../base/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
@@ -12,7 +8,11 @@ import {
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
+import { addon } from '../../binding/addon';
+import { type Client, clientOf } from '../../client/client';
+import { flushing } from '../../client/waits/flush';
+import { checkSignal, checkTimeout, type Wait } from '../../client/waits/waiting';
 
 /** Purges the messages that are not on the wire. They are reported with `_PURGE_QUEUE`. */
 export const RD_KAFKA_PURGE_F_QUEUE = 1;
@@ -24,11 +24,11 @@ export const RD_KAFKA_PURGE_F_NON_BLOCKING = 4;
 // With a bit that librdkafka keeps for itself and lets through.
 const PURGE_FLAGS = 0x107;
 
-function polling({ dispatcher }: Client): Wait<number> {
+function polling(client: Client): Wait<number> {
   return {
     step() {
-      const count = dispatcher.serve();
-      return count > 0 || dispatcher.interrupted ? count : undefined;
+      const count = client.serve();
+      return count > 0 || client.interrupted ? count : undefined;
     },
     timedOut: () => 0,
     destroyed: () => RD_KAFKA_RESP_ERR__DESTROY,
@@ -43,10 +43,9 @@ function polling({ dispatcher }: Client): Wait<number> {
 export function rd_kafka_poll(rk: rd_kafka_t, timeout_ms: number): number {
   const client = clientOf('rd_kafka_poll', rk);
   // Ports call this after every message.
-  if (timeout_ms === 0 && client.isOwner && !client.dispatcher.hasWork && !client.needsAttention)
-    return 0;
+  if (timeout_ms === 0 && client.isOwner && client.isIdle) return 0;
   const timeout = checkTimeout('rd_kafka_poll', timeout_ms);
-  return client.isInCallback ? 0 : waitBlocking(client, timeout, polling(client));
+  return client.isInCallback ? 0 : client.wait(timeout, polling(client));
 }
 
 /** As `rd_kafka_poll`, while the event loop runs. Gives `_DESTROY` if the handle is destroyed. */
@@ -59,7 +58,7 @@ export function rd_kafka_poll_async(
   const client = clientOf(call, rk);
   checkSignal(call, signal);
   // Deferred, or a loop of polls that all find work would starve the event loop.
-  return client.waiters.add(checkTimeout(call, timeout_ms), polling(client), signal, true);
+  return client.waitAsync(checkTimeout(call, timeout_ms), polling(client), signal, true);
 }
 
 /** Makes callbacks run from the event loop as events arrive, or stops that. */
@@ -73,7 +72,7 @@ export function rd_kafka_auto_poll(rk: rd_kafka_t, enable: boolean | number): vo
 /** From a callback, makes the running poll or flush return once that callback does. */
 export function rd_kafka_yield(rk: rd_kafka_t): void {
   const client = clientOf('rd_kafka_yield', rk);
-  if (client.isInCallback) client.dispatcher.interrupted = true;
+  if (client.isInCallback) client.interrupted = true;
 }
 
 /**
@@ -85,7 +84,7 @@ export function rd_kafka_flush(rk: rd_kafka_t, timeout_ms: number): rd_kafka_res
   const client = clientOf('rd_kafka_flush', rk);
   const timeout = checkTimeout('rd_kafka_flush', timeout_ms);
   if (client.isInCallback) return RD_KAFKA_RESP_ERR__STATE;
-  return waitBlocking(client, timeout, flushing(client, true));
+  return client.wait(timeout, flushing(client, true));
 }
 
 /** As `rd_kafka_flush`, while the event loop runs. Gives `_DESTROY` if the handle is destroyed. */
@@ -99,17 +98,17 @@ export function rd_kafka_flush_async(
   checkSignal(call, signal);
   const timeout = checkTimeout(call, timeout_ms);
   // Deferred if it would not wait, or a loop that repeats it would starve the event loop.
-  return client.waiters.add(timeout, flushing(client, false), signal, timeout === 0);
+  return client.waitAsync(timeout, flushing(client, false), signal, timeout === 0);
 }
 
 /** The messages whose reports have not been served, plus the events that wait for a poll. */
 export function rd_kafka_outq_len(rk: rd_kafka_t): number {
-  const { dispatcher, events, isInCallback, port, sends } = clientOf('rd_kafka_outq_len', rk);
-  dispatcher.releaseServed();
-  const [unsettled, unserved, inMailbox] = addon.counts(port);
+  const client = clientOf('rd_kafka_outq_len', rk);
+  client.releaseServed();
+  const [unsettled, unserved, inMailbox] = addon.counts(client.port);
   // The event that is being served no longer waits.
-  const taken = Math.max(0, dispatcher.unfinished - (isInCallback ? 1 : 0));
-  return unsettled + unserved + sends.size + inMailbox + taken + events.size;
+  const taken = Math.max(0, client.unfinishedEvents - (client.isInCallback ? 1 : 0));
+  return unsettled + unserved + client.waitingSends + inMailbox + taken + client.events.size;
 }
 
 /**
@@ -123,6 +122,6 @@ export function rd_kafka_purge(rk: rd_kafka_t, purge_flags: number): rd_kafka_re
   if (client.hasEnded()) return RD_KAFKA_RESP_ERR__DESTROY;
   const queued = (flags & RD_KAFKA_PURGE_F_QUEUE) !== 0;
   addon.purge(client.port, queued, (flags & RD_KAFKA_PURGE_F_INFLIGHT) !== 0);
-  if (queued) client.sends.rejectAll(RD_KAFKA_RESP_ERR__PURGE_QUEUE);
+  if (queued) client.failWaitingSends(RD_KAFKA_RESP_ERR__PURGE_QUEUE);
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }

@@ -1,10 +1,11 @@
-import { enqueue, enqueueExpress } from '../../client/send/enqueue';
-import { MessageFlag } from '../../binding/layout';
-import { checkArray, checkBytes, checkInt32, type Bytes, wrongType } from '../../base/arguments';
+import { type Bytes, checkArray, checkBytes, checkInt32, wrongType } from '../../base/arguments';
 import { ECANCELED, EINVAL, EMSGSIZE, ENOBUFS, ENOENT, ENOEXEC, ESRCH } from '../../base/errno';
-import * as codes from '../../base/error-codes';
 import { lastError, setLastError } from '../../base/last-error';
-import { type rd_kafka_topic_t, topicOf } from './topic';
+import { MessageFlag } from '../../base/message-flags';
+import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import { topicOf } from '../../client/client';
+import { Outgoing } from '../../client/send/outgoing';
+import * as codes from '../../base/error-codes';
 
 /** Lets the topic's partitioner choose. */
 export const RD_KAFKA_PARTITION_UA = -1;
@@ -77,14 +78,8 @@ export function rd_kafka_produce(
   checkInt32(call, 'msgflags', msgflags);
   const size = checkBytes(call, 'payload', payload, len);
   const keySize = checkBytes(call, 'key', key, keylen);
-  if (
-    enqueueExpress(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, null, 0)
-  ) {
-    lastError.code = 0;
-    return 0;
-  }
-  const code = enqueue(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, null);
-  return recordOutcome(code) === 0 ? 0 : -1;
+  const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
+  return recordOutcome(topic.client.send(message)) === 0 ? 0 : -1;
 }
 
 function checkBatchMessage(
@@ -138,7 +133,9 @@ export function rd_kafka_produce_batch(
     const [chosen, payload, size, key, keySize] = fields;
     if (topic.client.destroyed) code = codes.RD_KAFKA_RESP_ERR__DESTROY;
     else if (code !== codes.RD_KAFKA_RESP_ERR__QUEUE_FULL)
-      code = enqueue(topic, chosen, msgflags, payload, size, key, keySize, opaque, null);
+      code = topic.client.send(
+        new Outgoing(topic, chosen, msgflags, payload, size, key, keySize, opaque),
+      );
     message.err = code;
     if (code === 0) queued++;
   }

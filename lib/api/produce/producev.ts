@@ -1,7 +1,4 @@
 // Produce calls that take a list of tagged fields, where C has varargs.
-import { enqueue, enqueueExpress } from '../../client/send/enqueue';
-import type { OutgoingHeader } from '../../binding/header-writer';
-import type { Topic } from '../../client/topics';
 import {
   type Bytes,
   checkArray,
@@ -9,7 +6,6 @@ import {
   checkInt32,
   checkInt64,
   checkString,
-  hasShrunk,
   outOfRange,
   wrongType,
 } from '../../base/arguments';
@@ -20,10 +16,14 @@ import {
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
 import { rd_kafka_err2str } from '../../base/error-text';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
 import { headerEntries, type rd_kafka_headers_t } from '../../base/headers';
+import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import type { OutgoingHeader } from '../../binding/header-writer';
+import { type Client, clientOf, topicOf } from '../../client/client';
+import { Outgoing } from '../../client/send/outgoing';
+import type { Topic } from '../../client/topics';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
-import { type rd_kafka_topic_t, topicOf } from './topic';
 
 /** The `vtype` of `RD_KAFKA_V_END`. */
 export const RD_KAFKA_VTYPE_END = 0;
@@ -146,9 +146,12 @@ export function RD_KAFKA_V_HEADERS(hdrs: rd_kafka_headers_t | null): rd_kafka_vu
 }
 
 // Moves the single headers to the front of `fields`, which spares a list for them.
-function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafka_resp_err_t {
-  const client = clientOf(call, rk);
-  let topic: Topic | null = null;
+function messageOf(
+  call: string,
+  client: Client,
+  fields: unknown[],
+): Outgoing | rd_kafka_resp_err_t {
+  let topic: Topic<Client> | null = null;
   let partition = RD_KAFKA_PARTITION_UA;
   let flags = 0;
   let value = RD_KAFKA_V_END;
@@ -190,7 +193,6 @@ function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafk
         timestamp = field.value as number;
         break;
       case Tag.Header:
-        if (hasShrunk(field.value as Bytes, field.size)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
         fields[singleHeaders++] = field;
         break;
       default:
@@ -201,30 +203,26 @@ function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafk
   const payload = value.value as Bytes;
   const keyBytes = key.value as Bytes;
   if (!topic) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-  const headers = singleHeaders > 0 ? (fields as OutgoingHeader[]) : listedHeaders;
-  const count = listedHeaders ? listedHeaders.length : singleHeaders;
-  if (
-    timestamp === 0 &&
-    enqueueExpress(
-      topic,
-      partition,
-      flags,
-      payload,
-      value.size,
-      keyBytes,
-      key.size,
-      opaque,
-      headers,
-      count,
-    )
-  )
-    return 0;
-  return enqueue(topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, {
-    timestamp,
-    headers: singleHeaders > 0 ? (fields.slice(0, count) as OutgoingHeader[]) : listedHeaders,
-    awaiter: null,
-    original: null,
-  });
+  const message = new Outgoing(
+    topic,
+    partition,
+    flags,
+    payload,
+    value.size,
+    keyBytes,
+    key.size,
+    opaque,
+  );
+  message.timestamp = timestamp;
+  message.headers = listedHeaders ?? (fields as OutgoingHeader[]);
+  message.headerCount = listedHeaders ? listedHeaders.length : singleHeaders;
+  return message;
+}
+
+function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafka_resp_err_t {
+  const client = clientOf(call, rk);
+  const message = messageOf(call, client, fields);
+  return typeof message === 'number' ? message : client.send(message);
 }
 
 /**

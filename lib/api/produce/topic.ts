@@ -1,55 +1,12 @@
-import { inspect } from 'node:util';
-import type { Topic } from '../../client/topics';
-import { addon } from '../../binding/addon';
-import { checkInt32, checkStringOrNull, usedAfterDestroy, wrongType } from '../../base/arguments';
+import { checkInt32, checkStringOrNull } from '../../base/arguments';
 import { EINVAL } from '../../base/errno';
 import { RD_KAFKA_RESP_ERR__INVALID_ARG } from '../../base/error-codes';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
 import { setLastError } from '../../base/last-error';
-import type { rd_kafka_topic_conf_t } from '../conf/topic-conf';
-
-/** A topic of one producer. */
-export class rd_kafka_topic_t {
-  readonly #topic: Topic;
-
-  /** @internal */
-  constructor(topic: Topic) {
-    this.#topic = topic;
-  }
-
-  /** @internal Checks a topic argument, which may have been destroyed. */
-  static unwrap(call: string, rkt: unknown): Topic {
-    // Cheaper than `#topic in rkt`, which V8 does not inline.
-    try {
-      return (rkt as rd_kafka_topic_t).#topic;
-    } catch {
-      throw wrongType(call, 'rkt', 'an rd_kafka_topic_t', rkt);
-    }
-  }
-
-  /** The same as `rd_kafka_topic_destroy`. */
-  [Symbol.dispose](): void {
-    rd_kafka_topic_destroy(this);
-  }
-
-  /** The topic's name. */
-  toJSON(): string {
-    return this.#topic.name;
-  }
-
-  /** @internal */
-  [inspect.custom](): string {
-    return `rd_kafka_topic_t(${this.#topic.name})`;
-  }
-}
-
-/** @internal Checks a topic argument. As in C, a report's topic is usable during its callback. */
-export function topicOf(call: string, rkt: unknown): Topic {
-  const topic = rd_kafka_topic_t.unwrap(call, rkt);
-  if (topic.client.destroyed) throw usedAfterDestroy(call, "rkt's producer");
-  if (topic.isDestroyed && !topic.client.isInCallback) throw usedAfterDestroy(call, 'rkt');
-  return topic;
-}
+import { rd_kafka_topic_t } from '../../base/topic-handle';
+import { addon } from '../../binding/addon';
+import type { rd_kafka_topic_conf_t } from '../../conf/conf-handles';
+import { clientOf, topicOf } from '../../client/client';
 
 /**
  * Opens a topic, with the producer's default topic conf if `conf` is null. A name that is already
@@ -74,8 +31,7 @@ export function rd_kafka_topic_new(
 
 /** Ends one use of a topic. Its queued messages are still sent and reported. */
 export function rd_kafka_topic_destroy(rkt: rd_kafka_topic_t): void {
-  const topic = rd_kafka_topic_t.unwrap('rd_kafka_topic_destroy', rkt);
-  if (!topic.client.destroyed) topic.client.topics.close(topic);
+  rd_kafka_topic_t.unwrap('rd_kafka_topic_destroy', rkt).close();
 }
 
 /** The topic's name, also after destroy. */

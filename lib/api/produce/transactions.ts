@@ -1,28 +1,20 @@
 // Each call returns null or an error, which says whether to call again, to abort, or to give up.
-import type { Client } from '../../client/client';
-import { LogLevel } from '../../binding/layout';
-import {
-  abortStep,
-  beginStep,
-  commitStep,
-  initStep,
-  offsetsStep,
-  runAwaited,
-  runBlocking,
-  type Step,
-} from '../../client/waits/transaction-steps';
-import { checkSignal, checkTimeout } from '../../client/waits/waiting';
-import type { CommittedOffset } from '../../binding/addon';
 import { checkInt32, checkInt64, checkString, copyBytes, outOfRange } from '../../base/arguments';
 import type { rd_kafka_error_t } from '../../base/error';
-import { groupMembers, type rd_kafka_consumer_group_metadata_t } from './group-metadata';
-import { clientOf, type rd_kafka_t } from '../../base/handle';
+import type { rd_kafka_t } from '../../base/handle';
+import { LogLevel } from '../../base/log-level';
 import {
   listElements,
   RD_KAFKA_OFFSET_INVALID,
   rd_kafka_topic_partition_get_leader_epoch,
   type rd_kafka_topic_partition_list_t,
 } from '../../base/topic-partition';
+import type { CommittedOffset } from '../../binding/addon';
+import { TransactionCall } from '../../binding/layout';
+import { type Client, clientOf } from '../../client/client';
+import { type Call, runAwaited, runBlocking } from '../../client/waits/transaction-calls';
+import { checkSignal, checkTimeout } from '../../client/waits/waiting';
+import { groupMembers, type rd_kafka_consumer_group_metadata_t } from './group-metadata';
 
 // The protocol gives strings a 16-bit length.
 const TEXT_BYTES_MAX = 0x7fff;
@@ -59,12 +51,12 @@ function validOffsets(call: string, list: rd_kafka_topic_partition_list_t): Comm
   return offsets.filter(({ offset }) => offset >= 0);
 }
 
-function sendOffsetsStep(
+function offsetsCall(
   call: string,
   client: Client,
   list: rd_kafka_topic_partition_list_t,
   cgmetadata: rd_kafka_consumer_group_metadata_t,
-): Step {
+): Call {
   const member = groupMembers.unwrap(call, 'cgmetadata', cgmetadata);
   for (const name of ['group_id', 'member_id', 'group_instance_id'] as const) {
     checkText(call, name, member[name]);
@@ -76,7 +68,7 @@ function sendOffsetsStep(
       'TXNOFFSETS',
       `${call} was given no valid offset, so it sent none`,
     );
-  return offsetsStep(client, member, offsets);
+  return [TransactionCall.SendOffsets, member, offsets];
 }
 
 /**
@@ -89,7 +81,7 @@ export function rd_kafka_init_transactions(
 ): rd_kafka_error_t | null {
   const call = 'rd_kafka_init_transactions';
   const client = clientOf(call, rk);
-  return runBlocking(client, initStep(client), timeoutOf(call, client, timeout_ms, 2));
+  return runBlocking(client, call, [TransactionCall.Init], timeoutOf(call, client, timeout_ms, 2));
 }
 
 /** As `rd_kafka_init_transactions`, while the event loop runs. */
@@ -101,13 +93,19 @@ export function rd_kafka_init_transactions_async(
   const call = 'rd_kafka_init_transactions_async';
   const client = clientOf(call, rk);
   checkSignal(call, signal);
-  return runAwaited(client, initStep(client), timeoutOf(call, client, timeout_ms, 2), signal);
+  return runAwaited(
+    client,
+    call,
+    [TransactionCall.Init],
+    timeoutOf(call, client, timeout_ms, 2),
+    signal,
+  );
 }
 
 /** Opens a transaction, without waiting. `_STATE` if one is open or the producer is not ready. */
 export function rd_kafka_begin_transaction(rk: rd_kafka_t): rd_kafka_error_t | null {
-  const client = clientOf('rd_kafka_begin_transaction', rk);
-  return runBlocking(client, beginStep(client), 0);
+  const call = 'rd_kafka_begin_transaction';
+  return runBlocking(clientOf(call, rk), call, [TransactionCall.Begin], 0);
 }
 
 /**
@@ -123,7 +121,7 @@ export function rd_kafka_send_offsets_to_transaction(
   const call = 'rd_kafka_send_offsets_to_transaction';
   const client = clientOf(call, rk);
   const timeout = timeoutOf(call, client, timeout_ms);
-  return runBlocking(client, sendOffsetsStep(call, client, offsets, cgmetadata), timeout);
+  return runBlocking(client, call, offsetsCall(call, client, offsets, cgmetadata), timeout);
 }
 
 /** As `rd_kafka_send_offsets_to_transaction`, while the event loop runs. */
@@ -138,7 +136,7 @@ export function rd_kafka_send_offsets_to_transaction_async(
   const client = clientOf(call, rk);
   const timeout = timeoutOf(call, client, timeout_ms);
   checkSignal(call, signal);
-  return runAwaited(client, sendOffsetsStep(call, client, offsets, cgmetadata), timeout, signal);
+  return runAwaited(client, call, offsetsCall(call, client, offsets, cgmetadata), timeout, signal);
 }
 
 /**
@@ -152,7 +150,7 @@ export function rd_kafka_commit_transaction(
 ): rd_kafka_error_t | null {
   const call = 'rd_kafka_commit_transaction';
   const client = clientOf(call, rk);
-  return runBlocking(client, commitStep(client), timeoutOf(call, client, timeout_ms));
+  return runBlocking(client, call, [TransactionCall.Commit], timeoutOf(call, client, timeout_ms));
 }
 
 /** As `rd_kafka_commit_transaction`, while the event loop runs. A signal ends only the wait. */
@@ -164,7 +162,13 @@ export function rd_kafka_commit_transaction_async(
   const call = 'rd_kafka_commit_transaction_async';
   const client = clientOf(call, rk);
   checkSignal(call, signal);
-  return runAwaited(client, commitStep(client), timeoutOf(call, client, timeout_ms), signal);
+  return runAwaited(
+    client,
+    call,
+    [TransactionCall.Commit],
+    timeoutOf(call, client, timeout_ms),
+    signal,
+  );
 }
 
 /**
@@ -177,7 +181,7 @@ export function rd_kafka_abort_transaction(
 ): rd_kafka_error_t | null {
   const call = 'rd_kafka_abort_transaction';
   const client = clientOf(call, rk);
-  return runBlocking(client, abortStep(client), timeoutOf(call, client, timeout_ms));
+  return runBlocking(client, call, [TransactionCall.Abort], timeoutOf(call, client, timeout_ms));
 }
 
 /** As `rd_kafka_abort_transaction`, while the event loop runs. A signal ends only the wait. */
@@ -189,5 +193,11 @@ export function rd_kafka_abort_transaction_async(
   const call = 'rd_kafka_abort_transaction_async';
   const client = clientOf(call, rk);
   checkSignal(call, signal);
-  return runAwaited(client, abortStep(client), timeoutOf(call, client, timeout_ms), signal);
+  return runAwaited(
+    client,
+    call,
+    [TransactionCall.Abort],
+    timeoutOf(call, client, timeout_ms),
+    signal,
+  );
 }

@@ -1,28 +1,42 @@
-import type { DrCallback, DrMsgCallback } from '../../base/callbacks';
+import type { DrCallback } from '../../base/callbacks';
 import { RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD } from '../../base/error-codes';
+import { EventType } from '../../base/event-handle';
 import { rd_kafka_message_t, viewOf } from '../../base/message';
-import type { rd_kafka_topic_t } from '../../api/produce/topic';
+import type { rd_kafka_topic_t } from '../../base/topic-handle';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/topic-partition';
 import { addon, type Notice } from '../../binding/addon';
-import type { Client } from '../client';
-import { EventType, ExchangeInt, NoticeKind, Ticket } from '../../binding/layout';
-import { enablesEvent, serveNotice } from './notices';
+import { EventReader } from '../../binding/event-reader';
+import { NoticeKind, Ticket } from '../../binding/layout';
 import type { Load, ReportBatch } from '../../binding/report-batch';
-import { takeEvents } from '../../binding/take-events';
+import { enablesEvent } from '../../conf/resolve';
+import type { HandleBase } from '../handle-base';
+import { settle } from '../send/outgoing';
+import type { Slots } from '../slots';
+import type { Topics } from '../topics';
+import type { EventQueue } from './event-queue';
 
-// Bound once, so that the compiler knows them in the loops.
+// Bound once, so that the compiler knows them in the loop.
 const Message = rd_kafka_message_t;
 const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
+
+type Host = HandleBase & { readonly topics: Topics; readonly events: EventQueue };
+
+/** What a batch's messages are gathered in, when an event takes the place of callbacks. */
+interface Parked {
+  readonly messages: rd_kafka_message_t[];
+  readonly toFree: Uint8Array[];
+}
 
 /**
  * Takes a handle's events from the core and runs their callbacks. It remembers its place, so a
  * callback that yields or throws costs no report and repeats none.
  */
 export class Dispatcher {
-  /** Whether the last `serve` was cut short by `rd_kafka_yield` or a destroy. */
-  interrupted = false;
-  readonly #client: Client;
+  readonly #client: Host;
+  readonly #slots: Slots;
+  readonly #serveNotice: (notice: Notice) => void;
+  readonly #reader: EventReader;
   readonly #parksReports: boolean;
   // Taken from the core and not yet served, the next one last.
   #batches: ReportBatch[] = [];
@@ -31,9 +45,12 @@ export class Dispatcher {
   // Room is given back in bulk, or as soon as anything could tell the difference.
   readonly #served: Load = { messages: 0, bytes: 0 };
 
-  constructor(client: Client) {
+  constructor(client: Host, slots: Slots, serveNotice: (notice: Notice) => void) {
     const { callbacks } = client.conf;
     this.#client = client;
+    this.#slots = slots;
+    this.#serveNotice = serveNotice;
+    this.#reader = new EventReader(client.port);
     this.#parksReports =
       !callbacks.dr_msg_cb && !callbacks.dr_cb && enablesEvent(client.conf, EventType.Report);
   }
@@ -45,28 +62,23 @@ export class Dispatcher {
 
   /** Whether `serve` has anything to do. It makes no native call. */
   get hasWork(): boolean {
-    return this.#client.exchange[ExchangeInt.Events] !== 0 || this.#batches.length !== 0;
+    return this.#client.eventCount !== 0 || this.#batches.length !== 0 || this.#reader.isStalled;
   }
 
   /** Serves the events that are ready now, and counts those that are not log lines. */
   serve(): number {
     const client = this.#client;
-    if (client.isInCallback) return 0;
-    this.interrupted = false;
-    if (client.destroyed || !this.hasWork) return 0;
     let isComplete = false;
     client.enterCallbacks();
     try {
       const count = this.#serveReady();
-      isComplete = !(this.interrupted as boolean);
+      isComplete = !client.interrupted;
       return count;
     } finally {
-      client.slots.settleAwaited();
       this.releaseServed();
       // Nothing else would tell the event loop about what is left.
       if (!isComplete) addon.wake(client.port);
       client.leaveCallbacks();
-      client.sends.admit();
     }
   }
 
@@ -83,38 +95,38 @@ export class Dispatcher {
   /** Empties the mailbox of a handle that is ending: promises settle, and only logs are served. */
   discard(): void {
     const logs: Notice[] = [];
+    addon.dropUnawaitedReports(this.#client.port);
     for (;;) {
-      for (let batch; (batch = this.#batches.pop()); this.#next = 0) this.#keepAwaited(batch);
-      const taken = takeEvents(this.#client.port, 1);
+      for (let batch; (batch = this.#batches.at(-1));) this.#report(batch, false);
+      const taken = this.#reader.take(1);
       if (taken === null) break;
       if (!Array.isArray(taken)) this.#batches = taken.reports;
       else if (taken[0] === NoticeKind.Log) logs.push(taken);
     }
-    this.#client.slots.settleAwaited();
-    for (const notice of logs) serveNotice(this.#client, notice);
+    for (const notice of logs) this.#serveNotice(notice);
   }
 
   // Stops at what was ready on entry, or a callback that produces could keep it going for ever.
   #serveReady(): number {
     const client = this.#client;
-    let ready = client.exchange[ExchangeInt.Events];
+    let ready = client.eventCount + Number(this.#reader.isStalled);
     let count = 0;
-    while (!this.interrupted) {
+    while (!client.interrupted) {
       const batch = this.#batches.at(-1);
       if (batch) {
         count++;
-        if (this.#parksReports) this.#park(batch);
-        else this.#report(batch);
+        // An awaited send is reported even when the conf wants no callback for it.
+        this.#report(batch, batch.error !== 0 || (client.reportFlags & Ticket.ReportSuccess) !== 0);
         continue;
       }
-      if (ready === 0) break;
+      if (ready <= 0) break;
       this.releaseServed();
-      const taken = takeEvents(client.port, ready);
+      const taken = this.#reader.take(ready);
       if (taken === null) break;
       if (Array.isArray(taken)) {
         ready--;
         if (taken[0] !== NoticeKind.Log) count++;
-        serveNotice(client, taken);
+        this.#serveNotice(taken);
       } else {
         this.#batches = taken.reports.reverse();
         ready -= this.#batches.length;
@@ -123,138 +135,81 @@ export class Dispatcher {
     return count;
   }
 
-  #report(batch: ReportBatch): void {
-    const { conf, handle, slots, topics, reportFlags } = this.#client;
-    const { dr_cb, dr_msg_cb } = conf.callbacks;
-    const rkt = topics.at(batch.topicIndex).handle;
-    // An awaited send is reported here even when the conf wants no callback for it.
-    const isWanted = batch.error !== 0 || (reportFlags & Ticket.ReportSuccess) !== 0;
+  // Unless its reports are wanted, it only settles promises and ends slots.
+  #report(batch: ReportBatch, isWanted: boolean): void {
+    const client = this.#client;
+    const { handle, conf } = client;
+    const { dr_cb, dr_msg_cb } = isWanted ? conf.callbacks : {};
+    const rkt = client.topics.at(batch.topicIndex).handle;
+    const parked: Parked | null =
+      isWanted && this.#parksReports ? { messages: [], toFree: [] } : null;
+    const { count } = batch;
     try {
-      if (isWanted && batch.isPlain) {
-        if (dr_msg_cb) this.#reportPlain(batch, rkt, dr_msg_cb);
-        else if (dr_cb) this.#reportPlainPayloads(batch, dr_cb);
-      }
-      for (let index = this.#next; index < batch.count && !this.interrupted; index++) {
+      for (let index = this.#next; index < count && !(isWanted && client.interrupted); index++) {
         const flags = batch.flags(index);
-        let message: rd_kafka_message_t | undefined;
+        let kept: rd_kafka_message_t | null = null;
         try {
-          if (flags & Ticket.Foreign || !isWanted) continue;
-          if (dr_msg_cb) {
-            dr_msg_cb(handle, (message = this.#message(batch, index, rkt)), conf.opaque);
-          } else if (dr_cb) {
-            const token = batch.token(index);
-            const len = batch.payloadLength(index);
-            const held = flags & Ticket.PayloadIsHeld ? slots.payload(token | 0) : null;
-            const payload = held ? viewOf(held, len) : batch.payload(index);
-            const err = flags & Ticket.Blameless ? BLAMELESS : batch.error;
-            dr_cb(handle, payload, len, err, conf.opaque, slots.opaque(flags, token));
-          }
+          if (flags & Ticket.Foreign) continue;
+          // Any other message is made in the call, where V8 can often skip the object.
+          if (flags & Ticket.Awaited || parked) kept = this.#message(batch, index, flags, rkt);
+          if (parked && kept) parked.messages.push(kept);
+          else if (dr_msg_cb && kept) dr_msg_cb(handle, kept, conf.opaque);
+          else if (dr_msg_cb)
+            dr_msg_cb(handle, this.#message(batch, index, flags, rkt), conf.opaque);
+          else if (dr_cb) this.#callWithPayload(dr_cb, batch, index, flags);
         } finally {
           this.#next = index + 1;
-          if (flags & Ticket.TokenIsSlot && !(flags & Ticket.Foreign)) {
-            const slot = batch.token(index) | 0;
-            if (flags & Ticket.Awaited)
-              slots.keepReport(slot, message ?? this.#message(batch, index, rkt));
-            slots.vacate(slot);
-          }
+          if ((flags & (Ticket.TokenIsSlot | Ticket.Foreign)) === Ticket.TokenIsSlot)
+            this.#endSlot(batch.token(index) | 0, kept, parked);
         }
       }
     } finally {
-      if (this.#next === batch.count) this.#finish(batch, this.#served);
+      if (this.#next === count) this.#finish(batch, parked);
     }
   }
 
-  // The loop above without what a plain batch cannot need, so that V8 can often skip the object.
-  #reportPlain(batch: ReportBatch, rkt: rd_kafka_topic_t, callback: DrMsgCallback): void {
-    const { conf, handle } = this.#client;
-    const { opaque } = conf;
-    const { count, error, partition, baseOffset, doubles, tokensAt } = batch;
-    const hasOffsets = error === 0 && baseOffset >= 0;
-    const isNull = (batch.flags(0) & Ticket.OpaqueIsNull) !== 0;
-    try {
-      for (let index = this.#next; index < count && !this.interrupted; this.#next = ++index) {
-        const offset = hasOffsets ? baseOffset + index : NO_OFFSET;
-        const token = isNull ? null : doubles[tokensAt + 2 * index];
-        callback(
-          handle,
-          new Message(error, rkt, partition, offset, token, batch, index, null),
-          opaque,
-        );
-      }
-    } catch (thrown) {
-      this.#next++;
-      throw thrown;
-    }
+  #message(
+    batch: ReportBatch,
+    index: number,
+    flags: number,
+    rkt: rd_kafka_topic_t,
+  ): rd_kafka_message_t {
+    const token = batch.token(index);
+    const { error, baseOffset } = batch;
+    return new Message(
+      flags & Ticket.Blameless ? BLAMELESS : error,
+      rkt,
+      batch.partition,
+      error === 0 && baseOffset >= 0 ? baseOffset + index : NO_OFFSET,
+      this.#slots.opaque(flags, token),
+      batch,
+      index,
+      flags & Ticket.PayloadIsHeld ? this.#slots.payload(token | 0) : null,
+    );
   }
 
-  #reportPlainPayloads(batch: ReportBatch, callback: DrCallback): void {
-    const { conf, handle } = this.#client;
-    const { opaque } = conf;
-    const { count, error, doubles, tokensAt } = batch;
-    const isNull = (batch.flags(0) & Ticket.OpaqueIsNull) !== 0;
-    try {
-      for (let index = this.#next; index < count && !this.interrupted; this.#next = ++index) {
-        const payload = batch.payload(index);
-        const token = isNull ? null : doubles[tokensAt + 2 * index];
-        callback(handle, payload, payload === null ? 0 : payload.length, error, opaque, token);
-      }
-    } catch (thrown) {
-      this.#next++;
-      throw thrown;
-    }
+  #callWithPayload(callback: DrCallback, batch: ReportBatch, index: number, flags: number): void {
+    const { handle, conf } = this.#client;
+    const token = batch.token(index);
+    const len = batch.payloadLength(index);
+    const held = flags & Ticket.PayloadIsHeld ? this.#slots.payload(token | 0) : null;
+    const payload = held ? viewOf(held, len) : batch.payload(index);
+    const err = flags & Ticket.Blameless ? BLAMELESS : batch.error;
+    callback(handle, payload, len, err, conf.opaque, this.#slots.opaque(flags, token));
   }
 
-  #park(batch: ReportBatch): void {
-    const { slots, topics, events, reportFlags } = this.#client;
-    const rkt = topics.at(batch.topicIndex).handle;
-    const isWanted = batch.error !== 0 || (reportFlags & Ticket.ReportSuccess) !== 0;
-    const messages = [];
-    const toFree: Uint8Array[] = [];
-    for (let index = 0; index < batch.count; index++) {
-      const flags = batch.flags(index);
-      if (flags & Ticket.Foreign) continue;
-      const message = this.#message(batch, index, rkt);
-      messages.push(message);
-      if (!(flags & Ticket.TokenIsSlot)) continue;
-      slots.keepReport(batch.token(index), message);
-      slots.vacate(batch.token(index), isWanted ? toFree : undefined);
-    }
-    const load = isWanted ? { messages: 0, bytes: 0 } : this.#served;
-    this.#finish(batch, load);
-    if (isWanted) events.push({ type: EventType.Report, notice: null, messages, load, toFree });
+  #endSlot(slot: number, report: rd_kafka_message_t | null, parked: Parked | null): void {
+    const awaiter = this.#slots.awaiter(slot);
+    if (awaiter && report) settle(awaiter, report);
+    this.#slots.vacate(slot, parked?.toFree);
   }
 
-  #keepAwaited(batch: ReportBatch): void {
-    const { slots, topics } = this.#client;
-    for (let index = this.#next; index < batch.count && slots.awaited > 0; index++) {
-      const flags = batch.flags(index);
-      if (flags & Ticket.Foreign || !(flags & Ticket.Awaited)) continue;
-      const message = this.#message(batch, index, topics.at(batch.topicIndex).handle);
-      slots.keepReport(batch.token(index), message);
-      slots.vacate(batch.token(index));
-    }
-  }
-
-  #finish(batch: ReportBatch, load: Load): void {
+  // An event holds its messages' room until it is destroyed.
+  #finish(batch: ReportBatch, parked: Parked | null): void {
+    const load = parked ? { messages: 0, bytes: 0 } : this.#served;
     batch.claimLoad(batch.count, load);
     this.#batches.pop();
     this.#next = 0;
-  }
-
-  #message(batch: ReportBatch, index: number, rkt: rd_kafka_topic_t): rd_kafka_message_t {
-    const { slots } = this.#client;
-    const flags = batch.flags(index);
-    const token = batch.token(index);
-    const hasOffset = batch.error === 0 && batch.baseOffset >= 0;
-    return new rd_kafka_message_t(
-      flags & Ticket.Blameless ? BLAMELESS : batch.error,
-      rkt,
-      batch.partition,
-      hasOffset ? batch.baseOffset + index : RD_KAFKA_OFFSET_INVALID,
-      slots.opaque(flags, token),
-      batch,
-      index,
-      flags & Ticket.PayloadIsHeld ? slots.payload(token | 0) : null,
-    );
+    if (parked) this.#client.events.push({ type: EventType.Report, notice: null, load, ...parked });
   }
 }

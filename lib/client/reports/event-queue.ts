@@ -1,6 +1,6 @@
+import { EventType } from '../../base/event-handle';
 import type { rd_kafka_message_t } from '../../base/message';
 import type { Notice } from '../../binding/addon';
-import { EventType } from '../../binding/layout';
 import type { Load } from '../../binding/report-batch';
 
 /** An event that waits for `rd_kafka_queue_poll`, or is in the caller's hands. */

@@ -1,14 +1,15 @@
 // Routes the events other than delivery reports to their callbacks, or to the event queue.
+import type { LogCallback } from '../../base/callbacks';
 import { RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../../base/error-codes';
-import type { ResolvedConf } from '../../conf/resolve';
+import { EventType } from '../../base/event-handle';
 import type { Notice } from '../../binding/addon';
-import type { Client } from '../client';
-import { EventType, NoticeKind } from '../../binding/layout';
+import { NoticeKind } from '../../binding/layout';
+import { enablesEvent, type ResolvedConf } from '../../conf/resolve';
+import type { SecurityDuties } from '../../security/duties';
+import type { HandleBase } from '../handle-base';
+import type { EventQueue } from './event-queue';
 
-/** Whether the conf asks for events of this type. */
-export function enablesEvent(conf: ResolvedConf, type: EventType): boolean {
-  return (conf.settings.enabled_events & type) !== 0;
-}
+type NoticeHost = HandleBase & { readonly events: EventQueue; readonly logger: LogCallback | null };
 
 /** A bit for each kind of notice that the conf has a use for. */
 export function wantedNoticeKinds(conf: ResolvedConf): number {
@@ -24,7 +25,8 @@ export function wantedNoticeKinds(conf: ResolvedConf): number {
 
 /** Runs a notice's callback. Without one, the notice becomes an event. */
 export function serveNotice(
-  { conf, handle, events, logger, security }: Client,
+  { conf, handle, events, logger }: NoticeHost,
+  security: SecurityDuties,
   notice: Notice,
 ): void {
   const [kind, number, source, text, brokerId] = notice;

@@ -1,19 +1,49 @@
 import { inspect } from 'node:util';
+import { copyBytes } from '../../base/arguments';
+import { LogLevel } from '../../base/log-level';
+import { NoPartition } from '../../base/message-flags';
 import { addon } from '../../binding/addon';
-import type { Client } from '../client';
-import { LogLevel, NoPartition, Ticket } from '../../binding/layout';
+import { Ticket } from '../../binding/layout';
 import { packOf, ReportBatch } from '../../binding/report-batch';
-import type { Topic } from '../topics';
+import type { HandleBase } from '../handle-base';
+import type { Slots } from '../slots';
+import type { Topic, Topics } from '../topics';
+import type { Outgoing } from './outgoing';
 
 /** Runs a handle's partitioner callbacks: at once, or when the partition count becomes known. */
 export class Partitioning {
-  /** The topics that may have messages waiting for a partitioner. */
-  readonly waitingTopics = new Set<Topic>();
+  // Those that may have messages waiting for a partitioner.
+  readonly #waitingTopics = new Set<Topic>();
 
-  constructor(private readonly client: Client) {}
+  constructor(
+    private readonly client: HandleBase,
+    private readonly topics: Topics,
+    private readonly slots: Slots,
+  ) {}
 
-  /** The partitioner's choice. One that throws or picks no partition fails this message alone. */
-  choose(topic: Topic, key: Buffer | null, count: number, opaque: unknown): number {
+  get hasWaiting(): boolean {
+    return this.#waitingTopics.size !== 0;
+  }
+
+  /** The partition of a message, or null if its partitioner must be asked later. */
+  ask({ topic, key, keySize, opaque }: Outgoing): number | null {
+    const { client } = this;
+    if (key === null && client.conf.settings['sticky.partitioning.linger.ms'] > 0)
+      return NoPartition.Unassigned;
+    const count = addon.partitionCount(client.port, topic.index);
+    // Earlier messages are asked about first.
+    if (count > 0) this.placeWaiting();
+    if (count === 0 || this.#waitingTopics.has(topic)) return null;
+    if (client.destroyed) return NoPartition.Invalid;
+    return this.#choose(topic, copyBytes('rd_kafka_produce', 'key', key, keySize), count, opaque);
+  }
+
+  askLater(topic: Topic): void {
+    this.#waitingTopics.add(topic);
+  }
+
+  // One that throws or picks no partition fails this message alone.
+  #choose(topic: Topic, key: Buffer | null, count: number, opaque: unknown): number {
     const { client } = this;
     const { partitioner } = topic;
     if (!partitioner) return NoPartition.Unassigned;
@@ -35,14 +65,14 @@ export class Partitioning {
   /** Places the messages that were queued before their topic's partition count was known. */
   placeWaiting(): void {
     const { client } = this;
-    if (this.waitingTopics.size === 0 || client.isInCallback) return;
+    if (this.#waitingTopics.size === 0 || client.isInCallback) return;
     client.enterCallbacks();
     try {
       for (let taken; !client.isDestroyDue && (taken = addon.takeUndecided(client.port));) {
         for (const batch of ReportBatch.unpack(packOf(taken[1]), 0)) this.#place(taken[0], batch);
       }
-      for (const topic of this.waitingTopics) {
-        if (!addon.hasWaitingRecords(client.port, topic.index)) this.waitingTopics.delete(topic);
+      for (const topic of this.#waitingTopics) {
+        if (!addon.hasWaitingRecords(client.port, topic.index)) this.#waitingTopics.delete(topic);
       }
     } finally {
       client.leaveCallbacks();
@@ -50,15 +80,15 @@ export class Partitioning {
   }
 
   #place(serial: number, batch: ReportBatch): void {
-    const { client } = this;
-    const { port, slots, topics } = client;
+    const { client, slots, topics } = this;
+    const { port } = client;
     const topic = topics.at(batch.topicIndex);
     const count = addon.partitionCount(port, topic.index);
     const partitions = Int32Array.from({ length: batch.count }, (_, index) => {
       const flags = batch.flags(index);
       if (flags & Ticket.Foreign || !(flags & Ticket.AskPartitioner) || client.isDestroyDue)
         return NoPartition.Unassigned;
-      return this.choose(topic, batch.key(index), count, slots.opaque(flags, batch.token(index)));
+      return this.#choose(topic, batch.key(index), count, slots.opaque(flags, batch.token(index)));
     });
     if (!client.isDestroyDue) addon.decide(port, topic.index, serial, partitions);
   }

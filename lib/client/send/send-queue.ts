@@ -1,45 +1,52 @@
-import { RD_KAFKA_RESP_ERR__QUEUE_FULL, type rd_kafka_resp_err_t } from '../../base/error-codes';
+import {
+  RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__QUEUE_FULL,
+  type rd_kafka_resp_err_t,
+} from '../../base/error-codes';
+import { RD_KAFKA_MSG_STATUS_NOT_PERSISTED } from '../../base/message';
+import { MessageFlag } from '../../base/message-flags';
 import { addon } from '../../binding/addon';
-import type { Client } from '../client';
+import type { Ring } from '../../binding/ring';
+import type { HandleBase } from '../handle-base';
+import { onAbort, type Wait } from '../waits/waiting';
+import { detach, type Outgoing, reportOf, settle } from './outgoing';
 
-/** An awaited send that found the queue full. */
-export interface WaitingSend {
-  /** Tries the core's queue again. */
-  offer(): rd_kafka_resp_err_t;
-  /** It has stopped waiting: it was accepted if the code is 0. */
-  leave(code: rd_kafka_resp_err_t): void;
+/** A handle, as far as it can make room in the queue. */
+export interface RoomMaker extends HandleBase {
+  serve(): number;
+  releaseServed(): boolean;
+  isHeldByEvents(): boolean;
+  wait<Result>(timeoutMs: number, wait: Wait<Result>): Result;
 }
 
-/** The awaited sends that wait for room, in call order. */
+/** Where messages wait for room: awaited ones in call order, and one with `F_BLOCK` behind them. */
 export class SendQueue {
+  /** How many awaited sends wait. */
   size = 0;
-  readonly #sends = new Set<WaitingSend>();
+  // Each with what stops listening to its signal.
+  readonly #sends = new Map<Outgoing, (() => void) | undefined>();
   // One iterator for life: a new one would step again over every entry deleted so far.
-  readonly #upcoming = this.#sends.values();
-  #first: WaitingSend | undefined;
+  readonly #upcoming = this.#sends.keys();
+  #first: Outgoing | undefined;
   // Its partitioner may be running, and then it is too late to fail it: the core is about to take it.
-  #offered: WaitingSend | undefined;
+  #offered: Outgoing | undefined;
 
-  constructor(private readonly client: Client) {}
+  constructor(
+    private readonly client: RoomMaker,
+    private readonly ring: Ring,
+    private readonly offer: (message: Outgoing) => rd_kafka_resp_err_t,
+  ) {}
 
-  add(send: WaitingSend): void {
-    this.#sends.add(send);
-    this.#publish();
-    if (this.size > 1) return;
-    addon.expedite(this.client.port);
-    // The room may be held by reports whose own wake has passed.
-    addon.wake(this.client.port);
-  }
-
-  /** Takes back a send. False if it waits no longer. */
-  withdraw(send: WaitingSend): boolean {
-    if (send === this.#offered) return false;
-    this.#sends.delete(send);
-    if (send === this.#first) this.#first = undefined;
-    this.#publish();
-    // The next may be small enough to fit, and a flush may be over.
-    addon.wake(this.client.port);
-    return true;
+  /** Takes a message that found no room, or others ahead of it. 0 if it is queued, or waits. */
+  join(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
+    const { client } = this;
+    if (client.releaseServed() || this.size > 0) {
+      const code = this.#offerInTurn(message);
+      if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
+    }
+    if (message.awaiter) return this.#add(message, signal);
+    const blocks = message.flags & MessageFlag.Block && !client.isInCallback;
+    return blocks ? this.#block(message) : RD_KAFKA_RESP_ERR__QUEUE_FULL;
   }
 
   /** Moves sends into the core's queue while it has room. */
@@ -47,9 +54,9 @@ export class SendQueue {
     if (this.size === 0 || this.#offered) return;
     try {
       for (let send; (send = this.#offered = this.#peek());) {
-        const code = send.offer();
+        const code = this.offer(send);
         if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) break;
-        if (this.#sends.delete(send)) this.#dismiss(send, code);
+        this.#dismiss(send, code);
       }
     } finally {
       this.#offered = undefined;
@@ -61,30 +68,74 @@ export class SendQueue {
   /** Fails every send that waits. */
   rejectAll(code: rd_kafka_resp_err_t): void {
     const spared = this.client.destroyed ? undefined : this.#offered;
-    for (const send of this.#sends) {
-      if (send !== spared && this.#sends.delete(send)) this.#dismiss(send, code);
-    }
+    for (const send of this.#sends.keys()) if (send !== spared) this.#dismiss(send, code);
     this.#first = spared;
     // A flush may be over.
     if (this.size > 0 && !this.client.destroyed) addon.wake(this.client.port);
     this.#publish();
   }
 
-  #dismiss(send: WaitingSend, code: rd_kafka_resp_err_t): void {
-    // A commit that waited for this send must not go through without it.
-    if (code !== 0 && !this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
-    send.leave(code);
+  #offerInTurn(message: Outgoing): rd_kafka_resp_err_t {
+    if (this.size === 0) return this.offer(message);
+    return this.ring.refusal(message, false) || RD_KAFKA_RESP_ERR__QUEUE_FULL;
   }
 
-  #peek(): WaitingSend | undefined {
+  // It is not listed, so that the callbacks that it serves can still produce.
+  #block(message: Outgoing): rd_kafka_resp_err_t {
+    const { client } = this;
+    return client.wait(Infinity, {
+      step: () => {
+        client.serve();
+        if (client.destroyed) return undefined;
+        const code = this.#offerInTurn(message);
+        if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL || client.isHeldByEvents()) return code;
+        addon.expedite(client.port);
+        return undefined;
+      },
+      timedOut: () => RD_KAFKA_RESP_ERR__QUEUE_FULL,
+      destroyed: () => RD_KAFKA_RESP_ERR__DESTROY,
+    });
+  }
+
+  #add(send: Outgoing, signal?: AbortSignal): 0 {
+    detach(send);
+    this.#sends.set(send, signal && onAbort(signal, this.#withdraw.bind(this, send, signal)));
+    this.#publish();
+    if (this.size > 1) return 0;
+    addon.expedite(this.client.port);
+    // The room may be held by reports whose own wake has passed.
+    addon.wake(this.client.port);
+    return 0;
+  }
+
+  #withdraw(send: Outgoing, signal: AbortSignal): void {
+    if (send === this.#offered) return;
+    this.#sends.delete(send);
+    if (send === this.#first) this.#first = undefined;
+    this.#publish();
+    // The next may be small enough to fit, and a flush may be over.
+    addon.wake(this.client.port);
+    send.awaiter?.reject(signal.reason);
+  }
+
+  #dismiss(send: Outgoing, code: rd_kafka_resp_err_t): void {
+    this.#sends.get(send)?.();
+    if (!this.#sends.delete(send) || code === 0 || !send.awaiter) return;
+    // A commit that waited for this send must not go through without it.
+    if (!this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
+    settle(send.awaiter, reportOf(send, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
+  }
+
+  #peek(): Outgoing | undefined {
     if (this.#first && this.#sends.has(this.#first)) return this.#first;
     return (this.#first = this.#sends.size === 0 ? undefined : this.#upcoming.next().value);
   }
 
   #publish(): void {
-    if (this.size === this.#sends.size) return;
-    this.size = this.#sends.size;
+    const change = this.#sends.size - this.size;
+    if (change === 0) return;
+    this.size += change;
     if (!this.client.destroyed) addon.setWaitingSends(this.client.port, this.size);
-    this.client.updateKeepAlive();
+    this.client.countAwaited(change);
   }
 }

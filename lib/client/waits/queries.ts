@@ -9,7 +9,7 @@ import {
 } from '../../base/error-codes';
 import { addon, type QueryAnswer } from '../../binding/addon';
 import type { Client } from '../client';
-import { type Wait, waitBlocking } from './waiting';
+import type { Wait } from './waiting';
 
 /** One question. */
 export interface Query {
@@ -56,7 +56,7 @@ function withdraw(client: Client, id: number): void {
 export function queryBlocking(query: Query): rd_kafka_resp_err_t {
   const id = query.ask();
   try {
-    return waitBlocking(query.client, query.timeoutMs, waitOf(query, id));
+    return query.client.wait(query.timeoutMs, waitOf(query, id));
   } finally {
     withdraw(query.client, id);
   }
@@ -67,7 +67,7 @@ export async function queryAsync(query: Query, signal?: AbortSignal): Promise<rd
   signal?.throwIfAborted();
   const id = query.ask();
   try {
-    return await query.client.waiters.add(query.timeoutMs, waitOf(query, id), signal);
+    return await query.client.waitAsync(query.timeoutMs, waitOf(query, id), signal);
   } finally {
     withdraw(query.client, id);
   }

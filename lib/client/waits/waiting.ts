@@ -1,7 +1,8 @@
 // Every call that waits is written once, as a `Wait`, and run by either of two drivers.
 import { checkInt32, wrongType } from '../../base/arguments';
 import { addon } from '../../binding/addon';
-import type { Client } from '../client';
+import type { SecurityDuties } from '../../security/duties';
+import type { HandleBase } from '../handle-base';
 
 /** What a call waits for. */
 export interface Wait<Result> {
@@ -42,47 +43,33 @@ export function onAbort(signal: AbortSignal, action: () => void): () => void {
   return () => actions.delete(action);
 }
 
-function advance<Result>(client: Client, wait: Wait<Result>, deadline: number): Result | undefined {
-  client.security.attend(true);
-  const result = client.destroyed ? undefined : wait.step();
-  if (result !== undefined) {
-    // What settled during the step must also have let go of its buffers.
-    if (!client.destroyed) client.reclaimSlots();
-    return result;
-  }
-  if (client.hasEnded()) return wait.destroyed();
-  return addon.now() >= deadline ? wait.timedOut() : undefined;
-}
-
-/** Blocks the thread until the wait ends. */
-export function waitBlocking<Result>(
-  client: Client,
-  timeoutMs: number,
-  wait: Wait<Result>,
-): Result {
-  const deadline = addon.now() + timeoutMs;
-  for (;;) {
-    client.attend();
-    const result = advance(client, wait, deadline);
-    if (result !== undefined) return result;
-    addon.wait(client.port, Math.min(SLICE_MS, deadline - addon.now()));
-  }
-}
-
 interface Waiter {
   readonly deadline: number;
   advance(): void;
 }
 
-/** A handle's pending `_async` calls. The core wakes them, also for their timeouts. */
+/** Runs a handle's waits. The core wakes those of `_async` calls, also for their timeouts. */
 export class Waiters {
   readonly #pending = new Set<Waiter>();
   #alarm = Infinity;
 
-  constructor(private readonly client: Client) {}
+  /** `attend` does the work that the core needs from this thread. */
+  constructor(
+    private readonly client: HandleBase,
+    private readonly slots: { reclaim(): void },
+    private readonly security: SecurityDuties,
+    private readonly attend: () => void,
+  ) {}
 
-  get size(): number {
-    return this.#pending.size;
+  /** Blocks the thread until the wait ends. */
+  block<Result>(timeoutMs: number, wait: Wait<Result>): Result {
+    const deadline = addon.now() + timeoutMs;
+    for (;;) {
+      this.attend();
+      const result = this.#step(wait, deadline);
+      if (result !== undefined) return result;
+      addon.wait(this.client.port, Math.min(SLICE_MS, deadline - addon.now()));
+    }
   }
 
   /** Starts a wait. If deferred, its first step is taken from the event loop. */
@@ -95,10 +82,10 @@ export class Waiters {
     const { client } = this;
     return new Promise((resolve, reject: (reason: unknown) => void) => {
       signal?.throwIfAborted();
+      let isCounted = false;
       const end = (): void => {
         forgetSignal?.();
-        this.#pending.delete(waiter);
-        client.updateKeepAlive();
+        if (this.#pending.delete(waiter) && isCounted) client.countAwaited(-1);
       };
       const fail = (reason: unknown): void => {
         end();
@@ -106,9 +93,9 @@ export class Waiters {
       };
       const waiter: Waiter = {
         deadline: addon.now() + timeoutMs,
-        advance() {
+        advance: () => {
           try {
-            const result = advance(client, wait, this.deadline);
+            const result = this.#step(wait, waiter.deadline);
             if (result === undefined) return;
             end();
             resolve(result);
@@ -125,8 +112,10 @@ export class Waiters {
       this.#pending.add(waiter);
       if (isDeferred || client.isInCallback) addon.wake(client.port);
       else waiter.advance();
-      if (this.#pending.has(waiter)) this.#wakeBy(waiter.deadline);
-      client.updateKeepAlive();
+      if (!this.#pending.has(waiter)) return;
+      this.#wakeBy(waiter.deadline);
+      isCounted = true;
+      client.countAwaited(1);
     });
   }
 
@@ -140,6 +129,19 @@ export class Waiters {
     let earliest = Infinity;
     for (const { deadline } of this.#pending) earliest = Math.min(earliest, deadline);
     this.#wakeBy(earliest);
+  }
+
+  #step<Result>(wait: Wait<Result>, deadline: number): Result | undefined {
+    const { client } = this;
+    this.security.attend(true);
+    const result = client.destroyed ? undefined : wait.step();
+    if (result !== undefined) {
+      // What settled during the step must also have let go of its buffers.
+      if (!client.destroyed) this.slots.reclaim();
+      return result;
+    }
+    if (client.hasEnded()) return wait.destroyed();
+    return addon.now() >= deadline ? wait.timedOut() : undefined;
   }
 
   #wakeBy(deadline: number): void {

@@ -6,9 +6,25 @@ namespace {
 constexpr size_t kSpareBytesMax = 512;
 constexpr size_t kLearntBatchBytesMin = 1024;
 
-Batch& close_open_batch(Partition& partition) {
-  partition.last_batch_bytes = partition.open_batch->records.size();
-  return *std::exchange(partition.open_batch, nullptr);
+void close_open_batch(Partition& partition) {
+  partition.last_batch_bytes = std::exchange(partition.open_batch, nullptr)->records.size();
+}
+
+void link_batches(Partition& partition, BatchList::iterator before, BatchList& batches) {
+  if (partition.unsent == before) partition.unsent = batches.begin();
+  for (auto at = batches.begin(); at != batches.end(); ++at) {
+    (*at)->position = at;
+    (*at)->partition = partition.index;
+  }
+  partition.batches.splice(before, batches);
+}
+
+BatchPtr unlink_batch(Partition& partition, Batch& batch) {
+  if (partition.open_batch == &batch) close_open_batch(partition);
+  if (partition.unsent == batch.position) ++partition.unsent;
+  BatchPtr removed = std::move(*batch.position);
+  partition.batches.erase(batch.position);
+  return removed;
 }
 
 void mark_overtaken(Partition& partition, const Batch& by) {
@@ -17,51 +33,44 @@ void mark_overtaken(Partition& partition, const Batch& by) {
 
 }  // namespace
 
-Batch& Backlog::insert(Partition& partition, BatchList::iterator before, size_t bytes_expected) {
-  if (spare_nodes_.empty()) spare_nodes_.emplace_front();
-  const auto position = spare_nodes_.begin();
-  *position = context_.pool.take(bytes_expected);
-  partition.batches.splice(before, spare_nodes_, position);
-  if (partition.unsent == before) partition.unsent = position;
-  Batch& batch = **position;
-  batch.position = position;
-  batch.topic_index = partition.topic.index;
-  batch.partition = partition.index;
+BatchPtr Backlog::start(const Topic& topic, const Message& first, size_t bytes_hoped) {
+  BatchPtr batch = context_.pool.take(first.record.content_size() + kRecordOverheadMax, bytes_hoped,
+                                      context_.mailboxes.queued().bytes);
+  batch->topic_index = topic.index;
+  batch->topic_pin = topic.pin;
+  batch->append(first, SIZE_MAX);
   return batch;
 }
 
-BatchPtr Backlog::remove(Partition& partition, Batch& batch) {
-  if (partition.open_batch == &batch) close_open_batch(partition);
-  if (partition.unsent == batch.position) ++partition.unsent;
-  BatchPtr removed = std::move(*batch.position);
-  spare_nodes_.splice(spare_nodes_.begin(), partition.batches, batch.position);
-  return removed;
-}
-
-Batch& Backlog::open(Partition& partition) {
+Batch& Backlog::open(Partition& partition, const Message& first) {
   // Small batches vary the most, and growing one costs more than the room to spare.
   const size_t last = partition.last_batch_bytes;
-  partition.open_batch =
-      &insert(partition, partition.batches.end(), last + std::min(last / 2, kSpareBytesMax));
+  BatchList opened;
+  opened.push_back(start(partition.topic, first, last + std::min(last / 2, kSpareBytesMax)));
+  partition.open_batch = opened.front().get();
+  link_batches(partition, partition.batches.end(), opened);
   return *partition.open_batch;
 }
 
 void Backlog::seal(Partition& partition) {
-  prepare(close_open_batch(partition), partition.topic.settings);
+  prepare(*partition.open_batch, partition.topic.settings);
+  close_open_batch(partition);
 }
 
 void Backlog::prepare(Batch& batch, const TopicSettings& settings) {
+  context_.pool.tighten(&Batch::records, batch);
   if (settings.codec == Codec::None) {
     batch.state = Batch::State::Ready;
     return;
   }
-  batch.state = Batch::State::Compressing;
   context_.commands.emplace_back(
       Compress{*batch.position, settings.codec, settings.compression_level});
+  batch.state = Batch::State::Compressing;
 }
 
 void Backlog::finish_compression(Batch& batch, Codec codec) {
   if (batch.compressed.size() >= batch.records.size()) batch.compressed.clear();
+  context_.pool.tighten(&Batch::compressed, batch);
   batch.header.codec = batch.compressed.empty() ? Codec::None : codec;
   batch.state = Batch::State::Ready;
 }
@@ -72,13 +81,16 @@ void Backlog::split(Partition& partition, Batch& batch) {
   topic.batch_bytes_max =
       std::min(topic.batch_bytes_max, std::max(batch.records.size() / 2, kLearntBatchBytesMin));
 
-  const std::array halves{&insert(partition, batch.position, batch.records.size() / 2),
-                          &insert(partition, batch.position, batch.records.size() / 2)};
+  BatchList halves;
   batch.for_each_message([&](const Message& message, size_t index) {
-    halves[index < batch.count() / 2 ? 0 : 1]->append(message, SIZE_MAX);
+    if (index == 0 || index == batch.count() / 2) {
+      halves.push_back(start(topic, message, batch.records.size() / 2));
+    } else {
+      halves.back()->append(message, SIZE_MAX);
+    }
   });
   int32_t sequence = batch.header.base_sequence;
-  for (Batch* half : halves) {
+  for (const BatchPtr& half : halves) {
     half->attempts = batch.attempts;
     half->retries_spent = batch.retries_spent;
     half->overtaken = batch.overtaken;
@@ -89,20 +101,21 @@ void Backlog::split(Partition& partition, Batch& batch) {
       half->header.base_sequence = sequence;
       sequence = advance_sequence(sequence, half->header.record_count);
     }
-    prepare(*half, topic.settings);
   }
-  remove(partition, batch)->state = Batch::State::Settled;
+  const std::array both{halves.front().get(), halves.back().get()};
+  link_batches(partition, batch.position, halves);
+  unlink_batch(partition, batch)->state = Batch::State::Settled;
+  for (Batch* half : both) prepare(*half, topic.settings);
 }
 
 void Backlog::succeed(Partition& partition, Batch& batch) {
   if (batch.has_sequence()) mark_overtaken(partition, batch);
-  partition.tally.messages_settled += batch.header.record_count;
   context_.debug(Debug::Message, "MSGSET", [&] {
     return partition.topic.name + " [" + std::to_string(partition.index) +
            "]: " + std::to_string(batch.count()) + " message(s) delivered at offset " +
            std::to_string(batch.outcome.base_offset);
   });
-  report(remove(partition, batch), Code::NoError);
+  settle(partition, batch, Code::NoError);
 }
 
 void Backlog::fail(Partition& partition, Batch& batch, Code error) {
@@ -113,8 +126,7 @@ void Backlog::fail(Partition& partition, Batch& batch, Code error) {
     return partition.topic.name + " [" + std::to_string(partition.index) +
            "]: " + std::to_string(batch.count()) + " message(s) failed: " + code_text(error);
   });
-  partition.tally.messages_settled += batch.header.record_count;
-  report(remove(partition, batch), error);
+  settle(partition, batch, error);
 }
 
 void Backlog::fail_expired(Partition& partition) {
@@ -126,12 +138,37 @@ void Backlog::fail_expired(Partition& partition) {
   }
 }
 
+void Backlog::abandon(Partition& partition, Code error) {
+  while (!partition.batches.empty()) {
+    Batch& batch = *partition.batches.front();
+    batch.outcome = {.persisted = batch.attempts > 0 ? Persisted::Possibly : Persisted::No,
+                     .broker_id = batch.outcome.broker_id};
+    deliver(*batch.position, error);
+    unlink_batch(partition, batch);
+  }
+}
+
 void Backlog::report(const BatchPtr& batch, Code error) {
-  batch->state = Batch::State::Settled;
+  deliver(batch, error);
+  tell_session(*batch);
+}
+
+// Delivering can fail, so it comes first.
+void Backlog::settle(Partition& partition, Batch& batch, Code error) {
+  deliver(*batch.position, error);
+  partition.tally.messages_settled += batch.header.record_count;
+  tell_session(*unlink_batch(partition, batch));
+}
+
+void Backlog::deliver(const BatchPtr& batch, Code error) {
   batch->outcome.error = error;
   batch->outcome.settled_at = context_.now;
   context_.mailboxes.deliver(batch);
-  if (error != Code::NoError) session_.batch_failed(*batch);
+  batch->state = Batch::State::Settled;
+}
+
+void Backlog::tell_session(const Batch& batch) {
+  if (batch.outcome.failed()) session_.batch_failed(batch);
   if (!context_.has_unsettled_messages()) session_.all_settled();
 }
 

@@ -6,17 +6,21 @@
 namespace shim {
 
 // Every change to a partition's list of batches: opening, sealing, halving and settling them.
+// A failed allocation leaves each message in one place: in its batch, or reported.
 class Backlog {
  public:
   Backlog(ProducerContext& context, Session& session) : context_(context), session_(session) {}
 
-  Batch& open(Partition& partition);
+  // A batch of one message, on no partition yet.
+  BatchPtr start(const Topic& topic, const Message& first, size_t bytes_hoped = 0);
+
+  Batch& open(Partition& partition, const Message& first);
 
   // The open batch takes no more records, and is compressed if its topic says so.
   void seal(Partition& partition);
 
   // Keeps the compressed form only if it is smaller.
-  static void finish_compression(Batch& batch, Codec codec);
+  void finish_compression(Batch& batch, Codec codec);
 
   // Replaces a batch with its halves, which keep its sequence numbers.
   void split(Partition& partition, Batch& batch);
@@ -42,17 +46,20 @@ class Backlog {
 
   void fail_expired(Partition& partition);
 
-  // For a batch that is on no partition.
+  // Fails every batch without trusting its state, as a change to it may have been cut short.
+  void abandon(Partition& partition, Code error);
+
+  // For a batch that is on no partition. Once it is Settled, it has been reported.
   void report(const BatchPtr& batch, Code error);
 
  private:
-  Batch& insert(Partition& partition, BatchList::iterator before, size_t bytes_expected);
   void prepare(Batch& batch, const TopicSettings& settings);
-  BatchPtr remove(Partition& partition, Batch& batch);
+  void settle(Partition& partition, Batch& batch, Code error);
+  void deliver(const BatchPtr& batch, Code error);
+  void tell_session(const Batch& batch);
 
   ProducerContext& context_;
   Session& session_;
-  BatchList spare_nodes_;
 };
 
 }  // namespace shim

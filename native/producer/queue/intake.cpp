@@ -22,6 +22,28 @@ void prefetch_room(const Batch& batch, size_t bytes, size_t skipping) {
   prefetch<true>(batch.tickets.data(), 1, batch.count() * sizeof(Ticket) + skipping / 2);
 }
 
+bool is_undecided(const WaitingChunk& chunk, size_t index) {
+  return chunk.partitions[index] == WaitingChunk::kUndecided &&
+         has_flag(chunk.batch->tickets[index], Ticket::kAskPartitioner);
+}
+
+// A step at a time for the whole group, so that its cache misses overlap.
+void prefetch_open_batches(std::span<Partition* const> partitions) {
+  for (const Partition* partition : partitions) prefetch(partition);
+  for (const Partition* partition : partitions) {
+    if (partition == nullptr) continue;
+    if (const Batch* batch = partition->open_batch) {
+      prefetch<true>(batch, 3 * kCacheLine);
+    } else {
+      prefetch<true>(partition, sizeof(Partition));
+    }
+  }
+  for (const Partition* partition : partitions) {
+    if (partition != nullptr && partition->open_batch != nullptr)
+      prefetch_room(*partition->open_batch, 3 * kCacheLine, 0);
+  }
+}
+
 }  // namespace
 
 Intake::Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
@@ -35,7 +57,8 @@ Intake::Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Ses
       batch_open_max_(std::max(context.settings.linger, kBatchOpenMin)),
       expiry_timer_(context.timers, [this] { expire_waiting(); }) {}
 
-Code Intake::check(const Record& record) const {
+Code Intake::refusal(const Record& record) const {
+  if (context_.shut_down) return Code::LocalDestroy;
   if (context_.fatal) return Code::LocalFatal;
   if (session_.refusal() != Code::NoError) return session_.refusal();
   // One that is larger than the whole queue would get "queue full" for ever.
@@ -46,76 +69,58 @@ Code Intake::check(const Record& record) const {
   return Code::NoError;
 }
 
-Code Intake::check_with_room(const Record& record) const {
-  if (const Code refusal = check(record); refusal != Code::NoError) return refusal;
+Code Intake::refusal_with_room(const Record& record) const {
+  if (const Code code = refusal(record); code != Code::NoError) return code;
   const Load queued = context_.mailboxes.queued();
-  const bool full =
-      queued.messages >= context_.settings.queue_messages_max ||
-      queued.bytes + static_cast<int64_t>(record.value.size()) > context_.settings.queue_bytes_max;
-  return full ? Code::LocalQueueFull : Code::NoError;
+  const bool full = queued.messages >= context_.settings.queue_messages_max ||
+                    queued.bytes + static_cast<int64_t>(record.value.size()) >
+                        context_.settings.queue_bytes_max ||
+                    (queued.messages > 0 && context_.pool.room() <= record.content_size());
+  if (full) return Code::LocalQueueFull;
+  return context_.pool.has_headroom() ? Code::NoError : Code::LocalCritSysResource;
 }
 
-Code Intake::accept(Topic& topic, const Message& message) {
-  if (const Code refusal = check_with_room(message.record); refusal != Code::NoError)
-    return refusal;
-  if (topic.refusal != Code::NoError) return topic.refusal;
-
-  const Load load{1, static_cast<int64_t>(message.record.value.size())};
-  const bool assigned = message.partition != kUnassignedPartition;
-  if (topic.partition_count > 0 && assigned && topic.find_partition(message.partition) == nullptr) {
-    metadata_.refresh(topic);  // It may just have been added.
-    return Code::LocalUnknownPartition;
-  }
-  if (topic.partition_count == 0 || !topic.waiting.empty() ||
-      message.ticket.has(Ticket::kAskPartitioner)) {
-    wait(topic, message);
-    context_.mailboxes.admit(message.ticket.sender, load);
-  } else {
-    // Counted first, as a batch can settle within `append`.
-    context_.mailboxes.admit(message.ticket.sender, load);
-    append(partition_for(topic, message), message);
-  }
-  return Code::NoError;
+Code Intake::verdict(const Arrival& arrival) {
+  const auto& [topic, message] = arrival;
+  if (const Code code = refusal_with_room(message.record); code != Code::NoError) return code;
+  if (topic == nullptr) return Code::LocalUnknownTopic;
+  if (topic->refusal != Code::NoError) return topic->refusal;
+  const bool unknown = topic->partition_count > 0 && message.partition != kUnassignedPartition &&
+                       topic->find_partition(message.partition) == nullptr;
+  if (!unknown) return Code::NoError;
+  metadata_.refresh(*topic);  // It may just have been added.
+  return Code::LocalUnknownPartition;
 }
 
-bool Intake::would_place(const Topic& topic, int32_t content_bytes) const {
-  return check({.key = {nullptr, content_bytes}}) == Code::NoError &&
-         topic.refusal == Code::NoError && topic.partition_count > 0 && topic.waiting.empty();
-}
-
-// A step at a time for the whole group, so that its cache misses overlap.
-void Intake::place(Topic& topic, std::span<const Message> group) {
+void Intake::place(std::span<const Arrival> group, size_t& placed) {
   std::array<Partition*, kGroupMax> chosen;
-  for (size_t i = 0; i < group.size(); i++) chosen[i] = &partition_for(topic, group[i]);
-  if (topic.partition_count > kCachedPartitionsMax) {
-    for (size_t i = 0; i < group.size(); i++) prefetch(chosen[i]);
-    for (size_t i = 0; i < group.size(); i++) {
-      if (const Batch* batch = chosen[i]->open_batch) {
-        prefetch<true>(batch, 3 * kCacheLine);
-      } else {
-        prefetch<true>(chosen[i], sizeof(Partition));
-      }
-    }
-    for (size_t i = 0; i < group.size(); i++) {
-      if (const Batch* batch = chosen[i]->open_batch) prefetch_room(*batch, 3 * kCacheLine, 0);
-    }
+  const bool halted = is_halted();
+  for (size_t i = 0; i < group.size(); i++) {
+    const auto& [topic, message] = group[i];
+    const bool waits =
+        halted || !is_ready(*topic) || has_flag(message.ticket, Ticket::kAskPartitioner);
+    chosen[i] = waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
   }
-  for (size_t i = 0; i < group.size(); i++) append(*chosen[i], group[i]);
+  if (group.size() > 1 && group.front().topic->partition_count > kCachedPartitionsMax)
+    prefetch_open_batches({chosen.data(), group.size()});
+  for (size_t i = 0; i < group.size(); i++) {
+    const auto& [topic, message] = group[i];
+    bool batch_is_new = false;
+    if (chosen[i] == nullptr) {
+      wait(*topic, message);
+    } else {
+      batch_is_new = store(*chosen[i], message);
+    }
+    context_.mailboxes.admit(message.ticket.sender, load_of(message));
+    placed++;
+    if (chosen[i] != nullptr) follow_up(*chosen[i], batch_is_new);
+  }
 }
 
-void Intake::place_late(Topic& topic, std::span<const Message> group) {
-  for (Message message : group) {
-    if (message.partition == kUnassignedPartition && topic.partition_count > 0)
-      message.partition = choose_partition(topic, message.record.key);
-    wait(topic, message);
-  }
-  topic.refusal == Code::NoError ? drain(topic) : fail_waiting(topic, topic.rejection);
-}
-
-Partition& Intake::partition_for(Topic& topic, const Message& message) {
-  const bool assigned = message.partition != kUnassignedPartition;
-  const int32_t index = assigned ? message.partition : choose_partition(topic, message.record.key);
-  return *topic.partitions[static_cast<size_t>(index)];
+// Null if there is no such partition.
+Partition* Intake::partition_for(Topic& topic, int32_t requested, Field key) {
+  return topic.find_partition(requested == kUnassignedPartition ? choose_partition(topic, key)
+                                                                : requested);
 }
 
 int32_t Intake::choose_partition(Topic& topic, Field key) {
@@ -146,51 +151,59 @@ bool Intake::takes_more(const Batch& batch, const Message& message) const {
          message.enqueued_at - batch.first_enqueued_at <= batch_open_max_;
 }
 
-void Intake::append(Partition& partition, const Message& message) {
-  const size_t bytes_max = partition.topic.batch_bytes_max;
-  Batch* batch = partition.open_batch;
-  const bool fits =
-      batch != nullptr && takes_more(*batch, message) && batch->append(message, bytes_max);
-  if (!fits) {
-    if (batch != nullptr) backlog_.seal(partition);
-    batch = &backlog_.open(partition);
-    batch->append(message, bytes_max);
+// All or nothing. True if it took a new batch.
+inline bool Intake::store(Partition& partition, const Message& message) {
+  if (Batch* batch = partition.open_batch) {
+    if (takes_more(*batch, message) && batch->append(message, partition.topic.batch_bytes_max)) {
+      if (partition.topic.partition_count <= kCachedPartitionsMax) {
+        prefetch_room(*batch,
+                      std::clamp(message.record.content_size(), 2 * kCacheLine, kPrefetchBytesMax),
+                      3 * kCacheLine);
+      }
+      return false;
+    }
+    backlog_.seal(partition);
   }
-  if (partition.topic.partition_count <= kCachedPartitionsMax) {
-    prefetch_room(*batch,
-                  std::clamp(message.record.content_size(), 2 * kCacheLine, kPrefetchBytesMax),
-                  3 * kCacheLine);
-  }
-  if (partition.topic.settings.codec == Codec::None) batch->advance_checksum();
-  const bool full = batch->count() >= context_.settings.batch_records_max ||
-                    kBatchHeaderBytes + batch->records.size() >= bytes_max;
+  backlog_.open(partition, message);
+  return true;
+}
+
+// The message must have been counted, as its batch can settle here.
+inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
+  Batch& batch = *partition.open_batch;
+  if (partition.topic.settings.codec == Codec::None) batch.advance_checksum();
+  const bool full = batch.count() >= context_.settings.batch_records_max ||
+                    kBatchHeaderBytes + batch.records.size() >= partition.topic.batch_bytes_max;
   if (full) backlog_.seal(partition);
-  if (full || !fits) sender_.review(partition);
+  if (full || batch_is_new) sender_.review(partition);
 }
 
 void Intake::wait(Topic& topic, const Message& message) {
-  Batch* last = topic.waiting.empty() ? nullptr : topic.waiting.back().batch.get();
-  if (last == nullptr || !takes_more(*last, message) ||
-      !last->append(message, kWaitingChunkBytes)) {
-    BatchPtr batch = context_.pool.take(last == nullptr ? 0 : last->records.size());
-    batch->topic_index = topic.index;
-    batch->append(message, kWaitingChunkBytes);
-    expiry_timer_.set_no_later_than(topic.deadline_of(*batch));
-    topic.waiting.push_back({std::move(batch), {}, {}, ++last_serial_});
-    topics_waiting_.insert(topic.index);
-  }
-  const bool undecided = message.ticket.has(Ticket::kAskPartitioner);
-  topic.waiting.back().partitions.push_back(message.partition);
-  topic.waiting.back().undecided.push_back(undecided);
+  const bool undecided = has_flag(message.ticket, Ticket::kAskPartitioner);
+  const int32_t partition = undecided ? WaitingChunk::kUndecided : message.partition;
   if (undecided && topic.partition_count > 0) context_.signal();
+  if (is_ready(topic)) change_terms();
+  size_t last_bytes = 0;
+  if (!topic.waiting.empty()) {
+    WaitingChunk& last = topic.waiting.back();
+    make_room(last.partitions);
+    if (takes_more(*last.batch, message) && last.batch->append(message, kWaitingChunkBytes))
+      return last.partitions.push_back(partition);
+    last_bytes = last.batch->records.size();
+  }
+  std::list<WaitingChunk> added;
+  added.push_back({backlog_.start(topic, message, last_bytes), {partition}, ++last_serial_});
+  expiry_timer_.set_no_later_than(topic.deadline_of(*added.front().batch));
+  topics_waiting_.insert(topic.index);
+  topic.waiting.splice(topic.waiting.end(), added);
 }
 
 // The records of a handle that has gone get the topic's built-in partitioner.
 bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle) {
   if ((chunk.batch->any_ticket_flags & Ticket::kAskPartitioner) == 0) return false;
-  for (size_t i = 0; i < chunk.undecided.size(); i++) {
+  for (size_t i = 0; i < chunk.partitions.size(); i++) {
     const HandleId sender = chunk.batch->tickets[i].sender;
-    if (chunk.undecided[i] && of_handle.value_or(sender) == sender &&
+    if (is_undecided(chunk, i) && of_handle.value_or(sender) == sender &&
         context_.mailboxes[sender].open) {
       return true;
     }
@@ -205,8 +218,15 @@ void Intake::drain(Topic& topic) {
   }
 }
 
-void Intake::drain_all() {
-  for (const int32_t index : std::set(topics_waiting_)) drain(topics_[index]);
+void Intake::resolve_waiting() {
+  for (const int32_t index : std::set(topics_waiting_)) {
+    Topic& topic = topics_[index];
+    if (topic.refusal != Code::NoError) {
+      fail_waiting(topic, topic.rejection);
+    } else {
+      is_halted() ? fail_waiting(topic, Code::LocalPurgeQueue) : drain(topic);
+    }
+  }
 }
 
 void Intake::fail_waiting(Topic& topic, Code error) {
@@ -215,28 +235,33 @@ void Intake::fail_waiting(Topic& topic, Code error) {
 
 // Moves each record to its partition, or fails it: with `error`, or if there is no such partition.
 void Intake::dissolve_oldest(Topic& topic, Code error) {
-  const WaitingChunk chunk = std::move(topic.waiting.front());
+  WaitingChunk& chunk = topic.waiting.front();
+  chunk.batch->state = Batch::State::Ready;
+  chunk.batch->for_each_message([&](const Message& message, size_t index) {
+    if (index < chunk.moved) return;
+    const int32_t requested =
+        is_undecided(chunk, index) ? kUnassignedPartition : chunk.partitions[index];
+    Partition* partition =
+        error == Code::NoError ? partition_for(topic, requested, message.record.key) : nullptr;
+    if (partition != nullptr) {
+      const bool batch_is_new = store(*partition, message);
+      chunk.moved++;
+      return follow_up(*partition, batch_is_new);
+    }
+    if (BatchPtr& batch = chunk.failed[requested]; batch) {
+      batch->append(message, SIZE_MAX);
+    } else {
+      batch = backlog_.start(topic, message);
+      batch->partition = requested;
+    }
+    chunk.moved++;
+  });
+  for (const auto& [requested, batch] : chunk.failed) {
+    if (batch && batch->state != Batch::State::Settled)
+      backlog_.report(batch, error == Code::NoError ? Code::LocalUnknownPartition : error);
+  }
   topic.waiting.pop_front();
   if (topic.waiting.empty()) topics_waiting_.erase(topic.index);
-
-  std::map<int32_t, BatchPtr> failed;  // By the partition that their reports name.
-  chunk.batch->for_each_message([&](const Message& message, size_t index) {
-    const int32_t requested = chunk.partitions[index];
-    if (error == Code::NoError) {
-      const bool assigned = requested != kUnassignedPartition;
-      Partition* partition =
-          topic.find_partition(assigned ? requested : choose_partition(topic, message.record.key));
-      if (partition != nullptr) return append(*partition, message);
-    }
-    BatchPtr& batch = failed[requested];
-    if (!batch) batch = context_.pool.take(0);
-    batch->append(message, SIZE_MAX);
-  });
-  for (const auto& [requested, batch] : failed) {
-    batch->topic_index = topic.index;
-    batch->partition = requested;
-    backlog_.report(batch, error == Code::NoError ? Code::LocalUnknownPartition : error);
-  }
 }
 
 void Intake::expire_waiting() {
@@ -268,9 +293,8 @@ void Intake::decide(HandleId handle, Topic& topic, uint32_t serial,
   if (topic.waiting.empty() || topic.waiting.front().serial != serial) return;
   WaitingChunk& chunk = topic.waiting.front();
   for (size_t i = 0; i < std::min(partitions.size(), chunk.partitions.size()); i++) {
-    if (!chunk.undecided[i] || chunk.batch->tickets[i].sender != handle) continue;
-    chunk.partitions[i] = partitions[i];
-    chunk.undecided[i] = false;
+    if (is_undecided(chunk, i) && chunk.batch->tickets[i].sender == handle)
+      chunk.partitions[i] = partitions[i];
   }
   drain(topic);
 }

@@ -4,6 +4,11 @@
 
 namespace shim {
 
+struct Arrival {
+  Topic* topic = nullptr;
+  Message message;
+};
+
 // Takes messages in: checks the limits, picks the partition and fills its open batch.
 class Intake {
  public:
@@ -12,24 +17,33 @@ class Intake {
   Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
          Backlog& backlog, Sender& sender);
 
-  // On any answer but NoError nothing was queued, and no report follows.
-  Code accept(Topic& topic, const Message& message);
-
-  // Why a message would be refused, queue room and partition aside.
-  Code check(const Record& record) const;
+  // Why a message would be refused, queue room and topic aside.
+  Code refusal(const Record& record) const;
   // The same, with queue room.
-  Code check_with_room(const Record& record) const;
+  Code refusal_with_room(const Record& record) const;
+  // The same, with its topic and partition.
+  Code verdict(const Arrival& arrival);
 
-  // Whether messages of up to this size would go straight to their partitions, given queue room.
-  bool would_place(const Topic& topic, int32_t content_bytes) const;
-  // Adds up to `kGroupMax` messages to their partitions. The caller has counted their load.
-  void place(Topic& topic, std::span<const Message> group);
-  // The same, for messages accepted before a change to the topic. They fare as its others did.
-  void place_late(Topic& topic, std::span<const Message> group);
+  // Whether the topic's messages go straight to their partitions.
+  static bool is_ready(const Topic& topic) {
+    return topic.refusal == Code::NoError && topic.partition_count > 0 && topic.waiting.empty();
+  }
+
+  // Changes whenever a topic stops being ready, or loses partitions.
+  int32_t terms() const { return terms_; }
+  void change_terms() { terms_ = terms_ % INT32_MAX + 1; }
+
+  // Queues up to `kGroupMax` accepted messages. `placed` counts those that are in, also if it
+  // throws. Follow it with `resolve_waiting` if they were accepted under other terms.
+  void place(std::span<const Arrival> group, size_t& placed);
+
+  // Puts a message that has been counted with its topic's waiting records. All or nothing.
+  void wait(Topic& topic, const Message& message);
 
   // Gives waiting records their partitions, as far as the metadata and partitioners allow.
   void drain(Topic& topic);
-  void drain_all();
+  // The same for every topic. Those that could not be sent fail as their topic's others did.
+  void resolve_waiting();
   void fail_waiting(Topic& topic, Code error);
 
   // Waiting records that need this handle's partitioner next. They take no more company.
@@ -39,12 +53,13 @@ class Intake {
   void decide(HandleId handle, Topic& topic, uint32_t serial, std::span<const int32_t> partitions);
 
  private:
-  Partition& partition_for(Topic& topic, const Message& message);
+  bool is_halted() const { return context_.fatal || session_.discarding(); }
+  Partition* partition_for(Topic& topic, int32_t requested, Field key);
   int32_t choose_partition(Topic& topic, Field key);
   int32_t random_partition(const Topic& topic);
   bool takes_more(const Batch& batch, const Message& message) const;
-  void append(Partition& partition, const Message& message);
-  void wait(Topic& topic, const Message& message);
+  bool store(Partition& partition, const Message& message);
+  void follow_up(Partition& partition, bool batch_is_new);
   bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
   void dissolve_oldest(Topic& topic, Code error);
   void expire_waiting();
@@ -56,6 +71,7 @@ class Intake {
   Backlog& backlog_;
   Sender& sender_;
   Micros batch_open_max_;
+  int32_t terms_ = 1;
   std::set<int32_t> topics_waiting_;
   uint32_t last_serial_ = 0;
   Timer expiry_timer_;

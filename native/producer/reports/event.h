@@ -20,6 +20,14 @@ struct Load {
   void operator-=(Load other) { *this += {-other.messages, -other.bytes}; }
 };
 
+inline Load load_of(const Message& message) {
+  return {1, static_cast<int64_t>(message.record.value.size())};
+}
+
+inline Load load_of(const Batch& batch) {
+  return {static_cast<int64_t>(batch.count()), batch.value_bytes};
+}
+
 // One handle's part of a settled batch.
 struct Report {
   BatchPtr batch;

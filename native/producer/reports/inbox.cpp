@@ -2,13 +2,25 @@
 
 namespace shim {
 
+void Inbox::make_room() {
+  constexpr size_t kKeptEvents = 1024;
+  const std::lock_guard lock(mutex_);
+  if (taken_ > 0 && taken_ >= waiting().size()) {
+    events_.erase(events_.begin(), events_.begin() + static_cast<std::ptrdiff_t>(taken_));
+    taken_ = 0;
+    if (events_.empty() && events_.capacity() > kKeptEvents) events_ = std::vector<Event>();
+  }
+  shim::make_room(events_);
+}
+
 void Inbox::add(Report report) {
   report.bytes = report.batch->records.size();
   const std::lock_guard lock(mutex_);
   events_.emplace_back(std::move(report));
 }
 
-bool Inbox::add(const Notice& notice) {
+bool Inbox::add(Notice notice) {
+  make_room();
   const bool fatal =
       notice.kind == Notice::Kind::Error && notice.number == static_cast<int32_t>(Code::LocalFatal);
   const bool droppable = !fatal && notice.kind != Notice::Kind::TokenRefresh &&
@@ -19,27 +31,41 @@ bool Inbox::add(const Notice& notice) {
       (notices_ - logs_) * notice.text.size() >= kStatisticsBytesMax) {
     return false;
   }
-  events_.emplace_back(notice);
   notices_++;
   if (notice.kind == Notice::Kind::Log) logs_++;
+  events_.emplace_back(std::move(notice));
   return true;
+}
+
+size_t Inbox::erase_if(const std::function<bool(const Event&)>& chosen) {
+  const auto first = events_.begin() + static_cast<std::ptrdiff_t>(taken_);
+  const auto end = std::remove_if(first, events_.end(), std::cref(chosen));
+  const auto erased = static_cast<size_t>(events_.end() - end);
+  events_.erase(end, events_.end());
+  set_announced(announced_ - std::min(announced_, erased));
+  return erased;
 }
 
 void Inbox::withdraw(Notice::Kind kind) {
   const std::lock_guard lock(mutex_);
-  const size_t withdrawn = std::erase_if(events_, [kind](const Event& event) {
+  notices_ -= erase_if([kind](const Event& event) {
     const auto* notice = std::get_if<Notice>(&event);
     return notice != nullptr && notice->kind == kind;
   });
-  notices_ -= withdrawn;
-  set_announced(announced_ - std::min(announced_, withdrawn));
+}
+
+void Inbox::drop_unawaited() {
+  const std::lock_guard lock(mutex_);
+  erase_if([](const Event& event) {
+    const auto* report = std::get_if<Report>(&event);
+    return report != nullptr && (report->batch->any_ticket_flags & Ticket::kAwaited) == 0;
+  });
 }
 
 std::optional<Event> Inbox::take() {
   const std::lock_guard lock(mutex_);
-  if (events_.empty()) return std::nullopt;
-  Event event = std::move(events_.front());
-  events_.pop_front();
+  if (waiting().empty()) return std::nullopt;
+  Event event = std::move(events_[taken_++]);
   if (announced_ > 0) set_announced(announced_ - 1);
   if (const auto* notice = std::get_if<Notice>(&event)) {
     notices_--;
@@ -51,7 +77,7 @@ std::optional<Event> Inbox::take() {
 void Inbox::clear() {
   const std::lock_guard lock(mutex_);
   events_.clear();
-  notices_ = logs_ = announced_ = 0;
+  taken_ = notices_ = logs_ = announced_ = 0;
   count_ = nullptr;
   served_ = {};
 }
@@ -59,20 +85,21 @@ void Inbox::clear() {
 void Inbox::announce(std::atomic<int32_t>& count) {
   const std::lock_guard lock(mutex_);
   count_ = &count;
-  set_announced(events_.size());
+  set_announced(waiting().size());
 }
 
 std::vector<Report> Inbox::take_reports(size_t count_max, size_t bytes_max) {
   std::vector<Report> reports;
   const std::lock_guard lock(mutex_);
-  count_max = std::min(count_max, announced_);
-  for (size_t bytes = 0; reports.size() < count_max; events_.pop_front()) {
-    auto* report = std::get_if<Report>(&events_.front());
+  size_t count = 0;
+  for (size_t bytes = 0; count < std::min(count_max, announced_); count++) {
+    const auto* report = std::get_if<Report>(&waiting()[count]);
     if (report == nullptr) break;
     bytes += report->bytes;
-    if (bytes > bytes_max && !reports.empty()) break;
-    reports.push_back(std::move(*report));
+    if (bytes > bytes_max && count > 0) break;
   }
+  reports.reserve(count);
+  while (reports.size() < count) reports.push_back(std::move(std::get<Report>(events_[taken_++])));
   set_announced(announced_ - reports.size());
   return reports;
 }
@@ -89,13 +116,13 @@ Load Inbox::take_served() {
 
 size_t Inbox::size_without_logs() const {
   const std::lock_guard lock(mutex_);
-  return events_.size() - logs_;
+  return waiting().size() - logs_;
 }
 
 Load Inbox::failures() const {
   Load failed;
   const std::lock_guard lock(mutex_);
-  for (const Event& event : events_) {
+  for (const Event& event : waiting()) {
     const auto* report = std::get_if<Report>(&event);
     if (report != nullptr && report->batch->outcome.failed()) failed += report->load;
   }

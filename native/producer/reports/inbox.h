@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <deque>
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -19,11 +19,15 @@ class Inbox {
   static constexpr size_t kStatisticsBytesMax = size_t{16} << 20;
 
   // This group needs the producer's lock.
+  void make_room();  // So that the next `add` cannot fail.
   void add(Report report);
-  bool add(const Notice& notice);  // False if it is dropped.
+  bool add(Notice notice);  // False if it is dropped.
   void withdraw(Notice::Kind kind);
   std::optional<Event> take();
   void clear();
+
+  // Drops, unread, the reports that no promise waits for.
+  void drop_unawaited();
 
   // Lets the handle see every event so far. From now on `count` says how many it has yet to take.
   void announce(std::atomic<int32_t>& count);
@@ -39,10 +43,13 @@ class Inbox {
   Load failures() const;
 
  private:
+  std::span<const Event> waiting() const { return std::span(events_).subspan(taken_); }
+  size_t erase_if(const std::function<bool(const Event&)>& chosen);
   void set_announced(size_t announced);
 
   mutable std::mutex mutex_;
-  std::deque<Event> events_;
+  std::vector<Event> events_;
+  size_t taken_ = 0;      // How many of the events are gone, from the front.
   size_t notices_ = 0;    // How many of the events.
   size_t logs_ = 0;       // How many of the notices.
   size_t announced_ = 0;  // How many of the events, from the front.

@@ -12,10 +12,11 @@ std::optional<HandleId> Mailboxes::open(uint32_t notice_kinds, std::function<voi
     id++;
   }
   if (id > UINT16_MAX) return std::nullopt;
+  auto mailbox = std::make_unique<Mailbox>(timers_, [this] { signal(); });
+  mailbox->notice_kinds = notice_kinds;
+  mailbox->wake = std::move(wake);
   if (id == mailboxes_.size()) mailboxes_.emplace_back();
-  mailboxes_[id] = std::make_unique<Mailbox>(timers_, [this] { signal(); });
-  mailboxes_[id]->notice_kinds = notice_kinds;
-  mailboxes_[id]->wake = std::move(wake);
+  mailboxes_[id] = std::move(mailbox);
   return static_cast<HandleId>(id);
 }
 
@@ -23,6 +24,7 @@ void Mailboxes::close(HandleId handle) {
   Mailbox& mailbox = (*this)[handle];
   release(handle, mailbox.unserved);
   mailbox.open = false;
+  mailbox.waiting_sends = 0;
   mailbox.alarm.cancel();
   mailbox.wake = nullptr;
   mailbox.inbox.clear();
@@ -35,23 +37,30 @@ Load Mailboxes::untaken_failures() const {
   return failed;
 }
 
-// True if the load stays queued until a report is served.
-bool Mailboxes::settle(const Ticket& ticket, Load load, bool failed) {
+int64_t Mailboxes::waiting_sends() const {
+  int64_t count = 0;
+  for (const auto& mailbox : mailboxes_) count += mailbox->waiting_sends;
+  return count;
+}
+
+bool Mailboxes::is_reported(const Ticket& ticket, bool failed) const {
+  return (*this)[reader_of(ticket)].open && wants_report(ticket, failed);
+}
+
+// The load of a reported message stays queued until the report is served.
+void Mailboxes::settle(const Ticket& ticket, Load load, bool reported) {
   (*this)[ticket.sender].unsettled -= load;
   unsettled_ -= load;
-  Mailbox& reader = (*this)[ticket.reader()];
-  const bool reported = reader.open && ticket.wants_report(failed);
   if (reported) {
-    reader.unserved += load;
+    (*this)[reader_of(ticket)].unserved += load;
   } else {
     queued_ -= load;
   }
-  return reported;
 }
 
 void Mailboxes::note_spent_slot(const Ticket& ticket) {
   Mailbox& sender = (*this)[ticket.sender];
-  if (sender.open && ticket.has(Ticket::kTokenIsSlot)) {
+  if (sender.open && has_flag(ticket, Ticket::kTokenIsSlot)) {
     sender.spent_slots.push_back(static_cast<uint32_t>(ticket.token));
   }
 }
@@ -60,23 +69,35 @@ void Mailboxes::deliver(const BatchPtr& batch) {
   signal();
   if (batch->mixed) return deliver_mixed(batch);
   const Ticket& first = batch->tickets.front();
-  const Load load{static_cast<int64_t>(batch->count()), batch->value_bytes};
-  if (settle(first, load, batch->outcome.failed())) {
-    (*this)[first.reader()].inbox.add(Report{batch, load});
+  const bool reported = is_reported(first, batch->outcome.failed());
+  if (reported) {
+    Inbox& inbox = (*this)[reader_of(first)].inbox;
+    inbox.make_room();
+    inbox.add(Report{batch, load_of(*batch)});
   } else if ((batch->any_ticket_flags & Ticket::kTokenIsSlot) != 0) {
+    make_room((*this)[first.sender].spent_slots, batch->count());
     for (const Ticket& ticket : batch->tickets) note_spent_slot(ticket);
   }
+  settle(first, load_of(*batch), reported);
 }
 
+// All that can fail comes before the first change.
 void Mailboxes::deliver_mixed(const BatchPtr& batch) {
+  const bool failed = batch->outcome.failed();
   std::map<HandleId, Load> loads;
-  batch->for_each_message([&](const Message& message, size_t /*index*/) {
-    const Load load{1, static_cast<int64_t>(message.record.value.size())};
-    if (settle(message.ticket, load, batch->outcome.failed())) {
-      loads[message.ticket.reader()] += load;
+  for (const Ticket& ticket : batch->tickets) {
+    if (is_reported(ticket, failed)) {
+      loads[reader_of(ticket)];
     } else {
-      note_spent_slot(message.ticket);
+      make_room((*this)[ticket.sender].spent_slots, batch->count());
     }
+  }
+  for (const auto& [reader, load] : loads) (*this)[reader].inbox.make_room();
+  batch->for_each_message([&](const Message& message, size_t /*index*/) {
+    const bool reported = is_reported(message.ticket, failed);
+    settle(message.ticket, load_of(message), reported);
+    reported ? loads[reader_of(message.ticket)] += load_of(message)
+             : note_spent_slot(message.ticket);
   });
   for (const auto& [reader, load] : loads) (*this)[reader].inbox.add(Report{batch, load});
 }
@@ -88,11 +109,16 @@ void Mailboxes::release(HandleId reader, Load load) {
   if (mailboxes_.size() > 1) signal();
 }
 
-void Mailboxes::post(const Notice& notice) {
+// Statistics can be many megabytes, so only a second reader costs a copy.
+void Mailboxes::post(Notice notice) {
+  Mailbox* last = nullptr;
   for (const auto& mailbox : mailboxes_) {
     const bool wanted = ((mailbox->notice_kinds >> static_cast<int>(notice.kind)) & 1) != 0;
-    if (mailbox->open && wanted && mailbox->inbox.add(notice)) signal();
+    if (!mailbox->open || !wanted) continue;
+    if (last != nullptr && last->inbox.add(notice)) signal();
+    last = mailbox.get();
   }
+  if (last != nullptr && last->inbox.add(std::move(notice))) signal();
 }
 
 void Mailboxes::withdraw(Notice::Kind kind) {

@@ -18,8 +18,9 @@ struct Mailbox {
   std::function<void()> wake;  // Runs under the producer's lock, on any thread.
   Timer alarm;                 // Wakes the handle at a time of its choosing.
 
-  Load unsettled;  // Sent by this handle, and neither acknowledged nor failed yet.
-  Load unserved;   // Reported to this handle, and not yet released by it.
+  Load unsettled;             // Sent by this handle, and neither acknowledged nor failed yet.
+  Load unserved;              // Reported to this handle, and not yet released by it.
+  int64_t waiting_sends = 0;  // Held by the handle, for want of queue room.
   Inbox inbox;
   std::vector<uint32_t> spent_slots;  // Of messages that ended without a report.
 };
@@ -36,6 +37,7 @@ class Mailboxes {
   void close(HandleId handle);
 
   Mailbox& operator[](HandleId handle) { return *mailboxes_[handle]; }
+  const Mailbox& operator[](HandleId handle) const { return *mailboxes_[handle]; }
 
   // What counts against the queue's limits, and the part of it that has no outcome yet.
   Load queued() const { return queued_; }
@@ -43,6 +45,7 @@ class Mailboxes {
 
   // The failed messages whose reports no handle has taken.
   Load untaken_failures() const;
+  int64_t waiting_sends() const;
 
   void admit(HandleId sender, Load load) {
     mailboxes_[sender]->unsettled += load;
@@ -50,7 +53,7 @@ class Mailboxes {
     queued_ += load;
   }
 
-  // Reports a batch that has its outcome.
+  // Reports a batch that has its outcome. All or nothing.
   void deliver(const BatchPtr& batch);
 
   // The handle has served this much of its reports.
@@ -63,7 +66,7 @@ class Mailboxes {
   }
 
   // To every handle that wants its kind.
-  void post(const Notice& notice);
+  void post(Notice notice);
 
   // Takes back the notices of a kind that no handle has taken yet.
   void withdraw(Notice::Kind kind);
@@ -79,7 +82,8 @@ class Mailboxes {
   }
 
  private:
-  bool settle(const Ticket& ticket, Load load, bool failed);
+  bool is_reported(const Ticket& ticket, bool failed) const;
+  void settle(const Ticket& ticket, Load load, bool reported);
   void note_spent_slot(const Ticket& ticket);
   void deliver_mixed(const BatchPtr& batch);
   void wake_all();

@@ -128,6 +128,13 @@ void Sender::expedite() {
   }
 }
 
+void Sender::forget(const std::set<const Topic*>& topics) {
+  const auto is_theirs = [&](const Partition* one) { return topics.contains(&one->topic); };
+  for (auto& [broker_id, ready] : ready_) std::erase_if(ready.partitions, is_theirs);
+  std::erase_if(lingering_, is_theirs);
+  std::erase_if(held_, is_theirs);
+}
+
 void Sender::resume_held() {
   for (Partition* partition : std::exchange(held_, {})) {
     partition->listed_as_held = false;

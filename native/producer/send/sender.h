@@ -21,6 +21,9 @@ class Sender {
   // What is queued now does not wait for `linger.ms`.
   void expedite();
 
+  // Call before topics are removed.
+  void forget(const std::set<const Topic*>& topics);
+
  private:
   struct ReadyList {
     ReadyList(Timers& timers, std::function<void()> pump) : timer(timers, std::move(pump)) {}

@@ -34,6 +34,9 @@ class Session {
   // The id itself is no longer ours.
   virtual void discard_identity() {}
 
+  // The current identity has no fault, but should give way to another when that costs nothing.
+  virtual void retire_identity() { renew_identity(); }
+
   virtual void batch_failed(const Batch& /*batch*/) {}
   virtual void reply_lost() {}
   virtual void all_settled() {}

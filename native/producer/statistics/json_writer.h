@@ -33,6 +33,12 @@ class JsonWriter {
     out_ += '}';
   }
 
+  // Adds what another writer holds.
+  void members(const JsonWriter& other) {
+    if (out_.back() != '{' && other.out_.size() > 1) out_ += ',';
+    out_.append(other.out_, 1);
+  }
+
   std::string finish() && { return std::move(out_ += '}'); }
 
  private:

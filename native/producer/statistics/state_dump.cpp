@@ -26,7 +26,7 @@ std::string describe(const Topic& topic) {
 
 }  // namespace
 
-std::string dump_state(Producer& producer) {
+std::string dump_state(const Producer& producer) {
   const ProducerContext& context = producer.context();
   const Load queued = context.mailboxes.queued();
   std::string text = context.settings.name + ": " + to_string(queued.messages) + " message(s), " +

@@ -5,6 +5,6 @@
 namespace shim {
 
 // The producer's queue, brokers and partitions, a line each, for a person to read.
-std::string dump_state(Producer& producer);
+std::string dump_state(const Producer& producer);
 
 }  // namespace shim

@@ -1,64 +1,15 @@
 #include "producer/statistics/statistics.h"
 
-#include "producer/statistics/json_writer.h"
+#include "producer/statistics/topic_snapshot.h"
 #include "producer/transactions/transactional_session.h"
 
 namespace shim {
 namespace {
 
-// A partition's unsettled messages.
-struct Depths {
-  Load open;    // In the batch that still takes records.
-  Load sealed;  // Waiting to be sent, or sent again.
-  int64_t in_flight = 0;
-};
-
-Load load_of(const Batch& batch) {
-  return {static_cast<int64_t>(batch.count()), batch.value_bytes};
-}
-
-Depths depths_of(const Partition& partition) {
-  Depths depths;
-  for (const BatchPtr& batch : partition.batches) {
-    if (batch->state == Batch::State::InFlight) {
-      depths.in_flight += load_of(*batch).messages;
-    } else {
-      (batch->state == Batch::State::Open ? depths.open : depths.sealed) += load_of(*batch);
-    }
-  }
-  return depths;
-}
-
-// -1 for what has not happened.
-int64_t age(Instant now, Instant then, Micros unit = 1) {
-  return then == kNever ? -1 : (now - then) / unit;
-}
-
 int64_t requests_sent(const LinkTally& tally) {
   int64_t all = 0;
   for (const auto& [key, count] : tally.requests) all += count;
   return all;
-}
-
-// Starts the window afresh.
-void write_window(JsonWriter& json, std::string_view name, Window& live) {
-  const Window window = std::exchange(live, {});
-  json.object(name, [&] {
-    json.number("min", window.min());
-    json.number("max", window.max());
-    json.number("avg", window.mean());
-    json.number("sum", window.sum());
-    json.number("stddev", window.deviation());
-    json.number("p50", window.quantile(0.5));
-    json.number("p75", window.quantile(0.75));
-    json.number("p90", window.quantile(0.9));
-    json.number("p95", window.quantile(0.95));
-    json.number("p99", window.quantile(0.99));
-    json.number("p99_99", window.quantile(0.9999));
-    json.number("outofrange", 0);
-    json.number("hdrsize", window.histogram_bytes());
-    json.number("cnt", window.count());
-  });
 }
 
 const char* state_name(const Link& link) {
@@ -111,86 +62,46 @@ void write_link(JsonWriter& json, Link& link, Instant now) {
   for (const char* consumers : {"rxpartial", "zbuf_grow", "buf_grow"}) json.number(consumers, 0);
   json.number("connects", tally.connects);
   json.number("disconnects", tally.disconnects);
-  write_window(json, "int_latency", tally.queue_wait);
-  write_window(json, "outbuf_latency", tally.write_wait);
-  write_window(json, "rtt", tally.round_trip);
-  write_window(json, "throttle", tally.throttle_ms);
+  write_window(json, "int_latency", std::exchange(tally.queue_wait, {}));
+  write_window(json, "outbuf_latency", std::exchange(tally.write_wait, {}));
+  write_window(json, "rtt", std::exchange(tally.round_trip, {}));
+  write_window(json, "throttle", std::exchange(tally.throttle_ms, {}));
   json.object("req", [&] {
     for (const Api* api : kApis) json.number(request_name(*api), tally.requests[api->key]);
   });
 }
 
-// Readers of librdkafka's statistics expect these of every partition, though nothing is consumed.
-void write_idle_consumer(JsonWriter& json) {
-  json.text("fetch_state", "none");
-  for (const char* name : {"fetchq_cnt", "fetchq_size", "rxmsgs", "rxbytes", "rx_ver_drops"})
-    json.number(name, 0);
-  for (const char* name : {"query_offset", "next_offset", "app_offset", "stored_offset",
-                           "committed_offset", "eof_offset", "lo_offset", "hi_offset", "ls_offset"})
-    json.number(name, kNoOffset);
-  json.number("commited_offset", kNoOffset);  // librdkafka has both spellings.
-  for (const char* name :
-       {"consumer_lag", "consumer_lag_stored", "stored_leader_epoch", "committed_leader_epoch"})
-    json.number(name, -1);
-}
+// All that goes into one report. What does not grow with the topics is already text.
+struct Snapshot {
+  struct Broker {
+    std::string name;
+    int32_t id;
+    JsonWriter members;
+  };
 
-struct PartitionView {
-  int32_t index = kUnassignedPartition;
-  int32_t leader = -1;
-  int32_t leader_epoch = -1;
-  bool unknown = false;
-  Depths depths;
-  PartitionTally tally;
-  int32_t sequence_awaited = 0;
+  JsonWriter head;
+  std::vector<Broker> brokers;
+  std::vector<TopicSnapshot> topics;
+  JsonWriter tail;
 };
 
-// The sequence number that the broker's next answer will be about.
-int32_t sequence_awaited(const Partition& partition) {
-  const Batch* oldest = partition.batches.empty() ? nullptr : partition.batches.front().get();
-  return oldest != nullptr && oldest->has_sequence() ? oldest->header.base_sequence
-                                                     : partition.sequencing.next;
-}
-
-void write_partition(JsonWriter& json, const PartitionView& partition) {
-  json.object(std::to_string(partition.index), [&] {
-    const auto& [open, sealed, sent] = partition.depths;
-    json.number("partition", partition.index);
-    json.number("broker", partition.leader);
-    json.number("leader", partition.leader);
-    json.number("leader_epoch", partition.leader_epoch);
-    json.truth("desired", false);
-    json.truth("unknown", partition.unknown);
-    json.number("msgq_cnt", open.messages);
-    json.number("msgq_bytes", open.bytes);
-    json.number("xmit_msgq_cnt", sealed.messages);
-    json.number("xmit_msgq_bytes", sealed.bytes);
-    json.number("msgs_inflight", sent);
-    json.number("txmsgs", partition.tally.messages_sent);
-    json.number("txbytes", partition.tally.bytes_sent);
-    json.number("msgs", partition.tally.messages_settled + open.messages + sealed.messages + sent);
-    json.number("next_ack_seq", partition.sequence_awaited);
-    json.number("next_err_seq", partition.sequence_awaited);
-    json.number("acked_msgid", partition.tally.messages_settled);
-    write_idle_consumer(json);
-  });
-}
-
-void write_topic(JsonWriter& json, Topic& topic, Instant now) {
-  json.text("topic", topic.name);
-  json.number("age", age(now, topic.tally.opened_at, kMillisecond));
-  json.number("metadata_age", age(now, topic.tally.described_at, kMillisecond));
-  write_window(json, "batchsize", topic.tally.batch_bytes);
-  write_window(json, "batchcnt", topic.tally.batch_messages);
-  json.object("partitions", [&] {
-    for (const auto& one : topic.partitions) {
-      write_partition(
-          json, {one->index, one->leader, one->leader_epoch, one->index >= topic.partition_count,
-                 depths_of(*one), one->tally, sequence_awaited(*one)});
+std::string write_snapshot(const Snapshot& snapshot) {
+  std::map<int32_t, JsonWriter> by_leader;
+  for (const TopicSnapshot& topic : snapshot.topics) topic.write_by_leader(by_leader);
+  JsonWriter json = snapshot.head;
+  json.object("brokers", [&] {
+    for (const Snapshot::Broker& broker : snapshot.brokers) {
+      json.object(broker.name, [&] {
+        json.members(broker.members);
+        json.object("toppars", [&] { json.members(by_leader[broker.id]); });
+      });
     }
-    PartitionView unassigned;
-    for (const WaitingChunk& chunk : topic.waiting) unassigned.depths.open += load_of(*chunk.batch);
-    write_partition(json, unassigned);
   });
+  json.object("topics", [&] {
+    for (const TopicSnapshot& topic : snapshot.topics) topic.write(json);
+  });
+  json.members(snapshot.tail);
+  return std::move(json).finish();
 }
 
 }  // namespace
@@ -202,7 +113,7 @@ Statistics::Statistics(ProducerContext& context, Cluster& cluster, Topics& topic
       topics_(topics),
       session_(session),
       started_at_(context.now),
-      timer_(context.timers, [this] { post(); }) {
+      timer_(context.timers, [this] { take_snapshot(); }) {
   if (context.measures()) timer_.set(context.now + context.settings.statistics_interval);
 }
 
@@ -221,18 +132,21 @@ void Statistics::observe_session() {
   enter(transaction_, transactions != nullptr ? transactions->state_name() : "Init");
 }
 
-void Statistics::post() {
+void Statistics::take_snapshot() {
   timer_.set(context_.now + context_.settings.statistics_interval);
+  if (std::exchange(is_being_written_, true)) return;
   observe_session();
-  JsonWriter json;
-  write_client(json);
-  json.object("brokers", [&] { write_brokers(json); });
-  json.object("topics", [&] {
-    for (const auto& topic : topics_.all()) {
-      if (topic->in_use())
-        json.object(topic->name, [&] { write_topic(json, *topic, context_.now); });
-    }
-  });
+  const auto snapshot = std::make_shared<Snapshot>();
+  write_client(snapshot->head);
+  for (Link* link : cluster_.links()) {
+    snapshot->brokers.push_back({link->name(), link->broker_id, {}});
+    write_link(snapshot->brokers.back().members, *link, context_.now);
+  }
+  snapshot->topics.reserve(topics_.all().size());
+  for (const auto& topic : topics_.all()) {
+    if (topic->in_use()) snapshot->topics.emplace_back(*topic, context_.now);
+  }
+  JsonWriter& json = snapshot->tail;
   if (context_.settings.idempotent) json.object("eos", [&] { write_session(json); });
   if (context_.fatal) {
     json.object("fatal", [&] {
@@ -242,7 +156,12 @@ void Statistics::post() {
     });
   }
   write_totals(json);
-  context_.post({Notice::Kind::Statistics, 0, "", std::move(json).finish()});
+  context_.commands.emplace_back(WriteStatistics{[snapshot] { return write_snapshot(*snapshot); }});
+}
+
+void Statistics::post(std::string json) {
+  is_being_written_ = false;
+  if (!json.empty()) context_.post({Notice::Kind::Statistics, 0, "", std::move(json)});
 }
 
 void Statistics::write_client(JsonWriter& json) const {
@@ -263,29 +182,6 @@ void Statistics::write_client(JsonWriter& json) const {
   json.number("metadata_cache_cnt", std::ranges::count_if(topics_.all(), [](const auto& topic) {
                 return topic->partition_count > 0;
               }));
-}
-
-void Statistics::write_brokers(JsonWriter& json) const {
-  std::map<int32_t, std::vector<const Partition*>> by_leader;
-  for (const auto& topic : topics_.all()) {
-    if (!topic->in_use()) continue;
-    for (const auto& one : topic->partitions) {
-      if (one->leader >= 0) by_leader[one->leader].push_back(one.get());
-    }
-  }
-  for (Link* link : cluster_.links()) {
-    json.object(link->name(), [&] {
-      write_link(json, *link, context_.now);
-      json.object("toppars", [&] {
-        for (const Partition* led : by_leader[link->broker_id]) {
-          json.object(led->topic.name + "-" + std::to_string(led->index), [&] {
-            json.text("topic", led->topic.name);
-            json.number("partition", led->index);
-          });
-        }
-      });
-    });
-  }
 }
 
 void Statistics::write_session(JsonWriter& json) const {
@@ -309,7 +205,7 @@ void Statistics::write_totals(JsonWriter& json) const {
     links.replies += link->tally.replies;
     links.bytes_received += link->tally.bytes_received;
   }
-  PartitionTally partitions;
+  PartitionTally partitions = topics_.removed_tally();
   for (const auto& topic : topics_.all()) {
     for (const auto& partition : topic->partitions) {
       partitions.messages_sent += partition->tally.messages_sent;

@@ -17,15 +17,17 @@ class Statistics {
   // Call after anything that may change the session, so that the ages of its states are true.
   void observe_session();
 
+  // Takes the answer to a `WriteStatistics`.
+  void post(std::string json);
+
  private:
   struct DatedState {
     std::string_view name;
     Instant since = 0;
   };
 
-  void post();
+  void take_snapshot();
   void write_client(JsonWriter& json) const;
-  void write_brokers(JsonWriter& json) const;
   void write_session(JsonWriter& json) const;
   void write_totals(JsonWriter& json) const;
 
@@ -38,6 +40,7 @@ class Statistics {
   int64_t identities_ = 0;
   DatedState idempotence_;
   DatedState transaction_;
+  bool is_being_written_ = false;
   Timer timer_;
 };
 

@@ -161,6 +161,7 @@ void TransactionalSession::end(Link& link, bool commit) {
 void TransactionalSession::finish() {
   current_.ended = true;
   if (current_.reply_lost) renewal_ = Renewal::Wanted;
+  if (std::exchange(identity_is_retired_, false) && !version_2_) renewal_ = Renewal::Wanted;
   if (current_.numbering_broken) renewal_ = Renewal::Required;
   coordinators_.poke();
   context_.signal();

@@ -6,7 +6,7 @@
 namespace shim {
 
 struct TransactionResult {
-  enum class Kind : uint8_t { Plain, RequiresAbort, Fatal };  // JavaScript knows these numbers.
+  using Kind = TransactionErrorKind;
 
   Failure failure;
   Kind kind = Kind::Plain;
@@ -39,6 +39,7 @@ class TransactionalSession final : public Session {
 
   bool admits(Partition& partition) override;
   void renew_identity() override;
+  void retire_identity() override { identity_is_retired_ = true; }
   void batch_failed(const Batch& batch) override;
   void reply_lost() override { current_.reply_lost = true; }
   void all_settled() override { coordinators_.poke(); }
@@ -74,6 +75,7 @@ class TransactionalSession final : public Session {
   State state_ = State::Uninitialised;
   Renewal renewal_ = Renewal::None;
   bool version_2_ = false;
+  bool identity_is_retired_ = false;
   Transaction current_;
 };
 

@@ -1,10 +1,10 @@
 // Replies go to the parsers in one of two ways, as the first byte chooses. Either the rest is one
 // stream of frames, or it is a list of edits to the replies that a working producer gets, so that
 // nonsense which parses also reaches the logic behind the parsers.
-#include "producer/transactions/transactional_session.h"
 #include "protocol/frame_reader.h"
 #include "simulator/world.h"
 #include "support/settings.h"
+#include "support/transaction_call.h"
 
 namespace shim {
 namespace {
@@ -53,6 +53,7 @@ void converse(uint8_t choice, Bytes edits) {
   settings.idempotent = (choice & 3) != 0;
   if ((choice & 2) != 0) settings.transactional_id = "txn";
   settings.batch_records_max = 2;
+  settings.metadata_interval = kSecond;
   TopicSettings topic_settings = samples::default_topic_settings();
   topic_settings.message_timeout = 2 * kSecond;
 
@@ -68,25 +69,22 @@ void converse(uint8_t choice, Bytes edits) {
     edit(reply, number++, edits);
   };
   Topic& topic = world.producer.open_topic("t", topic_settings);
-  TransactionalSession* transactions = world.producer.transactions();
-  const auto call = [&](auto step) {
-    if (transactions == nullptr) return;
-    world.run_until([&] { return (transactions->*step)().has_value(); }, kSecond);
+  const auto call = [&](TransactionCall kind) {
+    world.run_until([&] { return samples::try_call(world.call(), kind).has_value(); }, kSecond);
   };
 
-  call(&TransactionalSession::init);
+  call(TransactionCall::Init);
   for (int round = 0; round < 2; round++) {
-    call(&TransactionalSession::begin);
+    call(TransactionCall::Begin);
     for (int32_t i = 0; i < 6; i++) world.ledger.produce(world.producer, topic, {i % 3 - 1});
-    if (transactions != nullptr) {
-      transactions->send_offsets({.group_id = "group", .topics = {{"input", {{0, 1}}}}});
-    }
-    call(&TransactionalSession::commit);
-    call(&TransactionalSession::abort);
+    samples::try_call(world.call(), TransactionCall::SendOffsets,
+                      {.group_id = "group", .topics = {{"input", {{0, 1}}}}});
+    call(TransactionCall::Commit);
+    call(TransactionCall::Abort);
     sim::require(world.settle(), "A message got no report");
-    world.producer.metadata().refresh_all();
+    world.run_for(settings.metadata_interval);
   }
-  sim::require(world.producer.mailboxes().queued().messages == 0, "Queue room has leaked");
+  sim::require(world.producer.context().mailboxes.queued().messages == 0, "Queue room has leaked");
 }
 
 }  // namespace

@@ -7,10 +7,9 @@
 #include <semaphore>
 
 #include "mock/listener.h"
-#include "producer/transactions/transactional_session.h"
 #include "simulator/ledger.h"
-#include "support/lane_writer.h"
 #include "support/settings.h"
+#include "support/transaction_call.h"
 
 namespace shim {
 namespace {
@@ -35,9 +34,12 @@ class ThreadedEngine : public testing::Test {
                     NetSettings{.receive_bytes_max = receive_bytes_max_, .no_delay = true},
                     std::move(lookup));
     const Engine::Access producer(*engine_);
-    for (auto& wake : wakes_) producer->mailboxes().open(UINT32_MAX, [&wake] { wake.release(); });
+    for (auto& wake : wakes_) {
+      ledger_.connect(*producer,
+                      producer->open_handle(UINT32_MAX, [&wake] { wake.release(); }).value());
+    }
     ledger_.on_notice = [this](const Notice& notice) { told_ += notice.text + "\n"; };
-    producer->cluster().add_bootstrap({host, static_cast<uint16_t>(listener_.port(1))});
+    producer->add_bootstrap({host, static_cast<uint16_t>(listener_.port(1))});
     topic_ = &producer->open_topic("t", topic_settings_);
   }
 
@@ -63,7 +65,7 @@ class ThreadedEngine : public testing::Test {
 
   void flush(HandleId handle) {
     serve_until(handle, [handle](Producer& producer) {
-      return producer.mailboxes()[handle].unsettled.messages == 0;
+      return producer.mailbox(handle).unsettled.messages == 0;
     });
   }
 
@@ -84,9 +86,9 @@ class ThreadedEngine : public testing::Test {
     engine_->stop();
     listener_.stop();
     const Engine::Access producer(*engine_);
-    producer->abandon();
+    producer->shut_down(false);
     for (HandleId handle = 0; handle < kHandlesMax; handle++) ledger_.serve(*producer, handle);
-    EXPECT_EQ(producer->mailboxes().queued().bytes, 0);
+    EXPECT_EQ(producer->context().mailboxes.queued().bytes, 0);
     listener_.with_cluster([this](mock::Cluster& cluster) { logs_ = sim::logs_of(cluster); });
     ledger_.check(logs_, {true, true});
   }
@@ -176,50 +178,45 @@ TEST_F(ThreadedEngine, LooksANameUpAgainForEachAttempt) {
   stop_and_check();
 }
 
-TEST_F(ThreadedEngine, TakesEachMessageOfTheExpressLaneOnceWhileOthersCloseIt) {
+TEST_F(ThreadedEngine, TakesEachLeasedMessageOnceWhileOthersEndTheLease) {
   constexpr int kMessages = 20'000;
-  const auto lanes = std::make_unique<std::array<LaneMemory, kHandlesMax>>();
-  std::atomic<int> by_lane = 0;
-  const Instant burst_at = monotonic_now();
+  std::atomic<int> leased = 0;
+  settings_.ring.burst_messages = 1;
   start();
   serve_until(kOwner, [this](Producer& producer) {
-    producer.mailboxes()[kOwner].alarm.set(monotonic_now() + kMillisecond);
+    producer.mailbox(kOwner).alarm.set(monotonic_now() + kMillisecond);
     return topic_->partition_count > 0;
   });
   std::array<std::atomic<int32_t>, kHandlesMax> announced{};
   for (HandleId handle = 0; handle < kHandlesMax; handle++) {
     const Engine::Access producer(*engine_);
-    Mailbox& mailbox = producer->mailboxes()[handle];
+    Mailbox& mailbox = producer->mailbox(handle);
     mailbox.notice_kinds = 0;
     mailbox.wake = [&inbox = mailbox.inbox, &count = announced.at(handle)] {
       inbox.announce(count);
     };
   }
   const auto send = [&](HandleId handle) {
-    LaneMemory& lane = lanes->at(handle);
-    Inbox& inbox = Engine::Access(*engine_)->mailboxes()[handle].inbox;
+    samples::RingWriter& ring = ledger_.ring(handle);
+    Inbox& inbox = Engine::Access(*engine_)->mailbox(handle).inbox;
     for (int32_t number = 0; number < kMessages; number++) {
       // As a poll does, without the producer's lock.
       for (const Report& report : inbox.take_reports(number % 100 == 0 ? 10 : 0, SIZE_MAX))
         inbox.leave_served(report.load);
-      if (samples::write_to_lane(lane, handle, number)) {
-        by_lane++;
-        continue;
-      }
       const auto* value = reinterpret_cast<const uint8_t*>(&number);
-      // One time for all makes it a burst, however slowly this runs.
-      Message message{{.value = {value, sizeof(number)}}, handle, 1, burst_at};
-      message.ticket.sender = handle;
-      const Engine::Access producer(*engine_);
-      ASSERT_EQ(producer->produce(*topic_, message), NoError);
-      producer.lease_lane(lane, *topic_, message);
+      const Ticket ticket{.flags = Ticket::kReportFailure | Ticket::kReportSuccess};
+      if (ring.write(*topic_, {{.value = {value, sizeof(number)}}, handle, 1, 0, ticket})) {
+        leased++;
+      } else {
+        ASSERT_EQ(ring.submit(*Engine::Access(*engine_)), NoError);
+      }
     }
   };
   on_every_handle(send, [] {});
-  while (Engine::Access(*engine_)->mailboxes().unsettled().messages > 0)
+  while (Engine::Access(*engine_)->context().mailboxes.unsettled().messages > 0)
     std::this_thread::sleep_for(1ms);
   engine_->stop();
-  EXPECT_GT(by_lane, 0);
+  EXPECT_GT(leased, 0);
   listener_.with_cluster([&](mock::Cluster& cluster) {
     for (int32_t partition = 0; partition < static_cast<int32_t>(kHandlesMax); partition++) {
       const auto log = cluster.topics().records("t", partition);
@@ -264,14 +261,14 @@ TEST_F(ThreadedEngine, CommitsAndAbortsWhatSeveralThreadsProduced) {
   start();
   const auto call = [this](auto step) {
     serve_until(kOwner, [step](Producer& producer) {
-      const TransactionalSession::Answer answer = (producer.transactions()->*step)();
+      const TransactionCalls::Answer answer = samples::try_call(producer, step);
       EXPECT_FALSE(answer && answer->failure) << answer->failure.text;
       return answer.has_value();
     });
   };
-  call(&TransactionalSession::init);
-  for (const auto end : {&TransactionalSession::abort, &TransactionalSession::commit}) {
-    call(&TransactionalSession::begin);
+  call(TransactionCall::Init);
+  for (const auto end : {TransactionCall::Abort, TransactionCall::Commit}) {
+    call(TransactionCall::Begin);
     on_every_handle([this](HandleId handle) { produce(handle, 100); }, [] {});
     call(end);
   }

@@ -21,7 +21,8 @@ class Pool : public testing::Test {
 
   Instant now_ = 0;
   Timers timers_;
-  BatchPool pool_{timers_, now_};
+  int shrunk_ = 0;
+  BatchPool pool_{timers_, now_, 100 * kMegabyte, [this] { shrunk_++; }};
 };
 
 TEST_F(Pool, KeepsWhatALoadUsesAndLetsGoAfterIt) {
@@ -30,18 +31,20 @@ TEST_F(Pool, KeepsWhatALoadUsesAndLetsGoAfterIt) {
     pass(100 * kMillisecond);
     EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 100U);
   }
-  pass(2 * kSecond);
-  EXPECT_LE(pool_.idle_bytes(), BatchPool::kKeptBytes);
+  EXPECT_EQ(shrunk_, 0);
+  pass(15 * kSecond);
+  EXPECT_EQ(pool_.idle_bytes(), 0U);
+  EXPECT_EQ(shrunk_, 1);
   EXPECT_EQ(timers_.next(), kNever);
 }
 
 TEST_F(Pool, LetsGoUnderALighterLoadToo) {
   take(100);
-  for (int round = 0; round < 30; round++) {
+  for (int round = 0; round < 150; round++) {
     take(1);
     pass(100 * kMillisecond);
   }
-  EXPECT_LE(pool_.idle_bytes(), BatchPool::kKeptBytes);
+  EXPECT_LE(pool_.idle_bytes(), 2 * kMegabyte);
 }
 
 TEST_F(Pool, DoesNotKeepEverySizeThatALoadPassesThrough) {
@@ -57,7 +60,13 @@ TEST_F(Pool, DoesNotHoardWhatComesBackLate) {
   std::vector<BatchPtr> held = take(100);
   pass(kSecond);
   held.clear();
-  EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 31U);
+  EXPECT_EQ(pool_.idle_bytes(), 0U);
+}
+
+TEST_F(Pool, KeepsNoMoreThanItsBudget) {
+  take(300);
+  EXPECT_EQ(pool_.used_bytes(), 0U);
+  EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 215U);
 }
 
 }  // namespace

@@ -13,11 +13,11 @@ TEST_F(Queueing, LingersUnlessExpedited) {
   settings_.linger = 500 * kMillisecond;
   start();
   const Ledger::Entry lingered = deliver();
-  EXPECT_GE(lingered.settled_at - lingered.enqueued_at, settings_.linger);
+  EXPECT_GE(lingered.settled_at - lingered.produced_at, settings_.linger);
   produce();
   producer().expedite();
   ASSERT_TRUE(flush());
-  EXPECT_LT(ledger()[1].settled_at - ledger()[1].enqueued_at, 3 * kMillisecond);
+  EXPECT_LT(ledger()[1].settled_at - ledger()[1].produced_at, 3 * kMillisecond);
 }
 
 TEST_F(Queueing, NoTimerDelaysTheFirstMessage) {
@@ -25,7 +25,7 @@ TEST_F(Queueing, NoTimerDelaysTheFirstMessage) {
   start();
   const Ledger::Entry first = deliver();
   // Four round trips of 2 ms: connecting, versions, metadata and the message.
-  EXPECT_LT(first.settled_at - first.enqueued_at, 9 * kMillisecond);
+  EXPECT_LT(first.settled_at - first.produced_at, 9 * kMillisecond);
   EXPECT_EQ(network().connections_tried(), 1);
 }
 
@@ -84,7 +84,7 @@ TEST_F(Queueing, AClosedHandleHoldsNoRoomAndItsMessagesAreStillSent) {
   produce(2, {.partition = 0, .sender = worker, .own_partitioner = true});
   producer().close_handle(worker);
   world_->run_for(kSecond);
-  EXPECT_EQ(producer().mailboxes().queued().messages, 0);
+  EXPECT_EQ(producer().context().mailboxes.queued().messages, 0);
   EXPECT_EQ(cluster().topics().records("t", 0).size(), 2U);
 }
 
@@ -106,10 +106,11 @@ TEST_F(Routing, FollowsALeaderHintWithoutBackoff) {
   fault(kMetadata, {NoError, 5000});
   const Ledger::Entry entry = deliver();
   EXPECT_TRUE(entry.delivered());
-  EXPECT_LT(entry.settled_at - entry.enqueued_at, 20 * kMillisecond);
+  EXPECT_LT(entry.settled_at - entry.produced_at, 20 * kMillisecond);
 }
 
 TEST_F(Routing, IgnoresAnOlderLeaderEpoch) {
+  settings_.metadata_interval = 2 * kSecond;
   start();
   deliver();
   cluster().set_stale(2, true);
@@ -117,7 +118,6 @@ TEST_F(Routing, IgnoresAnOlderLeaderEpoch) {
   deliver();
   cluster().set_stale(1, true);
   for (int i = 0; i < 10; i++) {
-    producer().metadata().refresh_all();
     world_->run_for(2 * kSecond);
     EXPECT_EQ(topic_->partitions[0]->leader, 2);
   }
@@ -128,7 +128,7 @@ TEST_F(Routing, WaitsForAMissingTopicThenRejectsIt) {
   cluster().topics().remove("t");
   const Ledger::Entry entry = deliver();
   EXPECT_EQ(entry.error, UnknownTopicOrPart);
-  EXPECT_NEAR(entry.settled_at - entry.enqueued_at, 30 * kSecond, 50 * kMillisecond);
+  EXPECT_NEAR(entry.settled_at - entry.produced_at, 30 * kSecond, 50 * kMillisecond);
   EXPECT_EQ(try_produce(), LocalUnknownTopic);
   cluster().topics().create("t", 1);
   world_->run_for(2 * kSecond);
@@ -159,7 +159,7 @@ TEST_F(Routing, WithoutTopicIdsOnlyALastingDropInPartitionsIsBelieved) {
   world_->recreate_topic("t", 1);
   const Ledger::Entry entry = deliver({2});
   EXPECT_EQ(entry.error, LocalUnknownPartition);
-  EXPECT_GE(entry.settled_at - entry.enqueued_at, settings_.topic_propagation_max);
+  EXPECT_GE(entry.settled_at - entry.produced_at, settings_.topic_propagation_max);
   EXPECT_EQ(deliver().offset, 0);
 }
 
@@ -178,7 +178,7 @@ TEST_F(Routing, ASlowBrokerDelaysNoOther) {
   produce(1, {0});
   produce(1, {1});
   ASSERT_TRUE(flush());
-  EXPECT_LT(ledger()[2].settled_at - ledger()[2].enqueued_at, 20 * kMillisecond);
+  EXPECT_LT(ledger()[2].settled_at - ledger()[2].produced_at, 20 * kMillisecond);
 }
 
 TEST_F(Connections, ReturnsToTheBootstrapListWhenEveryBrokerHasMoved) {
@@ -209,7 +209,7 @@ TEST_F(Connections, BacksOffWhileEveryBrokerIsDown) {
   const Ledger::Entry entry = deliver();
   EXPECT_EQ(entry.error, LocalMsgTimedOut);
   EXPECT_EQ(entry.persisted, Persisted::No);
-  EXPECT_EQ(entry.settled_at - entry.enqueued_at, topic_settings_.message_timeout);
+  EXPECT_EQ(entry.settled_at - entry.produced_at, topic_settings_.message_timeout);
   EXPECT_LT(network().connections_tried(), 200);
   EXPECT_LT(world_->turns() - turns_before, 2000);
 }

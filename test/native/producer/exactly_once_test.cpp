@@ -60,7 +60,7 @@ TEST_F(Idempotence, ABatchOfUnknownFateKeepsItsEpochWhileAnotherPartitionMovesOn
   EXPECT_EQ(ledger()[2].offset, 1);
   EXPECT_EQ(ledger()[3].error, InvalidRecord);
   EXPECT_EQ(ledger()[4].offset, 1);
-  EXPECT_EQ(producer().session().identity().epoch, 1);
+  EXPECT_TRUE(std::ranges::any_of(sent_, [](const auto& one) { return one.producer.epoch == 1; }));
   EXPECT_EQ(sent_.back().producer.epoch, 0);
 }
 
@@ -87,9 +87,10 @@ TEST_F(Idempotence, ABatchIsNotRenumberedBehindAFailedOneThatMayBeStored) {
 
 TEST_F(Idempotence, TheSequenceWrapsInsideABatch) {
   settings_.batch_records_max = 3;
-  start();
-  world_->run_for(kSecond);
-  topic_->partitions[0]->sequencing = {producer().session().identity(), INT32_MAX - 4};
+  start(2);
+  deliver({1});
+  sent_.clear();
+  topic_->partitions[0]->sequencing = {topic_->partitions[1]->sequencing.identity, INT32_MAX - 4};
   produce(9);
   ASSERT_TRUE(flush());
   ASSERT_EQ(sent_.size(), 3U);
@@ -141,28 +142,18 @@ TEST_F(Idempotence, ARefusedProducerIdIsFatal) {
 // The parameter is whether the cluster has version 2 of the protocol.
 class Transactions : public Idempotence, public testing::WithParamInterface<bool> {
  protected:
-  using Call = TransactionalSession::Answer (TransactionalSession::*)();
-
   Transactions() {
     settings_.transactional_id = "txn";
     start(2);
     cluster().coordinator().set_version2(GetParam());
     cluster().set_coordinator(kTransactionCoordinator, "txn", 3);
-    EXPECT_FALSE(await(&TransactionalSession::init).failure);
+    EXPECT_FALSE(await(TransactionCall::Init).failure);
     begin();
   }
 
-  TransactionalSession& session() { return *producer().transactions(); }
-
-  TransactionResult await(Call call) {
-    TransactionalSession::Answer answer;
-    world_->run_until([&] { return (answer = (session().*call)()).has_value(); });
-    return answer.value();
-  }
-
-  void begin() { EXPECT_FALSE(await(&TransactionalSession::begin).failure); }
-  TransactionResult commit() { return await(&TransactionalSession::commit); }
-  TransactionResult abort() { return await(&TransactionalSession::abort); }
+  void begin() { EXPECT_FALSE(await(TransactionCall::Begin).failure); }
+  TransactionResult commit() { return await(TransactionCall::Commit); }
+  TransactionResult abort() { return await(TransactionCall::Abort); }
   std::vector<bool> visible() { return ledger().committed(world_->logs()); }
 };
 
@@ -173,7 +164,7 @@ TEST_P(Transactions, CommitIsAllAndAbortIsNothing) {
   begin();
   produce(1, {0});
   produce(1, {1});
-  session().send_offsets({.group_id = "group", .topics = {{"input", {{0, 42}}}}});
+  try_call(TransactionCall::SendOffsets, {.group_id = "group", .topics = {{"input", {{0, 42}}}}});
   EXPECT_FALSE(commit().failure);
   EXPECT_EQ(visible(), (std::vector{false, true, true}));
   EXPECT_EQ(cluster().coordinator().committed_offset("group", {"input", 0}), 42);
@@ -202,7 +193,7 @@ TEST_P(Transactions, OneFailedMessageForcesAnAbort) {
 TEST_P(Transactions, ACommitOfUnknownOutcomeCanBeRepeatedButNotAborted) {
   deliver();
   fault(kEndTxn, {Unknown, 0, true});
-  session().commit();
+  try_call(TransactionCall::Commit);
   world_->run_until([this] { return requests(kEndTxn) == 1; });
   EXPECT_EQ(abort().failure.code, LocalState);
   cluster().set_coordinator(kTransactionCoordinator, "txn", 2);
@@ -248,6 +239,43 @@ TEST_P(Transactions, ARivalFencesThisProducer) {
   EXPECT_EQ(result.kind, Kind::Fatal);
   EXPECT_EQ(result.failure.code, LocalFenced);
   EXPECT_EQ(visible(), (std::vector{false, false}));
+}
+
+TEST_P(Transactions, OneCallWaitsAtATimeOverAllHandles) {
+  const HandleId other = world_->open_handle();
+  TransactionCalls& calls = producer().transactions();
+  EXPECT_FALSE(calls.start(kOwner, TransactionCall::Commit));
+  EXPECT_EQ(calls.start(other, TransactionCall::Commit).value().failure.code, LocalPrevInProgress);
+  EXPECT_EQ(calls.start(other, TransactionCall::Abort).value().failure.code, LocalConflict);
+  calls.end(kOwner, false);
+  EXPECT_FALSE(calls.start(other, TransactionCall::Abort));
+  producer().close_handle(other);
+  EXPECT_FALSE(abort().failure);
+}
+
+TEST_P(Transactions, AResumedCommitDoesNotCommitAnotherHandlesNextTransaction) {
+  const HandleId other = world_->open_handle();
+  produce();
+  EXPECT_FALSE(try_call(TransactionCall::Commit));
+  TransactionCalls& calls = producer().transactions();
+  for (const TransactionCall call : {TransactionCall::Commit, TransactionCall::Begin}) {
+    calls.start(other, call);
+    world_->run_until([&] { return calls.ask().has_value(); });
+    calls.end(other, true);
+  }
+  produce();
+  EXPECT_EQ(commit().failure.code, LocalState);
+  EXPECT_FALSE(abort().failure);
+  EXPECT_EQ(visible(), (std::vector{true, false}));
+}
+
+TEST_P(Transactions, ACommitWaitsForTheSendsThatWaitForRoom) {
+  producer().set_waiting_sends(kOwner, 1);
+  EXPECT_FALSE(try_call(TransactionCall::Commit));
+  produce();
+  producer().set_waiting_sends(kOwner, 0);
+  EXPECT_FALSE(commit().failure);
+  EXPECT_EQ(visible(), std::vector{true});
 }
 
 INSTANTIATE_TEST_SUITE_P(BothProtocols, Transactions, testing::Bool());

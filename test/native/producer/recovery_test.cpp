@@ -81,7 +81,7 @@ TEST_F(Recovery, ALongSilenceFromEveryBrokerLeadsToTheBootstrapList) {
   deliver();
   network().lose_replies(1);
   const Instant updated_at = producer().metadata().updated_at();
-  producer().metadata().refresh_all();
+  refresh_metadata();
   world_->run_for(7 * kSecond);
   EXPECT_GT(producer().metadata().updated_at(), updated_at);
 }
@@ -106,7 +106,7 @@ TEST_F(ShortLivedMessages, OutliveEachSilentlyDroppedConnection) {
 TEST_F(ShortLivedMessages, DoNotWaitBehindAnUnansweredQuestion) {
   world_->run_for(kSecond);
   network().lose_replies(1);
-  producer().metadata().refresh_all();
+  refresh_metadata();
   world_->run_for(100 * kMillisecond);
   EXPECT_TRUE(deliver().delivered());
 }
@@ -132,13 +132,13 @@ TEST_F(Recovery, ATransactionOutlivesADroppedConnectionToItsCoordinator) {
   settings_.transactional_id = "txn";
   start();
   cluster().set_coordinator(kTransactionCoordinator, "txn", 3);
-  TransactionalSession& session = *producer().transactions();
-  world_->run_until([&] { return session.init().has_value(); });
-  session.begin();
+  await(TransactionCall::Init);
+  await(TransactionCall::Begin);
   deliver();
   network().lose_replies(3);
-  TransactionalSession::Answer answer;
-  world_->run_until([&] { return (answer = session.commit()).has_value(); }, 45 * kSecond);
+  TransactionCalls::Answer answer;
+  world_->run_until([&] { return (answer = try_call(TransactionCall::Commit)).has_value(); },
+                    45 * kSecond);
   EXPECT_TRUE(answer && !answer->failure);
 }
 
@@ -164,7 +164,7 @@ TEST_F(Recovery, AfterRebootstrapRequiredNothingGoesToTheOldBrokers) {
   for (const int32_t partition : {0, 1, 2}) deliver({partition});
   fault(kMetadata, {RebootstrapRequired});
   for (int i = 0; i < 3; i++) fault(kMetadata, {NoError, 900});
-  producer().metadata().refresh_all();
+  refresh_metadata();
   ASSERT_TRUE(world_->run_until([this] { return network().connections_open() == 0; }, kSecond));
 
   const size_t batches = sent_.size();
@@ -182,7 +182,7 @@ TEST_F(Recovery, WithoutTheStrategyRebootstrapRequiredClosesNothing) {
   deliver();
   const int64_t connections = network().connections_tried();
   fault(kMetadata, {RebootstrapRequired});
-  producer().metadata().refresh_all();
+  refresh_metadata();
   world_->run_for(kSecond);
   EXPECT_TRUE(deliver().delivered());
   EXPECT_EQ(network().connections_tried(), connections);
@@ -198,7 +198,8 @@ TEST_F(Recovery, AnotherClusterIsLoggedAndNeverSeesTheOldProducerId) {
   world_->run_for(10 * kMillisecond);
   const size_t batches = sent_.size();
 
-  const HandleId log_reader = producer().mailboxes().open(UINT32_MAX, [] {}).value();
+  const HandleId log_reader = producer().open_handle(UINT32_MAX, [] {}).value();
+  ledger().connect(producer(), log_reader);
   cluster().settings().cluster_id = "other";
   for (const int32_t id : {1, 2, 3}) network().set_up(id, false);
   network().cut(1);

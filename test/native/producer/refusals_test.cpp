@@ -96,20 +96,14 @@ class BeforeEpochBumps : public Refusals {
     cluster().set_api_versions(kProduce.key, 0, 7);
     cluster().set_api_versions(kInitProducerId.key, 0, 1);
     cluster().set_api_versions(kTxnOffsetCommit.key, 0, 2);
-    world_->run_until([this] { return session().init().has_value(); });
-    session().begin();
+    await(TransactionCall::Init);
+    await(TransactionCall::Begin);
     produce(2);
     EXPECT_EQ(commit(), NoError);
-    session().begin();
+    await(TransactionCall::Begin);
   }
 
-  TransactionalSession& session() { return *producer().transactions(); }
-
-  Code commit() {
-    TransactionalSession::Answer answer;
-    world_->run_until([&] { return (answer = session().commit()).has_value(); });
-    return answer.value().failure.code;
-  }
+  Code commit() { return await(TransactionCall::Commit).failure.code; }
 
   void refuse_as_unknown(int requests, int64_t log_start_offset) {
     for (; requests > 0; requests--) fault(kProduce, {UnknownProducerId});
@@ -144,7 +138,7 @@ TEST_F(BeforeEpochBumps, NumberingDoesNotRestartWhileAnOldRequestMayStillArrive)
   fault(kProduce, {LocalTransport});
   produce();
   ASSERT_EQ(commit(), NoError);
-  session().begin();
+  await(TransactionCall::Begin);
   refuse_as_unknown(1, 100);
   produce();
   EXPECT_EQ(commit(), UnknownProducerId);
@@ -159,13 +153,13 @@ TEST_F(BeforeEpochBumps, ABatchThatIsTakenForADeletedOneIsNotDelivered) {
 }
 
 TEST_F(BeforeEpochBumps, OffsetsThatNameAMemberAreRefused) {
-  session().send_offsets({.group_id = "group", .topics = {{"input", {{0, 1}}}}});
+  try_call(TransactionCall::SendOffsets, {.group_id = "group", .topics = {{"input", {{0, 1}}}}});
   ASSERT_EQ(commit(), NoError);
-  session().begin();
-  session().send_offsets({.group_id = "group",
-                          .generation_id = 1,
-                          .member_id = "zombie",
-                          .topics = {{"input", {{0, 2}}}}});
+  await(TransactionCall::Begin);
+  try_call(TransactionCall::SendOffsets, {.group_id = "group",
+                                          .generation_id = 1,
+                                          .member_id = "zombie",
+                                          .topics = {{"input", {{0, 2}}}}});
   EXPECT_EQ(commit(), LocalUnsupportedFeature);
   EXPECT_NE(fatal().text.find("needs Kafka 2.5"), std::string::npos);
   EXPECT_EQ(requests(kTxnOffsetCommit), 1);

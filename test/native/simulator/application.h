@@ -1,6 +1,5 @@
 #pragma once
 
-#include "producer/transactions/transactional_session.h"
 #include "simulator/scenario.h"
 #include "simulator/world.h"
 
@@ -38,14 +37,17 @@ class Application {
   bool produce(size_t topic, const Ledger::Draft& draft);
   void end_filling();
   void end_round(bool succeeded);
-  bool passed(const TransactionalSession::Answer& answer);
+  TransactionCalls::Answer ask(TransactionCall call, TxnOffsetCommitRequest offsets = {});
+  void give_up_call();
+  void close_a_topic();
+  bool passed(const TransactionCalls::Answer& answer);
   void commit();
 
   World& world_;
   const Scenario& scenario_;
   Dice dice_;
-  TransactionalSession* transactions_;
-  std::vector<Topic*> topics_;
+  std::optional<TransactionCall> call_;  // In progress.
+  std::vector<Topic*> topics_;           // Null while closed.
   HandleId second_handle_;
   Instant heals_at_;
   Micros pause_max_;

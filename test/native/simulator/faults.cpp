@@ -1,5 +1,7 @@
 #include "simulator/faults.h"
 
+#include "support/allocation_faults.h"
+
 namespace shim::sim {
 
 using enum Code;
@@ -28,6 +30,7 @@ Faults::Faults(World& world, const Scenario& scenario, uint64_t seed)
   // A run that has only some kinds meets each of them more often, and in longer series.
   std::vector<Kind> chosen{&Faults::refuse_produce};
   if (scenario.late_requests) chosen.push_back(&Faults::strand_request);
+  if (scenario.memory_fails) chosen.push_back(&Faults::fail_allocations);
   const auto rarity = static_cast<uint32_t>(dice_.between(1, 5));
   for (const Kind kind : kinds) {
     if (dice_.one_in(rarity)) chosen.push_back(kind);
@@ -54,6 +57,13 @@ void Faults::heal() {
   world_.cluster.clear_all_faults();
   world_.cluster.settings() = {};
   replies_to_garble_ = 0;
+  samples::allocation_faults() = {};
+}
+
+void Faults::fail_allocations() {
+  if (samples::allocation_faults().failures > 0) return;
+  note("allocations will fail");
+  samples::allocation_faults() = {dice_.span(400), dice_.pick({1, 1, 2, 10})};
 }
 
 void Faults::note(const std::string& what) {
@@ -265,7 +275,7 @@ void Faults::recreate_topic() {
 void Faults::purge() {
   const int32_t choice = dice_.between(1, 3);
   note("purge " + std::to_string(choice));
-  world_.producer.purge((choice & 1) != 0, (choice & 2) != 0);
+  samples::fallibly([&] { world_.call().purge((choice & 1) != 0, (choice & 2) != 0); });
 }
 
 void Faults::deny_producer() {

@@ -54,6 +54,7 @@ class Faults {
   // The producer may not survive these.
   void deny_producer();
   void start_rival();
+  void fail_allocations();
 
   World& world_;
   const Scenario& scenario_;

@@ -4,6 +4,7 @@
 
 #include "simulator/world.h"
 #include "support/settings.h"
+#include "support/transaction_call.h"
 
 namespace shim::sim {
 
@@ -32,17 +33,17 @@ class Simulated : public testing::Test {
     if (!world_ || !checked_) return;
     ASSERT_TRUE(world_->settle());
     ledger().check(world_->logs(), {settings_.idempotent, settings_.idempotent});
-    EXPECT_EQ(producer().mailboxes().queued().messages, 0);
+    EXPECT_EQ(producer().context().mailboxes.queued().messages, 0);
   }
 
-  Producer& producer() { return world_->producer; }
+  Producer& producer() { return world_->call(); }
   mock::Cluster& cluster() { return world_->cluster; }
   Network& network() { return world_->network; }
   Ledger& ledger() { return world_->ledger; }
-  const Failure& fatal() { return producer().context().fatal; }
+  const Failure& fatal() { return world_->producer.context().fatal; }
 
   Code try_produce(const Ledger::Draft& draft = {0}) {
-    return ledger().produce(producer(), *topic_, draft);
+    return ledger().produce(world_->producer, *topic_, draft);
   }
 
   void produce(int count = 1, const Ledger::Draft& draft = {0}) {
@@ -61,6 +62,20 @@ class Simulated : public testing::Test {
 
   void fault(const Api& api, mock::Fault fault) {
     cluster().push_fault(mock::kAllBrokers, api.key, fault);
+  }
+
+  // No call of a user's does just this.
+  void refresh_metadata() { const_cast<Metadata&>(producer().metadata()).refresh_all(); }
+
+  // With a timeout of zero.
+  TransactionCalls::Answer try_call(TransactionCall call, TxnOffsetCommitRequest offsets = {}) {
+    return samples::try_call(producer(), call, std::move(offsets));
+  }
+
+  TransactionResult await(TransactionCall call) {
+    TransactionCalls::Answer answer;
+    world_->run_until([&] { return (answer = try_call(call)).has_value(); });
+    return answer.value();
   }
 
   int64_t requests(const Api& api) { return cluster().request_count(mock::kAllBrokers, api.key); }

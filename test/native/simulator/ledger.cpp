@@ -1,5 +1,7 @@
 #include "simulator/ledger.h"
 
+#include "support/allocation_faults.h"
+
 namespace shim::sim {
 namespace {
 
@@ -37,12 +39,13 @@ mock::LoggedRecord Ledger::contents(size_t id) const {
 Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
   static constexpr std::array<uint8_t, 3> kHeaderWithNullValue{2, 'h', 1};
   const size_t id = entries_.size();
-  entries_.push_back({&topic, draft, producer.context().now});
+  entries_.push_back(
+      {topic.name, topic.index, topic.settings, draft, producer.context().settings.clock()});
   const mock::LoggedRecord record = contents(id);
   Message message{{field_of(record.key), field_of(record.value)},
                   draft.partition,
                   record.timestamp_ms,
-                  producer.context().now,
+                  0,
                   {.token = static_cast<double>(id), .sender = draft.sender}};
   if (!record.headers.empty()) {
     message.record.header_count = 1;
@@ -53,28 +56,46 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
     message.partition = kUnassignedPartition;
     message.ticket.flags |= Ticket::kAskPartitioner;
   }
-  const Code refusal = producer.produce(topic, message);
+  samples::RingWriter& ring = rings_.at(draft.sender);
+  entries_.back().leased = ring.write(topic, message);
+  const Code refusal = entries_.back().leased ? Code::NoError : ring.submit(producer);
   if (refusal == Code::NoError) {
     unreported_++;
+    undecided_ += draft.own_partitioner ? 1 : 0;
   } else {
     entries_.pop_back();
   }
   return refusal;
 }
 
-void Ledger::serve(Producer& producer, HandleId handle) {
-  while (const WaitingChunk* chunk = producer.intake().undecided_chunk(handle)) {
+void Ledger::close_topic(Producer& producer, const Topic& topic) {
+  for (auto& [handle, ring] : rings_) ring.close_topic(topic);
+  producer.close_topic(topic.index);
+}
+
+void Ledger::play_partitioner(Producer& producer, HandleId handle) {
+  producer.begin_call(producer.context().settings.clock());
+  while (const WaitingChunk* chunk = producer.undecided_chunk(handle)) {
     std::vector<int32_t> partitions;
     for (const Ticket& ticket : chunk->batch->tickets) {
       partitions.push_back(entries_.at(static_cast<size_t>(ticket.token)).draft.partition);
     }
-    producer.intake().decide(handle, producer.topics()[chunk->batch->topic_index], chunk->serial,
-                             partitions);
+    samples::fallibly(
+        [&] { producer.decide(handle, chunk->batch->topic_index, chunk->serial, partitions); });
   }
-  while (const auto event = producer.mailboxes()[handle].inbox.take()) {
+}
+
+// Like a poll, it leaves a lease open.
+void Ledger::serve(Producer& producer, HandleId handle) {
+  samples::RingWriter& ring = rings_.at(handle);
+  ring.resize(producer);
+  if (undecided_ > 0) play_partitioner(producer, handle);
+  Inbox& inbox = producer.mailbox(handle).inbox;
+  while (const auto event = inbox.take()) {
     if (const auto* report = std::get_if<Report>(&*event)) {
       note(*report->batch, handle);
-      producer.mailboxes().release(handle, report->load);
+      inbox.leave_served(report->load);
+      if (!ring.is_leased()) producer.release_served(handle);
     } else if (on_notice) {
       on_notice(std::get<Notice>(*event));
     }
@@ -84,18 +105,19 @@ void Ledger::serve(Producer& producer, HandleId handle) {
 void Ledger::note(const Batch& batch, HandleId handle) {
   const Outcome& outcome = batch.outcome;
   batch.for_each_message([&](const Message& message, size_t index) {
-    if (message.ticket.reader() != handle) return;
+    if (reader_of(message.ticket) != handle) return;
     const auto id = static_cast<size_t>(message.ticket.token);
     Entry& entry = entries_.at(id);
     require(!std::exchange(entry.reported, true), id, "was reported twice");
     unreported_--;
+    undecided_ -= entry.draft.own_partitioner ? 1 : 0;
     entry.error = outcome.error;
     entry.persisted = outcome.persisted;
     entry.partition = batch.partition;
     entry.settled_at = outcome.settled_at;
     if (outcome.base_offset >= 0) entry.offset = outcome.base_offset + static_cast<int64_t>(index);
     require(as_text(message.record.value.bytes()) == contents(id).value &&
-                batch.topic_index == entry.topic->index && message.enqueued_at == entry.enqueued_at,
+                batch.topic_index == entry.topic_index,
             id, "was reported with another's contents");
   });
 }
@@ -107,7 +129,7 @@ bool Ledger::all_delivered(size_t from) const {
 std::string Ledger::describe(size_t id) const {
   constexpr std::array kStatuses{"not persisted", "possibly persisted", "persisted"};
   const Entry& entry = entries_.at(id);
-  const std::string name = "Message " + std::to_string(id) + " for " + entry.topic->name;
+  const std::string name = "Message " + std::to_string(id) + " for " + entry.topic;
   if (!entry.reported) return name;
   return name + " [" + std::to_string(entry.partition) + "] (" + code_name(entry.error) + ", " +
          kStatuses.at(static_cast<size_t>(entry.persisted)) + ", offset " +
@@ -135,7 +157,7 @@ void Ledger::check_log(const Log& log, Promises promises,
     const size_t id = identify(record);
     const Entry& entry = entries_[id];
     require(entry.persisted != Persisted::No, id, "is in the log");
-    require(entry.topic->name == log.topic && entry.partition == log.partition, id,
+    require(entry.topic == log.topic && entry.partition == log.partition, id,
             "is in another partition");
     if (entry.offset == record.offset || entry.offset == kNoOffset) found_as_reported[id] = true;
     // A late copy of a delivered message may also reach a topic that was created again.
@@ -156,7 +178,7 @@ void Ledger::check(const std::vector<Log>& logs, Promises promises) const {
   for (const Log& log : logs) check_log(log, promises, found_as_reported);
   for (size_t id = 0; id < size(); id++) {
     const Entry& entry = entries_[id];
-    const bool acknowledged = entry.delivered() && entry.topic->settings.acks != 0;
+    const bool acknowledged = entry.delivered() && entry.settings.acks != 0;
     require(acknowledged == (entry.persisted == Persisted::Yes), id, "has the wrong status");
     require(!acknowledged || found_as_reported[id], id, "is not in the log at that offset");
     require(entry.draft.partition == kUnassignedPartition || !entry.delivered() ||

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "mock/cluster.h"
-#include "producer/producer.h"
+#include "support/ring_writer.h"
 
 namespace shim::sim {
 
@@ -40,9 +40,12 @@ class Ledger {
   };
 
   struct Entry {
-    const Topic* topic = nullptr;
+    std::string topic;
+    int32_t topic_index = -1;
+    TopicSettings settings;
     Draft draft;
-    Instant enqueued_at = 0;
+    Instant produced_at = 0;
+    bool leased = false;  // It was accepted unseen.
 
     bool reported = false;
     Code error = Code::NoError;
@@ -55,6 +58,11 @@ class Ledger {
   };
 
   Code produce(Producer& producer, Topic& topic, const Draft& draft);
+
+  // Call once for each handle, before it produces.
+  void connect(Producer& producer, HandleId handle) { rings_[handle].connect(producer, handle); }
+  samples::RingWriter& ring(HandleId handle) { return rings_.at(handle); }
+  void close_topic(Producer& producer, const Topic& topic);
 
   // Takes the handle's events, and plays its partitioner.
   void serve(Producer& producer, HandleId handle);
@@ -77,12 +85,15 @@ class Ledger {
  private:
   mock::LoggedRecord contents(size_t id) const;
   size_t identify(const mock::LoggedRecord& record) const;
+  void play_partitioner(Producer& producer, HandleId handle);
   void note(const Batch& batch, HandleId handle);
   void require(bool holds, size_t id, const char* complaint) const;
   void check_log(const Log& log, Promises promises, std::vector<bool>& found_as_reported) const;
 
   std::vector<Entry> entries_;
   size_t unreported_ = 0;
+  size_t undecided_ = 0;  // Unreported messages with a partitioner of their own.
+  std::map<HandleId, samples::RingWriter> rings_;
 };
 
 }  // namespace shim::sim

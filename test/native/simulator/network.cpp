@@ -1,6 +1,7 @@
 #include "simulator/network.h"
 
 #include "codec/codec.h"
+#include "support/allocation_faults.h"
 
 namespace shim::sim {
 
@@ -21,6 +22,8 @@ void Network::carry_out(Command command) {
     disconnect(*pipes_.at(ending->connection));
   } else if (const auto* job = std::get_if<Compress>(&command)) {
     compress(*job);
+  } else if (const auto* statistics = std::get_if<WriteStatistics>(&command)) {
+    producer_.handle_statistics(statistics->write());
   }
 }
 
@@ -33,7 +36,9 @@ void Network::connect(const Connect& target) {
     }
   }
   if (pipe->broker_id < 0) return close(pipe, latency());
-  tell_client(pipe, latency(), [this, id = pipe->id] { producer_.handle_connected(id); });
+  tell_client(pipe, latency(), [this, id = pipe->id] {
+    samples::fallibly([&] { producer_.handle_connected(id); });
+  });
 }
 
 void Network::send(const PipePtr& pipe, Frame frame) {
@@ -51,7 +56,8 @@ void Network::send(const PipePtr& pipe, Frame frame) {
     reset(pipe->id);
   }
   pipe->last_written_at = std::max(pipe->last_written_at, timeline_.now() + latency() / 8);
-  timeline_.at(pipe->last_written_at, [this, id = pipe->id] { producer_.handle_written(id); });
+  timeline_.at(pipe->last_written_at,
+               [this, id = pipe->id] { samples::fallibly([&] { producer_.handle_written(id); }); });
   if (!pipe->broker_open) return;
   pipe->requests.emplace_back(pipe->last_written_at + latency(), std::move(packet));
   if (!pipe->serving) serve(pipe);
@@ -70,7 +76,7 @@ void Network::compress(const Compress& job) {
     if (!compressor.compress(job.codec, job.level, batch.records.bytes(), batch.compressed)) {
       batch.compressed.clear();
     }
-    producer_.handle_compressed(batch);
+    samples::fallibly([&] { producer_.handle_compressed(batch); });
   });
 }
 
@@ -103,16 +109,25 @@ void Network::answer(const PipePtr& pipe, const Packet& request) {
     on_reply(header, reply);
   }
   tell_client(pipe, outcome.delay_us, [this, id = pipe->id, reply = std::move(reply)] {
-    producer_.handle_frame(id, reply);
+    samples::fallibly([&] { producer_.handle_frame(id, reply); });
   });
 }
 
 void Network::close(const PipePtr& pipe, Micros delay) {
   pipe->broker_open = false;
   pipe->requests.clear();
-  tell_client(pipe, delay, [this, id = pipe->id] {
-    producer_.handle_closed(id, {Code::LocalTransport, kDisconnected});
-  });
+  tell_client(pipe, delay,
+              [this, id = pipe->id] { tell_closed(id, {Code::LocalTransport, kDisconnected}); });
+}
+
+void Network::tell_closed(ConnectionId connection, const Failure& why) {
+  samples::fallibly([&] { producer_.handle_closed(connection, why); });
+}
+
+void Network::disconnect_all() {
+  for (const auto& [id, pipe] : pipes_) {
+    if (pipe->client_open) disconnect(*pipe);
+  }
 }
 
 void Network::tell_client(const PipePtr& pipe, Micros delay, std::function<void()> tell) {
@@ -141,7 +156,7 @@ void Network::move(int32_t broker_id, uint16_t port) {
 // Only the client's end: requests that are under way meet their fate in `disconnect`.
 void Network::reset(ConnectionId connection) {
   timeline_.after(0, [this, connection] {
-    producer_.handle_closed(connection, {Code::LocalTransport, "Connection reset"});
+    tell_closed(connection, {Code::LocalTransport, "Connection reset"});
   });
 }
 

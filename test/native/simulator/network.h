@@ -29,6 +29,7 @@ class Network {
   std::function<void(const RequestHeader&, Packet& reply)> on_reply;
 
   void carry_out(Command command);
+  void disconnect_all();
 
   // A broker that is down has dropped its connections and refuses new ones.
   void set_up(int32_t broker_id, bool up);
@@ -78,6 +79,7 @@ class Network {
   void serve(const PipePtr& pipe);
   void answer(const PipePtr& pipe, const Packet& request);
   void close(const PipePtr& pipe, Micros delay);
+  void tell_closed(ConnectionId connection, const Failure& why);
   void tell_client(const PipePtr& pipe, Micros delay, std::function<void()> tell);
 
   Timeline& timeline_;

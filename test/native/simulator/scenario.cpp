@@ -13,6 +13,8 @@ Scenario::Scenario(Dice& dice)
       deadly(!forgiving && dice.one_in(4)),
       epochs_run_out(dice.one_in(8)),
       old_brokers(mode != Mode::Version2Transactions && dice.one_in(4)),
+      memory_fails(!forgiving && dice.one_in(4)),
+      pauses(dice.one_in(3)),
       broker_count(dice.between(1, 3)),
       latency_max(dice.pick({200, 2000, 20'000})),
       duration(dice.pick({300 * kMillisecond, 2 * kSecond, 10 * kSecond})) {
@@ -41,6 +43,9 @@ void Scenario::draw_settings(Dice& dice) {
   settings.connection_idle_max = dice.pick({0, 0, 500}) * kMillisecond;
   settings.reconnect_backoff = {dice.pick({5, 100}) * kMillisecond, dice.pick({1, 10}) * kSecond};
   settings.topic_propagation_max = (forgiving ? 3600 : dice.pick({1, 30})) * kSecond;
+  // A few messages make a burst, and small rings wrap, fill and grow.
+  settings.ring = {dice.pick({1, 1, 3, 128}), 0, 256, dice.pick({1024, 16'384})};
+  settings.metadata_interval = dice.pick({5, 300}) * kSecond;
   settings.rebootstrap = !dice.one_in(4);
 }
 
@@ -63,6 +68,8 @@ std::string Scenario::describe() const {
   if (deadly) text += ", fatal faults";
   if (epochs_run_out) text += ", epochs run out";
   if (old_brokers) text += ", old brokers";
+  if (memory_fails) text += ", allocations fail";
+  if (pauses) text += ", pauses";
   return text;
 }
 

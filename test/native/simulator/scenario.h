@@ -27,6 +27,8 @@ struct Scenario {
   bool deadly;
   bool epochs_run_out;
   bool old_brokers;
+  bool memory_fails;
+  bool pauses;
 
   int32_t broker_count;
   Micros latency_max;

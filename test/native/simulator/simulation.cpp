@@ -28,14 +28,18 @@ void set_up(World& world, const Scenario& scenario) {
   world.network.late_requests = scenario.late_requests;
 }
 
-void check_deadlines(const Ledger& ledger, const Settings& settings) {
-  // A batch expires whole, and takes records for this long.
-  const Micros slack = std::max(settings.linger, 100 * kMillisecond);
+void check_deadlines(const World& world, const Settings& settings) {
+  const Ledger& ledger = world.ledger;
+  // A batch expires whole, and takes records for a while. A sweep dates them.
+  const Micros slack =
+      std::max(settings.linger, 100 * kMillisecond) + Rings::kSweepInterval + world.paused();
   for (size_t id = 0; id < ledger.size(); id++) {
     const Ledger::Entry& entry = ledger[id];
-    const Micros timeout = entry.topic->settings.message_timeout;
-    const Micros waited = entry.settled_at - entry.enqueued_at;
-    if (timeout > 0 && waited > timeout + slack) throw Violation(ledger.describe(id) + " was late");
+    const Micros timeout = entry.settings.message_timeout;
+    const Micros waited = entry.settled_at - entry.produced_at;
+    const bool waited_for_memory = entry.error == Code::LocalCritSysResource;
+    if (timeout > 0 && waited > timeout + slack && !waited_for_memory)
+      throw Violation(ledger.describe(id) + " was late");
     // The code also stands for a last attempt that timed out.
     const bool expired = entry.error == Code::LocalMsgTimedOut && settings.retries_max == INT32_MAX;
     if (expired && (timeout == 0 || waited < timeout)) {
@@ -50,6 +54,7 @@ void check_failures_have_a_cause(World& world, const Scenario& scenario) {
   if (const Failure& fatal = world.producer.context().fatal) {
     const bool fenced = fatal.code == Code::LocalFenced || fatal.code == Code::InvalidTxnState ||
                         fatal.code == Code::InvalidProducerIdMapping;
+    if (scenario.memory_fails && fatal.code == Code::LocalCritSysResource) return;
     if (scenario.deadly || (may_fence_itself && fenced)) return;
     throw Violation("A fatal error had no cause: " + fatal.text);
   }
@@ -63,8 +68,10 @@ void check_failures_have_a_cause(World& world, const Scenario& scenario) {
 }
 
 void check_rest(World& world, const Scenario& scenario) {
-  const Load queued = world.producer.mailboxes().queued();
+  const Load queued = world.producer.context().mailboxes.queued();
   require(queued.messages == 0 && queued.bytes == 0, "Queue room has leaked");
+  require(world.producer.has_broken_down() || world.producer.context().pool.used_bytes() == 0,
+          "Batch memory has leaked");
   require(std::cmp_less_equal(world.network.connections_open(), scenario.broker_count + 1),
           "Connections have leaked");
   const int64_t turns_before = world.turns();
@@ -91,11 +98,14 @@ Promises promises_of(const Scenario& scenario) {
 void count(World& world, const Scenario& scenario, Tally& tally) {
   tally["messages"] += static_cast<int64_t>(world.ledger.size());
   for (const Ledger::Entry& entry : world.ledger.entries()) {
+    if (entry.leased) tally["messages accepted under a lease"]++;
     if (entry.delivered()) continue;
     tally[entry.persisted == Persisted::No ? "failed, not persisted"
                                            : "failed, possibly persisted"]++;
   }
-  if (world.producer.context().fatal) {
+  if (world.producer.has_broken_down()) {
+    tally["breakdowns for lack of memory"]++;
+  } else if (world.producer.context().fatal) {
     tally[scenario.deadly ? "fatal errors, provoked" : "fenced by its own late request"]++;
   }
   tally["turns"] += world.turns();
@@ -106,12 +116,14 @@ void count(World& world, const Scenario& scenario, Tally& tally) {
 void simulate(uint64_t seed, bool traced, Tally& tally) {
   Dice dice(seed);
   Scenario scenario(dice);
-  if (traced) {
+  // Log lines allocate, so a replay must have as many as the run.
+  if (traced || scenario.memory_fails) {
     scenario.settings.log_level = kLogDebug;
     scenario.settings.debug_contexts = UINT32_MAX;
     scenario.settings.print_logs = true;
   }
   World world(scenario.settings, scenario.broker_count, dice.seed());
+  world.is_traced = traced;
   world.trace("Seed " + std::to_string(seed) + ": " + scenario.describe());
   set_up(world, scenario);
   const Faults faults(world, scenario, dice.seed());
@@ -123,7 +135,7 @@ void simulate(uint64_t seed, bool traced, Tally& tally) {
   world.run_for(90 * kSecond);  // For late requests, and timeouts on dead connections.
   check_rest(world, scenario);
   check_failures_have_a_cause(world, scenario);
-  check_deadlines(world.ledger, scenario.settings);
+  check_deadlines(world, scenario.settings);
 
   world.cluster.advance(world.now() + 3600 * kSecond);  // Ends abandoned transactions.
   const std::vector<Log> logs = world.logs();

@@ -2,6 +2,8 @@
 
 #include <cstdio>
 
+#include "support/allocation_faults.h"
+
 namespace shim::sim {
 namespace {
 
@@ -12,25 +14,49 @@ constexpr int64_t kTurnsMax = 1'000'000;
 // replays.
 constexpr uint32_t kAllButLogs = ~(1U << static_cast<int>(Notice::Kind::Log));
 
+Settings with_clock_of(const Timeline& timeline, Settings settings) {
+  settings.clock = [&timeline] { return timeline.now(); };
+  return settings;
+}
+
 }  // namespace
 
 World::World(const Settings& settings, int32_t broker_count, uint64_t seed)
     : cluster({broker_count, SIZE_MAX}),
-      producer(settings, seed, timeline.now()),
+      producer(with_clock_of(timeline, settings), seed, timeline.now()),
       network(timeline, cluster, producer, seed) {
   open_handle();
-  producer.cluster().add_bootstrap(Network::address_of(1));
+  producer.add_bootstrap(Network::address_of(1));
+}
+
+World::~World() {
+  timeline = {};  // Its tasks hold batches, which must go before the producer.
+  samples::allocation_faults() = {};
 }
 
 HandleId World::open_handle() {
-  return handles_.emplace_back(
-      producer.mailboxes().open(kAllButLogs, [this] { woken_ = true; }).value());
+  const HandleId handle = call().open_handle(kAllButLogs, [this] { woken_ = true; }).value();
+  ledger.connect(producer, handle);
+  return handles_.emplace_back(handle);
+}
+
+Producer& World::call() {
+  samples::fallibly([this] { producer.begin_call(now()); });
+  return producer;
+}
+
+void World::pause(Micros span) {
+  trace("PAUSE for " + std::to_string(span) + " us");
+  timeline.jump_to(now() + span);
+  paused_ += span;
 }
 
 // Handles act only when they are woken, so a missing signal shows as a stall.
 void World::turn() {
   require(++turns_ < kTurnsMax, "The producer is spinning");
-  producer.handle_timeout();
+  producer.advance(now());
+  samples::fallibly([this] { producer.handle_timeout(); });
+  if (producer.has_broken_down()) network.disconnect_all();
   for (Command& command : producer.poll_commands()) {
     if (const auto* line = std::get_if<Print>(&command)) {
       trace(line->facility + " " + line->text);
@@ -42,7 +68,7 @@ void World::turn() {
   if (!std::exchange(woken_, false)) return;
   timeline.after(0, [this] {
     for (const HandleId handle : handles_) {
-      if (producer.mailboxes()[handle].open) ledger.serve(producer, handle);
+      if (producer.mailbox(handle).open) ledger.serve(producer, handle);
     }
     if (on_wake) on_wake();
   });
@@ -84,7 +110,7 @@ std::vector<Log> World::logs() {
 }
 
 void World::trace(const std::string& text) {
-  if (producer.context().settings.debug_contexts == 0) return;
+  if (!is_traced) return;
   std::printf("%.6f %s\n", static_cast<double>(now()) / kSecond, text.c_str());
 }
 

@@ -9,7 +9,7 @@ namespace shim::sim {
 class World {
  public:
   World(const Settings& settings, int32_t broker_count, uint64_t seed = 1);
-  ~World() { timeline = {}; }  // Its tasks hold batches, which must go before the producer.
+  ~World();
 
   Timeline timeline;
   mock::Cluster cluster;
@@ -19,9 +19,17 @@ class World {
 
   // Runs, after the handles have been served, each time that the producer wakes them.
   std::function<void()> on_wake;
+  bool is_traced = false;
 
   Instant now() const { return timeline.now(); }
   HandleId open_handle();
+
+  // The producer, ready for a user's call.
+  Producer& call();
+
+  // Stops the process, as SIGSTOP does: time passes, and nothing runs.
+  void pause(Micros span);
+  Micros paused() const { return paused_; }
 
   // False if `done` is still false after `patience`.
   bool run_until(const std::function<bool()>& done, Micros patience = 600 * kSecond);
@@ -39,7 +47,7 @@ class World {
   // Those of deleted topics too.
   std::vector<Log> logs();
 
-  // Writes a line, with the time, if the producer's `debug` is on.
+  // Writes a line, with the time, if `is_traced`.
   void trace(const std::string& text);
 
  private:
@@ -49,6 +57,7 @@ class World {
   std::vector<Log> deleted_logs_;
   bool woken_ = false;
   int64_t turns_ = 0;
+  Micros paused_ = 0;
 };
 
 }  // namespace shim::sim

@@ -1,10 +1,14 @@
-import type { rd_kafka_message_t } from '../../base/message';
-import { free } from '../../base/allocations';
-import { Ticket } from '../../binding/layout';
-import { type Awaiter, Settlements } from './settlements';
+import { free } from '../base/allocations';
+import { RD_KAFKA_RESP_ERR__DESTROY } from '../base/error-codes';
+import { RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED } from '../base/message';
+import { addon } from '../binding/addon';
+import { Ticket } from '../binding/layout';
+import type { HandleBase } from './handle-base';
+import { type Awaiter, reportOf, settle } from './send/outgoing';
 
-// A power of two, as every size of the table is.
+// Powers of two, as every size of the table is.
 const SLOTS_MIN = 64;
+const SLOTS_KEPT_MAX = 4096;
 
 /**
  * The JavaScript values that queued messages need back. The core carries only a slot's number,
@@ -16,31 +20,25 @@ export class Slots {
   #opaques: unknown[] = [];
   #payloads: (Uint8Array | null)[] = [];
   #awaiters: (Awaiter | null)[] = [];
-  // When each slot was taken, counting from 1. It is 0 while the slot is vacant.
-  #serials = new Float64Array(0);
-  #lastSerial = 0;
+  #isTaken = new Uint8Array(0);
   #taken = 0;
   #last = -1;
   readonly #toFree = new Set<number>();
-  readonly #settlements = new Settlements();
 
-  /** Whether the next `take` makes the table grow. Spare slots keep the search for one short. */
-  get isFull(): boolean {
-    return 4 * this.#taken >= 3 * this.#serials.length;
-  }
+  constructor(private readonly client: HandleBase) {}
 
   /**
    * Slots are given out in a circle, not most recent first. Collections move objects in the
    * table's order, so this keeps messages that were sent together close in memory.
    */
   take(opaque: unknown, payload: Uint8Array | null, awaiter: Awaiter | null): number {
-    if (this.isFull) this.#grow();
-    const serials = this.#serials;
+    if (this.#isCrowded()) this.#makeRoom();
+    const isTaken = this.#isTaken;
     let slot = this.#last;
-    do slot = (slot + 1) & (serials.length - 1);
-    while (serials[slot] !== 0);
+    do slot = (slot + 1) & (isTaken.length - 1);
+    while (isTaken[slot] !== 0);
     this.#last = slot;
-    serials[slot] = ++this.#lastSerial;
+    isTaken[slot] = 1;
     this.#taken++;
     this.#opaques[slot] = opaque;
     this.#payloads[slot] = payload;
@@ -65,15 +63,8 @@ export class Slots {
     return this.#payloads[slot];
   }
 
-  /** Keeps the report of an awaited send for `settleAwaited`. Call it before `vacate`. */
-  keepReport(slot: number, message: rd_kafka_message_t): void {
-    const awaiter = this.#awaiters[slot];
-    if (awaiter !== null) this.#settlements.add(awaiter, message, this.#serials[slot]);
-  }
-
-  /** Settles the promises that have their reports. */
-  settleAwaited(): void {
-    this.#settlements.settle();
+  awaiter(slot: number): Awaiter | null {
+    return this.#awaiters[slot];
   }
 
   /** Ends a slot. A payload to free is freed now, or else added to `freeLater`. */
@@ -86,26 +77,49 @@ export class Slots {
     }
     if (this.#awaiters[slot] !== null) this.awaited--;
     this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
-    this.#serials[slot] = 0;
+    this.#isTaken[slot] = 0;
     this.#taken--;
+  }
+
+  /** Ends the slots of the messages that settled without a report. */
+  reclaim(): void {
+    if (!this.client.hasSpentSlots) return;
+    for (const slot of addon.takeSpentSlots(this.client.port)) this.vacate(slot);
+  }
+
+  /** Lets go of a large table that nothing uses. */
+  shrink(): void {
+    if (this.#taken === 0 && this.#isTaken.length > SLOTS_KEPT_MAX) this.clear();
   }
 
   /** Ends every slot. */
   clear(): void {
-    for (const awaiter of this.#awaiters) awaiter?.abandon?.();
+    const unknownFate = RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED;
+    for (const awaiter of this.#awaiters) {
+      if (awaiter?.message)
+        settle(awaiter, reportOf(awaiter.message, RD_KAFKA_RESP_ERR__DESTROY, unknownFate));
+      else awaiter?.reject(new RangeError('There was no memory for the report of this message'));
+    }
     for (const slot of this.#toFree) this.vacate(slot);
     this.#opaques = [];
     this.#payloads = [];
     this.#awaiters = [];
-    this.#serials = new Float64Array(0);
+    this.#isTaken = new Uint8Array(0);
     this.awaited = this.#taken = 0;
   }
 
-  #grow(): void {
-    const before = this.#serials;
-    this.#serials = new Float64Array(Math.max(SLOTS_MIN, 2 * before.length));
-    this.#serials.set(before);
-    for (let slot = before.length; slot < this.#serials.length; slot++)
+  // Spare slots keep the search for one short.
+  #isCrowded(): boolean {
+    return 4 * this.#taken >= 3 * this.#isTaken.length;
+  }
+
+  #makeRoom(): void {
+    this.reclaim();
+    if (!this.#isCrowded()) return;
+    const before = this.#isTaken;
+    this.#isTaken = new Uint8Array(Math.max(SLOTS_MIN, 2 * before.length));
+    this.#isTaken.set(before);
+    for (let slot = before.length; slot < this.#isTaken.length; slot++)
       this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
     this.#last = before.length - 1;
   }

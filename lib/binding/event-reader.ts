@@ -1,0 +1,45 @@
+// Takes events from the core. Small packs of reports share a slab, as small Buffers share Node's
+// pool: allocating memory for each is a large part of a single message's round trip.
+import { markAsUntransferable } from 'node:worker_threads';
+import { addon, type Notice, type Port } from './addon';
+import { type Pack, packOf, ReportBatch } from './report-batch';
+
+const SLAB_BYTES = 16_384;
+const ROOM_MIN = 1024;
+
+let slab: Pack | null = null;
+let slabUsed = 0;
+
+function newSlab(): Pack {
+  const bytes = Buffer.alloc(SLAB_BYTES);
+  // Or posting one report's payload to a worker could take the others' away.
+  markAsUntransferable(bytes.buffer);
+  slabUsed = 0;
+  return packOf(bytes);
+}
+
+/** Takes one handle's events. */
+export class EventReader {
+  /** Whether a pack has left the inbox, and there was no memory for it. */
+  isStalled = false;
+
+  constructor(private readonly port: Port) {}
+
+  /** Up to `max` batches of reports, in order, or else one notice. */
+  take(max: number): { reports: ReportBatch[] } | Notice | null {
+    if (slab === null || slabUsed + ROOM_MIN > SLAB_BYTES) slab = newSlab();
+    const at = slabUsed;
+    const taken = addon.takeEvents(this.port, max, slab.bytes, at);
+    if (typeof taken !== 'number') return taken;
+    this.isStalled = taken < 0;
+    if (taken > 0) {
+      slabUsed = (taken + 7) & ~7;
+      return { reports: ReportBatch.unpack(slab, at) };
+    }
+    // Unlike an allocation by the addon, this throws if it fails.
+    const bytes = Buffer.allocUnsafeSlow(-taken);
+    addon.takeEvents(this.port, max, bytes, 0);
+    this.isStalled = false;
+    return { reports: ReportBatch.unpack(packOf(bytes), 0) };
+  }
+}

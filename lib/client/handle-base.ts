@@ -1,0 +1,127 @@
+import { type HandleState, rd_kafka_t } from '../base/handle';
+import type { LogLevel } from '../base/log-level';
+import { addon, type Port, type PortOptions } from '../binding/addon';
+import { PendingField } from '../binding/layout';
+import type { ResolvedConf } from '../conf/resolve';
+
+// Each array has cache lines to itself, as different threads write them.
+const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(128));
+
+/** What every part of a handle may know: its port and conf, and where it is in its life. */
+export abstract class HandleBase implements HandleState {
+  readonly handle: rd_kafka_t = new rd_kafka_t(this);
+  port!: Port;
+  /** Identifies the native producer within the process. */
+  producerNumber = 0;
+  name = '';
+  destroyed = false;
+  /** Whether the last serving of events was cut short by `rd_kafka_yield` or a destroy. */
+  interrupted = false;
+  readonly #pending = sharedArray();
+  readonly #destroyActions: (() => void)[] = [];
+  #callbackDepth = 0;
+  #isDestroyDue = false;
+  #isEnding = false;
+  #awaitedCalls = 0;
+
+  /** `reportFlags` are the `Ticket` flags of its messages. */
+  constructor(
+    readonly conf: ResolvedConf,
+    readonly isOwner: boolean,
+    readonly reportFlags: number,
+  ) {}
+
+  abstract flushAndDestroy(): Promise<void>;
+  /** Serves what can still be served, while the port is open. */
+  protected abstract drain(): void;
+  /** Ends all that waits, once it is closed. */
+  protected abstract abandon(): void;
+
+  /** Opens the port, and gives the ring's control. */
+  protected connect(
+    open: (options: PortOptions) => Port,
+    noticeKinds: number,
+    onWake: () => void,
+  ): Int32Array {
+    const ringControl = sharedArray();
+    this.port = open({ pending: this.#pending, ringControl, noticeKinds, onWake });
+    [this.producerNumber, this.name] = addon.identify(this.port);
+    return ringControl;
+  }
+
+  /** How many events wait in the core. It makes no native call. */
+  get eventCount(): number {
+    return this.#pending[PendingField.Events];
+  }
+
+  /** Whether messages have settled without a report, and left slots to end. */
+  get hasSpentSlots(): boolean {
+    return this.#pending[PendingField.SpentSlots] !== 0;
+  }
+
+  get isInCallback(): boolean {
+    return this.#callbackDepth > 0;
+  }
+
+  /** Whether a running callback has destroyed the handle. */
+  get isDestroyDue(): boolean {
+    return this.#isDestroyDue;
+  }
+
+  /** Call before running a caller's code. */
+  enterCallbacks(): void {
+    this.#callbackDepth++;
+  }
+
+  /** Call after running a caller's code. The handle may be destroyed when this returns. */
+  leaveCallbacks(): void {
+    if (--this.#callbackDepth === 0 && this.#isDestroyDue) this.destroy();
+  }
+
+  /** Whether this handle, or the owner of its producer, has been destroyed. */
+  hasEnded(): boolean {
+    return this.destroyed || (!this.isOwner && addon.isShutDown(this.port));
+  }
+
+  log(level: LogLevel, facility: string, text: string, debugContext = ''): void {
+    addon.log(this.port, level, facility, text, debugContext);
+  }
+
+  /** The process stays alive while a call is awaited. The core sees to queued messages. */
+  countAwaited(change: number): void {
+    const wasAwaited = this.#awaitedCalls > 0;
+    this.#awaitedCalls += change;
+    if (!this.destroyed && this.#awaitedCalls > 0 !== wasAwaited) this.refreshKeepAlive();
+  }
+
+  /** Asks the core again whether any message should keep the process alive. */
+  refreshKeepAlive(): void {
+    addon.setAwaited(this.port, this.#awaitedCalls > 0);
+  }
+
+  /** Runs `action` once the handle is destroyed. */
+  onDestroy(action: () => void): void {
+    this.#destroyActions.push(action);
+  }
+
+  /** Ends the handle: now, or when the running callback returns. */
+  destroy(): void {
+    if (this.#isEnding) return;
+    if (this.isInCallback) {
+      this.#isDestroyDue = this.interrupted = true;
+      return;
+    }
+    this.#isEnding = true;
+    this.enterCallbacks();
+    try {
+      if (this.isOwner) addon.shutDown(this.port);
+      this.drain();
+    } finally {
+      this.destroyed = true;
+      this.leaveCallbacks();
+      addon.close(this.port);
+      this.abandon();
+      for (const action of this.#destroyActions) action();
+    }
+  }
+}

@@ -1,0 +1,128 @@
+import { type Bytes, hasShrunk } from '../../base/arguments';
+import type { rd_kafka_resp_err_t } from '../../base/error-codes';
+import {
+  type MessageSource,
+  rd_kafka_message_errstr,
+  rd_kafka_message_status,
+  rd_kafka_message_t,
+  type rd_kafka_msg_status_t,
+} from '../../base/message';
+import { MessageFlag } from '../../base/message-flags';
+import { RD_KAFKA_OFFSET_INVALID } from '../../base/topic-partition';
+import type { OutgoingHeader } from '../../binding/header-writer';
+import type { RingMessage } from '../../binding/ring';
+import type { Topic } from '../topics';
+
+/** The promise of an awaited send. It is small, as its size decides how long collections take. */
+export interface Awaiter {
+  readonly resolve: (report: rd_kafka_message_t) => void;
+  readonly reject: (reason: unknown) => void;
+  /** Kept by an attached handle, which may be destroyed before any report is made. */
+  readonly message: Outgoing | null;
+}
+
+const NO_HEADERS: readonly OutgoingHeader[] = [];
+
+/** A message whose arguments are checked. Sizes are those of `checkBytes`. */
+export class Outgoing implements RingMessage {
+  declare readonly topic: Topic;
+  declare readonly partition: number;
+  declare readonly flags: number;
+  declare payload: Bytes;
+  declare readonly size: number;
+  declare key: Bytes;
+  declare readonly keySize: number;
+  declare readonly opaque: unknown;
+  declare timestamp: number;
+  declare headers: readonly OutgoingHeader[];
+  declare headerCount: number;
+  declare awaiter: Awaiter | null;
+  /** The caller's buffer, which its report gives back. Null if it was copied, or is text. */
+  declare readonly held: Uint8Array | null;
+
+  // Declared fields, as initialisers would cost a call for each message.
+  constructor(
+    topic: Topic,
+    partition: number,
+    flags: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    opaque: unknown,
+  ) {
+    this.topic = topic;
+    this.partition = partition;
+    this.flags = flags;
+    this.payload = payload;
+    this.size = size;
+    this.key = key;
+    this.keySize = keySize;
+    this.opaque = opaque;
+    this.timestamp = 0;
+    this.headers = NO_HEADERS;
+    this.headerCount = 0;
+    this.awaiter = null;
+    this.held = flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null);
+  }
+}
+
+// The caller's buffer may have been freed since.
+function copyOf(data: Bytes, size = -1): Buffer | null {
+  if (typeof data === 'string' || data === null) return data === null ? null : Buffer.from(data);
+  const length = size < 0 ? data.length : size;
+  return length === 0 || hasShrunk(data, length)
+    ? Buffer.alloc(0)
+    : Buffer.copyBytesFrom(data, 0, length);
+}
+
+/** Copies the message's bytes, so that it can wait while its caller reuses them. */
+export function detach(message: Outgoing): void {
+  const own = (data: Bytes, size?: number): Bytes =>
+    typeof data === 'string' ? data : copyOf(data, size);
+  message.payload = own(message.payload, message.size);
+  message.key = own(message.key, message.keySize);
+  if (message.headerCount === 0) return;
+  message.headers = message.headers
+    .slice(0, message.headerCount)
+    .map(({ name, value, size }) => ({ name, value: own(value, size), size }));
+}
+
+/** The report of a message that the core will never report. */
+export function reportOf(
+  message: Outgoing,
+  code: rd_kafka_resp_err_t,
+  status: rd_kafka_msg_status_t,
+): rd_kafka_message_t {
+  const payload = copyOf(message.payload, message.size);
+  const key = copyOf(message.key, message.keySize);
+  const headers = message.headers
+    .slice(0, message.headerCount)
+    .map(({ name, value, size }) => ({ name, value: copyOf(value, size) }));
+  const source: MessageSource = {
+    status,
+    brokerId: -1,
+    appendTime: -1,
+    detail: '',
+    payload: () => payload,
+    payloadLength: () => payload?.length ?? 0,
+    key: () => key,
+    keyLength: () => key?.length ?? 0,
+    headers: () => headers,
+    createTime: () => -1,
+    latency: () => -1,
+  };
+  const { topic, partition, opaque } = message;
+  const offset = RD_KAFKA_OFFSET_INVALID;
+  return new rd_kafka_message_t(code, topic.handle, partition, offset, opaque, source, 0, null);
+}
+
+/** Settles an awaited send with its report. */
+export function settle({ resolve, reject }: Awaiter, rkmessage: rd_kafka_message_t): void {
+  if (rkmessage.err === 0) {
+    resolve(rkmessage);
+    return;
+  }
+  const details = { code: rkmessage.err, status: rd_kafka_message_status(rkmessage), rkmessage };
+  reject(Object.assign(new Error(rd_kafka_message_errstr(rkmessage) ?? ''), details));
+}

@@ -1,0 +1,49 @@
+#include "cluster/topic.h"
+
+namespace shim {
+
+Topic& Topics::open(const std::string& name, const TopicSettings& settings,
+                    size_t batch_bytes_max) {
+  Topic* topic = find(name);
+  if (topic == nullptr) {
+    topic = &add(name, settings);
+    topic->batch_bytes_max = batch_bytes_max;
+  }
+  if (!topic->in_use()) topic->settings = settings;
+  topic->users++;
+  return *topic;
+}
+
+Topic& Topics::add(const std::string& name, const TopicSettings& settings) {
+  if (2 * all_.size() >= by_index_.size()) {
+    by_index_ = std::vector<Topic*>(2 * by_index_.size());
+    for (const auto& topic : all_) by_index_[place_of(topic->index)] = topic.get();
+  }
+  do {
+    last_index_ = last_index_ == INT32_MAX ? 0 : last_index_ + 1;
+  } while (by_index_[place_of(last_index_)] != nullptr);
+  make_room(all_);
+  auto topic = std::make_unique<Topic>(name, last_index_, settings);
+  by_name_[name] = topic.get();
+  by_index_[place_of(last_index_)] = topic.get();
+  return *all_.emplace_back(std::move(topic));
+}
+
+void Topics::remove(const std::set<const Topic*>& topics) {
+  for (const Topic* topic : topics) {
+    by_name_.erase(topic->name);
+    by_index_[place_of(topic->index)] = nullptr;
+    for (const auto& partition : topic->partitions) {
+      removed_tally_.messages_sent += partition->tally.messages_sent;
+      removed_tally_.bytes_sent += partition->tally.bytes_sent;
+    }
+  }
+  std::erase_if(all_, [&](const auto& topic) { return topics.contains(topic.get()); });
+}
+
+Topic* Topics::find(const std::string& name) const {
+  const auto found = by_name_.find(name);
+  return found == by_name_.end() ? nullptr : found->second;
+}
+
+}  // namespace shim

@@ -1,0 +1,216 @@
+#include "producer/queue/rings.h"
+
+#include "runtime/prefetch.h"
+
+namespace shim {
+namespace {
+
+// A lease ends here, well before its positions would overflow.
+constexpr int32_t kLastPosition = 1 << 30;
+
+constexpr int32_t kGrowth = 4;
+constexpr Micros kShrinkAfter = 2 * kSecond;
+constexpr int32_t kPrefetchAhead = 2048;
+
+}  // namespace
+
+void set_headers(Record& record, Bytes count_and_headers) {
+  record.headers = count_and_headers;
+  record.header_count = static_cast<int32_t>(unzigzag(take_varint(record.headers).value_or(0)));
+}
+
+Rings::Rings(ProducerContext& context, Topics& topics, Intake& intake)
+    : context_(context),
+      topics_(topics),
+      intake_(intake),
+      shrink_timer_(context.timers, [this] { shrink_idle(); }) {}
+
+void Rings::use(HandleId handle, Ring ring) {
+  if (handle >= tenants_.size()) tenants_.resize(handle + 1);
+  if (ring.bytes > 0) shrink_timer_.set_no_later_than(context_.now + kShrinkAfter);
+  tenants_[handle] = {ring, context_.now};
+  ring.control->bytes_wanted = ring.bytes;
+}
+
+void Rings::forget(HandleId handle) {
+  // Only if there was no memory even to report them, and their memory is about to go.
+  for (Arrival arrival; handle == lessee_ && head_ < tail_;) {
+    head_ = read_leased(head_, arrival);
+    const Load load = load_of(arrival.message);
+    context_.mailboxes.admit(handle, {-load.messages, -load.bytes});
+  }
+  if (handle < tenants_.size()) tenants_[handle] = {};
+}
+
+// Gives where the entry ends.
+inline const uint8_t* Rings::read(const uint8_t* at, HandleId sender, Arrival& arrival) const {
+  const auto& entry = *reinterpret_cast<const Entry*>(at);
+  arrival.topic = topics_.find(entry.topic);
+  Message& message = arrival.message;
+  message.partition = entry.partition;
+  message.timestamp_ms = static_cast<int64_t>(entry.timestamp_ms);
+  message.enqueued_at = context_.now;
+  message.ticket = {entry.token, 0, sender, entry.ticket_flags};
+  Record& record = message.record;
+  record.value = {at + sizeof(Entry), entry.value_length};
+  record.key = {record.value.data + record.value.size(), entry.key_length};
+  const uint8_t* headers = record.key.data + record.key.size();
+  set_headers(record, {headers, entry.header_bytes});
+  return headers + entry.header_bytes;
+}
+
+// Gives the position of the next.
+inline int32_t Rings::read_leased(int32_t position, Arrival& arrival) {
+  const uint8_t* at = lessee().at(position);
+  return position + static_cast<int32_t>((read(at, lessee_, arrival) - at + 7) & ~7);
+}
+
+Code Rings::submit(HandleId handle, const Record* beside, int64_t wall_clock_ms, bool& accepted) {
+  const Tenant& ring = tenants_[handle];
+  Arrival arrival;
+  read(ring.memory + ring.control->submitted_at, handle, arrival);
+  if (beside != nullptr) arrival.message.record = *beside;
+  if (arrival.message.timestamp_ms == 0) arrival.message.timestamp_ms = wall_clock_ms;
+  if (const Code refusal = intake_.verdict(arrival); refusal != Code::NoError) return refusal;
+  size_t placed = 0;
+  try {
+    intake_.place({&arrival, 1}, placed);
+  } catch (const std::bad_alloc&) {
+    if (placed == 0) return Code::LocalCritSysResource;
+    accepted = true;
+    throw;
+  }
+  accepted = true;
+  const Topic& topic = *arrival.topic;
+  ring.control->terms = intake_.terms();
+  ring.control->partition_count = Intake::is_ready(topic) ? topic.partition_count : 0;
+  if (beside == nullptr) count_towards_burst(1);
+  if (in_burst()) offer_lease(handle);
+  return Code::NoError;
+}
+
+void Rings::count_towards_burst(int64_t messages) {
+  const Settings& settings = context_.settings;
+  if (settings.linger < settings.ring.linger_min) return;
+  if (context_.now >= window_end_) {
+    window_end_ = context_.now + kSweepInterval;
+    window_messages_ = 0;
+  }
+  window_messages_ += messages;
+  if (window_messages_ >= settings.ring.burst_messages)
+    burst_until_ = context_.now + 2 * kSweepInterval;
+}
+
+void Rings::offer_lease(HandleId handle) {
+  const Settings& settings = context_.settings;
+  Tenant& ring = tenants_[handle];
+  RingControl& control = *ring.control;
+  if (control.partition_count == 0) return;
+  control.bytes_wanted = std::clamp(ring.outgrown ? kGrowth * ring.bytes : ring.bytes,
+                                    settings.ring.bytes_min, settings.ring.bytes_max);
+  if (control.bytes_wanted != ring.bytes) return;
+  lessee_ = handle;
+  terms_ = intake_.terms();
+  head_ = tail_ = ring.bytes;
+  taken_ = control.written = 0;
+  if (!terms_hold() || !extend()) return;
+  control.content_bytes_max = static_cast<int32_t>(
+      std::min<size_t>(Entry::kContentBytesMax, settings.message_bytes_max - kRecordOverheadMax));
+  ring.leased_at = context_.now;
+  shrink_timer_.set_no_later_than(context_.now + kShrinkAfter);
+  is_leased_ = true;
+  control.tail = head_;
+}
+
+bool Rings::terms_hold() const {
+  return terms_ == intake_.terms() && intake_.refusal({}) == Code::NoError;
+}
+
+// Lets entries reach as far past `head_` as the ring, the queue and memory have room for.
+bool Rings::extend() {
+  const Settings& settings = context_.settings;
+  const Load queued = context_.mailboxes.queued();
+  const auto room = static_cast<int64_t>(context_.pool.room());
+  const int64_t ring_bytes = lessee().bytes;
+  // An entry is larger than its value, a batch may be half empty, and each entry may open one.
+  const int64_t bytes = std::min({ring_bytes, settings.queue_bytes_max - queued.bytes, room / 2});
+  const int64_t messages = std::min({ring_bytes, settings.queue_messages_max - queued.messages,
+                                     room / static_cast<int64_t>(BatchPool::kBatchBytesMin)});
+  if (bytes <= 0 || messages <= 0 || head_ >= kLastPosition || !context_.pool.has_headroom())
+    return false;
+  lessee().control->end = head_ + static_cast<int32_t>(bytes);
+  lessee().control->written_max = taken_ + static_cast<int32_t>(messages);
+  return true;
+}
+
+void Rings::sweep() {
+  if (!is_leased_) return;
+  take(lessee().control->tail, false);
+  lessee().leased_at = context_.now;
+  if (context_.now >= burst_until_ || !terms_hold() || !extend()) end_lease();
+}
+
+void Rings::take(int32_t tail, bool last) {
+  tail_ = tail;
+  is_leased_ = !last;
+  // The process may have been paused since the driver read the clock, and no deadline may be early.
+  context_.now = std::max(context_.now, context_.settings.clock());
+  context_.mailboxes.release_served(lessee_);
+  lessee().outgrown |= tail - head_ > lessee().bytes / 2;
+
+  std::array<Arrival, Intake::kGroupMax> group;
+  std::array<int32_t, Intake::kGroupMax + 1> starts;
+  while (head_ < tail) {
+    size_t count = 0;
+    for (starts[0] = head_; count < group.size() && starts[count] < tail; count++) {
+      const int32_t at = starts[count];
+      const int32_t next = starts[count + 1] = read_leased(at, group[count]);
+      // Each entry says where the next is, so their cache misses would come one at a time.
+      if (tail - next > 2 * kPrefetchAhead)
+        prefetch(lessee().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
+    }
+    size_t placed = 0;
+    try {
+      intake_.place({group.data(), count}, placed);
+    } catch (const std::bad_alloc&) {
+      head_ = starts[placed];
+      throw;
+    }
+    head_ = starts[count];
+    taken_ += static_cast<int32_t>(count);
+    count_towards_burst(static_cast<int64_t>(count));
+  }
+  if (!terms_hold()) intake_.resolve_waiting();
+}
+
+void Rings::strand() noexcept {
+  if (std::exchange(is_leased_, false)) tail_ = lessee().control->tail.exchange(0);
+  burst_until_ = 0;
+  Arrival arrival;
+  for (int32_t at = head_; at < tail_;) {
+    at = read_leased(at, arrival);
+    context_.mailboxes.admit(lessee_, load_of(arrival.message));
+  }
+}
+
+void Rings::unload_stranded() {
+  for (Arrival arrival; head_ < tail_;) {
+    const int32_t next = read_leased(head_, arrival);
+    intake_.wait(*arrival.topic, arrival.message);
+    head_ = next;
+  }
+}
+
+void Rings::shrink_idle() {
+  for (const Tenant& ring : tenants_) {
+    if (ring.bytes == 0 || ring.control->bytes_wanted == 0) continue;
+    if (context_.now < ring.leased_at + kShrinkAfter) {
+      shrink_timer_.set_no_later_than(ring.leased_at + kShrinkAfter);
+    } else {
+      ring.control->bytes_wanted = 0;
+      context_.signal();
+    }
+  }
+}
+
+}  // namespace shim

@@ -1,0 +1,99 @@
+#pragma once
+
+#include "producer/queue/intake.h"
+
+namespace shim {
+
+// Memory that one handle shares with the core. `lib/binding/ring.ts` writes it.
+//
+// It starts with a slot for one entry. A ring of `bytes`, a power of two or nothing, follows, and
+// then room for an entry to run on past its end. Positions only grow during a lease.
+struct Ring {
+  static size_t memory_for(int32_t bytes) {
+    return static_cast<size_t>(bytes == 0 ? Entry::kSlotBytes : bytes + 2 * Entry::kSlotBytes);
+  }
+
+  RingControl* control = nullptr;
+  const uint8_t* memory = nullptr;
+  int32_t bytes = 0;
+
+  const uint8_t* at(int32_t position) const {
+    return memory + Entry::kSlotBytes + (position & (bytes - 1));
+  }
+};
+
+// Reads headers as an entry has them into `record`.
+void set_headers(Record& record, Bytes count_and_headers);
+
+// The way in for every message: its handle writes an entry, and then asks for the verdict.
+//
+// In a burst one handle gets a lease, the right to have entries accepted unseen. The driver then
+// calls `sweep`, and so encodes while the handle goes on writing. Two rules keep that invisible:
+// any other call ends the lease first, and so does any change that could refuse a message, before
+// a handle can learn of it.
+class Rings {
+ public:
+  static constexpr Micros kSweepInterval = kMillisecond;
+
+  Rings(ProducerContext& context, Topics& topics, Intake& intake);
+
+  // The memory must last until the next `use` or `forget`. No lease may be open.
+  void use(HandleId handle, Ring ring);
+  void forget(HandleId handle);
+
+  // Judges the entry at `submitted_at`, whose content may be `beside` it. No lease may be open.
+  // `accepted` is set as soon as the message is in, also if this then throws.
+  Code submit(HandleId handle, const Record* beside, int64_t wall_clock_ms, bool& accepted);
+
+  // Queues what the leased ring holds, and extends the lease if the burst goes on.
+  void sweep();
+  void end_lease() {
+    if (is_leased_) take(lessee().control->tail.exchange(0), true);
+  }
+  void end_lease_if_broken() {
+    if (is_leased_ && !terms_hold()) end_lease();
+  }
+
+  // Whether a lease is open, or likely to be before long.
+  bool in_burst() const { return is_leased_ || context_.now < burst_until_; }
+
+  // After a failed allocation: ends the lease, and counts what is left. It allocates nothing.
+  void strand() noexcept;
+  // Moves the stranded entries to their topics' waiting records. It resumes if it threw.
+  void unload_stranded();
+
+ private:
+  struct Tenant : Ring {
+    Instant leased_at = 0;
+    bool outgrown = false;
+  };
+
+  Tenant& lessee() { return tenants_[lessee_]; }
+  const uint8_t* read(const uint8_t* at, HandleId sender, Arrival& arrival) const;
+  int32_t read_leased(int32_t position, Arrival& arrival);
+  void take(int32_t tail, bool last);
+  void count_towards_burst(int64_t messages);
+  void offer_lease(HandleId handle);
+  bool terms_hold() const;
+  bool extend();
+  void shrink_idle();
+
+  ProducerContext& context_;
+  Topics& topics_;
+  Intake& intake_;
+  std::vector<Tenant> tenants_;  // By handle.
+  Timer shrink_timer_;
+
+  bool is_leased_ = false;
+  HandleId lessee_ = kOwner;
+  int32_t terms_ = 0;
+  int32_t head_ = 0;   // The first entry that is not queued yet.
+  int32_t tail_ = 0;   // The end of those that have been seen.
+  int32_t taken_ = 0;  // How many came before `head_`.
+
+  Instant window_end_ = 0;
+  int64_t window_messages_ = 0;
+  Instant burst_until_ = 0;
+};
+
+}  // namespace shim

@@ -1,0 +1,75 @@
+#include "producer/topic_lifetimes.h"
+
+namespace shim {
+namespace {
+
+constexpr Micros kGraceMin = 100 * kMillisecond;
+constexpr Micros kGraceMax = 30 * kSecond;
+
+// A new epoch stops pipelining for a round trip, so it is asked for only to free this many.
+constexpr size_t kNumberedPartitionsMax = 2048;
+
+bool has_paused_partition(const Topic& topic) {
+  return std::ranges::any_of(topic.partitions, [](const auto& one) { return one->paused; });
+}
+
+// Opened anew, such a topic would start again at sequence 0, and a broker would acknowledge its
+// batches as duplicates without storing them.
+bool is_numbered_under(ProducerIdentity identity, const Topic& topic) {
+  return identity.valid() && std::ranges::any_of(topic.partitions, [&](const auto& one) {
+           return one->sequencing.identity == identity;
+         });
+}
+
+}  // namespace
+
+TopicLifetimes::TopicLifetimes(Context& context, Topics& topics, Metadata& metadata,
+                               Session& session, Sender& sender)
+    : context_(context),
+      topics_(topics),
+      metadata_(metadata),
+      session_(session),
+      sender_(sender),
+      grace_(std::clamp(context.settings.metadata_interval, kGraceMin, kGraceMax)),
+      timer_(context.timers, [this] { free_unused(); }) {}
+
+Topic& TopicLifetimes::open(const std::string& name, const TopicSettings& settings) {
+  const Settings& limits = context_.settings;
+  Topic& topic =
+      topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
+  topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
+  if (topic.users == 1) metadata_.refresh(topic);
+  return topic;
+}
+
+void TopicLifetimes::close(Topic& topic) {
+  if (--topic.users > 0) return;
+  topic.closed_at = context_.now;
+  timer_.set_no_later_than(context_.now + grace_);
+}
+
+void TopicLifetimes::free_unused() {
+  std::set<const Topic*> unused;
+  size_t numbered_partitions = 0;
+  bool look_again = false;
+  for (const auto& topic : topics_.all()) {
+    if (topic->users > 0 || has_paused_partition(*topic)) continue;
+    if (topic->pin.use_count() > 1 || context_.now < topic->closed_at + grace_) {
+      look_again = true;
+    } else if (is_numbered_under(session_.identity(), *topic)) {
+      numbered_partitions += topic->partitions.size();
+    } else {
+      unused.insert(topic.get());
+      metadata_.forget(*topic);
+    }
+  }
+  sender_.forget(unused);
+  topics_.remove(unused);
+  if (numbered_partitions > kNumberedPartitionsMax) {
+    session_.retire_identity();
+    look_again = true;
+  }
+  if (look_again) timer_.set(context_.now + grace_ / 2);
+}
+
+}  // namespace shim

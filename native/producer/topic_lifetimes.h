@@ -1,0 +1,30 @@
+#pragma once
+
+#include "producer/send/sender.h"
+
+namespace shim {
+
+// Opens and closes topics, and frees those that have been closed for a while. Programs often open
+// a topic for each message, and would otherwise wait for its metadata each time.
+class TopicLifetimes {
+ public:
+  TopicLifetimes(Context& context, Topics& topics, Metadata& metadata, Session& session,
+                 Sender& sender);
+
+  // Each open needs a close.
+  Topic& open(const std::string& name, const TopicSettings& settings);
+  void close(Topic& topic);
+
+ private:
+  void free_unused();
+
+  Context& context_;
+  Topics& topics_;
+  Metadata& metadata_;
+  Session& session_;
+  Sender& sender_;
+  const Micros grace_;
+  Timer timer_;
+};
+
+}  // namespace shim

@@ -1,0 +1,143 @@
+// Generated from scripts/generate/layout-table.ts by `npm run generate`. Do not edit.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+namespace shim {
+
+// What stays beside a record so that its report finds the way back.
+struct Ticket {
+  static constexpr uint16_t kReportFailure = 1;
+  static constexpr uint16_t kReportSuccess = 2;
+  static constexpr uint16_t kToOwner = 4;
+  // Of a table that its sender must be told to clear.
+  static constexpr uint16_t kTokenIsSlot = 8;
+  // By its sender, so the report needs no copy.
+  static constexpr uint16_t kPayloadIsHeld = 16;
+  // Its sender has one of its own.
+  static constexpr uint16_t kAskPartitioner = 32;
+  // A promise waits for its report.
+  static constexpr uint16_t kAwaited = 64;
+  static constexpr uint16_t kOpaqueIsNull = 256;
+  static constexpr uint16_t kOpaqueIsUndefined = 512;
+  // In a pack: another handle's message, or one that wants no report.
+  static constexpr uint16_t kForeign = 16384;
+  // In a pack: it failed for another record's fault.
+  static constexpr uint16_t kBlameless = 32768;
+  // The opaque if that is a number, or else a slot.
+  double token = 0;
+  // Microseconds after its batch's first record.
+  int32_t enqueued_after = 0;
+  uint16_t sender = 0;
+  uint16_t flags = 0;
+};
+static_assert(sizeof(Ticket) == 16);
+
+// A message in a ring. Its value, key and headers follow, padded to eight bytes.
+struct Entry {
+  // Stands for a length.
+  static constexpr int32_t kNull = -1;
+  // Stands for the length of a string that is passed beside the entry.
+  static constexpr int32_t kText = -2;
+  // More is passed beside the entry.
+  static constexpr int32_t kContentBytesMax = 8192;
+  // Room for the largest entry.
+  static constexpr int32_t kSlotBytes = 8256;
+  double token = 0;
+  // 0 is now.
+  double timestamp_ms = 0;
+  int32_t topic = 0;
+  int32_t partition = 0;
+  uint16_t ticket_flags = 0;
+  int16_t value_length = 0;
+  int16_t key_length = 0;
+  // In wire format, their count first. 0 for none.
+  uint16_t header_bytes = 0;
+};
+static_assert(sizeof(Entry) == 32);
+
+// The state of a handle's ring.
+struct RingControl {
+  // Where the next entry goes, or 0 without a lease.
+  std::atomic<int32_t> tail = 0;
+  // How many entries the lease has had. The handle counts them.
+  int32_t written = 0;
+  // Entries may reach this position.
+  std::atomic<int32_t> end = 0;
+  std::atomic<int32_t> written_max = 0;
+  int32_t content_bytes_max = 0;
+  // Changes when what was said of any topic may no longer hold.
+  int32_t terms = 0;
+  // Of the last entry's topic, or 0 if no lease covers it.
+  int32_t partition_count = 0;
+  // The size that the ring should have.
+  std::atomic<int32_t> bytes_wanted = 0;
+  // Where the entry is that the handle asks about.
+  int32_t submitted_at = 0;
+  // This and the next two are of what is passed beside it.
+  int32_t value_length = 0;
+  int32_t key_length = 0;
+  int32_t header_bytes = 0;
+  int32_t verdict = 0;
+};
+static_assert(sizeof(RingControl) == 52);
+
+// What waits for a handle, so that an idle poll needs no native call.
+struct Pending {
+  std::atomic<int32_t> events = 0;
+  std::atomic<int32_t> spent_slots = 0;
+};
+static_assert(sizeof(Pending) == 8);
+
+// One batch of a pack of reports.
+struct Descriptor {
+  double tickets_at = 0;
+  double count = 0;
+  double topic = 0;
+  double partition = 0;
+  double error = 0;
+  double persisted = 0;
+  double base_offset = 0;
+  double append_time = 0;
+  double broker_id = 0;
+  double base_timestamp = 0;
+  double settled_after_micros = 0;
+  double load_messages = 0;
+  double load_bytes = 0;
+  double records_at = 0;
+  double detail_at = 0;
+  double detail_bytes = 0;
+  // Of every ticket, or -1 if they may differ.
+  double common_flags = 0;
+};
+static_assert(sizeof(Descriptor) == 136);
+
+// The kinds of event other than delivery reports.
+enum class NoticeKind : uint8_t {
+  Log,
+  Error,
+  Statistics,
+  Throttle,
+  TokenRefresh,
+  Certificates,
+};
+
+// The transactional calls.
+enum class TransactionCall : uint8_t {
+  Init,
+  Begin,
+  SendOffsets,
+  Commit,
+  Abort,
+};
+
+// What a failed transactional call asks of its caller.
+enum class TransactionErrorKind : uint8_t {
+  Plain,
+  Retriable,
+  RequiresAbort,
+  Fatal,
+};
+
+}  // namespace shim

@@ -1,0 +1,135 @@
+// The memory layouts and numbers that both TypeScript and C++ know.
+
+export type FieldType = 'double' | 'int32' | 'atomic' | 'int16' | 'uint16';
+export type Field = readonly [name: string, type: FieldType, comment?: string];
+export type Constant = readonly [name: string, value: number, comment?: string];
+
+export interface SharedStruct {
+  readonly name: string;
+  readonly comment: string;
+  readonly fields: readonly Field[];
+  readonly constants?: readonly Constant[];
+  /** Of the constants, in C++. */
+  readonly constantType?: FieldType;
+}
+
+export interface SharedEnum {
+  readonly name: string;
+  readonly comment: string;
+  readonly members: readonly string[];
+}
+
+export const STRUCTS: readonly SharedStruct[] = [
+  {
+    name: 'Ticket',
+    comment: 'What stays beside a record so that its report finds the way back.',
+    fields: [
+      ['token', 'double', 'The opaque if that is a number, or else a slot.'],
+      ['enqueued_after', 'int32', "Microseconds after its batch's first record."],
+      ['sender', 'uint16'],
+      ['flags', 'uint16'],
+    ],
+    constantType: 'uint16',
+    constants: [
+      ['ReportFailure', 1],
+      ['ReportSuccess', 2],
+      ['ToOwner', 4],
+      ['TokenIsSlot', 8, 'Of a table that its sender must be told to clear.'],
+      ['PayloadIsHeld', 16, 'By its sender, so the report needs no copy.'],
+      ['AskPartitioner', 32, 'Its sender has one of its own.'],
+      ['Awaited', 64, 'A promise waits for its report.'],
+      ['OpaqueIsNull', 256],
+      ['OpaqueIsUndefined', 512],
+      ['Foreign', 0x4000, "In a pack: another handle's message, or one that wants no report."],
+      ['Blameless', 0x8000, "In a pack: it failed for another record's fault."],
+    ],
+  },
+  {
+    name: 'Entry',
+    comment: 'A message in a ring. Its value, key and headers follow, padded to eight bytes.',
+    fields: [
+      ['token', 'double'],
+      ['timestamp_ms', 'double', '0 is now.'],
+      ['topic', 'int32'],
+      ['partition', 'int32'],
+      ['ticket_flags', 'uint16'],
+      ['value_length', 'int16'],
+      ['key_length', 'int16'],
+      ['header_bytes', 'uint16', 'In wire format, their count first. 0 for none.'],
+    ],
+    constants: [
+      ['Null', -1, 'Stands for a length.'],
+      ['Text', -2, 'Stands for the length of a string that is passed beside the entry.'],
+      ['ContentBytesMax', 8192, 'More is passed beside the entry.'],
+      ['SlotBytes', 8256, 'Room for the largest entry.'],
+    ],
+  },
+  {
+    name: 'RingControl',
+    comment: "The state of a handle's ring.",
+    fields: [
+      ['tail', 'atomic', 'Where the next entry goes, or 0 without a lease.'],
+      ['written', 'int32', 'How many entries the lease has had. The handle counts them.'],
+      ['end', 'atomic', 'Entries may reach this position.'],
+      ['written_max', 'atomic'],
+      ['content_bytes_max', 'int32'],
+      ['terms', 'int32', 'Changes when what was said of any topic may no longer hold.'],
+      ['partition_count', 'int32', "Of the last entry's topic, or 0 if no lease covers it."],
+      ['bytes_wanted', 'atomic', 'The size that the ring should have.'],
+      ['submitted_at', 'int32', 'Where the entry is that the handle asks about.'],
+      ['value_length', 'int32', 'This and the next two are of what is passed beside it.'],
+      ['key_length', 'int32'],
+      ['header_bytes', 'int32'],
+      ['verdict', 'int32'],
+    ],
+  },
+  {
+    name: 'Pending',
+    comment: 'What waits for a handle, so that an idle poll needs no native call.',
+    fields: [
+      ['events', 'atomic'],
+      ['spent_slots', 'atomic'],
+    ],
+  },
+  {
+    name: 'Descriptor',
+    comment: 'One batch of a pack of reports.',
+    fields: [
+      ['tickets_at', 'double'],
+      ['count', 'double'],
+      ['topic', 'double'],
+      ['partition', 'double'],
+      ['error', 'double'],
+      ['persisted', 'double'],
+      ['base_offset', 'double'],
+      ['append_time', 'double'],
+      ['broker_id', 'double'],
+      ['base_timestamp', 'double'],
+      ['settled_after_micros', 'double'],
+      ['load_messages', 'double'],
+      ['load_bytes', 'double'],
+      ['records_at', 'double'],
+      ['detail_at', 'double'],
+      ['detail_bytes', 'double'],
+      ['common_flags', 'double', 'Of every ticket, or -1 if they may differ.'],
+    ],
+  },
+];
+
+export const ENUMS: readonly SharedEnum[] = [
+  {
+    name: 'NoticeKind',
+    comment: 'The kinds of event other than delivery reports.',
+    members: ['Log', 'Error', 'Statistics', 'Throttle', 'TokenRefresh', 'Certificates'],
+  },
+  {
+    name: 'TransactionCall',
+    comment: 'The transactional calls.',
+    members: ['Init', 'Begin', 'SendOffsets', 'Commit', 'Abort'],
+  },
+  {
+    name: 'TransactionErrorKind',
+    comment: 'What a failed transactional call asks of its caller.',
+    members: ['Plain', 'Retriable', 'RequiresAbort', 'Fatal'],
+  },
+];

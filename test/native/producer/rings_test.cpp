@@ -1,0 +1,140 @@
+// A lease's terms, and what becomes of its messages when they stop holding.
+#include "simulator/fixture.h"
+
+namespace shim::sim {
+namespace {
+
+using enum Code;
+using Counts = std::map<Code, int32_t>;
+
+class Lease : public Simulated {
+ protected:
+  Lease() { settings_.ring = {1, 0, 4096, 65'536}; }
+
+  void lease() {
+    start(2);
+    ASSERT_TRUE(deliver().delivered());
+    for (int tries = 0; tries < 3 && !ring().is_leased(); tries++) produce();
+    ASSERT_TRUE(ring().is_leased());
+    first_ = ledger().size();
+  }
+
+  samples::RingWriter& ring() { return ledger().ring(kOwner); }
+
+  // Of the messages since `lease`.
+  int64_t accepted_unseen() {
+    return std::ranges::count_if(std::span(ledger().entries()).subspan(first_),
+                                 &Ledger::Entry::leased);
+  }
+
+  Counts outcomes() {
+    EXPECT_TRUE(world_->settle());
+    Counts counts;
+    for (size_t id = first_; id < ledger().size(); id++) counts[ledger()[id].error]++;
+    return counts;
+  }
+
+  void sweep() { world_->producer.handle_timeout(); }
+
+  size_t first_ = 0;
+};
+
+TEST_F(Lease, CoversSeveralTopicsAfterOneCallForEach) {
+  lease();
+  cluster().topics().create("u", 3);
+  Topic& other = producer().open_topic("u", topic_settings_);
+  world_->run_for(100 * kMillisecond);
+  for (int i = 0; i < 20; i++)
+    ASSERT_EQ(ledger().produce(world_->producer, i % 2 == 0 ? *topic_ : other, {}), NoError);
+  EXPECT_EQ(accepted_unseen(), 18);
+  EXPECT_EQ(outcomes(), (Counts{{NoError, 20}}));
+}
+
+TEST_F(Lease, TheRingGrowsWithABurstAndGoesAfterIt) {
+  start();
+  deliver();
+  EXPECT_EQ(ring().ring_bytes(), 0);
+  produce(20);
+  EXPECT_EQ(ring().ring_bytes(), 4096);
+  produce(5000);
+  EXPECT_EQ(ring().ring_bytes(), 65'536);
+  EXPECT_GT(accepted_unseen(), 4990);
+  EXPECT_TRUE(flush());
+  world_->run_for(3 * kSecond);
+  EXPECT_EQ(ring().ring_bytes(), 0);
+}
+
+TEST_F(Lease, GoesRoundItsRingBehindTheSweeps) {
+  lease();
+  for (int round = 0; round < 50; round++) {
+    produce(30);
+    sweep();
+  }
+  EXPECT_EQ(accepted_unseen(), 1500);
+  EXPECT_EQ(ring().ring_bytes(), 4096);
+  EXPECT_EQ(outcomes(), (Counts{{NoError, 1500}}));
+}
+
+TEST_F(Lease, TakesExactlyTheRoomThatTheQueueHas) {
+  settings_.queue_messages_max = 50;
+  lease();
+  produce(20);
+  sweep();
+  while (try_produce() == NoError) {
+  }
+  EXPECT_EQ(ledger().unreported(), 50U);
+}
+
+TEST_F(Lease, EndsWithItsBurst) {
+  lease();
+  produce(3);
+  world_->run_for(4 * Rings::kSweepInterval);
+  EXPECT_FALSE(ring().is_leased());
+  EXPECT_EQ(outcomes(), (Counts{{NoError, 3}}));
+}
+
+TEST_F(Lease, APauseExpiresOnlyWhatCameBeforeIt) {
+  topic_settings_.message_timeout = 300 * kMillisecond;
+  lease();
+  world_->pause(400 * kMillisecond);
+  produce(10);
+  EXPECT_EQ(accepted_unseen(), 10);
+  sweep();
+  EXPECT_EQ(outcomes(), (Counts{{NoError, 10}}));
+  EXPECT_EQ(ledger()[first_ - 1].error, LocalMsgTimedOut);
+}
+
+TEST_F(Lease, AFatalErrorFailsWhatWasSweptAndWhatWasNot) {
+  lease();
+  produce(40);
+  sweep();
+  produce(40);
+  world_->producer.raise_fatal(OutOfOrderSequenceNumber, "test");
+  world_->producer.handle_written(0);
+  EXPECT_FALSE(ring().is_leased());
+  EXPECT_EQ(try_produce(), LocalFatal);
+  EXPECT_EQ(outcomes(), (Counts{{LocalPurgeQueue, 80}}));
+}
+
+TEST_F(Lease, ATopicThatHasGoneFailsAllItsMessagesAlike) {
+  settings_.topic_propagation_max = 0;
+  settings_.metadata_interval = 100 * kMillisecond;
+  settings_.linger = 10 * kSecond;
+  lease();
+  cluster().topics().set_error("t", UnknownTopicOrPart);
+  while (try_produce() == NoError) world_->run_for(300);
+  EXPECT_GT(accepted_unseen(), 3);
+  EXPECT_EQ(outcomes(), (Counts{{UnknownTopicOrPart, ledger().size() - first_}}));
+}
+
+TEST_F(Lease, APartitionThatHasGoneFailsOnlyItsOwn) {
+  lease();
+  produce(20, {1});
+  produce(30, {0});
+  topic_->partition_count = 1;
+  sweep();
+  EXPECT_EQ(outcomes(), (Counts{{LocalUnknownPartition, 20}, {NoError, 30}}));
+}
+
+}  // namespace
+}  // namespace shim::sim

@@ -1,0 +1,67 @@
+#include "support/ring_writer.h"
+
+#include "support/allocation_faults.h"
+
+namespace shim::samples {
+
+void RingWriter::connect(Producer& producer, HandleId handle) {
+  handle_ = handle;
+  resize(producer);
+}
+
+void RingWriter::resize(Producer& producer) {
+  const int32_t wanted = control_.bytes_wanted;
+  if (wanted == ring_bytes_) return;
+  producer.begin_call(0);
+  std::vector<uint64_t> memory(Ring::memory_for(wanted) / sizeof(uint64_t));
+  producer.use_ring(handle_, {&control_, reinterpret_cast<uint8_t*>(memory.data()), wanted});
+  memory_ = std::move(memory);
+  ring_bytes_ = wanted;
+}
+
+bool RingWriter::write(const Topic& topic, const Message& message) {
+  const Record& record = message.record;
+  const auto size = static_cast<int32_t>(record.content_size() + 1);
+  const Known known = known_[last_topic_ = topic.index];
+  int32_t tail = control_.tail;
+  const bool leased = tail != 0 && size <= control_.content_bytes_max &&
+                      tail + static_cast<int32_t>(sizeof(Entry)) + size <= control_.end &&
+                      control_.written < control_.written_max && known.terms == control_.terms &&
+                      message.partition < known.partition_count &&
+                      !has_flag(message.ticket, Ticket::kAskPartitioner);
+  control_.submitted_at = leased ? Entry::kSlotBytes + (tail & (ring_bytes_ - 1)) : 0;
+  uint8_t* const start = reinterpret_cast<uint8_t*>(memory_.data()) + control_.submitted_at;
+  Entry entry{message.ticket.token, static_cast<double>(message.timestamp_ms), topic.index,
+              message.partition, message.ticket.flags};
+  uint8_t* end = start + sizeof(Entry);
+  beside_ = size > Entry::kContentBytesMax ? std::optional(record) : std::nullopt;
+  if (!beside_) {
+    entry.value_length = static_cast<int16_t>(record.value.length);
+    entry.key_length = static_cast<int16_t>(record.key.length);
+    uint8_t* const headers =
+        store_bytes(store_bytes(end, record.value.bytes()), record.key.bytes());
+    end = record.header_count == 0
+              ? headers
+              : store_bytes(store_varint(headers, zigzag(record.header_count)), record.headers);
+    entry.header_bytes = static_cast<uint16_t>(end - headers);
+  }
+  std::memcpy(start, &entry, sizeof(entry));
+  if (!leased) return false;
+  control_.written++;
+  const int32_t next = tail + static_cast<int32_t>((end - start + 7) & ~7);
+  return control_.tail.compare_exchange_strong(tail, next);
+}
+
+Code RingWriter::submit(Producer& producer) {
+  const Code verdict = fallibly([&] {
+    producer.begin_call(producer.context().settings.clock());
+    return producer.submit(handle_, beside_ ? &*beside_ : nullptr, 1);
+  });
+  if (verdict != Code::NoError) return verdict;
+  known_[last_topic_] = {control_.partition_count == 0 ? 0 : control_.terms,
+                         control_.partition_count};
+  resize(producer);
+  return verdict;
+}
+
+}  // namespace shim::samples

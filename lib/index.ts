@@ -182,7 +182,13 @@ export {
   rd_kafka_producev,
   rd_kafka_produceva,
 } from './api/produce/producev';
-export { type rd_kafka_produce_error_t, rd_kafka_produce_async } from './node/produce-async';
+export {
+  type rd_kafka_produce_error_t,
+  rd_kafka_produce_async,
+  rd_kafka_producev_async,
+  rd_kafka_produceva_async,
+  rd_kafka_wait_queued_async,
+} from './node/produce-async';
 export * from './api/lifecycle';
 export * from './api/identity';
 export * from './api/events/logging';

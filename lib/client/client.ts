@@ -72,6 +72,11 @@ export class Client extends HandleBase {
     return this.#outbox.waiting.size;
   }
 
+  /** Resolves when none of the sends that wait now still does. */
+  whenSendsQueued(): Promise<void> {
+    return this.#outbox.waiting.whenPassed();
+  }
+
   failWaitingSends(code: rd_kafka_resp_err_t): void {
     this.#outbox.waiting.rejectAll(code);
   }

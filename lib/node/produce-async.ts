@@ -1,16 +1,18 @@
-import { type Bytes, checkBytes, checkInt32 } from '../base/arguments';
-import type { rd_kafka_resp_err_t } from '../base/error-codes';
+import { messageOf, type rd_kafka_vu_t } from '../api/produce/producev';
+import { type Bytes, checkArray, checkBytes, checkInt32 } from '../base/arguments';
+import { RD_KAFKA_RESP_ERR__CONFLICT, type rd_kafka_resp_err_t } from '../base/error-codes';
+import type { rd_kafka_t } from '../base/handle';
 import {
   rd_kafka_message_t,
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   type rd_kafka_msg_status_t,
 } from '../base/message';
 import type { rd_kafka_topic_t } from '../base/topic-handle';
-import { type Client, topicOf } from '../client/client';
+import { type Client, clientOf, topicOf } from '../client/client';
 import { Outgoing, reportOf, settle } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';
 
-/** Why `rd_kafka_produce_async` rejected. */
+/** Why an awaited send rejected. */
 export interface rd_kafka_produce_error_t extends Error {
   readonly code: rd_kafka_resp_err_t;
   /** Whether the message may be in the log all the same. */
@@ -32,7 +34,8 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
-function sendAwaited(
+/** Gives the promise of a checked message's report. */
+export function sendAwaited(
   client: Client,
   message: Outgoing,
   signal?: AbortSignal,
@@ -79,4 +82,55 @@ export function rd_kafka_produce_async(
   checkSignal(CALL, signal);
   const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
   return sendAwaited(topic.client, message, signal);
+}
+
+function sendFields(
+  call: string,
+  client: Client,
+  fields: unknown[],
+  signal?: AbortSignal,
+): Promise<rd_kafka_message_t> {
+  const message = messageOf(call, client, fields);
+  if (typeof message !== 'number') return sendAwaited(client, message, signal);
+  const cause =
+    message === RD_KAFKA_RESP_ERR__CONFLICT
+      ? 'RD_KAFKA_V_HEADER cannot be mixed with RD_KAFKA_V_HEADERS'
+      : 'the fields must name a topic';
+  const details = { code: message, status: RD_KAFKA_MSG_STATUS_NOT_PERSISTED };
+  return Promise.reject(Object.assign(new TypeError(`${call}: ${cause}`), details));
+}
+
+/**
+ * As `rd_kafka_produce_async`, with `rd_kafka_producev`'s fields. Fields that make no message reject
+ * with a `TypeError` that has `code` and `status`: `_INVALID_ARG` without a topic, and `_CONFLICT`
+ * for both kinds of header field.
+ */
+export function rd_kafka_producev_async(
+  rk: rd_kafka_t,
+  ...fields: rd_kafka_vu_t[]
+): Promise<rd_kafka_message_t> {
+  const call = 'rd_kafka_producev_async';
+  return sendFields(call, clientOf(call, rk), fields);
+}
+
+/** As `rd_kafka_producev_async`, with the fields in an array, and with a signal. */
+export function rd_kafka_produceva_async(
+  rk: rd_kafka_t,
+  vus: readonly rd_kafka_vu_t[],
+  cnt: number,
+  signal?: AbortSignal,
+): Promise<rd_kafka_message_t> {
+  const call = 'rd_kafka_produceva_async';
+  const client = clientOf(call, rk);
+  const fields = checkArray(call, 'vus', vus, cnt);
+  checkSignal(call, signal);
+  return sendFields(call, client, fields, signal);
+}
+
+/**
+ * Resolves once each awaited send that waits for room now has entered the queue or failed. A source
+ * that awaits it after each send cannot outrun the cluster, and need not wait for deliveries.
+ */
+export function rd_kafka_wait_queued_async(rk: rd_kafka_t): Promise<void> {
+  return clientOf('rd_kafka_wait_queued_async', rk).whenSendsQueued();
 }

@@ -1,22 +1,81 @@
 import { Writable } from 'node:stream';
-import type { Bytes } from '../base/arguments';
+import {
+  type Bytes,
+  checkBytes,
+  checkInt32,
+  checkInt64,
+  checkString,
+  wrongType,
+} from '../base/arguments';
+import { headerEntries, rd_kafka_headers_t } from '../base/headers';
 import type { rd_kafka_topic_t } from '../base/topic-handle';
 import { addon } from '../binding/addon';
+import type { OutgoingHeader } from '../binding/header-writer';
 import { type Client, topicOf } from '../client/client';
+import { Outgoing } from '../client/send/outgoing';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
-import { rd_kafka_produce_async } from './produce-async';
+import { sendAwaited } from './produce-async';
 
 /** What to write to `rd_kafka_writable` for a message that is more than a payload. */
 export interface rd_kafka_writable_message_t {
   readonly payload: Bytes;
   readonly key?: Bytes;
   readonly partition?: number;
+  /** An object, a header list, or name and value pairs, which may repeat a name. */
+  readonly headers?:
+    | Iterable<readonly [name: string, value: Bytes]>
+    | Readonly<Record<string, Bytes>>
+    | rd_kafka_headers_t
+    | null;
+  /** In milliseconds since the epoch. Without it, or with 0, the time of the send. */
+  readonly timestamp?: number | bigint | null;
   /** The message's opaque, for a report callback. */
   readonly _private?: unknown;
 }
 
 type Chunk = Uint8Array | string | rd_kafka_writable_message_t;
 type Done = (error?: Error | null) => void;
+
+const CALL = 'rd_kafka_writable';
+
+function headerOf(pair: unknown): OutgoingHeader {
+  if (!Array.isArray(pair) || pair.length !== 2)
+    throw wrongType(CALL, 'each header', 'a name and a value', pair);
+  const name = checkString(CALL, "a header's name", pair[0]);
+  const value = pair[1] as Bytes;
+  return { name, value, size: checkBytes(CALL, `header "${name}"`, value, -1) };
+}
+
+function headersOf(given: unknown): OutgoingHeader[] {
+  if (given instanceof rd_kafka_headers_t)
+    return headerEntries(CALL, 'headers', given).map(({ name, value }) => headerOf([name, value]));
+  if (typeof given !== 'object' || given === null)
+    throw wrongType(CALL, 'headers', 'an object or a list of pairs', given);
+  const pairs = Symbol.iterator in given ? (given as Iterable<unknown>) : Object.entries(given);
+  return Array.from(pairs, headerOf);
+}
+
+function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): Outgoing {
+  const { payload, key = null, partition = RD_KAFKA_PARTITION_UA, _private = null } = fields;
+  // First, as an iterator is the caller's code, and could end the topic or free a buffer.
+  const headers = fields.headers == null ? null : headersOf(fields.headers);
+  const message = new Outgoing(
+    topicOf(CALL, rkt),
+    checkInt32(CALL, 'partition', partition),
+    RD_KAFKA_MSG_F_COPY,
+    payload,
+    checkBytes(CALL, 'payload', payload, -1),
+    key,
+    checkBytes(CALL, 'key', key, -1),
+    _private,
+  );
+  message.timestamp = checkInt64(CALL, 'timestamp', fields.timestamp ?? 0);
+  if (headers !== null) {
+    message.headers = headers;
+    message.headerCount = headers.length;
+  }
+  return message;
+}
 
 class TopicStream extends Writable {
   readonly #rkt: rd_kafka_topic_t;
@@ -72,21 +131,8 @@ class TopicStream extends Writable {
 
   #send(chunk: Chunk): Promise<unknown> {
     const isPayload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk);
-    const message: rd_kafka_writable_message_t = isPayload ? { payload: chunk } : chunk;
-    const { payload, key = null, partition = RD_KAFKA_PARTITION_UA, _private = null } = message;
-    const { signal } = this.#withdrawal;
-    const flags = RD_KAFKA_MSG_F_COPY;
-    return rd_kafka_produce_async(
-      this.#rkt,
-      partition,
-      flags,
-      payload,
-      -1,
-      key,
-      -1,
-      _private,
-      signal,
-    );
+    const message = messageOf(this.#rkt, isPayload ? { payload: chunk } : chunk);
+    return sendAwaited(this.#client, message, this.#withdrawal.signal);
   }
 }
 
@@ -99,5 +145,5 @@ class TopicStream extends Writable {
  * an `rd_kafka_produce_error_t`; those already queued are still sent. The topic stays open.
  */
 export function rd_kafka_writable(rkt: rd_kafka_topic_t): Writable {
-  return new TopicStream(rkt, topicOf('rd_kafka_writable', rkt).client);
+  return new TopicStream(rkt, topicOf(CALL, rkt).client);
 }

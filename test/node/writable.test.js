@@ -63,3 +63,38 @@ test('destroying the producer fails the stream', async () => {
   k.rd_kafka_destroy(rk);
   expect(await once(stream, 'error')).toMatchObject([{ code: k.RD_KAFKA_RESP_ERR__DESTROY }]);
 });
+
+test('a message carries its headers and timestamp, also after waiting for room', async () => {
+  const { rkt, records } = makeProducer({ 'queue.buffering.max.messages': 1 });
+  const list = k.rd_kafka_headers_new(1);
+  k.rd_kafka_header_add(list, 'l', -1, 'listed', -1);
+  const pairs = ['1', '2'].map((value) => ['a', value]);
+  await sendAll(rkt, [
+    { payload: 'a', headers: { text: 'é', bytes: Buffer.from('b'), none: null }, timestamp: 5 },
+    { payload: 'b', headers: pairs, timestamp: 6n },
+    { payload: 'c', headers: new Map([['m', '']]), timestamp: 7 },
+    { payload: 'd', headers: list, timestamp: 8 },
+    { payload: 'e', headers: null, timestamp: 9 },
+  ]);
+  const shown = ({ headers }) => headers.map(({ name, value }) => `${name}=${value}`).join();
+  expect(records().map(shown)).toEqual([
+    'text=é,bytes=b,none=null',
+    'a=1,a=2',
+    'm=',
+    'l=listed',
+    '',
+  ]);
+  expect(records().map(({ timestamp }) => timestamp)).toEqual([5, 6, 7, 8, 9]);
+});
+
+test.each([
+  [{ headers: 'a=b' }, /headers must be/],
+  [{ headers: ['ab'] }, /each header must be/],
+  [{ headers: [[1, 'b']] }, /name must be/],
+  [{ headers: { count: 1 } }, /header "count" must be/],
+  [{ timestamp: new Date(0) }, /timestamp must be/],
+])('%j fails the pipeline, and is not sent', async (fields, cause) => {
+  const { rk, rkt } = makeProducer();
+  await expect(sendAll(rkt, [{ payload: 'a', ...fields }])).rejects.toThrow(cause);
+  expect(k.rd_kafka_outq_len(rk)).toBe(0);
+});

@@ -145,8 +145,8 @@ export function RD_KAFKA_V_HEADERS(hdrs: rd_kafka_headers_t | null): rd_kafka_vu
   return new rd_kafka_vu_t(Tag.Headers, hdrs, 0, '');
 }
 
-// Moves the single headers to the front of `fields`, which spares a list for them.
-function messageOf(
+/** Moves the single headers to the front of `fields`, which spares a list for them. */
+export function messageOf(
   call: string,
   client: Client,
   fields: unknown[],

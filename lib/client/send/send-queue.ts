@@ -19,12 +19,20 @@ export interface RoomMaker extends HandleBase {
   wait<Result>(timeoutMs: number, wait: Wait<Result>): Result;
 }
 
+interface Place {
+  /** How many sends were added before this one. */
+  readonly serial: number;
+  readonly forgetSignal: (() => void) | undefined;
+}
+
 /** Where messages wait for room: awaited ones in call order, and one with `F_BLOCK` behind them. */
 export class SendQueue {
   /** How many awaited sends wait. */
   size = 0;
-  // Each with what stops listening to its signal.
-  readonly #sends = new Map<Outgoing, (() => void) | undefined>();
+  readonly #sends = new Map<Outgoing, Place>();
+  #added = 0;
+  // What to call once the first so many sends have left, in rising order.
+  readonly #marks = new Set<{ readonly added: number; readonly resolve: () => void }>();
   // One iterator for life: a new one would step again over every entry deleted so far.
   readonly #upcoming = this.#sends.keys();
   #first: Outgoing | undefined;
@@ -75,6 +83,12 @@ export class SendQueue {
     this.#publish();
   }
 
+  /** Resolves when none of the sends that wait now still does, and after any of them rejects. */
+  whenPassed(): Promise<void> {
+    if (this.size === 0) return Promise.resolve();
+    return new Promise((resolve) => this.#marks.add({ added: this.#added, resolve }));
+  }
+
   #offerInTurn(message: Outgoing): rd_kafka_resp_err_t {
     if (this.size === 0) return this.offer(message);
     return this.ring.refusal(message, false) || RD_KAFKA_RESP_ERR__QUEUE_FULL;
@@ -99,7 +113,8 @@ export class SendQueue {
 
   #add(send: Outgoing, signal?: AbortSignal): 0 {
     detach(send);
-    this.#sends.set(send, signal && onAbort(signal, this.#withdraw.bind(this, send, signal)));
+    const forgetSignal = signal && onAbort(signal, this.#withdraw.bind(this, send, signal));
+    this.#sends.set(send, { serial: this.#added++, forgetSignal });
     this.#publish();
     if (this.size > 1) return 0;
     addon.expedite(this.client.port);
@@ -112,14 +127,14 @@ export class SendQueue {
     if (send === this.#offered) return;
     this.#sends.delete(send);
     if (send === this.#first) this.#first = undefined;
+    send.awaiter?.reject(signal.reason);
     this.#publish();
     // The next may be small enough to fit, and a flush may be over.
     addon.wake(this.client.port);
-    send.awaiter?.reject(signal.reason);
   }
 
   #dismiss(send: Outgoing, code: rd_kafka_resp_err_t): void {
-    this.#sends.get(send)?.();
+    this.#sends.get(send)?.forgetSignal?.();
     if (!this.#sends.delete(send) || code === 0 || !send.awaiter) return;
     // A commit that waited for this send must not go through without it.
     if (!this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
@@ -137,5 +152,16 @@ export class SendQueue {
     this.size += change;
     if (!this.client.destroyed) addon.setWaitingSends(this.client.port, this.size);
     this.client.countAwaited(change);
+    if (change < 0 && this.#marks.size > 0) this.#resolveMarks();
+  }
+
+  #resolveMarks(): void {
+    const first = this.#peek();
+    const passed = (first && this.#sends.get(first)?.serial) ?? this.#added;
+    for (const mark of this.#marks) {
+      if (mark.added > passed) return;
+      this.#marks.delete(mark);
+      mark.resolve();
+    }
   }
 }

@@ -13,6 +13,18 @@ export function refusal(code: k.rd_kafka_resp_err_t, text = k.rd_kafka_err2str(c
   return { code, text, status: k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED };
 }
 
+/** @internal What the rejection of an awaited send says. */
+export function failureOf(rk: k.rd_kafka_t, rejection: unknown): Failure {
+  const {
+    code = k.RD_KAFKA_RESP_ERR__FAIL,
+    status = k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+    message = '',
+  } = rejection as Partial<k.rd_kafka_produce_error_t>;
+  const text = k.cell(message);
+  if (code === k.RD_KAFKA_RESP_ERR__FATAL) k.rd_kafka_fatal_error(rk, text);
+  return { code, text: text.value, status };
+}
+
 /** The base of each interface's errors. */
 export class ProducerError extends Error {
   /** An `RD_KAFKA_RESP_ERR_*` constant. */

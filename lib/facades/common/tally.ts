@@ -1,5 +1,3 @@
-import { Fifo } from './fifo';
-
 /** The work that began between two calls of `settled`. */
 export interface Round {
   pending: number;
@@ -10,7 +8,7 @@ export interface Round {
 export class Tally {
   pending = 0;
   #current: Round = { pending: 0 };
-  readonly #earlier = new Fifo<Round>();
+  readonly #earlier = new Set<Round>();
 
   begin(): Round {
     this.pending++;
@@ -27,13 +25,17 @@ export class Tally {
   settled(): Promise<void> {
     return new Promise((resolve) => {
       this.#current.resolve = resolve;
-      this.#earlier.push(this.#current);
+      this.#earlier.add(this.#current);
       this.#current = { pending: 0 };
       this.#release();
     });
   }
 
   #release(): void {
-    while (this.#earlier.first?.pending === 0) this.#earlier.shift()?.resolve?.();
+    for (const round of this.#earlier) {
+      if (round.pending > 0) return;
+      this.#earlier.delete(round);
+      round.resolve?.();
+    }
   }
 }

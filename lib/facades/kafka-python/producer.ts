@@ -1,8 +1,10 @@
 import * as k from '../../index';
 import { Channel } from '../common/channel';
 import { checkTopic, type Data, INT32_MAX, invalid } from '../common/checks';
+import { recordSize } from '../common/data';
 import { type Failure, refusal } from '../common/errors';
 import { countPartitions } from '../common/partitions';
+import { BufferMemory } from './buffer-memory';
 import { errorOf } from './errors';
 import { Meter, type Metrics } from './metrics';
 import {
@@ -16,7 +18,6 @@ import {
   metadataOf,
   type ProducerRecord,
   type RecordMetadata,
-  recordSize,
   type Serialize,
   serialize,
   type Serialized,
@@ -38,7 +39,7 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
   readonly #channel: Channel;
   readonly #serializeKey: Serialize;
   readonly #serializeValue: Serialize;
-  readonly #bufferMemory: number;
+  readonly #memory: BufferMemory;
   readonly #maxBlockMs: number;
   /** A `max_request_size` that is too small for the library to enforce. */
   readonly #recordBytesMax: number;
@@ -51,7 +52,7 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const { buffer_memory, max_block_ms, sasl_oauth_token_provider } = options;
     this.#serializeKey = serializerOf('key', options.key_serializer);
     this.#serializeValue = serializerOf('value', options.value_serializer);
-    this.#bufferMemory = checkAmount('buffer_memory', buffer_memory ?? BUFFER_MEMORY, 1);
+    const bufferMemory = checkAmount('buffer_memory', buffer_memory ?? BUFFER_MEMORY, 1);
     this.#maxBlockMs = Math.min(
       checkAmount('max_block_ms', max_block_ms ?? MAX_BLOCK_MS),
       INT32_MAX,
@@ -59,11 +60,8 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const requestSize = options.max_request_size ?? Infinity;
     this.#recordBytesMax = requestSize < REQUEST_SIZE_MIN ? requestSize : Infinity;
     if (sasl_oauth_token_provider != null) useTokenProvider(conf, sasl_oauth_token_provider);
-    this.#channel = new Channel(conf, {
-      bytesMax: this.#bufferMemory,
-      waitMsMax: this.#maxBlockMs,
-      reword: nameOptions,
-    });
+    this.#memory = new BufferMemory(bufferMemory, this.#maxBlockMs);
+    this.#channel = new Channel(conf, { gate: this.#memory, reword: nameOptions });
   }
 
   /**
@@ -118,7 +116,7 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const metrics: Metrics = {
       'producer-metrics': {
         ...this.#meter.read(),
-        'buffer-available-bytes': this.#bufferMemory - this.#channel.bytes,
+        'buffer-available-bytes': this.#memory.available,
       },
     };
     for (const [topic, meter] of this.#topicMeters)

@@ -11,7 +11,7 @@ import {
   type Header,
   type Headers,
 } from '../common/checks';
-import { sizeOf } from '../common/data';
+import { headersSize } from '../common/data';
 import type { Serializer } from './options';
 
 /** Needs a key or a value. One that is left out is null, and its serializer is not called. */
@@ -88,15 +88,6 @@ export function serialize(
         ? undefined
         : checkInteger('timestamp_ms', timestamp_ms, 1, Number.MAX_SAFE_INTEGER),
   };
-}
-
-function headersSize(headers: readonly Header[]): number {
-  return headers.reduce((sum, [name, data]) => sum + sizeOf(name) + sizeOf(data), 0);
-}
-
-/** @internal */
-export function recordSize({ key, value, headers }: Serialized): number {
-  return sizeOf(key) + sizeOf(value) + headersSize(headers);
 }
 
 /** @internal */

@@ -1,13 +1,6 @@
 import * as k from '../../index';
 import { buildConf, readProperty } from '../common/conf';
-import { refusal } from '../common/errors';
-import {
-  type MessagingError,
-  MessagingErrorAbort,
-  MessagingErrorFatal,
-  outOfTurn,
-  raise,
-} from './errors';
+import { outOfTurn, raise } from './errors';
 import {
   groupMetadataOf,
   type IConsumer,
@@ -46,18 +39,12 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
   // 'ending' lasts from a call of commit or abort until one succeeds.
   #phase: 'idle' | 'open' | 'ending' = 'idle';
   #hasOffsets = false;
-  // Why a record that waited for room was refused. The core never saw it, and would commit.
-  #lateRefusal: MessagingError | undefined;
   #closed: Promise<void> | undefined;
 
   override async Send(record: IProducerRecord): Promise<ISendResponse> {
     // The core would take it while a commit still waits for earlier records to find room.
     if (this.#phase === 'ending') throw outOfTurn('The transaction is being committed or aborted');
-    const { waiting } = this.channel;
-    const sent = super.Send(record);
-    if (this.channel.waiting > waiting)
-      sent.catch((error: unknown) => (this.#lateRefusal ??= error as MessagingError));
-    return sent;
+    return super.Send(record);
   }
 
   async InitTransactions(): Promise<void> {
@@ -68,7 +55,6 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
     raise(k.rd_kafka_begin_transaction(this.channel.rk));
     this.#phase = 'open';
     this.#hasOffsets = false;
-    this.#lateRefusal = undefined;
   }
 
   SendOffsetToTransaction(offset: TopicPartitionOffset, consumer: IConsumer): Promise<void> {
@@ -91,18 +77,11 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
   }
 
   CommitTransaction(): Promise<void> {
-    return this.#end(async () => {
-      if (this.channel.waiting > 0) await this.channel.flush();
-      if (this.#phase === 'ending') this.#checkNoneRefused();
-      return k.rd_kafka_commit_transaction_async(this.channel.rk, TRANSACTION_TIMEOUT);
-    });
+    return this.#end(k.rd_kafka_commit_transaction_async);
   }
 
   AbortTransaction(): Promise<void> {
-    return this.#end(() => {
-      this.channel.dropWaiting();
-      return k.rd_kafka_abort_transaction_async(this.channel.rk, TRANSACTION_TIMEOUT);
-    });
+    return this.#end(k.rd_kafka_abort_transaction_async);
   }
 
   /** Aborts an open transaction, which would hold up consumers, and ends the producer. */
@@ -120,16 +99,9 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
     throw new TypeError('Invalid conf: a transactional producer needs "transactional.id"');
   }
 
-  #checkNoneRefused(): void {
-    const error = this.#lateRefusal;
-    if (!error || error instanceof MessagingErrorFatal) return;
-    const text = `A record that waited for room was refused: ${error.message}`;
-    throw new MessagingErrorAbort(refusal(error.code, text));
-  }
-
-  async #end(finish: () => Promise<k.rd_kafka_error_t | null>): Promise<void> {
+  async #end(finish: typeof k.rd_kafka_commit_transaction_async): Promise<void> {
     if (this.#phase === 'open') this.#phase = 'ending';
-    raise(await finish());
+    raise(await finish(this.channel.rk, TRANSACTION_TIMEOUT));
     this.#phase = 'idle';
   }
 }

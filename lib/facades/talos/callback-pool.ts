@@ -1,10 +1,9 @@
 import { inspect } from 'node:util';
-import { Fifo } from '../common/fifo';
 import { Tally } from '../common/tally';
 
 /** Starts callbacks in order, with at most `size` of them unsettled. */
 export class CallbackPool {
-  readonly #queued = new Fifo<() => Promise<void>>();
+  readonly #queued = new Set<() => Promise<void>>();
   readonly #unfinished = new Tally();
   #workers = 0;
 
@@ -12,7 +11,7 @@ export class CallbackPool {
 
   run(callback: () => unknown): void {
     const round = this.#unfinished.begin();
-    this.#queued.push(async () => {
+    this.#queued.add(async () => {
       try {
         await callback();
       } catch (error) {
@@ -33,7 +32,10 @@ export class CallbackPool {
     this.#workers++;
     // A callback may add messages, so it must not run in the middle of a put or a report.
     await Promise.resolve();
-    for (let job; (job = this.#queued.shift());) await job();
+    for (const job of this.#queued) {
+      this.#queued.delete(job);
+      await job();
+    }
     this.#workers--;
   }
 }

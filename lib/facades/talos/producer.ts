@@ -1,7 +1,6 @@
 import { Channel } from '../common/channel';
 import { checkFunction, checkObject, checkTopic } from '../common/checks';
 import { type Conf, readProperty } from '../common/conf';
-import { Fifo } from '../common/fifo';
 import { countPartitions } from '../common/partitions';
 import { Batcher } from './batcher';
 import { CallbackPool } from './callback-pool';
@@ -35,7 +34,7 @@ export class TalosProducer {
   readonly #pool: CallbackPool;
   readonly #ready: Promise<void>;
   // The calls of `addUserMessage` that wait for room.
-  readonly #blocked = new Fifo<() => void>();
+  readonly #blocked = new Set<() => void>();
   readonly #buffered = { messages: 0, bytes: 0 };
   #partitioner: Partitioner | undefined;
   #nextCheck: NodeJS.Timeout | undefined;
@@ -81,11 +80,13 @@ export class TalosProducer {
     if (!partitioner) throw new ProducerNotActiveException('The producer is not ready yet');
     const messages = checkMessages(messageList);
     await new Promise<void>((resolve) => {
-      this.#blocked.push(() => {
+      const add = (): void => {
+        this.#blocked.delete(add);
         this.#buffer(messages, partitioner);
         resolve();
-      });
-      this.#unblock();
+      };
+      this.#blocked.add(add);
+      if (this.#hasRoom) this.#unblock();
     });
   }
 
@@ -126,13 +127,17 @@ export class TalosProducer {
     }, this.#settings['check.partition.interval']).unref();
   }
 
-  #unblock(): void {
-    while (
-      this.#blocked.size > 0 &&
+  get #hasRoom(): boolean {
+    return (
       this.#buffered.messages < this.#settings['max.buffered.message.number'] &&
       this.#buffered.bytes < this.#settings['max.buffered.message.bytes']
-    ) {
-      this.#blocked.shift()?.();
+    );
+  }
+
+  #unblock(): void {
+    for (const add of this.#blocked) {
+      if (!this.#hasRoom) return;
+      add();
     }
   }
 
@@ -168,7 +173,7 @@ export class TalosProducer {
   async #end(): Promise<void> {
     clearTimeout(this.#nextCheck);
     // Their messages are in memory already, so the limits have nothing left to protect.
-    while (this.#blocked.size > 0) this.#blocked.shift()?.();
+    for (const add of this.#blocked) add();
     this.#batcher.releaseAll();
     await this.#channel.close();
     await this.#pool.settled();

@@ -64,6 +64,9 @@ export class Client extends HandleBase {
 
   /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
+    // What woke this thread while nothing was awaited is still unserved, and may be a token refresh.
+    if (message.awaiter !== null && this.#slots.awaited === 0 && this.#dispatcher.hasWork)
+      addon.wake(this.port);
     return this.#outbox.send(message, signal);
   }
 

@@ -155,6 +155,8 @@ interface Addon {
     offsets?: CommittedOffset[],
   ): TransactionAnswer;
   askTransactionCall(port: Port): TransactionAnswer;
+  /** What holds the call up; empty if that is not known. */
+  transactionTimeoutCause(port: Port): string;
   /** An answer that the caller was not told comes again if the call is repeated. */
   endTransactionCall(port: Port, wasTold: boolean): void;
   /** An open transaction must then be aborted. */

@@ -49,6 +49,12 @@ Napi::Value ask_call(Call call) {
   return js_answer(call, answer);
 }
 
+Napi::Value timeout_cause(Call call) {
+  const std::string cause =
+      Engine::Access(Port::of(call).engine())->timeout_causes().of_transactional_call();
+  return Napi::String::New(call.Env(), cause);
+}
+
 void end_call(Call call) {
   const Port& port = Port::of(call);
   const bool was_told = truth_at(call, 1);
@@ -65,6 +71,7 @@ void waiting_send_failed(Call call) {
 void export_transactions(Napi::Object exports) {
   export_function<start_call>(exports, "startTransactionCall");
   export_function<ask_call>(exports, "askTransactionCall");
+  export_function<timeout_cause>(exports, "transactionTimeoutCause");
   export_function<end_call>(exports, "endTransactionCall");
   export_function<waiting_send_failed>(exports, "waitingSendFailed");
 }

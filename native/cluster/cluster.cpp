@@ -1,6 +1,7 @@
 #include "cluster/cluster.h"
 
 #include <algorithm>
+#include <tuple>
 
 namespace shim {
 namespace {
@@ -61,7 +62,7 @@ void Cluster::rebootstrap(Rebootstrap why) {
   for (Link* link : links()) demanded && link->broker_id >= 0 ? link->retire() : link->close({});
 }
 
-Link* Cluster::find(int32_t broker_id) {
+Link* Cluster::find(int32_t broker_id) const {
   const auto found = brokers_.find(broker_id);
   return found == brokers_.end() ? nullptr : found->second.get();
 }
@@ -116,6 +117,23 @@ Link* Cluster::any_link() {
   }
   if (best == nullptr && !connecting && to_connect != nullptr) to_connect->demand();
   return best;
+}
+
+std::string Cluster::obstacle() const {
+  const std::vector<Link*> choices = candidates();
+  if (choices.empty()) return "No broker is configured: set bootstrap.servers";
+  const auto answers = [](const Link* link) {
+    return link->is_up() && !link->last_failure() && !link->stalled();
+  };
+  if (std::ranges::any_of(choices, answers)) return "";
+  // A failure says more than a wait, and a refused login more than a broker that is down.
+  const auto rank = [](const Link* link) {
+    return std::tuple(link->last_failure().code == Code::LocalAuthentication ||
+                          link->last_failure().code == Code::LocalSsl,
+                      static_cast<bool>(link->last_failure()), link->state() != Link::State::Down,
+                      link->tally.state_since);
+  };
+  return std::ranges::max(choices, {}, rank)->obstacle();
 }
 
 ConnectionId Cluster::link_connecting(Link& link) {

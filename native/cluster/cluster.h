@@ -36,12 +36,15 @@ class Cluster final : public LinkObserver {
 
   const std::set<int32_t>& current_ids() const { return current_ids_; }
 
-  Link* find(int32_t broker_id);
+  Link* find(int32_t broker_id) const;
   Link* find_connection(ConnectionId connection);
 
   // The least busy link that is up and answering. If there is none, starts a connection and
   // returns null: ask again on the next change.
   Link* any_link();
+
+  // Why no broker answers, for the text of a timeout. Empty if one does.
+  std::string obstacle() const;
 
   // Every link, bootstrap addresses first.
   std::vector<Link*> links() const;

@@ -97,6 +97,13 @@ void Coordinators::find(int8_t key_type, const std::string& key) {
        });
 }
 
+std::string Coordinators::obstacle() const {
+  for (const Found& found : found_) {
+    if (found.link != nullptr && found.link->troubled()) return found.link->obstacle();
+  }
+  return last_failure_;
+}
+
 void Coordinators::pause(const Backoff& backoff) {
   retry_at_ = context_.now + backoff.after(++failures_, context_.random);
   poke();
@@ -108,11 +115,13 @@ void Coordinators::finish(const Api& api, Code error) {
                  [&] { return std::string(api.name) + ": " + code_text(error); });
   if (coordinator_may_have_moved(error)) found_ = {};
   if (error != Code::NoError) {
+    last_failure_ = std::string(api.name) + " failed: " + code_text(error);
     Backoff backoff = context_.settings.retry_backoff;
     if (error == Code::ConcurrentTransactions) backoff.first = kConcurrentRetryAfter;
     pause(backoff);
   } else if (api.key != kFindCoordinator.key) {
     failures_ = 0;
+    last_failure_.clear();
   }
   poke();
   context_.signal();

@@ -23,6 +23,9 @@ class Coordinators {
 
   bool busy() const { return busy_; }
 
+  // Why the last request has not succeeded, for the text of a timeout. Empty if it has.
+  std::string obstacle() const;
+
   // Null while it is being found or connected to; `proceed` follows.
   Link* reach(int8_t key_type, const std::string& key);
 
@@ -63,6 +66,7 @@ class Coordinators {
   std::array<Found, 2> found_;  // By key type.
   bool busy_ = false;
   int64_t failures_ = 0;
+  std::string last_failure_;
   Instant retry_at_ = 0;
   Timer timer_;
 };

@@ -50,6 +50,15 @@ std::pair<RequestCount, RequestCount> Link::open_requests() const {
   return {unwritten, unanswered};
 }
 
+std::string Link::obstacle() const {
+  if (last_failure_) return name() + ": " + last_failure_.text;
+  if (!certificates_.empty()) return name() + ": Its certificate awaits the verify callback";
+  if (state_ == State::Down) return "";
+  if (!established()) return name() + ": Still connecting";
+  if (context_.now < throttled_until_) return name() + ": The broker is throttling this producer";
+  return requests_open() > 0 ? name() + ": No reply yet" : "";
+}
+
 bool Link::has_room() const {
   return is_up() && context_.now >= throttled_until_ &&
          awaiting_reply_.size() < context_.settings.requests_in_flight_max &&
@@ -115,6 +124,7 @@ void Link::close(const Failure& why) {
   if (why.code == Code::LocalBadMsg) tally.bad_replies++;
   enter(State::Down);
   failing_ = static_cast<bool>(why);
+  if (why) last_failure_ = why;
   lateness_ = Lateness::None;
   sent_without_reply_ = false;
   throttled_until_ = 0;
@@ -335,6 +345,7 @@ void Link::note_progress() {
   lateness_ = Lateness::None;
   if (!is_up() || attempts_ == 0) return;
   attempts_ = 0;
+  last_failure_ = {};
   next_attempt_at_ =
       attempt_at_ + std::max(context_.settings.reconnect_backoff.first, kReconnectPauseMin);
 }

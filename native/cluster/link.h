@@ -88,6 +88,12 @@ class Link {
   bool unreachable() const { return failing_ || lateness_ == Lateness::Silent; }
   Instant next_attempt_at() const { return next_attempt_at_; }
 
+  // How it last failed, unless it has done useful work since.
+  const Failure& last_failure() const { return last_failure_; }
+
+  // Why it gives no answers now, for the text of a timeout. Empty if nothing is known to be wrong.
+  std::string obstacle() const;
+
   // Whether a Produce request would go out at once.
   bool has_room() const;
 
@@ -163,6 +169,7 @@ class Link {
   ConnectionId connection_ = 0;
 
   bool failing_ = false;
+  Failure last_failure_;
   bool retired_ = false;
   Lateness lateness_ = Lateness::None;
   int64_t attempts_ = 0;  // Since a connection last did useful work.

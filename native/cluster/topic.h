@@ -54,6 +54,7 @@ struct Partition {
   Instant retry_at = 0;
   Sequencing sequencing;
   PartitionTally tally;
+  std::string last_refusal;  // Of an attempt that was retried, if none has succeeded since.
 
   // Which of the sender's lists it is on.
   int32_t listed_for_broker = -1;

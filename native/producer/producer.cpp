@@ -30,7 +30,9 @@ Producer::Producer(Settings settings, uint64_t seed, Instant now)
                     context_.settings.transactional_id
                         ? static_cast<TransactionalSession*>(session_.get())
                         : nullptr,
-                    [this] { expedite(); }) {}
+                    [this] { expedite(); }) {
+  backlog_.explain_timeout = [this](const Batch& batch) { return timeout_causes_.of_batch(batch); };
+}
 
 Instant Producer::poll_deadline() const {
   if (!context_.commands.empty()) return context_.now;

@@ -2,6 +2,7 @@
 
 #include "cluster/queries.h"
 #include "producer/queue/rings.h"
+#include "producer/reports/timeout_causes.h"
 #include "producer/statistics/statistics.h"
 #include "producer/topic_lifetimes.h"
 #include "producer/transactions/transaction_calls.h"
@@ -84,6 +85,7 @@ class Producer final : private MetadataObserver {
   const Cluster& cluster() const { return cluster_; }
   const Topics& topics() const { return topics_; }
   const Metadata& metadata() const { return metadata_; }
+  const TimeoutCauses& timeout_causes() const { return timeout_causes_; }
 
  private:
   template <class Work>
@@ -125,6 +127,7 @@ class Producer final : private MetadataObserver {
   TransactionCalls transactions_;
   Queries queries_{context_, cluster_, metadata_};
   Statistics statistics_{context_, cluster_, topics_, *session_};
+  TimeoutCauses timeout_causes_{context_, cluster_, topics_, *session_};
   Instant swept_at_ = 0;
   bool discarded_ = false;
 

@@ -27,7 +27,7 @@ struct Outcome {
   int64_t log_append_time_ms = -1;
   int32_t broker_id = -1;
   Instant settled_at = 0;
-  std::string detail;             // The broker's own words for a failure.
+  std::string detail;             // The broker's own words for a failure, or what held it up.
   std::vector<int32_t> culprits;  // Sorted; the records that the broker blames, if it names any.
 
   bool failed() const { return error != Code::NoError; }

@@ -32,6 +32,11 @@ bool Credentials::ready_or_wake(Timer& waiter) {
   return false;
 }
 
+std::string Credentials::obstacle() const {
+  if (context_.now < expires_at_) return "";
+  return failures_ > 0 ? last_failure_ : "No valid OAUTHBEARER token has been set";
+}
+
 void Credentials::set_password(std::string username, std::string password) {
   login_ = {std::move(username), std::move(password), ""};
 }
@@ -49,9 +54,9 @@ void Credentials::set_token(Login login, Micros lifetime) {
 }
 
 void Credentials::fail_token(const std::string& reason) {
-  const std::string text = "Failed to acquire an OAUTHBEARER token: " + reason;
-  context_.log(kLogError, "TOKEN", text);
-  context_.post_error(Code::LocalAuthentication, text);
+  last_failure_ = "Failed to acquire an OAUTHBEARER token: " + reason;
+  context_.log(kLogError, "TOKEN", last_failure_);
+  context_.post_error(Code::LocalAuthentication, last_failure_);
   schedule_refresh(context_.now + kFailureBackoff.after(++failures_, context_.random));
 }
 

@@ -22,6 +22,9 @@ class Credentials {
   // False while there is no valid token; `waiter` is then set for the moment that one arrives.
   bool ready_or_wake(Timer& waiter);
 
+  // Why there is no valid token, for the text of a timeout. Empty if there is one.
+  std::string obstacle() const;
+
   void set_password(std::string username, std::string password);
   void set_token(Login login, Micros lifetime);
   void fail_token(const std::string& reason);
@@ -44,6 +47,7 @@ class Credentials {
   Instant set_at_ = 0;
   Instant refresh_due_ = kNever;
   int64_t failures_ = 0;
+  std::string last_failure_;
   bool announced_ = false;  // A notice is out, and nobody has claimed the refresh yet.
   bool claimed_ = false;    // Somebody has, and has not answered yet.
   std::set<Timer*> waiters_;

@@ -56,7 +56,8 @@ class TransactionWait implements Wait<Outcome> {
   }
 
   timedOut(): Outcome {
-    const text = `${this.name} timed out; call it again to resume`;
+    const cause = addon.transactionTimeoutCause(this.client.port);
+    const text = `${this.name} timed out${cause && ` (${cause})`}; call it again to resume`;
     return this.#tellOr(newError(RD_KAFKA_RESP_ERR__TIMED_OUT, text, { retriable: true }));
   }
 

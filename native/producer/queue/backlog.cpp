@@ -161,6 +161,7 @@ void Backlog::settle(Partition& partition, Batch& batch, Code error) {
 }
 
 void Backlog::deliver(const BatchPtr& batch, Code error) {
+  if (error == Code::LocalMsgTimedOut) batch->outcome.detail = explain_timeout(*batch);
   batch->outcome.error = error;
   batch->outcome.settled_at = context_.now;
   context_.mailboxes.deliver(batch);

@@ -11,6 +11,9 @@ class Backlog {
  public:
   Backlog(ProducerContext& context, Session& session) : context_(context), session_(session) {}
 
+  // Gives the detail of a report that says only that time ran out.
+  std::function<std::string(const Batch&)> explain_timeout;
+
   // A batch of one message, on no partition yet.
   BatchPtr start(const Topic& topic, const Message& first, size_t bytes_hoped = 0);
 

@@ -21,6 +21,11 @@ void IdempotentSession::renew_identity() {
                  [&] { return "Moved to epoch " + std::to_string(identity_.epoch); });
 }
 
+std::string IdempotentSession::obstacle() const {
+  if (identity_.valid()) return "";
+  return "No producer id yet" + (failures_ > 0 ? ": " + code_text(last_error_) : "");
+}
+
 void IdempotentSession::request() {
   // Ids are free, so a silent broker is not waited for.
   if (identity_.valid() || context_.fatal || (asked_ != nullptr && !asked_->stalled())) return;
@@ -46,6 +51,7 @@ void IdempotentSession::handle_reply(Code error, const InitProducerIdResponse& r
     return context_.raise_fatal(error, "The broker gives no producer id, which idempotence needs");
   }
   context_.debug(Debug::Eos, "PID", [&] { return "No producer id yet: " + code_text(error); });
+  last_error_ = error;
   retry_at_ = context_.now + context_.settings.retry_backoff.after(++failures_, context_.random);
   timer_.set(retry_at_);
 }

@@ -12,6 +12,7 @@ class IdempotentSession final : public Session {
 
   void renew_identity() override;
   void discard_identity() override;
+  std::string obstacle() const override;
 
  private:
   void request();
@@ -21,6 +22,7 @@ class IdempotentSession final : public Session {
   Cluster& cluster_;
   Link* asked_ = nullptr;  // Whose answer we await.
   int64_t failures_ = 0;
+  Code last_error_ = Code::NoError;
   Instant retry_at_ = 0;
   Timer timer_;
 };

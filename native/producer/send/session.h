@@ -37,6 +37,9 @@ class Session {
   // The current identity has no fault, but should give way to another when that costs nothing.
   virtual void retire_identity() { renew_identity(); }
 
+  // Why it holds partitions or calls back, for the text of a timeout. Empty if that is not known.
+  virtual std::string obstacle() const { return ""; }
+
   virtual void batch_failed(const Batch& /*batch*/) {}
   virtual void reply_lost() {}
   virtual void all_settled() {}

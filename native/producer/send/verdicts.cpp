@@ -78,6 +78,7 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
       result.base_offset <= kExactInDouble - batch.header.record_count) {
     outcome.base_offset = result.base_offset;
   }
+  partition.last_refusal.clear();
   outcome.persisted = topic.settings.acks == 0 ? Persisted::Possibly : Persisted::Yes;
   if (batch.has_sequence()) sequencer_.acknowledged(partition, batch);
   backlog_.succeed(partition, batch);
@@ -94,6 +95,9 @@ void Verdicts::retry(Partition& partition, Batch& batch, const ProduceResult& re
   if (spend_retry && batch.retries_spent++ >= context_.settings.retries_max) {
     return fail(partition, batch, result);
   }
+  partition.last_refusal = describe(partition, result.error);
+  if (!result.error_message.value_or("").empty())
+    partition.last_refusal += ": " + result.error_message.value_or("");
   context_.debug(Debug::Message, "RETRY",
                  [&] { return describe(partition, result.error) + "; retrying"; });
   // Later batches of the same run must not push the oldest one's retry back.

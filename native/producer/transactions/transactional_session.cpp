@@ -147,8 +147,10 @@ void TransactionalSession::renew_identity() {
 
 void TransactionalSession::batch_failed(const Batch& batch) {
   current_.numbering_broken |= batch.has_sequence();
-  require_abort({batch.outcome.error, std::to_string(batch.count()) +
-                                          " message(s) failed: " + code_text(batch.outcome.error)});
+  const Outcome& outcome = batch.outcome;
+  require_abort({outcome.error, std::to_string(batch.count()) +
+                                    " message(s) failed: " + code_text(outcome.error) +
+                                    (outcome.detail.empty() ? "" : ": " + outcome.detail)});
 }
 
 void TransactionalSession::waiting_send_failed(Code error) {

@@ -112,6 +112,7 @@ void Ledger::note(const Batch& batch, HandleId handle) {
     unreported_--;
     undecided_ -= entry.draft.own_partitioner ? 1 : 0;
     entry.error = outcome.error;
+    entry.detail = outcome.detail;
     entry.persisted = outcome.persisted;
     entry.partition = batch.partition;
     entry.settled_at = outcome.settled_at;

@@ -49,6 +49,7 @@ class Ledger {
 
     bool reported = false;
     Code error = Code::NoError;
+    std::string detail;
     Persisted persisted = Persisted::No;
     int32_t partition = kUnassignedPartition;
     int64_t offset = kNoOffset;

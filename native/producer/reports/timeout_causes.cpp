@@ -1,0 +1,39 @@
+#include "producer/reports/timeout_causes.h"
+
+namespace shim {
+namespace {
+
+std::string first_known(std::initializer_list<std::string> causes) {
+  const auto* found = std::ranges::find_if_not(causes, &std::string::empty);
+  return found == causes.end() ? "" : *found;
+}
+
+}  // namespace
+
+std::string TimeoutCauses::of_batch(const Batch& batch) const {
+  const Topic& topic = topics_[batch.topic_index];
+  const Partition* partition = topic.find_partition(batch.partition);
+  if (partition == nullptr) return of_waiting_for_metadata(topic);
+  if (partition->paused) return "The partition is paused";
+  const Link* leader = cluster_.find(partition->leader);
+  if (leader == nullptr) {
+    return first_known(
+        {context_.credentials.obstacle(), cluster_.obstacle(), "The partition has no leader"});
+  }
+  return first_known({leader->is_up() ? "" : context_.credentials.obstacle(),
+                      leader->last_failure() ? leader->obstacle() : "", partition->last_refusal,
+                      batch.attempts == 0 ? session_.obstacle() : "", leader->obstacle()});
+}
+
+std::string TimeoutCauses::of_waiting_for_metadata(const Topic& topic) const {
+  if (topic.partition_count > 0) return "A partitioner callback has not run: poll";
+  return first_known({context_.credentials.obstacle(),
+                      topic.missing_since == kNever ? "" : "The cluster does not know the topic",
+                      cluster_.obstacle(), "The cluster has not described the topic"});
+}
+
+std::string TimeoutCauses::of_transactional_call() const {
+  return first_known({context_.credentials.obstacle(), cluster_.obstacle(), session_.obstacle()});
+}
+
+}  // namespace shim

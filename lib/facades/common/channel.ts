@@ -36,6 +36,8 @@ export interface ChannelOptions {
   readonly partitioner?: k.BuiltinPartitioner;
   /** Puts the text of a conflict between properties in the interface's terms. */
   readonly reword?: (text: string) => string;
+  /** The producer to attach to. Without it, the channel makes its own. */
+  readonly shared?: k.rd_kafka_share_token_t;
 }
 
 export class Channel {
@@ -44,6 +46,8 @@ export class Channel {
   readonly #topics = new Map<string, k.rd_kafka_topic_t>();
   readonly #unsettled = new Tally();
   #patience: AbortSignal | undefined;
+  #isShared = false;
+  #isDestroyed = false;
   #closed: Promise<void> | undefined;
 
   constructor(
@@ -52,7 +56,11 @@ export class Channel {
   ) {
     this.#options = options;
     const errstr = k.cell('');
-    const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr);
+    const rk = options.shared
+      ? k.rd_kafka_attach(options.shared, conf, errstr)
+      : k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr);
+    if (rk === null && options.shared)
+      throw new ProducerError(refusal(k.rd_kafka_last_error(), errstr.value));
     if (rk === null)
       throw new TypeError(`Invalid options: ${options.reword?.(errstr.value) ?? errstr.value}`);
     k.rd_kafka_auto_poll(rk, true);
@@ -102,11 +110,16 @@ export class Channel {
     if (gate.isBlocking) this.hurry();
   }
 
+  /** A token with which another thread's channel attaches to this one's producer. */
+  share(): k.rd_kafka_share_token_t {
+    this.#isShared = true;
+    return k.rd_kafka_share(this.rk);
+  }
+
   /** Ends the lingering of what has been sent, once it is all queued. */
   hurry(): void {
     void k.rd_kafka_wait_queued_async(this.rk).then(() => {
-      // With nothing pending, the handle may be gone.
-      if (this.#unsettled.pending > 0) k.rd_kafka_flush(this.rk, 0);
+      if (this.#unsettled.pending > 0 && !this.#isDestroyed) k.rd_kafka_flush(this.rk, 0);
     });
   }
 
@@ -132,11 +145,25 @@ export class Channel {
   }
 
   async #close(timeoutMs: number): Promise<void> {
+    const deadline = performance.now() + timeoutMs;
+    const isOwner = !this.#options.shared;
     if (!(await this.flush(timeoutMs))) {
       this.#options.gate?.failBlocked(refusal(k.RD_KAFKA_RESP_ERR__PURGE_QUEUE));
-      k.rd_kafka_purge(this.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
-      await this.flush();
+      // A purge reaches the messages of every thread, so the others only stop waiting.
+      if (isOwner)
+        k.rd_kafka_purge(this.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
+      else this.#destroy();
+      await this.#unsettled.settled();
+    } else if (isOwner && this.#isShared) {
+      // The producer ends with its owner, so the other threads' messages are waited for too.
+      const leftMs = Math.ceil(Math.max(0, deadline - performance.now()));
+      await k.rd_kafka_flush_async(this.rk, leftMs > INT32_MAX ? -1 : leftMs);
     }
+    this.#destroy();
+  }
+
+  #destroy(): void {
+    this.#isDestroyed = true;
     k.rd_kafka_destroy(this.rk);
   }
 

@@ -7,7 +7,7 @@ export class KafkaError extends ProducerError {}
 export class KafkaTimeoutError extends KafkaError {}
 /** The record is larger than `max_request_size` or `buffer_memory`, or than the broker allows. */
 export class MessageSizeTooLargeError extends KafkaError {}
-/** The producer is closed. */
+/** The producer is closed, or the one that it is attached to. */
 export class IllegalStateError extends KafkaError {}
 
 const CLASSES = new Map<number, typeof KafkaError>([
@@ -15,6 +15,7 @@ const CLASSES = new Map<number, typeof KafkaError>([
   [k.RD_KAFKA_RESP_ERR__MSG_TIMED_OUT, KafkaTimeoutError],
   [k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE, MessageSizeTooLargeError],
   [k.RD_KAFKA_RESP_ERR__STATE, IllegalStateError],
+  [k.RD_KAFKA_RESP_ERR__DESTROY, IllegalStateError],
 ]);
 
 /** @internal */

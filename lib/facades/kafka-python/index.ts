@@ -11,4 +11,5 @@ export type { Metrics } from './metrics';
 export type { KafkaProducerOptions, Serializer } from './options';
 export { KafkaProducer } from './producer';
 export type { ProducerRecord, RecordMetadata } from './record';
+export type { KafkaProducerToken } from './sharing';
 export type { AbstractTokenProvider } from './token-provider';

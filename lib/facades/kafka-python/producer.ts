@@ -1,8 +1,8 @@
 import * as k from '../../index';
 import { Channel } from '../common/channel';
-import { checkTopic, type Data, INT32_MAX, invalid } from '../common/checks';
+import { checkObject, checkTopic, type Data, INT32_MAX, invalid } from '../common/checks';
 import { recordSize } from '../common/data';
-import { type Failure, refusal } from '../common/errors';
+import { type Failure, ProducerError, refusal } from '../common/errors';
 import { countPartitions } from '../common/partitions';
 import { BufferMemory } from './buffer-memory';
 import { errorOf } from './errors';
@@ -23,10 +23,21 @@ import {
   type Serialized,
   serializerOf,
 } from './record';
+import { type KafkaProducerToken, type Limits, readToken, type Shared, tokenOf } from './sharing';
 import { useTokenProvider } from './token-provider';
 
 const BUFFER_MEMORY = 32 << 20;
 const MAX_BLOCK_MS = 60_000;
+
+function limitsOf(options: KafkaProducerOptions<never, never>): Limits {
+  const maxBlockMs = checkAmount('max_block_ms', options.max_block_ms ?? MAX_BLOCK_MS);
+  const requestSize = options.max_request_size ?? Infinity;
+  return {
+    bufferMemory: checkAmount('buffer_memory', options.buffer_memory ?? BUFFER_MEMORY, 1),
+    maxBlockMs: Math.min(maxBlockMs, INT32_MAX),
+    recordBytesMax: requestSize < REQUEST_SIZE_MIN ? requestSize : Infinity,
+  };
+}
 
 function millisecondsOf(timeout: unknown): number {
   if (timeout == null) return Infinity;
@@ -40,28 +51,50 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
   readonly #serializeKey: Serialize;
   readonly #serializeValue: Serialize;
   readonly #memory: BufferMemory;
-  readonly #maxBlockMs: number;
-  /** A `max_request_size` that is too small for the library to enforce. */
-  readonly #recordBytesMax: number;
+  readonly #limits: Limits;
   readonly #meter = new Meter();
   readonly #topicMeters = new Map<string, Meter>();
   readonly #warnedOf = new Set<number>();
 
-  constructor(options: KafkaProducerOptions<Key, Value> = {}) {
-    const conf = confOf(options);
-    const { buffer_memory, max_block_ms, sasl_oauth_token_provider } = options;
+  constructor(options?: KafkaProducerOptions<Key, Value>);
+  /** @internal */
+  // eslint-disable-next-line @typescript-eslint/unified-signatures -- Only the first is published.
+  constructor(options: KafkaProducerOptions<Key, Value>, shared: Shared);
+  constructor(options: KafkaProducerOptions<Key, Value> = {}, shared?: Shared) {
+    const conf = shared ? k.rd_kafka_conf_new() : confOf(options);
     this.#serializeKey = serializerOf('key', options.key_serializer);
     this.#serializeValue = serializerOf('value', options.value_serializer);
-    const bufferMemory = checkAmount('buffer_memory', buffer_memory ?? BUFFER_MEMORY, 1);
-    this.#maxBlockMs = Math.min(
-      checkAmount('max_block_ms', max_block_ms ?? MAX_BLOCK_MS),
-      INT32_MAX,
-    );
-    const requestSize = options.max_request_size ?? Infinity;
-    this.#recordBytesMax = requestSize < REQUEST_SIZE_MIN ? requestSize : Infinity;
-    if (sasl_oauth_token_provider != null) useTokenProvider(conf, sasl_oauth_token_provider);
-    this.#memory = new BufferMemory(bufferMemory, this.#maxBlockMs);
-    this.#channel = new Channel(conf, { gate: this.#memory, reword: nameOptions });
+    this.#limits = shared?.limits ?? limitsOf(options);
+    const provider = options.sasl_oauth_token_provider;
+    if (provider != null) useTokenProvider(conf, provider);
+    this.#memory = new BufferMemory(this.#limits.bufferMemory, this.#limits.maxBlockMs);
+    this.#channel = new Channel(conf, {
+      gate: this.#memory,
+      reword: nameOptions,
+      shared: shared?.producer,
+    });
+  }
+
+  /**
+   * Makes a producer that sends through the one that gave `token`, with its options, connections
+   * and batches. Functions cannot cross threads, so the serializers are given again.
+   */
+  static attach<Key = Data | null, Value = Data | null>(
+    token: KafkaProducerToken,
+    serializers: Pick<KafkaProducerOptions<Key, Value>, 'key_serializer' | 'value_serializer'> = {},
+  ): KafkaProducer<Key, Value> {
+    checkObject('serializers', serializers, ['key_serializer', 'value_serializer']);
+    try {
+      return new KafkaProducer(serializers, readToken(token));
+    } catch (error) {
+      throw error instanceof ProducerError ? errorOf(refusal(error.code, error.message)) : error;
+    }
+  }
+
+  /** Gives a token to post to a worker thread, for `KafkaProducer.attach`. */
+  share(): KafkaProducerToken {
+    this.#checkOpen();
+    return tokenOf({ producer: this.#channel.share(), limits: { ...this.#limits } });
   }
 
   /**
@@ -105,7 +138,7 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const count = await countPartitions(
       this.#channel,
       checkTopic('topic', topic),
-      this.#maxBlockMs,
+      this.#limits.maxBlockMs,
     );
     if (typeof count !== 'number') throw errorOf(count);
     return new Set(Array(count).keys());
@@ -144,7 +177,8 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
         this.#warn(record.topic, failure);
         reject(errorOf(failure));
       };
-      if (this.#recordBytesMax < Infinity && recordSize(record) > this.#recordBytesMax) {
+      const { recordBytesMax } = this.#limits;
+      if (recordBytesMax < Infinity && recordSize(record) > recordBytesMax) {
         failed(refusal(k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE));
         return;
       }

@@ -3,18 +3,18 @@ import { checkErrstr, checkInt32, checkString, writeText } from '../base/argumen
 import type { Out } from '../base/cell';
 import { EINVAL, ETIMEDOUT } from '../base/errno';
 import { RD_KAFKA_RESP_ERR__INVALID_ARG, RD_KAFKA_RESP_ERR__TIMED_OUT } from '../base/error-codes';
-import { EventType } from '../base/event-handle';
 import { rd_kafka_t } from '../base/handle';
 import { setLastError } from '../base/last-error';
 import { LogLevel } from '../base/log-level';
 import { addon } from '../binding/addon';
 import type { rd_kafka_conf_t } from '../conf/conf-handles';
-import { enablesEvent, resolveConf, type ResolvedConf } from '../conf/resolve';
+import { resolveConf, type ResolvedConf } from '../conf/resolve';
 import { usesTls } from '../conf/resolve-security';
 import { loadTlsOptions } from '../security/tls-options';
 import { parseBrokerList } from '../client/broker-list';
 import { Client, clientOf, reportFlagsOf } from '../client/client';
 import { logStart } from '../client/debug';
+import { queuesLogs } from '../client/reports/notices';
 import { ownMockClusters, startMockCluster } from './mock/mock-cluster';
 
 /** The only type of handle that this package makes. */
@@ -71,7 +71,7 @@ function bootstrap(client: Client): void {
 }
 
 function start(conf: ResolvedConf): Client | string {
-  const printsLogs = conf.callbacks.log_cb === undefined && !enablesEvent(conf, EventType.Log);
+  const printsLogs = conf.callbacks.log_cb === undefined && !queuesLogs(conf);
   let client: Client | undefined;
   try {
     const tls = usesTls(conf.settings) ? loadTlsOptions(conf) : null;

@@ -2,6 +2,7 @@ const { closeSync, mkdtempSync, openSync, readFileSync, rmSync } = require('node
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const k = require('rdkafka-shim');
+const { confWith } = require('../support/conf');
 const { blockUntil, makeProducer, textOf, until, WAIT_MS } = require('../support/producer');
 
 const { RD_KAFKA_EVENT_DR: DR, RD_KAFKA_EVENT_ERROR: ERROR, RD_KAFKA_EVENT_LOG: LOG } = k;
@@ -118,6 +119,34 @@ test('log events can have a queue of their own', () => {
   expect(k.rd_kafka_set_log_queue(withEvents(LOG).rk, null)).toBe(
     k.RD_KAFKA_RESP_ERR__NOT_CONFIGURED,
   );
+});
+
+describe('log.queue without an event mask', () => {
+  function warnedProducer() {
+    const conf = confWith({ 'log.queue': true });
+    return k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, null);
+  }
+
+  test.each([k.rd_kafka_queue_get_main, k.rd_kafka_queue_new])('gives events on %p', (queueOf) => {
+    const rk = warnedProducer();
+    const queue = queueOf(rk);
+    k.rd_kafka_set_log_queue(rk, queue);
+    const facility = k.cell();
+    k.rd_kafka_event_log(k.rd_kafka_queue_poll(queue, WAIT_MS), facility, null, null);
+    k.rd_kafka_destroy(rk);
+    expect(facility.value).toBe('CONFWARN');
+  });
+
+  test('prints the lines of a program that only polls', () => {
+    const write = jest.spyOn(process.stderr, 'write').mockReturnValue(true);
+    const rk = warnedProducer();
+    k.rd_kafka_set_log_queue(rk, null);
+    k.rd_kafka_poll(rk, 0);
+    const lines = write.mock.calls.flat();
+    write.mockRestore();
+    k.rd_kafka_destroy(rk);
+    expect(lines).toEqual([expect.stringMatching(/^%5\|.*CONFWARN.*bootstrap.servers/)]);
+  });
 });
 
 test('token refresh events go to the SASL queue, and are announced there', async () => {

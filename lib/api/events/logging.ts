@@ -1,11 +1,10 @@
 import { checkCallback, checkInt32, checkString } from '../../base/arguments';
 import type { LogCallback } from '../../base/callbacks';
-import { EventType } from '../../base/event-handle';
 import { rd_kafka_t } from '../../base/handle';
 import { addon } from '../../binding/addon';
-import { enablesEvent } from '../../conf/resolve';
 import { GLOBAL_SCOPE } from '../../conf/scope';
 import { clientOf } from '../../client/client';
+import { printLog, queuesLogs } from '../../client/reports/notices';
 
 // As librdkafka lists them: `all` first, and no `telemetry`, though the property takes it.
 const contexts = GLOBAL_SCOPE.find('debug')?.choices?.filter((one) => one !== 'telemetry') ?? [];
@@ -29,7 +28,7 @@ export function rd_kafka_set_logger(rk: rd_kafka_t, func: LogCallback | null): v
   const call = 'rd_kafka_set_logger';
   const client = clientOf(call, rk);
   client.logger = checkCallback(call, 'func', func);
-  addon.routeLogs(client.port, func !== null || enablesEvent(client.conf, EventType.Log));
+  addon.routeLogs(client.port, func !== null || queuesLogs(client.conf));
 }
 
 // Checks a log callback's arguments, and gives the producer's name.
@@ -48,8 +47,7 @@ export function rd_kafka_log_print(
   fac: string,
   buf: string,
 ): void {
-  const name = checkLine('rd_kafka_log_print', rk, level, fac, buf);
-  process.stderr.write(`%${level}|${(Date.now() / 1000).toFixed(3)}|${fac}|${name}| ${buf}\n`);
+  printLog(checkLine('rd_kafka_log_print', rk, level, fac, buf), level, fac, buf);
 }
 
 /** Writes a line to the system log. It can serve as a `log_cb`. */

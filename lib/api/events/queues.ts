@@ -76,6 +76,7 @@ function lengthOf({ client, list }: QueueState): number {
 
 function polling(state: QueueState): Wait<rd_kafka_event_t | null> {
   const { client, list } = state;
+  list.isPolled = true;
   return {
     step() {
       if (state.isDestroyed) return null;
@@ -133,8 +134,8 @@ export function rd_kafka_queue_forward(src: rd_kafka_queue_t, dst: rd_kafka_queu
 }
 
 /**
- * Sends log events to `rkqu`, or to the main queue if it is null. Returns 0, or `_NOT_CONFIGURED`
- * without `log.queue=true`.
+ * Sends log events to `rkqu`, or to the main queue if it is null; `RD_KAFKA_EVENT_LOG` is not needed.
+ * Returns 0, or `_NOT_CONFIGURED` without `log.queue=true`.
  */
 export function rd_kafka_set_log_queue(
   rk: rd_kafka_t,
@@ -145,6 +146,7 @@ export function rd_kafka_set_log_queue(
   const list = rkqu === null ? client.events.main : listWithin(client, call, 'rkqu', rkqu);
   if (!client.conf.settings['log.queue']) return RD_KAFKA_RESP_ERR__NOT_CONFIGURED;
   client.events.logs = list;
+  client.events.hasLogQueue = true;
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 

@@ -22,6 +22,8 @@ export class EventList {
   /** Whether `rd_kafka_queue_yield` has asked a poll to return. */
   isYielded = false;
   isClosed = false;
+  /** Whether `rd_kafka_queue_poll` has ever been called on it. */
+  isPolled = false;
   #forward: EventList | null = null;
   // Used as a queue: a set keeps its order and drops its first entry in constant time.
   readonly #waiting = new Set<ParkedEvent>();
@@ -73,6 +75,8 @@ export class EventQueue {
   size = 0;
   readonly main = new EventList();
   logs = this.main;
+  /** Whether `rd_kafka_set_log_queue` has chosen `logs`. */
+  hasLogQueue = false;
   readonly tokenRefreshes: EventList;
   /** Each runs from the event loop after a change, and looks whether its list has events. */
   readonly watchers = new Map<EventList, () => void>();
@@ -81,6 +85,11 @@ export class EventQueue {
 
   constructor(hasSaslQueue: boolean) {
     this.tokenRefreshes = hasSaslQueue ? new EventList() : this.main;
+  }
+
+  /** False for a program that leaves its log lines on the main queue, for `rd_kafka_poll` to print. */
+  get isLogQueueRead(): boolean {
+    return this.hasLogQueue && (this.logs.destination !== this.main || this.main.isPolled);
   }
 
   push(event: ParkedEvent): void {

@@ -11,12 +11,23 @@ import type { EventQueue } from './event-queue';
 
 type NoticeHost = HandleBase & { readonly events: EventQueue; readonly logger: LogCallback | null };
 
+/** Whether log lines wait for a poll although there may be no callback. */
+export function queuesLogs(conf: ResolvedConf): boolean {
+  return conf.settings['log.queue'] || enablesEvent(conf, EventType.Log);
+}
+
+/** Writes a log line to standard error, in librdkafka's layout. */
+export function printLog(name: string, level: number, facility: string, text: string): void {
+  const time = (Date.now() / 1000).toFixed(3);
+  process.stderr.write(`%${level}|${time}|${facility}|${name}| ${text}\n`);
+}
+
 /** A bit for each kind of notice that the conf has a use for. */
 export function wantedNoticeKinds(conf: ResolvedConf): number {
   const { log_cb, error_cb, stats_cb, throttle_cb } = conf.callbacks;
   const bit = (kind: NoticeKind, isWanted: unknown): number => (isWanted ? 1 << kind : 0);
   return (
-    bit(NoticeKind.Log, log_cb ?? enablesEvent(conf, EventType.Log)) |
+    bit(NoticeKind.Log, log_cb ?? queuesLogs(conf)) |
     bit(NoticeKind.Error, error_cb ?? enablesEvent(conf, EventType.Error)) |
     bit(NoticeKind.Statistics, stats_cb ?? enablesEvent(conf, EventType.Statistics)) |
     bit(NoticeKind.Throttle, throttle_cb)
@@ -25,7 +36,7 @@ export function wantedNoticeKinds(conf: ResolvedConf): number {
 
 /** Runs a notice's callback. Without one, the notice becomes an event. */
 export function serveNotice(
-  { conf, handle, events, logger }: NoticeHost,
+  { conf, handle, name, events, logger }: NoticeHost,
   security: SecurityDuties,
   notice: Notice,
 ): void {
@@ -33,7 +44,10 @@ export function serveNotice(
   const { error_cb, stats_cb, throttle_cb } = conf.callbacks;
   if (kind === NoticeKind.Log) {
     if (logger) logger(handle, number, source, text);
-    else if (enablesEvent(conf, EventType.Log)) events.pushNotice(EventType.Log, notice, true);
+    else if (enablesEvent(conf, EventType.Log) || events.isLogQueueRead)
+      events.pushNotice(EventType.Log, notice, true);
+    else if (queuesLogs(conf) && conf.callbacks.log_cb === undefined)
+      printLog(name, number, source, text);
   } else if (kind === NoticeKind.Error) {
     if (error_cb) error_cb(handle, number as rd_kafka_resp_err_t, text, conf.opaque);
     else events.pushNotice(EventType.Error, notice, number !== RD_KAFKA_RESP_ERR__FATAL);

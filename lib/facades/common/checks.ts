@@ -42,9 +42,12 @@ export function checkObject(
 
 /** @internal */
 export function checkArray(name: string, value: unknown): unknown[] {
-  // The copy has no holes, and is safe from later changes.
-  if (Array.isArray(value)) return Array.from<unknown>(value);
-  throw invalid(name, 'an array', value);
+  if (!Array.isArray(value)) throw invalid(name, 'an array', value);
+  // The copy is safe from later changes. A hole ends it, or a huge sparse array would take minutes.
+  return Array.from(value, (item: unknown, index) => {
+    if (index in value) return item;
+    throw new TypeError(`${name} has no element at index ${index}`);
+  });
 }
 
 /** @internal */

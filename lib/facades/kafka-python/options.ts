@@ -105,8 +105,8 @@ const text: Convert = (name, value) => (value === '' ? value : checkText(name, v
 
 const servers: Convert = (name, value) => {
   if (!(Symbol.iterator in Object(value))) throw invalid(name, 'a string or a list', value);
-  const list = typeof value === 'string' ? [value] : [...(value as Iterable<unknown>)];
-  return checkText(name, list.map((server) => checkText(`Each of ${name}`, server)).join());
+  const list = typeof value === 'string' ? [value] : (value as Iterable<unknown>);
+  return checkText(name, Array.from(list, (server) => checkText(`Each of ${name}`, server)).join());
 };
 
 const acks: Convert = (name, value) => {

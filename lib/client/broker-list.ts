@@ -6,7 +6,9 @@ export interface BrokerAddress {
 
 const DEFAULT_PORT = 9092;
 const HOST_LENGTH_MAX = 255;
-const ENTRY = /^(?:(?<protocol>\w+):\/\/)?(?<host>\[[^\]]+\]|[^:/@[\]]*)(?::(?<port>\d+))?\/?$/;
+// A URL's path means nothing to a broker.
+const ENTRY =
+  /^(?:(?<protocol>\w+):\/\/)?(?<host>\[[^\]]+\]|[\p{L}\p{N}_.-]*)(?::(?<port>\d+))?(?<path>\/.*)?$/u;
 const BARE_IPV6 = /^[\da-f]*:[\da-f]*:[\da-f:.]*$/i;
 
 function parseEntry(entry: string, protocol: string): BrokerAddress | string {
@@ -16,7 +18,8 @@ function parseEntry(entry: string, protocol: string): BrokerAddress | string {
   if (entry.length > 2 * HOST_LENGTH_MAX) return problem('is too long');
   if (BARE_IPV6.test(entry)) return { host: entry, port: DEFAULT_PORT };
   const parts = ENTRY.exec(entry)?.groups;
-  if (!parts) return problem('is not host, host:port or protocol://host:port');
+  if (!parts || (parts.protocol === undefined && (parts.path ?? '/') !== '/'))
+    return problem('is not host, host:port or protocol://host:port');
   if (parts.protocol !== undefined && parts.protocol.toLowerCase() !== protocol)
     return problem(`does not match \`security.protocol\`, which is ${protocol}`);
   const port = Number(parts.port ?? DEFAULT_PORT);

@@ -40,6 +40,7 @@ test.each([
   [['-X', 'enable.idempotence=true', '-X', 'acks=1'], /needs `acks=all`/],
   [['-q', '-b', '127.0.0.1:99999'], /^% No broker address can be used: .*port outside/],
   [['-b', 'ssl://127.0.0.1:1'], /No broker address can be used: .*security.protocol/],
+  [['-b', '127.0.0.1\\:1'], /No broker address can be used: .*is not host/],
   [['-b', ','], /No broker address can be used/],
   [['-X', 'security.protocol=sasl_plaintext', '-X', 'sasl.mechanism=oauthbearer'], /needs tokens/],
   [[file('present', 'a'), 'absent'], /Cannot read absent: ENOENT/],

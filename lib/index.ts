@@ -179,9 +179,8 @@ export {
   RD_KAFKA_V_TIMESTAMP,
   RD_KAFKA_V_HEADER,
   RD_KAFKA_V_HEADERS,
-  rd_kafka_producev,
-  rd_kafka_produceva,
-} from './api/produce/producev';
+} from './api/produce/fields';
+export { rd_kafka_producev, rd_kafka_produceva } from './api/produce/producev';
 export {
   type rd_kafka_produce_error_t,
   rd_kafka_produce_async,

@@ -16,9 +16,9 @@ export type DrCallback<Opaque = unknown, MsgOpaque = unknown> = (
 ) => void;
 
 /** A delivery report: runs once for each accepted message. */
-export type DrMsgCallback<Opaque = unknown> = (
+export type DrMsgCallback<Opaque = unknown, MsgOpaque = unknown> = (
   rk: rd_kafka_t,
-  rkmessage: rd_kafka_message_t,
+  rkmessage: rd_kafka_message_t<MsgOpaque>,
   opaque: Opaque,
 ) => void;
 

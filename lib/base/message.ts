@@ -126,6 +126,14 @@ export class rd_kafka_message_t<Opaque = unknown> {
     return { err, rkt, partition, payload, len, key, key_len, offset, _private };
   }
 
+  /**
+   * @internal Jest and Vitest compare own properties, which the lazy fields are not, and also what
+   * an object iterates over.
+   */
+  *[Symbol.iterator](): Generator {
+    yield* [this.rkt.toJSON(), this.payload, this.key, this.#source.headers(this.#index)];
+  }
+
   /** @internal */
   [inspect.custom](): object {
     // An object, not text, so that the caller's inspection notices an opaque that leads back here.

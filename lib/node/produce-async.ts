@@ -1,4 +1,5 @@
-import { messageOf, type rd_kafka_vu_t } from '../api/produce/producev';
+import type { rd_kafka_vu_t } from '../api/produce/fields';
+import { messageOf } from '../api/produce/producev';
 import { type Bytes, checkArray, checkBytes, checkInt32 } from '../base/arguments';
 import { RD_KAFKA_RESP_ERR__CONFLICT, type rd_kafka_resp_err_t } from '../base/error-codes';
 import type { rd_kafka_t } from '../base/handle';
@@ -95,7 +96,7 @@ function sendFields(
   const cause =
     message === RD_KAFKA_RESP_ERR__CONFLICT
       ? 'RD_KAFKA_V_HEADER cannot be mixed with RD_KAFKA_V_HEADERS'
-      : 'the fields must name a topic';
+      : 'the fields must name a topic, and each have a known vtype';
   const details = { code: message, status: RD_KAFKA_MSG_STATUS_NOT_PERSISTED };
   return Promise.reject(Object.assign(new TypeError(`${call}: ${cause}`), details));
 }

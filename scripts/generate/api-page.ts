@@ -6,7 +6,7 @@ const SECTIONS: Record<string, string[]> = {
   Configuration: ['conf-handles', 'conf', 'access', 'conf-callbacks', 'topic-conf', 'callbacks'],
   Producers: ['handle', 'lifecycle', 'identity'],
   Topics: ['topic-handle', 'topic', 'partitioners', 'pause'],
-  Producing: ['produce', 'produce-async', 'producev', 'headers', 'writable', 'memory'],
+  Producing: ['produce', 'produce-async', 'fields', 'producev', 'headers', 'writable', 'memory'],
   'Polling and flushing': ['poll'],
   'Delivery reports': ['message'],
   Transactions: ['transactions', 'group-metadata', 'topic-partition'],

@@ -17,9 +17,9 @@ function setCallback(conf: rd_kafka_conf_t, name: keyof ConfCallbacks, callback:
 }
 
 /** Sets the delivery report callback. With one set, the producer must be polled. */
-export function rd_kafka_conf_set_dr_msg_cb<Opaque>(
+export function rd_kafka_conf_set_dr_msg_cb<Opaque, MsgOpaque = unknown>(
   conf: rd_kafka_conf_t,
-  dr_msg_cb: DrMsgCallback<Opaque> | null,
+  dr_msg_cb: DrMsgCallback<Opaque, MsgOpaque> | null,
 ): void {
   setCallback(conf, 'dr_msg_cb', dr_msg_cb);
 }

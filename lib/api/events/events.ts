@@ -122,11 +122,13 @@ export function rd_kafka_event_destroy(rkev: rd_kafka_event_t | null): void {
 }
 
 /** The next delivery report of the event, or null after the last. */
-export function rd_kafka_event_message_next(rkev: rd_kafka_event_t): rd_kafka_message_t | null {
+export function rd_kafka_event_message_next<MsgOpaque = unknown>(
+  rkev: rd_kafka_event_t,
+): rd_kafka_message_t<MsgOpaque> | null {
   const state = stateOf('rd_kafka_event_message_next', rkev);
   const message = state.parked.messages[state.messagesTaken] ?? null;
   if (message) state.messagesTaken++;
-  return message;
+  return message as rd_kafka_message_t<MsgOpaque> | null;
 }
 
 /** Puts up to `size` of the remaining reports at the start of `rkmessages`, and counts them. */

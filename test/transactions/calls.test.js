@@ -1,5 +1,7 @@
 // The calls' order, their waiting, and how they meet callbacks and awaited sends.
+const { once } = require('node:events');
 const k = require('rdkafka-shim');
+const { startWorker } = require('../support/elsewhere');
 const { outcomes } = require('../support/audit');
 const { confWith } = require('../support/conf');
 const { ID, TOPIC, useTransactionalCluster } = require('../support/mock-transactions');
@@ -87,6 +89,21 @@ describe('order', () => {
       '_CONFLICT',
       '_CONFLICT',
     ]);
+    expect(await first).toBe('ok');
+  });
+
+  test('a conflict with another thread is retriable', async () => {
+    const producer = await mock.readyProducer();
+    k.rd_kafka_mock_partition_set_leader(mock.cluster, TOPIC, 0, -1);
+    beginWith(producer, TOPIC, 'a');
+    const first = commit(producer);
+    const worker = startWorker((token, post) => {
+      const error = k.rd_kafka_abort_transaction(k.rd_kafka_attach(token, null), 0);
+      post([k.rd_kafka_error_name(error), k.rd_kafka_error_is_retriable(error)]);
+    }, k.rd_kafka_share(producer.rk));
+
+    expect(await once(worker, 'message')).toEqual([['_CONFLICT', 1]]);
+    k.rd_kafka_mock_partition_set_leader(mock.cluster, TOPIC, 0, 1);
     expect(await first).toBe('ok');
   });
 

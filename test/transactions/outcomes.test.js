@@ -134,6 +134,30 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     expect(k.rd_kafka_error_string(error)).toContain('whether the transaction was committed');
   });
 
+  test('an abort that is refused can be made again', async () => {
+    const producer = await mock.readyProducer();
+    beginWith(producer, TOPIC, 'a');
+    await producer.flushAsync();
+    mock.refuse('EndTxn', 'GROUP_AUTHORIZATION_FAILED', 'INVALID_MSG_SIZE');
+
+    expect(await abort(producer)).toBe('GROUP_AUTHORIZATION_FAILED abortable');
+    expect([begin(producer), await commit(producer)]).toEqual(['_STATE', '_STATE']);
+    expect(await abort(producer)).toBe('INVALID_MSG_SIZE abortable');
+    await expectRecovery(producer);
+  });
+
+  test("a refusal of the producer's own abort holds up no commit", async () => {
+    const producer = await mock.readyProducer();
+    beginWith(producer, TOPIC, 'a');
+    await producer.flushAsync();
+    mock.refuse('EndTxn', 'GROUP_AUTHORIZATION_FAILED');
+    mock.refuse('Produce', 'INVALID_TXN_STATE');
+    producer.sendTo(TOPIC, 'b', { partition: 0 });
+
+    expect(await commit(producer)).toBe('INVALID_TXN_STATE abortable');
+    await expectRecovery(producer);
+  });
+
   test('a commit that times out before it is sent can be aborted', async () => {
     const producer = await mock.readyProducer();
     k.rd_kafka_mock_partition_set_leader(mock.cluster, TOPIC, 1, -1);

@@ -25,6 +25,7 @@ struct Transaction {
   bool ended = false;
 
   Failure abort_cause;
+  Failure abort_refusal;  // The abort is not sent again until the caller has been told.
 };
 
 }  // namespace shim

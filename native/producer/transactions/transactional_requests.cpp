@@ -34,7 +34,8 @@ void TransactionalSession::proceed() {
       has_offsets && !version_2_ &&
       !current_.groups_added.contains(current_.offsets_to_send.front().group_id);
   const bool needs_partitions = adding && !current_.partitions_to_add.empty();
-  const bool ending = !current_.ended && (discarding_ || state_ == State::Committing) &&
+  const bool ending = !current_.ended && !current_.abort_refusal &&
+                      (discarding_ || state_ == State::Committing) &&
                       !context_.has_unsettled_messages();
 
   if (renewal_ == Renewal::None && !needs_partitions && !needs_group) {
@@ -144,10 +145,12 @@ void TransactionalSession::end(Link& link, bool commit) {
                        current_.commit_unanswered |= commit && outcome_unknown(error);
                        // After an unanswered commit, a refusal no longer proves that nothing was
                        // committed.
-                       const bool abort_impossible =
-                           current_.commit_unanswered || (!commit && reaction == Reaction::Abort);
-                       if (reaction > Reaction::Retry && abort_impossible)
+                       if (reaction > Reaction::Retry && current_.commit_unanswered)
                          return raise_fatal(kEndTxn, error);
+                       if (!commit && reaction == Reaction::Abort) {
+                         current_.abort_refusal = {error, "The abort failed: " + code_text(error)};
+                         return context_.signal();
+                       }
                        if (succeeded(kEndTxn, error) && version_2_ && reply.producer_id >= 0) {
                          // The new epoch fences late requests and restarts the numbering.
                          identity_ = {reply.producer_id, reply.producer_epoch};

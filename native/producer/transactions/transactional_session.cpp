@@ -101,7 +101,8 @@ TransactionalSession::Answer TransactionalSession::commit() {
     enter(State::Ready);
     return TransactionResult{};
   }
-  const bool verdict_due = !current_.ended || renewal_ != Renewal::None;
+  const bool verdict_due =
+      (!current_.ended && !current_.abort_refusal) || renewal_ != Renewal::None;
   if (!context_.fatal && may_be_fenced(current_.abort_cause.code) && verdict_due)
     return std::nullopt;
   return failure_so_far();
@@ -111,9 +112,14 @@ TransactionalSession::Answer TransactionalSession::abort() {
   const bool committed = current_.commit_sent || current_.ended;
   if (state_ == State::Open ||
       (state_ == State::Committing && (!committed || current_.abort_cause))) {
+    current_.abort_refusal = {};
     enter(State::Aborting);
   }
   if (state_ != State::Aborting || context_.fatal) return refuse("abort");
+  if (current_.abort_refusal) {
+    coordinators_.poke();
+    return TransactionResult{std::exchange(current_.abort_refusal, {}), Kind::RequiresAbort};
+  }
   if (!current_.ended || renewal_ == Renewal::Required) return std::nullopt;
   enter(State::Ready);
   return TransactionResult{};

@@ -96,7 +96,9 @@ bool Application::passed(const TransactionCalls::Answer& answer) {
     step_ = Step::Finished;
     return false;
   }
-  require(answer->kind == Kind::RequiresAbort && step_ != Step::Abort, "A valid call was refused");
+  // Only a deadly scenario has the coordinator refuse an abort.
+  require(answer->kind == Kind::RequiresAbort && (step_ != Step::Abort || scenario_.deadly),
+          "A valid call was refused");
   require(!scenario_.forgiving || scenario_.late_requests, "Retriable faults forced an abort");
   step_ = Step::Abort;
   resume();

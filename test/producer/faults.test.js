@@ -1,4 +1,5 @@
 const k = require('rdkafka-shim');
+const { hasCodec } = require('../support/codecs');
 const { blockUntil, makeProducer, textOf } = require('../support/producer');
 
 const PRODUCE = k.RD_KAFKAP_Produce;
@@ -246,4 +247,21 @@ describe('the cluster changes', () => {
     p.pollUntil(() => p.reports.length > 0);
     expect(p.reports.map((m) => [m.partition, m.err])).toEqual([[1, 0]]);
   });
+});
+
+test('a message without a sequence number is not taken for a duplicate', () => {
+  const p = warm(QUICK);
+  p.failNext('DUPLICATE_SEQUENCE_NUMBER');
+  p.send('lost');
+  expect([p.flush().map(outcome), p.stored()]).toEqual([['DUPLICATE_SEQUENCE_NUMBER 1'], ['warm']]);
+});
+
+(hasCodec('zstd') ? test : test.skip)('a broker without zstd gets plain batches', () => {
+  const p = makeProducer({ ...IDEMPOTENT, 'compression.codec': 'zstd' });
+  k.rd_kafka_mock_set_apiversion(p.cluster, PRODUCE, 3, 6);
+  const texts = TEXTS.map((text) => text.repeat(500));
+  for (const text of texts) p.send(text);
+  expect(p.flush().map(outcome)).toEqual(texts.map(() => 'NO_ERROR 2'));
+  expect(p.stored()).toEqual(texts);
+  expect(p.logs.filter(({ fac }) => fac === 'COMPRESSION')).toHaveLength(1);
 });

@@ -205,15 +205,29 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
 
 // An open batch is sealed only now, so that it keeps filling while the connection is busy.
 bool Sender::prepare(Partition& partition, Batch& batch, int16_t version) {
-  const bool zstd = partition.topic.settings.codec == Codec::Zstd;
-  if (version < 0 || (zstd && version < kZstdProduceVersionMin)) {
-    backlog_.fail(partition, batch,
-                  version < 0 ? Code::LocalUnsupportedFeature : Code::UnsupportedCompressionType);
-    partition.send_timer.set(context_.now);
-    return false;
+  if (version >= 0) {
+    if (batch.state == Batch::State::Open) backlog_.seal(partition);
+    if (batch.state != Batch::State::Ready) return false;
+    if (batch.header.codec != Codec::Zstd || version >= kZstdProduceVersionMin) return true;
+    // An earlier attempt's request may still be reading the compressed bytes.
+    if (batch.attempts == 0) {
+      drop_zstd(batch);
+      return true;
+    }
   }
-  if (batch.state == Batch::State::Open) backlog_.seal(partition);
-  return batch.state == Batch::State::Ready;
+  backlog_.fail(partition, batch,
+                version < 0 ? Code::LocalUnsupportedFeature : Code::UnsupportedCompressionType);
+  partition.send_timer.set(context_.now);
+  return false;
+}
+
+void Sender::drop_zstd(Batch& batch) {
+  batch.compressed.clear();
+  batch.header.codec = Codec::None;
+  if (std::exchange(zstd_dropped_, true)) return;
+  context_.log(
+      kLogWarning, "COMPRESSION",
+      "A broker is too old for zstd, which needs Kafka 2.1, so its batches go uncompressed");
 }
 
 void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {

@@ -42,6 +42,7 @@ class Sender {
   void pump(int32_t broker_id);
   std::vector<SentBatch> gather(Link& link, std::deque<Partition*>& ready, int16_t version);
   bool prepare(Partition& partition, Batch& batch, int16_t version);
+  void drop_zstd(Batch& batch);
   void send(Link& link, int16_t version, std::vector<SentBatch> batches);
   Micros reply_timeout(const Link& link, const SentBatches& sent) const;
   bool handle_reply(Link& link, const SentBatches& sent, Code failure, Reader* body);
@@ -60,6 +61,7 @@ class Sender {
   std::vector<Partition*> held_;
   Instant expedited_at_ = -kNever;
   Timer resume_timer_;
+  bool zstd_dropped_ = false;
 };
 
 }  // namespace shim

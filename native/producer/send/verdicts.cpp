@@ -24,6 +24,11 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
     sequencer_.note_unanswered(partition);
   if (batch.state == Batch::State::Settled) return follow_hint(partition, result);
   batch.state = Batch::State::Ready;
+  if (result.error == Code::DuplicateSequenceNumber && !batch.has_sequence()) {
+    // Without a number it can be no duplicate, so the answer proves nothing.
+    batch.outcome.persisted = Persisted::Possibly;
+    return fail(partition, batch, result);
+  }
   if (policy.action == Action::Done) {
     if (!Sequencer::mistaken_for_deleted(partition, result.base_offset))
       return succeed(partition, batch, result);

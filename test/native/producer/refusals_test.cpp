@@ -31,7 +31,6 @@ TEST_F(Refusals, ExactlyWhatJavaOrLibrdkafkaRetriesIsRetried) {
   start();
   for (int number = 1; number <= 133; number++) {
     const auto code = static_cast<Code>(number);
-    if (code == DuplicateSequenceNumber) continue;
     fault(kProduce, {code});
     EXPECT_EQ(deliver().error, retried.contains(number) ? NoError : code) << number;
   }

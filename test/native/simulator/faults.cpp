@@ -122,7 +122,8 @@ void Faults::refuse_produce() {
 void Faults::fail_produce_after_append() {
   push(kProduce,
        dice_.pick({LocalTransport, RequestTimedOut, NotEnoughReplicasAfterAppend,
-                   NotLeaderForPartition, DuplicateSequenceNumber,
+                   NotLeaderForPartition,
+                   scenario_.settings.idempotent ? DuplicateSequenceNumber : LocalTransport,
                    scenario_.forgiving ? LocalTransport : Unknown}),
        true);
 }

@@ -13,4 +13,5 @@ compare([
   'events',
   'faults',
   'transactions',
+  'transaction-faults',
 ]);

@@ -251,6 +251,12 @@ module.exports = {
       see(name, k.rd_kafka_conf_set(conf(), name, '', {}));
   },
 
+  'broker addresses'({ k, see, seeDifference, open }) {
+    const count = (list) => k.rd_kafka_brokers_add(open({ 'bootstrap.servers': '' }).rk, list);
+    see('URLs', ['plaintext://127.0.0.1:1/path', 'ssl://127.0.0.1:1'].map(count));
+    seeDifference('Broker addresses', count('127.0.0.1:x'), { ours: 0, librdkafka: 1 });
+  },
+
   'when a setting is checked'({ k, seeDifference, conf }) {
     const isAccepted = (properties) => {
       const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf(properties), {});

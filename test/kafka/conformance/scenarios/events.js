@@ -13,6 +13,13 @@ function openWithEvents({ k, open }, events, properties, configure) {
   return { producer, queue: k.rd_kafka_queue_get_main(producer.rk) };
 }
 
+function nextEventName(k, queue, timeoutMs) {
+  const event = k.rd_kafka_queue_poll(queue, timeoutMs);
+  const name = k.rd_kafka_event_name(event);
+  k.rd_kafka_event_destroy(event);
+  return name;
+}
+
 // Each field as its path and type. The names of brokers, topics and partitions are left out.
 function fieldsOf(value, path = '') {
   if (typeof value !== 'object') return [`${path}: ${typeof value}`];
@@ -92,6 +99,52 @@ module.exports = {
     ]);
     see('line', [facility.value, text.value.includes('bootstrap.servers'), level.value]);
     k.rd_kafka_event_destroy(event);
+    k.rd_kafka_queue_destroy(queue);
+  },
+
+  'log events need no mask'(kit) {
+    const { k, see } = kit;
+    const { producer, queue } = openWithEvents(kit, 0, {
+      'bootstrap.servers': '',
+      'log.queue': true,
+    });
+    k.rd_kafka_set_log_queue(producer.rk, queue);
+    see('event', nextEventName(k, queue, WAIT_MS));
+    k.rd_kafka_queue_destroy(queue);
+  },
+
+  'a kind with a callback, and one that was not asked for'(kit) {
+    const { k, seeDifference, send, openOnMock, waitUntil } = kit;
+    const both = openOnMock({}, (conf) => k.rd_kafka_conf_set_events(conf, k.RD_KAFKA_EVENT_DR));
+    const queue = k.rd_kafka_queue_get_main(both.rk);
+    send(both.topic('mocked'));
+    waitUntil(() => k.rd_kafka_queue_length(queue) > 0 && both.queued() === 2);
+    seeDifference('Event beside a callback', [nextEventName(k, queue, 0), both.reports.length], {
+      ours: ['(NONE)', 1],
+      librdkafka: ['DeliveryReport', 0],
+    });
+    const properties = { 'bootstrap.servers': '', 'statistics.interval.ms': 10 };
+    const unasked = openWithEvents(kit, 0, properties).queue;
+    const waitMs = kit.library === 'ours' ? 200 : WAIT_MS;
+    seeDifference('Which events come', nextEventName(k, unasked, waitMs), {
+      ours: '(NONE)',
+      librdkafka: 'Stats',
+    });
+    for (const one of [queue, unasked]) k.rd_kafka_queue_destroy(one);
+  },
+
+  'a poll that meets a report event'(kit) {
+    const { k, seeDifference, send, waitUntil } = kit;
+    const { producer, queue } = openWithEvents(kit, k.RD_KAFKA_EVENT_DR, {
+      'test.mock.num.brokers': 1,
+    });
+    send(producer.topic('mocked'));
+    waitUntil(() => producer.queued() === 2);
+    k.rd_kafka_poll(producer.rk, 0);
+    seeDifference('Report events in other calls', nextEventName(k, queue, 0), {
+      ours: 'DeliveryReport',
+      librdkafka: '(NONE)',
+    });
     k.rd_kafka_queue_destroy(queue);
   },
 

@@ -37,6 +37,21 @@ module.exports = {
     }
   },
 
+  'a duplicate without idempotence'({ k, see, openOnMock, send }) {
+    const producer = openOnMock({ retries: 0 });
+    const rkt = producer.warmTopic('mocked');
+    producer.failProduce(k.RD_KAFKA_RESP_ERR_DUPLICATE_SEQUENCE_NUMBER);
+    send(rkt);
+    see('reports', producer.drain().map(withoutOffset));
+  },
+
+  'zstd on a broker without it'({ k, see, openOnMock, send }) {
+    const producer = openOnMock({ 'compression.codec': 'zstd' });
+    k.rd_kafka_mock_set_apiversion(producer.mock, k.RD_KAFKAP_Produce, 0, 6);
+    send(producer.topic('mocked'), { value: 'v'.repeat(1000) });
+    see('reports', producer.drain());
+  },
+
   'a message times out in flight'({ k, see, openOnMock, send }) {
     const producer = openOnMock({ 'message.timeout.ms': 8000 });
     const rkt = producer.warmTopic('mocked');

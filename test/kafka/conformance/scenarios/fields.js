@@ -4,6 +4,15 @@ const { createTopic, readBack } = require('../../../support/kafka');
 const SMALL = { 'message.max.bytes': 1000, 'linger.ms': 200_000 };
 
 module.exports = {
+  'an end mark in produceva'({ k, seeDifference, open, errorOf }) {
+    const { rk } = open({ 'bootstrap.servers': '' });
+    const error = k.rd_kafka_produceva(rk, [k.RD_KAFKA_V_TOPIC('any'), k.RD_KAFKA_V_END], 2);
+    seeDifference('`V_END` in `produceva`', errorOf(error), {
+      ours: null,
+      librdkafka: '_INVALID_ARG',
+    });
+  },
+
   async producev({ k, see, seeDifference, open, send, name, textOf }) {
     const topic = await createTopic({ partitions: 2 });
     const producer = open(SMALL);

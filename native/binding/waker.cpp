@@ -17,7 +17,6 @@ Waker::Waker(const Napi::Function& callback, std::function<void()> after_callbac
     : env_(callback.Env()),
       after_callback_(std::move(after_callback)),
       on_teardown_(std::move(on_teardown)) {
-  napi_async_init(env_, callback, Napi::String::New(env_, "rdkafka-shim"), &async_context_);
   // A strong reference: it holds the handle until `destroy`, so collection never drops messages.
   napi_create_reference(env_, callback, 1, &callback_);
   uv_loop_t* loop = nullptr;
@@ -78,8 +77,11 @@ void Waker::run_callback() {
   if (napi_open_handle_scope(env_, &scope) != napi_ok) return;
   napi_value callback = nullptr;
   napi_get_reference_value(env_, callback_, &callback);
-  if (napi_make_callback(env_, async_context_, callback, callback, 0, nullptr, nullptr) !=
-      napi_ok) {
+  // A wake serves every sender, so it runs in no one's async context. The receiver is then what
+  // Node keeps a context on, and a new one lets nothing pass from one wake to the next.
+  napi_value receiver = nullptr;
+  napi_create_object(env_, &receiver);
+  if (napi_make_callback(env_, nullptr, receiver, callback, 0, nullptr, nullptr) != napi_ok) {
     bool thrown = false;
     napi_value error = nullptr;
     napi_is_exception_pending(env_, &thrown);
@@ -96,7 +98,6 @@ void Waker::close() {
   napi_delete_reference(env_, callback_);
   uv_close(handle(), [](uv_handle_t* closed) {
     auto* self = static_cast<Waker*>(closed->data);
-    napi_async_destroy(self->env_, self->async_context_);
     napi_remove_async_cleanup_hook(self->teardown_hook_);
     delete self;
   });

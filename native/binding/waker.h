@@ -56,7 +56,6 @@ class Waker {
 
   napi_env env_;
   napi_ref callback_ = nullptr;
-  napi_async_context async_context_ = nullptr;
   napi_async_cleanup_hook_handle teardown_hook_ = nullptr;
   std::function<void()> after_callback_;
   std::function<void()> on_teardown_;

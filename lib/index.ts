@@ -52,6 +52,9 @@ export {
   rd_kafka_conf_get_default_topic_conf,
 } from './api/conf/conf';
 export * from './api/conf/conf-callbacks';
+export * from './api/conf/conf-interceptors';
+export * from './api/interceptors';
+export type * from './conf/interceptor-types';
 export { type rd_kafka_topic_conf_t } from './conf/conf-handles';
 export {
   rd_kafka_topic_conf_new,

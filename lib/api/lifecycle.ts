@@ -14,6 +14,7 @@ import { loadTlsOptions } from '../security/tls-options';
 import { parseBrokerList } from '../client/broker-list';
 import { Client, clientOf, reportFlagsOf } from '../client/client';
 import { logStart } from '../client/debug';
+import { installInterceptors, publishConf } from '../client/interceptors/install';
 import { queuesLogs } from '../client/reports/notices';
 import { ownMockClusters, startMockCluster } from './mock/mock-cluster';
 
@@ -70,7 +71,7 @@ function bootstrap(client: Client): void {
   }
 }
 
-function start(conf: ResolvedConf): Client | string {
+function start(given: rd_kafka_conf_t, conf: ResolvedConf): Client | string {
   const printsLogs = conf.callbacks.log_cb === undefined && !queuesLogs(conf);
   let client: Client | undefined;
   try {
@@ -79,7 +80,7 @@ function start(conf: ResolvedConf): Client | string {
       addon.create(conf.settings, options, printsLogs, tls),
     );
     client.startSecurity();
-    bootstrap(client);
+    installInterceptors(client, given, bootstrap);
     return client;
   } catch (error) {
     client?.destroy();
@@ -89,7 +90,7 @@ function start(conf: ResolvedConf): Client | string {
 
 /**
  * Makes a producer from a copy of `conf`, or with the defaults if it is null. It connects when it
- * first needs to.
+ * first needs to. The conf is first published on the `diagnostics_channel` named `rdkafka-shim:new`.
  *
  * Returns null with errno `EINVAL`, and the cause in `errstr`, for properties that conflict or
  * cannot be used, and for a consumer.
@@ -103,11 +104,12 @@ export function rd_kafka_new(
   const call = 'rd_kafka_new';
   checkInt32(call, 'type', type);
   checkErrstr(call, errstr, errstr_size);
-  const resolved = resolveConf(conf);
+  const given = publishConf(call, conf);
+  const resolved = resolveConf(given);
   let outcome: Client | string;
   if (type !== RD_KAFKA_PRODUCER) outcome = 'rdkafka-shim makes producers only';
   else if (typeof resolved === 'string') outcome = resolved;
-  else outcome = refusalOf(resolved) ?? start(resolved);
+  else outcome = refusalOf(resolved) ?? start(given, resolved);
   if (typeof outcome !== 'string') return outcome.handle;
   writeText(errstr, outcome, errstr_size);
   setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);

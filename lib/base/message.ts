@@ -144,6 +144,13 @@ export class rd_kafka_message_t<Opaque = unknown> {
 const headerLists = new WeakMap<rd_kafka_message_t, rd_kafka_headers_t>();
 const withoutHeaders = new WeakSet<rd_kafka_message_t>();
 
+/** @internal The headers as a caller has left them, or undefined if it never asked for them. */
+export function editedHeaders(call: string, rkmessage: rd_kafka_message_t): Header[] | undefined {
+  const list = headerLists.get(rkmessage);
+  if (list) return [...headerEntries(call, "the message's header list", list)];
+  return withoutHeaders.has(rkmessage) ? [] : undefined;
+}
+
 /** Does nothing: a report holds no resource. */
 export function rd_kafka_message_destroy(rkmessage: rd_kafka_message_t): void {
   rd_kafka_message_t.locate('rd_kafka_message_destroy', rkmessage);

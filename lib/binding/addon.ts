@@ -31,6 +31,13 @@ export type Notice = [
   text: string,
   brokerId: number,
   debugContext?: string,
+  exchange?: [
+    apiKey: number,
+    version: number,
+    correlationId: number,
+    bytes: number,
+    rttMicros: number,
+  ],
 ];
 
 /** What the cluster answered to a query for metadata, or for a partition's offsets. */
@@ -70,6 +77,8 @@ interface Addon {
   setLogLevel(port: Port, level: number): void;
   /** Says whether the handle takes log lines. For the owner, it also ends their printing. */
   routeLogs(port: Port, isWanted: boolean): void;
+  /** Adds kinds of notice about requests and brokers' states to those that the handle wants. */
+  watchTraffic(port: Port, kinds: number): void;
   syslog(level: number, text: string): void;
   fatalError(port: Port): [code: rd_kafka_resp_err_t, text: string];
   /** False if there already is a fatal error. */

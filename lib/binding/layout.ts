@@ -141,6 +141,9 @@ export const enum NoticeKind {
   Throttle,
   TokenRefresh,
   Certificates,
+  RequestSent,
+  ResponseReceived,
+  BrokerState,
 }
 
 /** The transactional calls. */

@@ -10,6 +10,8 @@ import { Ring } from '../binding/ring';
 import { enablesEvent, type ResolvedConf } from '../conf/resolve';
 import { SecurityDuties } from '../security/duties';
 import { HandleBase } from './handle-base';
+import type { HandleChains } from './interceptors/handle-chains';
+import { Interception } from './interceptors/interception';
 import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
 import { serveNotice, wantedNoticeKinds } from './reports/notices';
@@ -35,6 +37,7 @@ export class Client extends HandleBase {
   /** The conf's `log_cb`, until `rd_kafka_set_logger` replaces it. */
   logger: LogCallback | null;
   pollsItself = false;
+  interception: Interception | null = null;
   readonly #slots = new Slots(this);
   readonly #security: SecurityDuties;
   readonly #dispatcher: Dispatcher;
@@ -65,9 +68,15 @@ export class Client extends HandleBase {
   /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
     // What woke this thread while nothing was awaited is still unserved, and may be a token refresh.
-    if (message.awaiter !== null && this.#slots.awaited === 0 && this.#dispatcher.hasWork)
+    if (message.awaiter !== null && this.#awaitedReports === 0 && this.#dispatcher.hasWork)
       addon.wake(this.port);
+    if (this.interception !== null) return this.interception.send(message, signal);
     return this.#outbox.send(message, signal);
+  }
+
+  /** Puts interceptors on the path of every message from now on. */
+  intercept(chains: HandleChains): void {
+    this.interception = new Interception(this, chains, this.#outbox, this.#slots);
   }
 
   /** How many awaited sends wait for room. */
@@ -178,6 +187,11 @@ export class Client extends HandleBase {
     this.#waiters.advance();
   }
 
+  // Those that must be served without a poll.
+  get #awaitedReports(): number {
+    return this.#slots.awaited - (this.interception?.leftToPolls ?? 0);
+  }
+
   // The work that the core needs from this thread, in every call that waits.
   #attend(): void {
     if (this.destroyed) return;
@@ -193,7 +207,7 @@ export class Client extends HandleBase {
       for (const watch of this.events.watchers.values()) watch();
     } finally {
       // No other wake may come for the sends that are awaited.
-      const isServed = this.pollsItself || this.#slots.awaited + this.waitingSends > 0;
+      const isServed = this.pollsItself || this.#awaitedReports + this.waitingSends > 0;
       // What this serves may be what a pending call waits for.
       if (isServed && this.serve() > 0) this.#waiters.advance();
     }

@@ -7,7 +7,6 @@ export const CONSUMER_ONLY = noted('it is for consumers');
 export const DEPRECATED = noted('it is deprecated');
 
 const ALWAYS_NEGOTIATED = noted('API versions are always negotiated');
-const NO_EXTENSIONS = refused('plugins and interceptors are not offered');
 const NO_IO_HOOKS = refused('JavaScript cannot run on the IO thread');
 
 /** librdkafka's properties that mean nothing here, or are not offered. */
@@ -82,8 +81,12 @@ export const UNUSED_PROPERTIES = {
   'topic.blacklist': text('', 'Patterns of topics to treat as missing.', {
     support: refused('topics are not filtered, so messages would reach them; use ACLs'),
   }),
-  'plugin.library.paths': text('', 'The plugins to load.', { support: NO_EXTENSIONS }),
-  interceptors: hook('The interceptors to run.', { support: NO_EXTENSIONS }),
+  'plugin.library.paths': text('', 'The plugins to load.', {
+    support: refused('plugins are not offered; add interceptors from code'),
+  }),
+  interceptors: hook('The interceptors to run.', {
+    support: refused('add them with `rd_kafka_conf_interceptor_add_on_new`'),
+  }),
   ...withSupport(NO_IO_HOOKS, {
     socket_cb: hook('Makes sockets.'),
     connect_cb: hook('Connects sockets.'),

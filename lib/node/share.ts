@@ -13,6 +13,7 @@ import { resolveConf, type ResolvedConf } from '../conf/resolve';
 import type { GlobalSettings } from '../conf/scope';
 import { TopicConfState } from '../conf/state';
 import { Client, clientOf, reportFlagsOf } from '../client/client';
+import { installInterceptors, publishConf } from '../client/interceptors/install';
 
 declare const tokenBrand: unique symbol;
 
@@ -109,6 +110,10 @@ function attachedConf(token: Token, own: ResolvedConf): ResolvedConf {
   return { ...own, settings, explicit: token.explicit, defaultTopic, notes };
 }
 
+function logNotes(client: Client): void {
+  for (const note of client.conf.notes) client.log(LogLevel.Warning, 'CONFWARN', note);
+}
+
 /** Gives a token to post to a worker thread, for `rd_kafka_attach`. */
 export function rd_kafka_share(rk: rd_kafka_t): rd_kafka_share_token_t {
   const client = clientOf('rd_kafka_share', rk);
@@ -135,7 +140,8 @@ export function rd_kafka_attach(
   const call = 'rd_kafka_attach';
   const shared = checkToken(call, token);
   checkErrstr(call, errstr, errstr_size);
-  const own = resolveConf(conf, call);
+  const given = publishConf(call, conf);
+  const own = resolveConf(given, call);
   if (typeof own === 'string') {
     writeText(errstr, own, errstr_size);
     setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
@@ -162,6 +168,6 @@ export function rd_kafka_attach(
     return null;
   }
   tokens.set(client, shared);
-  for (const note of client.conf.notes) client.log(LogLevel.Warning, 'CONFWARN', note);
+  installInterceptors(client, given, logNotes);
   return client.handle;
 }

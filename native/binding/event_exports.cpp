@@ -21,12 +21,21 @@ std::optional<Notice> take_next(Port& port, size_t count_max) {
   return std::nullopt;
 }
 
+Napi::Value js_notice(Call call, const Notice& notice) {
+  const auto& [api_key, api_version, correlation_id, bytes, round_trip] = notice.exchange;
+  const Napi::Value exchange = notice.has_exchange()
+                                   ? js_tuple(call, api_key, api_version, correlation_id,
+                                              js_number(call, bytes), js_number(call, round_trip))
+                                   : call.Env().Undefined();
+  return js_tuple(call, static_cast<int>(notice.kind), notice.number, notice.source, notice.text,
+                  notice.broker_id, notice.debug_context, exchange);
+}
+
 Napi::Value take_events(Call call) {
   Port& port = Port::of(call);
   if (port.unpacked.empty()) {
     if (const auto notice = take_next(port, static_cast<size_t>(int_at(call, 1)))) {
-      return js_tuple(call, static_cast<int>(notice->kind), notice->number, notice->source,
-                      notice->text, notice->broker_id, notice->debug_context);
+      return js_notice(call, *notice);
     }
     if (port.unpacked.empty()) return call.Env().Null();
   }

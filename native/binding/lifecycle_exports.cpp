@@ -91,6 +91,12 @@ void route_logs(Call call) {
   if (port.id() == kOwner) producer->stop_printing_logs();
 }
 
+void watch_traffic(Call call) {
+  const auto kinds = static_cast<uint32_t>(int_at(call, 1));
+  const Port& port = Port::of(call);
+  Engine::Access(port.engine())->watch_traffic(port.id(), kinds);
+}
+
 void write_syslog(Call call) {
 #ifdef _WIN32
   (void)std::fprintf(stderr, "%s\n", text_at(call, 1).c_str());  // Windows has no syslog.
@@ -128,6 +134,7 @@ void export_lifecycle(Napi::Object exports) {
   export_function<log>(exports, "log");
   export_function<set_log_level>(exports, "setLogLevel");
   export_function<route_logs>(exports, "routeLogs");
+  export_function<watch_traffic>(exports, "watchTraffic");
   export_function<write_syslog>(exports, "syslog");
   export_function<fatal_error>(exports, "fatalError");
   export_function<raise_fatal>(exports, "raiseFatal");

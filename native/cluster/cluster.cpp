@@ -16,6 +16,7 @@ bool Cluster::add_bootstrap(const Address& address) {
     if (link->address() == address) return false;
   }
   bootstrap_.push_back(std::make_unique<Link>(context_, *this, address));
+  bootstrap_.back()->post_state();
   link_ready(*bootstrap_.back());
   return true;
 }
@@ -36,6 +37,7 @@ Link* Cluster::learn(const BrokerEndpoint& broker) {
     if (seed->address() == address && seed->is_up()) std::swap(seed, link);
   }
   link->broker_id = broker.id;
+  link->post_state();
   return (brokers_[broker.id] = std::move(link)).get();
 }
 

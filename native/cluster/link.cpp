@@ -25,12 +25,48 @@ Link::Link(Context& context, LinkObserver& observer, Address address)
       connect_timer_(context.timers, [this] { connect(); }),
       deadline_timer_(context.timers, [this] { check_deadlines(); }),
       throttle_timer_(context.timers, [this] { observer_.link_ready(*this); }) {
-  enter(State::Down);
+  tally.state_since = context_.now;
 }
 
 void Link::enter(State state) {
   state_ = state;
   tally.state_since = context_.now;
+  post_state();
+}
+
+const char* Link::state_name() const {
+  switch (state_) {
+    case State::Down:
+      return tally.connects == 0 ? "INIT" : "DOWN";
+    case State::Connecting:
+      return "CONNECT";
+    case State::Negotiating:
+      return "APIVERSION_QUERY";
+    case State::Authenticating:
+      return "AUTH_REQ";
+    case State::Reauthenticating:
+      return "REAUTH";
+    case State::Up:
+      break;
+  }
+  return "UP";
+}
+
+void Link::post_state() {
+  if (!context_.posts_traffic) return;
+  context_.post({Notice::Kind::BrokerState, address_.port, address_.host, state_name(), broker_id});
+}
+
+void Link::post_exchange(Notice::Kind kind, const RequestHeader& header, size_t bytes,
+                         Micros round_trip, Code failure) {
+  if (!context_.posts_traffic) return;
+  context_.post({kind,
+                 static_cast<int32_t>(failure),
+                 name(),
+                 "",
+                 broker_id,
+                 "",
+                 {header.api->key, header.version, header.correlation_id, bytes, round_trip}});
 }
 
 std::string Link::name() const {
@@ -134,6 +170,8 @@ void Link::close(const Failure& why) {
   authenticator_.reset();
   const Code failure = why.code == Code::LocalTimedOut ? why.code : Code::LocalTransport;
   auto abandoned = std::exchange(awaiting_reply_, {});
+  for (const OpenRequest& request : abandoned)
+    post_exchange(Notice::Kind::ResponseReceived, request.header, 0, -1, failure);
   for (OpenRequest& request : std::exchange(unwritten_, {})) {
     if (request.on_reply) abandoned.push_back(std::move(request));
   }
@@ -171,8 +209,8 @@ void Link::send(Frame frame, Request request) {
   tally.requests[request.header.api->key]++;
   tally.bytes_sent += static_cast<int64_t>(frame.size());
   tally.sent_at = context_.now;
+  OpenRequest open{std::move(request), context_.now, frame.size()};
   context_.commands.emplace_back(Send{connection_, std::move(frame)});
-  OpenRequest open{std::move(request), context_.now};
   // Records must not spend their time behind a more patient request on a dead connection.
   if (open.messages > 0 && !awaiting_reply_.empty() && awaiting_reply_.front().messages == 0) {
     OpenRequest& ahead = awaiting_reply_.front();
@@ -180,7 +218,8 @@ void Link::send(Frame frame, Request request) {
     ahead.timeout = std::min(ahead.timeout, std::max(waited + kStallAfter, open.timeout));
   }
   if (open.expects_reply) {
-    unwritten_.push_back({{.messages = open.messages}, context_.now});
+    unwritten_.push_back(
+        {{.header = open.header, .messages = open.messages}, context_.now, open.bytes});
     awaiting_reply_.push_back(std::move(open));
   } else {
     sent_without_reply_ = true;
@@ -289,6 +328,7 @@ void Link::handle_written() {
   const OpenRequest request = std::move(unwritten_.front());
   unwritten_.pop_front();
   if (context_.measures()) tally.write_wait.add(context_.now - request.sent_at);
+  post_exchange(Notice::Kind::RequestSent, request.header, request.bytes);
   if (request.on_reply) {
     if (awaiting_reply_.empty()) note_progress();
     request.on_reply(Code::NoError, nullptr);
@@ -331,6 +371,8 @@ void Link::handle_frame(Bytes frame) {
     return name() + ": Received " + api.name + " reply, " + std::to_string(frame.size()) +
            " bytes, after " + in_ms(round_trip);
   });
+  post_exchange(Notice::Kind::ResponseReceived, request.header,
+                frame.size() - sizeof(correlation_id), round_trip);
   Reader body = open_response(frame, api, request.header.version, correlation_id);
   if (!request.on_reply(Code::NoError, &body)) {
     awaiting_reply_.push_front(std::move(request));

@@ -73,6 +73,7 @@ class Link {
   std::string name() const;
   ConnectionId connection() const { return connection_; }
   State state() const { return state_; }
+  const char* state_name() const;  // As librdkafka has it.
   bool is_up() const { return state_ == State::Up; }
   size_t requests_open() const { return awaiting_reply_.size() + unwritten_.size(); }
   bool stalled() const { return lateness_ != Lateness::None; }
@@ -106,6 +107,9 @@ class Link {
 
   // The cluster's finalized `transaction.version`.
   int16_t transaction_version() const { return transaction_version_; }
+
+  // Tells the handles that watch traffic. Each change of state does so by itself.
+  void post_state();
 
   // Connects, once the backoff allows.
   void demand();
@@ -143,11 +147,14 @@ class Link {
 
   struct OpenRequest : Request {
     Instant sent_at = 0;
+    size_t bytes = 0;
   };
 
   enum class Lateness : uint8_t { None, Stalled, Silent };
 
   void enter(State state);
+  void post_exchange(Notice::Kind kind, const RequestHeader& header, size_t bytes,
+                     Micros round_trip = -1, Code failure = Code::NoError);
   void connect();
   void negotiate(int16_t version);
   bool handle_api_versions(int16_t version, Reader& body);

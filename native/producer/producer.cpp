@@ -134,6 +134,11 @@ std::optional<HandleId> Producer::open_handle(uint32_t notice_kinds, std::functi
   return context_.mailboxes.open(notice_kinds, std::move(wake));
 }
 
+void Producer::watch_traffic(HandleId handle, uint32_t notice_kinds) {
+  mailbox(handle).notice_kinds |= notice_kinds;
+  context_.posts_traffic = true;
+}
+
 void Producer::close_handle(HandleId handle) {
   if (broken_down_) wind_up();
   rings_.forget(handle);

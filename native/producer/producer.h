@@ -45,6 +45,7 @@ class Producer final : private MetadataObserver {
 
   // Handles. The first is the owner's.
   std::optional<HandleId> open_handle(uint32_t notice_kinds, std::function<void()> wake);
+  void watch_traffic(HandleId handle, uint32_t notice_kinds);
   void close_handle(HandleId handle);
   Mailbox& mailbox(HandleId handle) { return context_.mailboxes[handle]; }
   void release_served(HandleId handle) { context_.mailboxes.release_served(handle); }

@@ -41,7 +41,8 @@ struct Context {
                  [this] { commands.emplace_back(ReturnMemory{}); }};
   Credentials credentials{*this};
   std::vector<Command> commands;
-  Failure fatal;  // Once set, nothing more is accepted or sent.
+  bool posts_traffic = false;  // Whether a handle has asked for requests or brokers' states.
+  Failure fatal;               // Once set, nothing more is accepted or sent.
 
   // To every handle that wants its kind.
   virtual void post(Notice notice) = 0;

@@ -121,6 +121,9 @@ enum class NoticeKind : uint8_t {
   Throttle,
   TokenRefresh,
   Certificates,
+  RequestSent,
+  ResponseReceived,
+  BrokerState,
 };
 
 // The transactional calls.

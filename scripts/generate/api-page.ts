@@ -14,6 +14,7 @@ const SECTIONS: Record<string, string[]> = {
   'Cluster queries': ['metadata-types', 'metadata', 'offsets-for-times'],
   Events: ['queues', 'event-handle', 'events', 'background'],
   Logging: ['logging'],
+  Interceptors: ['conf-interceptors', 'interceptors', 'interceptor-types'],
   'Worker threads': ['share'],
   'Mock cluster': ['mock-cluster', 'mock', 'api-keys'],
   Arguments: ['cell', 'arguments'],

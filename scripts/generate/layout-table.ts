@@ -120,7 +120,17 @@ export const ENUMS: readonly SharedEnum[] = [
   {
     name: 'NoticeKind',
     comment: 'The kinds of event other than delivery reports.',
-    members: ['Log', 'Error', 'Statistics', 'Throttle', 'TokenRefresh', 'Certificates'],
+    members: [
+      'Log',
+      'Error',
+      'Statistics',
+      'Throttle',
+      'TokenRefresh',
+      'Certificates',
+      'RequestSent',
+      'ResponseReceived',
+      'BrokerState',
+    ],
   },
   {
     name: 'TransactionCall',

@@ -15,6 +15,7 @@ import {
   type rd_kafka_conf_res_t,
   report,
 } from '../../conf/access';
+import { ConfChains } from '../../conf/conf-chains';
 import { confs, rd_kafka_conf_t, rd_kafka_topic_conf_t, topicConfs } from '../../conf/conf-handles';
 import { loadProperties } from '../../conf/properties-file';
 import { propertyReference } from '../../conf/reference';
@@ -30,12 +31,26 @@ export function rd_kafka_conf_new(): rd_kafka_conf_t {
 
 /** Ends a conf's use. Producers made from it are not affected. */
 export function rd_kafka_conf_destroy(conf: rd_kafka_conf_t): void {
+  const state = confs.peek(conf);
   confs.destroy('rd_kafka_conf_destroy', 'conf', conf);
+  if (state) ConfChains.of(state).endUse();
 }
 
-/** Copies a conf, with its callbacks, opaque and default topic conf. */
+function duplicate(
+  conf: rd_kafka_conf_t,
+  state: ConfState,
+  prefixes: string[] | null,
+): rd_kafka_conf_t {
+  const copy = confs.wrap(new rd_kafka_conf_t(), state.copy(prefixes ?? []));
+  ConfChains.of(state).on_conf_dup.run((method, opaque) =>
+    method(copy, conf, prefixes?.length ?? 0, prefixes, opaque),
+  );
+  return copy;
+}
+
+/** Copies a conf, with its callbacks, opaque and default topic conf, and without its interceptors. */
 export function rd_kafka_conf_dup(conf: rd_kafka_conf_t): rd_kafka_conf_t {
-  return confs.wrap(new rd_kafka_conf_t(), confs.unwrap('rd_kafka_conf_dup', 'conf', conf).copy());
+  return duplicate(conf, confs.unwrap('rd_kafka_conf_dup', 'conf', conf), null);
 }
 
 /** Copies a conf, except the properties whose names start with one of the filters. */
@@ -49,7 +64,7 @@ export function rd_kafka_conf_dup_filter(
   const prefixes = Array.from(checkArray(call, 'filter', filter ?? [], filter_cnt), (prefix) =>
     checkString(call, 'each filter', prefix),
   );
-  return confs.wrap(new rd_kafka_conf_t(), state.copy(prefixes));
+  return duplicate(conf, state, prefixes);
 }
 
 /**
@@ -66,7 +81,8 @@ export function rd_kafka_conf_set(
   const call = 'rd_kafka_conf_set';
   const state = confs.unwrap(call, 'conf', conf);
   checkSetArguments(call, name, value, errstr, errstr_size);
-  return report(state.set(name, value), errstr, errstr_size);
+  const failure = ConfChains.of(state).set(conf, name, value, () => state.set(name, value));
+  return report(failure, errstr, errstr_size);
 }
 
 /**

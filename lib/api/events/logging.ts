@@ -1,10 +1,11 @@
 import { checkCallback, checkInt32, checkString } from '../../base/arguments';
 import type { LogCallback } from '../../base/callbacks';
 import { rd_kafka_t } from '../../base/handle';
+import { printLog } from '../../base/log-line';
 import { addon } from '../../binding/addon';
 import { GLOBAL_SCOPE } from '../../conf/scope';
 import { clientOf } from '../../client/client';
-import { printLog, queuesLogs } from '../../client/reports/notices';
+import { queuesLogs } from '../../client/reports/notices';
 
 // As librdkafka lists them: `all` first, and no `telemetry`, though the property takes it.
 const contexts = GLOBAL_SCOPE.find('debug')?.choices?.filter((one) => one !== 'telemetry') ?? [];

@@ -6,21 +6,27 @@ import type { rd_kafka_topic_t } from '../../base/topic-handle';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/topic-partition';
 import { addon, type Notice } from '../../binding/addon';
 import { EventReader } from '../../binding/event-reader';
-import { NoticeKind, Ticket } from '../../binding/layout';
+import { Ticket } from '../../binding/layout';
 import type { Load, ReportBatch } from '../../binding/report-batch';
 import { enablesEvent } from '../../conf/resolve';
 import type { HandleBase } from '../handle-base';
+import type { Interception } from '../interceptors/interception';
 import { settle } from '../send/outgoing';
 import type { Slots } from '../slots';
 import type { Topics } from '../topics';
 import type { EventQueue } from './event-queue';
+import { isLogLike } from './notices';
 
 // Bound once, so that the compiler knows them in the loop.
 const Message = rd_kafka_message_t;
 const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
 
-type Host = HandleBase & { readonly topics: Topics; readonly events: EventQueue };
+type Host = HandleBase & {
+  readonly topics: Topics;
+  readonly events: EventQueue;
+  readonly interception: Interception | null;
+};
 
 /** What a batch's messages are gathered in, when an event takes the place of callbacks. */
 interface Parked {
@@ -101,7 +107,7 @@ export class Dispatcher {
       const taken = this.#reader.take(1);
       if (taken === null) break;
       if (!Array.isArray(taken)) this.#batches = taken.reports;
-      else if (taken[0] === NoticeKind.Log) logs.push(taken);
+      else if (isLogLike(taken[0])) logs.push(taken);
     }
     for (const notice of logs) this.#serveNotice(notice);
   }
@@ -125,7 +131,7 @@ export class Dispatcher {
       if (taken === null) break;
       if (Array.isArray(taken)) {
         ready--;
-        if (taken[0] !== NoticeKind.Log) count++;
+        if (!isLogLike(taken[0])) count++;
         this.#serveNotice(taken);
       } else {
         this.#batches = taken.reports.reverse();
@@ -144,6 +150,8 @@ export class Dispatcher {
     const parked: Parked | null =
       isWanted && this.#parksReports ? { messages: [], toFree: [] } : null;
     const { count } = batch;
+    if (client.interception !== null && this.#next === 0)
+      client.interception.acknowledge(batch, rkt, this.#message.bind(this));
     try {
       for (let index = this.#next; index < count && !(isWanted && client.interrupted); index++) {
         const flags = batch.flags(index);

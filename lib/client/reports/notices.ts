@@ -2,24 +2,37 @@
 import type { LogCallback } from '../../base/callbacks';
 import { RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../../base/error-codes';
 import { EventType } from '../../base/event-handle';
+import { printLog } from '../../base/log-line';
 import type { Notice } from '../../binding/addon';
 import { NoticeKind } from '../../binding/layout';
 import { enablesEvent, type ResolvedConf } from '../../conf/resolve';
 import type { SecurityDuties } from '../../security/duties';
 import type { HandleBase } from '../handle-base';
+import type { Interception } from '../interceptors/interception';
 import type { EventQueue } from './event-queue';
 
-type NoticeHost = HandleBase & { readonly events: EventQueue; readonly logger: LogCallback | null };
+type NoticeHost = HandleBase & {
+  readonly events: EventQueue;
+  readonly logger: LogCallback | null;
+  readonly interception: Interception | null;
+};
+
+function isForInterceptors(kind: NoticeKind): boolean {
+  return (
+    kind === NoticeKind.RequestSent ||
+    kind === NoticeKind.ResponseReceived ||
+    kind === NoticeKind.BrokerState
+  );
+}
+
+/** Whether a notice goes uncounted by polls, and is still served when its handle ends. */
+export function isLogLike(kind: NoticeKind): boolean {
+  return kind === NoticeKind.Log || isForInterceptors(kind);
+}
 
 /** Whether log lines wait for a poll although there may be no callback. */
 export function queuesLogs(conf: ResolvedConf): boolean {
   return conf.settings['log.queue'] || enablesEvent(conf, EventType.Log);
-}
-
-/** Writes a log line to standard error, in librdkafka's layout. */
-export function printLog(name: string, level: number, facility: string, text: string): void {
-  const time = (Date.now() / 1000).toFixed(3);
-  process.stderr.write(`%${level}|${time}|${facility}|${name}| ${text}\n`);
 }
 
 /** A bit for each kind of notice that the conf has a use for. */
@@ -36,7 +49,7 @@ export function wantedNoticeKinds(conf: ResolvedConf): number {
 
 /** Runs a notice's callback. Without one, the notice becomes an event. */
 export function serveNotice(
-  { conf, handle, name, events, logger }: NoticeHost,
+  { conf, handle, name, events, logger, interception }: NoticeHost,
   security: SecurityDuties,
   notice: Notice,
 ): void {
@@ -58,6 +71,8 @@ export function serveNotice(
     throttle_cb?.(handle, source, brokerId, number, conf.opaque);
   } else if (kind === NoticeKind.TokenRefresh) {
     security.refreshToken();
+  } else if (isForInterceptors(kind)) {
+    interception?.chains.serveNotice(notice);
   } else {
     security.judgeCertificates();
   }

@@ -19,6 +19,8 @@ export interface Awaiter {
   readonly reject: (reason: unknown) => void;
   /** Kept by an attached handle, which may be destroyed before any report is made. */
   readonly message: Outgoing | null;
+  /** True if only interceptors wait for the report, so that the send does not wait for room. */
+  readonly isUnawaited?: boolean;
 }
 
 const NO_HEADERS: readonly OutgoingHeader[] = [];
@@ -67,8 +69,8 @@ export class Outgoing implements RingMessage {
   }
 }
 
-// The caller's buffer may have been freed since.
-function copyOf(data: Bytes, size = -1): Buffer | null {
+/** The bytes now, though the caller's buffer may have been freed since. */
+export function copyOf(data: Bytes, size = -1): Buffer | null {
   if (typeof data === 'string' || data === null) return data === null ? null : Buffer.from(data);
   const length = size < 0 ? data.length : size;
   return length === 0 || hasShrunk(data, length)

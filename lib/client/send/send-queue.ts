@@ -52,7 +52,7 @@ export class SendQueue {
       const code = this.#offerInTurn(message);
       if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
     }
-    if (message.awaiter) return this.#add(message, signal);
+    if (message.awaiter && !message.awaiter.isUnawaited) return this.#add(message, signal);
     const blocks = message.flags & MessageFlag.Block && !client.isInCallback;
     return blocks ? this.#block(message) : RD_KAFKA_RESP_ERR__QUEUE_FULL;
   }
@@ -130,7 +130,7 @@ export class SendQueue {
     send.awaiter?.reject(signal.reason);
     this.#publish();
     // The next may be small enough to fit, and a flush may be over.
-    addon.wake(this.client.port);
+    if (!this.client.destroyed) addon.wake(this.client.port);
   }
 
   #dismiss(send: Outgoing, code: rd_kafka_resp_err_t): void {

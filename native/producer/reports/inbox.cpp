@@ -32,7 +32,7 @@ bool Inbox::add(Notice notice) {
     return false;
   }
   notices_++;
-  if (notice.kind == Notice::Kind::Log) logs_++;
+  if (notice.is_log_like()) logs_++;
   events_.emplace_back(std::move(notice));
   return true;
 }
@@ -69,7 +69,7 @@ std::optional<Event> Inbox::take() {
   if (announced_ > 0) set_announced(announced_ - 1);
   if (const auto* notice = std::get_if<Notice>(&event)) {
     notices_--;
-    if (notice->kind == Notice::Kind::Log) logs_--;
+    if (notice->is_log_like()) logs_--;
   }
   return event;
 }

@@ -12,24 +12,6 @@ int64_t requests_sent(const LinkTally& tally) {
   return all;
 }
 
-const char* state_name(const Link& link) {
-  switch (link.state()) {
-    case Link::State::Down:
-      return link.tally.connects == 0 ? "INIT" : "DOWN";
-    case Link::State::Connecting:
-      return "CONNECT";
-    case Link::State::Negotiating:
-      return "APIVERSION_QUERY";
-    case Link::State::Authenticating:
-      return "AUTH_REQ";
-    case Link::State::Reauthenticating:
-      return "REAUTH";
-    case Link::State::Up:
-      break;
-  }
-  return "UP";
-}
-
 // Where librdkafka's name for a request is not Kafka's.
 std::string_view request_name(const Api& api) {
   return api.key == kApiVersions.key ? "ApiVersion" : api.name;
@@ -41,7 +23,7 @@ void write_link(JsonWriter& json, Link& link, Instant now) {
   json.number("nodeid", link.broker_id);
   json.text("nodename", link.address().text());
   json.text("source", link.broker_id < 0 ? "configured" : "learned");
-  json.text("state", state_name(link));
+  json.text("state", link.state_name());
   json.number("stateage", now - tally.state_since);
   const auto [unwritten, unanswered] = link.open_requests();
   json.number("outbuf_cnt", unwritten.requests);

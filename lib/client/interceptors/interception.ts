@@ -1,0 +1,119 @@
+import {
+  RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__FAIL,
+  RD_KAFKA_RESP_ERR__QUEUE_FULL,
+  type rd_kafka_resp_err_t,
+} from '../../base/error-codes';
+import { editedHeaders, type rd_kafka_message_t } from '../../base/message';
+import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import { Ticket } from '../../binding/layout';
+import type { ReportBatch } from '../../binding/report-batch';
+import type { HandleBase } from '../handle-base';
+import type { Outbox } from '../send/outbox';
+import type { Outgoing } from '../send/outgoing';
+import type { Slots } from '../slots';
+import type { HandleChains } from './handle-chains';
+import { MessageView } from './message-view';
+import { type SendWatcher, WatchedSend } from './watched-send';
+
+type Host = HandleBase & { serve(): number };
+type MakeReport = (
+  batch: ReportBatch,
+  index: number,
+  flags: number,
+  rkt: rd_kafka_topic_t,
+) => rd_kafka_message_t;
+
+/** Runs a handle's interceptors around its messages. A handle with none has no such object. */
+export class Interception implements SendWatcher {
+  unawaited = 0;
+  // Those whose produce calls have not returned. A callback may destroy the handle meanwhile.
+  readonly #inCall: WatchedSend[] = [];
+
+  constructor(
+    private readonly client: Host,
+    readonly chains: HandleChains,
+    private readonly outbox: Outbox,
+    private readonly slots: Slots,
+  ) {
+    client.onDestroy(() => {
+      for (const send of this.#inCall) send.refuse(RD_KAFKA_RESP_ERR__DESTROY);
+      chains.on_destroy.run((method, opaque) => method(client.handle, opaque));
+    });
+  }
+
+  /** How many of the slots' awaiters can be left to the polls that the conf's reports need. */
+  get leftToPolls(): number {
+    return this.client.reportFlags === 0 ? 0 : this.unawaited;
+  }
+
+  /** In place of `Outbox.send`. */
+  send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
+    const view = new MessageView(message);
+    if (this.chains.on_acknowledgement.isEmpty) return this.#queue(message, view, signal);
+    const watched = new WatchedSend(this, message, view, signal);
+    // It stays so if a callback throws.
+    let code: rd_kafka_resp_err_t = RD_KAFKA_RESP_ERR__FAIL;
+    this.#inCall.push(watched);
+    try {
+      code = this.#queue(message, view, signal);
+      if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL && this.#makeRoom())
+        code = this.#offer(message, signal);
+      return code;
+    } finally {
+      this.#inCall.pop();
+      if (code !== 0) watched.refuse(code);
+      else if (watched.isUnawaited) this.unawaited++;
+    }
+  }
+
+  /** Acknowledges a batch's messages, which in C too comes before their report callbacks. */
+  acknowledge(batch: ReportBatch, rkt: rd_kafka_topic_t, makeReport: MakeReport): void {
+    for (let index = 0; index < batch.count; index++) {
+      const flags = batch.flags(index);
+      if ((flags & (Ticket.Awaited | Ticket.Foreign)) !== Ticket.Awaited) continue;
+      const awaiter = this.slots.awaiter(batch.token(index) | 0);
+      if (awaiter instanceof WatchedSend) awaiter.acknowledge(makeReport(batch, index, flags, rkt));
+    }
+  }
+
+  tell(rkmessage: rd_kafka_message_t): void {
+    const { client } = this;
+    client.enterCallbacks();
+    try {
+      this.chains.on_acknowledgement.run((method, opaque) =>
+        method(client.handle, rkmessage, opaque),
+      );
+    } finally {
+      client.leaveCallbacks();
+    }
+  }
+
+  #queue(message: Outgoing, { rkmessage }: MessageView, signal?: AbortSignal): rd_kafka_resp_err_t {
+    const { client } = this;
+    client.enterCallbacks();
+    try {
+      this.chains.on_send.run((method, opaque) => {
+        const result = method(client.handle, rkmessage, opaque);
+        // Within the run, as this throws if the interceptor has destroyed the message's list.
+        const headers = editedHeaders('on_send', rkmessage);
+        if (headers) [message.headers, message.headerCount] = [headers, headers.length];
+        return result;
+      });
+    } finally {
+      client.leaveCallbacks();
+    }
+    // A send that waits listens only for an abort that is yet to come.
+    signal?.throwIfAborted();
+    return this.#offer(message, signal);
+  }
+
+  #offer(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
+    return this.client.destroyed ? RD_KAFKA_RESP_ERR__DESTROY : this.outbox.send(message, signal);
+  }
+
+  // A program that asks for no reports need never poll, so acknowledgements must not fill its queue.
+  #makeRoom(): boolean {
+    return this.client.reportFlags === 0 && this.client.serve() > 0;
+  }
+}

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { Writable } from 'node:stream';
 import {
   type Bytes,
@@ -77,6 +78,13 @@ function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): 
   return message;
 }
 
+/** A write with its async context. The stream may hold it back, and resume in another writer's. */
+class WriteInContext extends AsyncResource {
+  constructor(readonly chunk: Chunk) {
+    super(CALL);
+  }
+}
+
 class TopicStream extends Writable {
   readonly #rkt: rd_kafka_topic_t;
   readonly #client: Client;
@@ -91,10 +99,21 @@ class TopicStream extends Writable {
     this.#client = client;
   }
 
-  override _write(chunk: Chunk, _encoding: unknown, done: Done): void {
+  override write(chunk: unknown, ...rest: unknown[]): boolean {
+    return super.write(this.#withContext(chunk), ...(rest as []));
+  }
+
+  override end(chunk?: unknown, ...rest: unknown[]): this {
+    return super.end(this.#withContext(chunk), ...(rest as []));
+  }
+
+  override _write(chunk: Chunk | WriteInContext, _encoding: unknown, done: Done): void {
     let delivery;
     try {
-      delivery = this.#send(chunk);
+      delivery =
+        chunk instanceof WriteInContext
+          ? chunk.runInAsyncScope(() => this.#send(chunk.chunk))
+          : this.#send(chunk);
     } catch (error) {
       done(error as Error);
       return;
@@ -127,6 +146,12 @@ class TopicStream extends Writable {
   override _destroy(error: Error | null, done: Done): void {
     this.#withdrawal.abort(error ?? undefined);
     done(error);
+  }
+
+  // Only an interceptor could tell the difference.
+  #withContext(chunk: unknown): unknown {
+    const isMessage = chunk != null && typeof chunk !== 'function';
+    return isMessage && this.#client.interception ? new WriteInContext(chunk as Chunk) : chunk;
   }
 
   #send(chunk: Chunk): Promise<unknown> {

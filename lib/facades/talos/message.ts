@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import * as k from '../../index';
 import {
   checkArray,
@@ -48,18 +49,21 @@ export interface Added {
   readonly key: string | null;
   readonly value: Data | null;
   readonly size: number;
+  /** The async context of the call that added it, which an interceptor must see. */
+  readonly sender: AsyncResource;
 }
 
 const FIELDS = ['message', 'partitionKey'];
 
 /** @internal */
 export function checkMessages(messageList: unknown): Added[] {
+  const sender = new AsyncResource('TalosProducer');
   return checkArray('messageList', messageList).map((original, index) => {
     const name = `messageList[${index}]`;
     const { message, partitionKey } = checkObject(name, original, FIELDS);
     if (message == null) throw invalid(`${name}.message`, 'a Uint8Array or a string', message);
     const value = snapshot(checkData(`${name}.message`, message));
     const key = partitionKey == null ? null : checkText(`${name}.partitionKey`, partitionKey);
-    return { original: original as Message, key, value, size: sizeOf(value) };
+    return { original: original as Message, key, value, size: sizeOf(value), sender };
   });
 }

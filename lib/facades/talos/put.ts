@@ -33,12 +33,14 @@ export function put(
     done([...results.values()]);
   };
 
-  for (const [index, { key, value }] of messages.entries()) {
+  for (const [index, { key, value, sender }] of messages.entries()) {
     const failed = (failure: Failure): void => {
       failures.set(index, failure);
       settle();
     };
-    channel.send({ topic, partition: partitionId, key, value, delivered: settle, failed });
+    sender.runInAsyncScope(() => {
+      channel.send({ topic, partition: partitionId, key, value, delivered: settle, failed });
+    });
   }
   channel.hurry();
 }

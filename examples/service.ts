@@ -1,16 +1,27 @@
 // An HTTP service that answers a POST once its body is in Kafka, and never blocks the event loop.
 // On SIGTERM or SIGINT it finishes the requests that it has taken, and then ends.
+// Each POST is traced from its `traceparent` header to the message's, and the spans are printed.
 //
 //   node out/examples/service.js                        on the embedded cluster and a free port
 //   node out/examples/service.js BROKERS TOPIC [PORT]
 //
 //   POST /          sends the body as one message
 //   GET /health     200 if a broker answers now, or else 503
+//   GET /metrics    the producer's metrics, for Prometheus
 import { once } from 'node:events';
 import { createServer, type IncomingMessage } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { buffer } from 'node:stream/consumers';
+import { context, metrics, propagation, SpanKind, SpanStatusCode, trace } from '@opentelemetry/api';
+import { PrometheusExporter } from '@opentelemetry/exporter-prometheus';
+import { MeterProvider } from '@opentelemetry/sdk-metrics';
+import {
+  BatchSpanProcessor,
+  ConsoleSpanExporter,
+  NodeTracerProvider,
+} from '@opentelemetry/sdk-trace-node';
 import * as k from 'rdkafka-shim';
+import { instrument } from 'rdkafka-shim/opentelemetry';
 
 const BODY_BYTES_MAX = 900_000;
 const PING_MS = 2000;
@@ -23,6 +34,30 @@ type Reply = [status: number, body: object];
 function fail(reason: string): never {
   console.error(`% ${reason}`);
   process.exit(1);
+}
+
+// A real service would give the span processor an OTLP exporter.
+function startTelemetry(): { prometheus: PrometheusExporter } & AsyncDisposable {
+  const spanProcessors = [new BatchSpanProcessor(new ConsoleSpanExporter())];
+  const tracing = new NodeTracerProvider({ spanProcessors });
+  tracing.register();
+  const prometheus = new PrometheusExporter({ preventServerStart: true });
+  metrics.setGlobalMeterProvider(new MeterProvider({ readers: [prometheus] }));
+  return { prometheus, [Symbol.asyncDispose]: () => tracing.shutdown() };
+}
+
+// This is what @opentelemetry/instrumentation-http would do for every request.
+function traced(request: IncomingMessage, handle: () => Promise<Reply>): Promise<Reply> {
+  const caller = propagation.extract(context.active(), request.headers);
+  return trace
+    .getTracer('service')
+    .startActiveSpan('POST /', { kind: SpanKind.SERVER }, caller, async (span): Promise<Reply> => {
+      const [status, body] = await handle();
+      span.setAttribute('http.response.status_code', status);
+      if (status >= 500) span.setStatus({ code: SpanStatusCode.ERROR });
+      span.end();
+      return [status, body];
+    });
 }
 
 function makeProducer(brokers: string | undefined): k.rd_kafka_t {
@@ -39,6 +74,7 @@ function makeProducer(brokers: string | undefined): k.rd_kafka_t {
     if (err === k.RD_KAFKA_RESP_ERR__FATAL) fail(reason);
     console.error(`% Recovering: ${reason}`);
   });
+  instrument(conf);
   const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr) ?? fail(errstr.value);
   k.rd_kafka_auto_poll(rk, true);
   return rk;
@@ -69,16 +105,22 @@ async function main(args: string[]): Promise<void> {
   if (args.length === 1 || args.length > 3 || !/^\d+$/.test(port) || Number(port) > 65_535)
     fail('Usage: service.js [BROKERS TOPIC [PORT]]');
 
-  // Flushed and destroyed when this function ends.
+  // When this function ends, the producer is flushed and destroyed, and then its spans are printed.
+  await using telemetry = startTelemetry();
   await using rk = makeProducer(brokers);
   const rkt = k.rd_kafka_topic_new(rk, topic, null) ?? fail(k.strerror(k.errno()));
 
   async function answer(request: IncomingMessage): Promise<Reply> {
-    if (request.method === 'POST' && request.url === '/') return store(rkt, request);
+    if (request.method === 'POST' && request.url === '/')
+      return traced(request, () => store(rkt, request));
     return request.url === '/health' ? health(rk) : [404, { error: 'Not found' }];
   }
 
   const server = createServer(async (request, response) => {
+    if (request.url === '/metrics') {
+      telemetry.prometheus.getMetricsRequestHandler(request, response);
+      return;
+    }
     const [status, body] = await answer(request);
     // A connection that is kept alive would hold up the shutdown.
     if (!server.listening) response.setHeader('connection', 'close');

@@ -47,7 +47,7 @@ function section(title: string, stems: string[], all: Export[]): string {
 /** docs/api.md. */
 export function apiPage(): string {
   // The other entry points have a page of their own, and are read only to check their comments.
-  const [all] = readExports(['lib/index.ts', ...FACADES]);
+  const [all] = readExports(['lib/index.ts', 'lib/opentelemetry/index.ts', ...FACADES]);
   const placed = Object.values(SECTIONS).flat();
   const stray = all.find((one) => !placed.includes(stemOf(one)));
   if (stray) throw new Error(`Give ${stray.file} a section in scripts/generate/api-page.ts`);

@@ -13,7 +13,8 @@ async function start(args) {
     const response = await fetch(url + path, options);
     return [response.status, await response.json()];
   };
-  return { post: (body) => ask('/', { method: 'POST', body }), health: () => ask('/health') };
+  const post = (body, headers) => ask('/', { method: 'POST', body, headers });
+  return { url, post, health: () => ask('/health') };
 }
 
 test('without arguments it serves on the embedded cluster, and ends on SIGINT', async () => {
@@ -34,6 +35,22 @@ test('on SIGTERM it answers the request that awaits its acknowledgement, then en
   expect(await pending).toEqual([201, { partition: 0, offset: 1 }]);
   expect(await service.ended).toMatchObject({ status: 0, stderr: '' });
   expect(stored()).toEqual(['first', 'last']);
+});
+
+test("it carries a request's trace into the message, and serves metrics", async () => {
+  const { args, records } = hostCluster();
+  const { url, post } = await start(args);
+  const traceId = 'ab'.repeat(16);
+  await post('traced', { traceparent: `00-${traceId}-${'cd'.repeat(8)}-01` });
+  const [{ name, value }] = records()[0].headers;
+  const [, sentTraceId, spanId] = value.toString().split('-');
+  expect([name, sentTraceId]).toEqual(['traceparent', traceId]);
+  const metrics = await (await fetch(`${url}/metrics`)).text();
+  expect(metrics).toMatch(/^messaging_client_sent_messages_total\{.*\} 1$/m);
+  service.child.kill('SIGTERM');
+  expect((await service.ended).stdout).toMatch(
+    new RegExp(`name: 'send events',\\s+id: '${spanId}'`),
+  );
 });
 
 test('it says when a message fails and when no broker answers', async () => {

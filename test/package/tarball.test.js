@@ -66,8 +66,13 @@ test('import and require give the same objects, for every subpath', async () => 
   const subpaths = Object.keys(require('../../package.json').exports)
     .filter((subpath) => !subpath.endsWith('.json'))
     .map((subpath) => path.posix.join('rdkafka-shim', subpath));
+  // The shared project shows that all else works without the optional peer.
+  const folder = emptyProject('with-peer');
+  const { version } =
+    require('../../package-lock.json').packages['node_modules/@opentelemetry/api'];
+  await npmInstall(folder, ['--ignore-scripts', tarball(), `@opentelemetry/api@${version}`]);
   fs.writeFileSync(
-    path.join(project, 'both.mjs'),
+    path.join(folder, 'both.mjs'),
     `import { createRequire } from 'node:module';
     import { errno, rd_kafka_new } from 'rdkafka-shim';
     const require = createRequire(import.meta.url);
@@ -79,7 +84,7 @@ test('import and require give the same objects, for every subpath', async () => 
     require('rdkafka-shim').rd_kafka_new(1, null, null);
     console.log(JSON.stringify({ differing, errno: errno(), named: typeof rd_kafka_new }));`,
   );
-  expect(JSON.parse(await run(project, process.execPath, ['both.mjs']))).toEqual({
+  expect(JSON.parse(await run(folder, process.execPath, ['both.mjs']))).toEqual({
     differing: [],
     errno: require('node:os').constants.errno.EINVAL,
     named: 'function',

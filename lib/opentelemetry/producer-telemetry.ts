@@ -1,0 +1,105 @@
+import { isUtf8 } from 'node:buffer';
+import {
+  type Attributes,
+  context,
+  metrics,
+  propagation,
+  type Span,
+  SpanKind,
+  SpanStatusCode,
+  trace,
+  type Tracer,
+} from '@opentelemetry/api';
+import { PACKAGE_VERSION } from '../base/version';
+import * as k from '../index';
+import { injectContext } from './context-headers';
+import { createInstruments, type Instruments } from './instruments';
+import type { InstrumentOptions } from './options';
+
+const SCOPE = 'rdkafka-shim';
+const OPERATION = { 'messaging.operation.name': 'send', 'messaging.operation.type': 'send' };
+
+interface OpenSend {
+  readonly span: Span;
+  readonly startedAtMs: number;
+  /** The attributes of the queue's depth. */
+  readonly destination: Attributes;
+}
+
+/** @internal One handle's spans and measurements, by OpenTelemetry's conventions for Kafka. */
+export class ProducerTelemetry {
+  readonly #tracer: Tracer;
+  readonly #instruments: Instruments;
+  readonly #open = new Map<k.rd_kafka_message_t, OpenSend>();
+  readonly #servers = new Map<number, Attributes>();
+
+  constructor(
+    private readonly clientId: string,
+    private readonly options: InstrumentOptions,
+  ) {
+    const { tracerProvider = trace, meterProvider = metrics } = options;
+    this.#tracer = tracerProvider.getTracer(SCOPE, PACKAGE_VERSION);
+    this.#instruments = createInstruments(meterProvider.getMeter(SCOPE, PACKAGE_VERSION));
+  }
+
+  noteBroker(id: number, host: string, port: number): void {
+    if (id >= 0) this.#servers.set(id, { 'server.address': host, 'server.port': port });
+  }
+
+  begin(message: k.rd_kafka_message_t): void {
+    const topic = k.rd_kafka_topic_name(message.rkt);
+    const destination = {
+      'messaging.system': 'kafka',
+      'messaging.client.id': this.clientId,
+      'messaging.destination.name': topic,
+    };
+    const parent = context.active();
+    const attributes = { ...destination, ...OPERATION };
+    const span = this.#tracer.startSpan(
+      `send ${topic}`,
+      { kind: SpanKind.PRODUCER, attributes },
+      parent,
+    );
+    this.#open.set(message, { span, startedAtMs: performance.now(), destination });
+    this.#instruments.queued.add(1, destination);
+    if (span.isRecording()) this.#describeContent(span, message);
+    injectContext(this.options.propagator ?? propagation, trace.setSpan(parent, span), message);
+  }
+
+  end(message: k.rd_kafka_message_t): void {
+    const send = this.#open.get(message);
+    // Starting its span threw, which was logged.
+    if (!send) return;
+    this.#open.delete(message);
+    const { span, startedAtMs, destination } = send;
+    const outcome = this.#outcomeOf(message);
+    const attributes = { ...destination, ...OPERATION, ...outcome };
+    const { sent, duration, queued } = this.#instruments;
+    queued.add(-1, destination);
+    sent.add(1, attributes);
+    duration.record((performance.now() - startedAtMs) / 1000, attributes);
+
+    span.setAttributes(outcome);
+    if (message.offset >= 0) span.setAttribute('messaging.kafka.offset', message.offset);
+    const failure = k.rd_kafka_message_errstr(message);
+    if (failure !== null) span.setStatus({ code: SpanStatusCode.ERROR, message: failure });
+    span.end();
+  }
+
+  #describeContent(span: Span, message: k.rd_kafka_message_t): void {
+    // The length first, as reading a payload copies it.
+    if (message.len === 0 && message.payload === null)
+      span.setAttribute('messaging.kafka.message.tombstone', true);
+    const key = this.options.recordKeys === false ? null : message.key;
+    if (key !== null && isUtf8(key))
+      span.setAttribute('messaging.kafka.message.key', key.toString());
+  }
+
+  #outcomeOf(message: k.rd_kafka_message_t): Attributes {
+    const outcome = { ...this.#servers.get(k.rd_kafka_message_broker_id(message)) };
+    if (message.partition >= 0)
+      outcome['messaging.destination.partition.id'] = String(message.partition);
+    if (message.err !== 0) outcome['error.type'] = k.rd_kafka_err2name(message.err);
+    return outcome;
+  }
+}

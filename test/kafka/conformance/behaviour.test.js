@@ -11,6 +11,7 @@ compare([
   'partitioners',
   'queries',
   'events',
+  'interceptors',
   'faults',
   'transactions',
   'transaction-faults',

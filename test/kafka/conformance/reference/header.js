@@ -27,11 +27,20 @@ function parseList(text) {
   return parts.map((part) => parseParameter(part.trim())).filter(({ type }) => type !== 'void');
 }
 
+// Interceptors are the only callbacks whose types have names.
+function spellOutInterceptors(code) {
+  const typedefs = code.matchAll(/typedef (\w+)\(\s*(rd_kafka_interceptor_f_\w+)\)(\(.*?\));/gs);
+  for (const [, result, type, list] of [...typedefs])
+    code = code.replace(new RegExp(`${type}\\s*\\*(\\w+)`), `${result} (*$1)${list}`);
+  return code;
+}
+
 /** A header's `functions`, each `{ name, result, parameters }`, and the names of its `constants`. */
 function readHeader(file) {
   const path = join(installed.includeFolder, 'librdkafka', file);
   const text = readFileSync(path, 'utf8').replace(/\/\*.*?\*\//gs, '');
-  const code = text.replace(/^#(.*\\\n)*.*/gm, '').replace(/RD_DEPRECATED|RD_FORMAT\(.*?\)/g, '');
+  const bare = text.replace(/^#(.*\\\n)*.*/gm, '').replace(/RD_DEPRECATED|RD_FORMAT\(.*?\)/g, '');
+  const code = spellOutInterceptors(bare);
   const functions = [...code.matchAll(/RD_EXPORT([^;(]*?)(\w+)\s*\(([^;]*)\)\s*;/g)].map(
     ([, result, name, list]) => ({ name, result: tidy(result), parameters: parseList(list) }),
   );

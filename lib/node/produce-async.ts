@@ -35,7 +35,7 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
-/** Gives the promise of a checked message's report. */
+/** @internal Gives the promise of a checked message's report. */
 export function sendAwaited(
   client: Client,
   message: Outgoing,

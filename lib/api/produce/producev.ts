@@ -19,7 +19,7 @@ import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
 // Bound once, so that the compiler knows it in the loop.
 const CheckedField = Field;
 
-/** Moves the single headers to the front of `fields`, which spares a list for them. */
+/** @internal Moves the single headers to the front of `fields`, which spares a list for them. */
 export function messageOf(
   call: string,
   client: Client,

@@ -11,6 +11,8 @@ export interface Case {
   clients: readonly ClientName[];
   /** Where the job differs from the usual one. */
   job: Partial<Job>;
+  /** The file in runners/ that this package runs, if not its usual one. */
+  runner?: string;
   /** For a case too long to repeat. */
   once?: boolean;
   targets: target.Target[];
@@ -73,6 +75,13 @@ export const CASES: Case[] = [
     [target.rateToNodeClients(5)],
     { mode: 'async' },
     { clients: [OURS, ...NODE_PEERS] },
+  ),
+  define(
+    'kafkajs',
+    "100 B, KafkaJS's send",
+    [target.rate(8, ['kafkajs'], 'rate, to KafkaJS')],
+    {},
+    { clients: [OURS, 'kafkajs'], runner: 'rdkafka-shim-kafkajs' },
   ),
   define('latency', 'One message at a time', target.latencies, {
     mode: 'latency',

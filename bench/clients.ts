@@ -28,7 +28,12 @@ export interface Client {
 
 const PLATFORMATIC_NODE_VERSION = '22.22.3';
 
-const runnerPath = (name: ClientName) => join(__dirname, 'runners', `${name}.js`);
+const runnerPath = (name: string) => join(__dirname, 'runners', `${name}.js`);
+
+/** A client's command, with `runner` in the place of this package's usual one. */
+export function commandOf({ command }: Client, runner: string = OURS): string[] {
+  return command.map((word) => (word === runnerPath(OURS) ? runnerPath(runner) : word));
+}
 
 function prepareCheckout(folder: string, nodeFlags: string[]): Omit<Client, 'name'> {
   return { title: OURS, command: [process.execPath, ...nodeFlags, runnerPath(OURS), folder] };

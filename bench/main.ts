@@ -4,7 +4,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { exitOnSignals } from '../scripts/kafka/cluster';
 import type { Case } from './cases';
-import { BASELINE, OURS, prepareBaseline, prepareClient, type Client } from './clients';
+import { BASELINE, commandOf, OURS, prepareBaseline, prepareClient, type Client } from './clients';
 import type { Destination } from './destination';
 import { startDiscardBroker } from './discard-broker';
 import { medians, type Figures } from './figures';
@@ -72,7 +72,11 @@ class Benchmark {
         try {
           const destination = await this.open(benchCase);
           const job = jobFor(benchCase, destination, seconds, this.folder);
-          const figures = await run([...wrap, ...client.command], job, destination);
+          const figures = await run(
+            [...wrap, ...commandOf(client, benchCase.runner)],
+            job,
+            destination,
+          );
           if (round >= 0) kept.push(figures);
         } catch (error) {
           runs.delete(client);

@@ -20,7 +20,7 @@ const SECTIONS: Record<string, string[]> = {
   Arguments: ['cell', 'arguments'],
   Errors: ['errno', 'error', 'error-text', 'error-codes'],
 };
-const FACADES = ['kafka-python', 'openedge', 'samza', 'talos'].map(
+const FACADES = ['kafka-python', 'kafkajs', 'openedge', 'samza', 'talos'].map(
   (name) => `lib/facades/${name}/index.ts`,
 );
 

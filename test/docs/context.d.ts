@@ -7,3 +7,17 @@ declare const brokers: string;
 declare function fail(reason: string): never;
 declare const buf: Buffer;
 declare const len: number;
+
+// What the samples use of two packages that are too large to install for them.
+declare module '@kafkajs/confluent-schema-registry' {
+  export class SchemaRegistry {
+    constructor(args: { host: string });
+    getLatestSchemaId(subject: string): Promise<number>;
+    encode(registryId: number, payload: unknown): Promise<Buffer>;
+  }
+}
+declare module 'aws-msk-iam-sasl-signer-js' {
+  export function generateAuthToken(options: {
+    region: string;
+  }): Promise<{ token: string; expiryTime: number }>;
+}

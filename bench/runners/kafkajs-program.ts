@@ -1,0 +1,38 @@
+// One program for KafkaJS and for our interface to it. It batches by call: a chunk is one `send`.
+import { asBuffer, job, loadEvents, loadPackage, measure } from './runner';
+
+// One send is encoded while the other is on its way. More only add garbage to collect.
+const LANES = 2;
+
+interface Producer {
+  connect(): Promise<void>;
+  send(request: { topic: string; messages: object[]; acks: number }): Promise<unknown>;
+  disconnect(): Promise<void>;
+}
+
+/** Runs the job on the package of that name. */
+export async function runOn(packageName: string): Promise<void> {
+  const { Kafka, Partitioners } = loadPackage(packageName) as {
+    Kafka: new (options: object) => { producer(options: object): Producer };
+    Partitioners: { DefaultPartitioner: unknown };
+  };
+  const messages = loadEvents(asBuffer);
+  const producer = new Kafka({ brokers: [job.brokers] }).producer({
+    idempotent: job.idempotent,
+    createPartitioner: Partitioners.DefaultPartitioner,
+  });
+  let delivered = 0;
+
+  async function send(first: number, count: number): Promise<void> {
+    await producer.send({
+      topic: job.topic,
+      messages: messages.slice(first, first + count),
+      acks: -1,
+    });
+    delivered += count;
+  }
+
+  await producer.connect();
+  const close = () => producer.disconnect();
+  await measure({ send, lanes: LANES, delivered: () => delivered, close }, messages.length);
+}

@@ -1,0 +1,96 @@
+import { KafkaJSNonRetriableError } from './errors';
+import {
+  type ConnectEvent,
+  type DisconnectEvent,
+  EVENTS,
+  type InstrumentationEvent,
+  Listeners,
+  type ProducerEvents,
+  type RemoveInstrumentationEventListener,
+  type RequestEvent,
+  type RequestTimeoutEvent,
+} from './events';
+import { nonRetriable } from './failures';
+import { Lifecycle } from './lifecycle';
+import type { Logger } from './logger';
+import type { ProducerOptions } from './options';
+import { placementBy } from './placement';
+import { checkBatch, type CheckedBatch, type Sender, senderOf } from './records';
+import type { Transaction } from './transaction';
+
+interface EventsByName {
+  'producer.connect': ConnectEvent;
+  'producer.disconnect': DisconnectEvent;
+  'producer.network.request': RequestEvent;
+  'producer.network.request_timeout': RequestTimeoutEvent;
+  'producer.network.request_queue_size': InstrumentationEvent<never>;
+}
+
+/** KafkaJS's producer. */
+export interface Producer extends Sender, AsyncDisposable {
+  /** Resolves once a broker has answered. It may be called again after `disconnect`. */
+  connect: () => Promise<void>;
+  /** Waits for the sends that were made, and aborts an open transaction. */
+  disconnect: () => Promise<void>;
+  /** Begins a transaction. Needs `transactionalId`. */
+  transaction: () => Promise<Transaction>;
+  isIdempotent: () => boolean;
+  readonly events: ProducerEvents;
+  on: <Name extends keyof EventsByName>(
+    eventName: Name,
+    listener: (event: EventsByName[Name]) => unknown,
+  ) => RemoveInstrumentationEventListener;
+  logger: () => Logger;
+}
+
+function checkCall(given: unknown, needsAllAcks: boolean): CheckedBatch {
+  try {
+    const batch = checkBatch(given);
+    if (!needsAllAcks || batch.settings.acks === -1) return batch;
+    throw new KafkaJSNonRetriableError('An idempotent or transactional send needs acks of -1');
+  } catch (error) {
+    throw nonRetriable(error);
+  }
+}
+
+async function beginTransaction(
+  lifecycle: Lifecycle,
+  options: ProducerOptions,
+): Promise<Transaction> {
+  if (options.transactionalId === '')
+    throw new KafkaJSNonRetriableError('A transaction needs a producer with a transactionalId');
+  const open = await lifecycle.session.beginTransaction();
+  return {
+    ...senderOf(async (batch) => {
+      const checked = checkCall(batch, true);
+      open.checkActive();
+      return open.send(checked);
+    }),
+    sendOffsets: (offsets) => open.sendOffsets(offsets),
+    commit: () => open.commit(),
+    abort: () => open.abort(),
+    isActive: () => open.isActive,
+  };
+}
+
+/** @internal As in KafkaJS, it is a plain object whose functions need no `this`. */
+export function makeProducer(options: ProducerOptions, clientLogger: Logger): Producer {
+  const logger = clientLogger.namespace('Producer');
+  const listeners = new Listeners(logger);
+  const place = placementBy(options.createPartitioner);
+  const lifecycle = new Lifecycle({ options, logger, listeners, place });
+  return {
+    ...senderOf(async (batch) => {
+      const checked = checkCall(batch, options.isIdempotent);
+      return lifecycle.session.plain.send(checked);
+    }),
+    connect: () => lifecycle.connect(),
+    disconnect: () => lifecycle.disconnect(),
+    [Symbol.asyncDispose]: () => lifecycle.disconnect(),
+    transaction: () => beginTransaction(lifecycle, options),
+    isIdempotent: () => options.isIdempotent,
+    events: EVENTS,
+    on: (eventName, listener) => listeners.add(eventName, listener),
+    logger: () => logger,
+  };
+}

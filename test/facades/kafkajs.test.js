@@ -1,0 +1,394 @@
+// What a mock cluster can show. test/kafka/kafkajs.test.js compares with KafkaJS on real Kafka.
+const { AsyncLocalStorage } = require('node:async_hooks');
+const { subscribe, unsubscribe } = require('node:diagnostics_channel');
+const { inspect } = require('node:util');
+const original = require('kafkajs');
+const k = require('rdkafka-shim');
+const ours = require('rdkafka-shim/kafkajs');
+const { makeCertificates } = require('../support/certificates');
+const { until } = require('../support/producer');
+const { isPending, mockCluster, numbers, TOPIC } = require('./fixture');
+
+const { Kafka, CompressionTypes, logLevel, Partitioners } = ours;
+const HASTY = { retries: 2, initialRetryTime: 1 };
+const record = (...values) => ({ topic: TOPIC, messages: values.map((value) => ({ value })) });
+
+const producers = [];
+afterEach(() => Promise.all(producers.splice(0).map((producer) => producer.disconnect())));
+
+function producerFor({ address }, producerConfig, clientConfig) {
+  const config = { brokers: address.split(','), logLevel: logLevel.NOTHING, ...clientConfig };
+  producers.push(new Kafka(config).producer(producerConfig));
+  return producers.at(-1);
+}
+
+async function connected(...args) {
+  const producer = producerFor(...args);
+  await producer.connect();
+  return producer;
+}
+
+test('names have the values and the ancestry that they have in KafkaJS', () => {
+  expect(CompressionTypes).toMatchObject(original.CompressionTypes);
+  expect(logLevel).toMatchObject(original.logLevel);
+  const parents = (library) =>
+    Object.keys(ours)
+      .filter((name) => name.startsWith('KafkaJS'))
+      .map((name) => [name, Object.getPrototypeOf(library[name]).name]);
+  expect(parents(ours)).toEqual(parents(original));
+});
+
+test.each(Object.keys(original.Partitioners))(
+  "%s, called directly, agrees with KafkaJS's",
+  (name) => {
+    const partitionMetadata = numbers(1009).map((id) => ({ partitionId: Number(id), leader: 1 }));
+    const keys = numbers(500).map((_, index) =>
+      Buffer.from(Array.from({ length: index % 41 }, (_, at) => index * 73 + at * at * 29)),
+    );
+    const placed = (library) => {
+      const partitioner = library.Partitioners[name]();
+      return keys.map((key) => partitioner({ topic: TOPIC, partitionMetadata, message: { key } }));
+    };
+    expect(placed(ours)).toEqual(placed(original));
+  },
+);
+
+test('messages without a key pass over a partition that has no leader', () => {
+  const partitioner = Partitioners.DefaultPartitioner();
+  const place = (...leaders) => {
+    const partitionMetadata = leaders.map((leader, partitionId) => ({ partitionId, leader }));
+    return partitioner({ topic: TOPIC, partitionMetadata, message: {} });
+  };
+  expect(
+    numbers(4)
+      .map(() => place(1, -1, 1))
+      .sort(),
+  ).toEqual([0, 0, 2, 2]);
+  expect(place(-1)).toBe(0);
+});
+
+describe('sends', () => {
+  test('keep their order and their own settings, when none is awaited', async () => {
+    const mock = mockCluster();
+    const tap = await mock.tap();
+    const producer = await connected(tap, {}, { clientId: 'mine' });
+    const codecs = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
+    const calls = numbers(40).map((_, index) => ({
+      compression: index % 5,
+      acks: index % 2 ? 1 : -1,
+      timeout: 20_000 + index,
+    }));
+    const results = await Promise.all(
+      calls.map((call) => producer.send({ ...record('a'.repeat(500)), ...call })),
+    );
+    expect(results.map(([{ baseOffset }]) => baseOffset)).toEqual(numbers(40));
+    expect(tap.batches()).toMatchObject(
+      calls.map(({ compression, acks, timeout }) => ({
+        codec: codecs[compression],
+        acks,
+        timeoutMs: timeout,
+        clientId: 'mine',
+      })),
+    );
+  });
+
+  test('keep their order through retries', async () => {
+    const mock = mockCluster();
+    const producer = await connected(mock, { retry: HASTY, conf: { 'batch.num.messages': 3 } });
+    mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS);
+    expect(await producer.send(record(...numbers(20)))).toMatchObject([{ baseOffset: '0' }]);
+    expect(mock.stored()).toEqual(numbers(20));
+  });
+
+  test('do not linger, and take their codec from conf if they name none', async () => {
+    const tap = await mockCluster().tap();
+    const conf = { 'linger.ms': 200_000, 'message.timeout.ms': 0, 'compression.type': 'lz4' };
+    const producer = await connected(tap, { idempotent: true }, { conf });
+    await producer.send(record('a'.repeat(500), 'b'));
+    expect(tap.batches()).toMatchObject([{ codec: 'lz4', count: 2, isIdempotent: true }]);
+  });
+
+  test('fail once their retries are spent', async () => {
+    const mock = mockCluster();
+    const producer = await connected(mock, { retry: HASTY });
+    mock.fail(k.RD_KAFKAP_Produce, ...Array(3).fill(k.RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS));
+    await expect(producer.send(record('lost'))).rejects.toMatchObject({
+      name: 'KafkaJSNumberOfRetriesExceeded',
+      retryCount: 2,
+      status: k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
+      cause: { type: 'NOT_ENOUGH_REPLICAS', retriable: true },
+    });
+    await producer.send(record('next'));
+    expect(mock.stored()).toEqual(['next']);
+  });
+
+  test('reject if a part fails, and say that the rest may be stored', async () => {
+    const mock = mockCluster();
+    const producer = await connected(mock, { conf: { 'batch.num.messages': 1 } });
+    mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
+    const status = k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED;
+    await expect(producer.send(record('a', 'b'))).rejects.toMatchObject({ code: 87, status });
+    expect(mock.stored()).toEqual(['b']);
+  });
+
+  test.each([
+    [{ value: 'a', partition: 1 }, /partitions 0 to 0/],
+    [{ value: 'a', partition: -1 }, /partitions 0 to 0/],
+    [{ value: { n: 1 } }, /value must be/],
+    [{ value: 'a', key: 7 }, /key must be/],
+    [{ value: 'a', timestamp: 'noon' }, /timestamp must be/],
+    [{ value: 'a', headers: { h: {} } }, /header "h" must be/],
+    [null, /Each message/],
+  ])('with %p store none of their messages', async (bad, cause) => {
+    const mock = mockCluster();
+    const producer = await connected(mock);
+    const sent = producer.send({ topic: TOPIC, messages: [{ value: 'good' }, bad] });
+    await expect(sent).rejects.toThrow(ours.KafkaJSNonRetriableError);
+    await expect(sent).rejects.toThrow(cause);
+    await producer.send(record('next'));
+    expect(mock.stored()).toEqual(['next']);
+  });
+
+  test('to one topic do not wait for another that is missing', async () => {
+    const mock = mockCluster();
+    const producer = await connected(mock, { retry: { retries: 10_000, maxRetryTime: 10 } });
+    k.rd_kafka_mock_topic_set_error(
+      mock.cluster,
+      'late',
+      k.RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART,
+    );
+    const late = producer.send({ ...record('late'), topic: 'late' });
+    await producer.send(record('prompt'));
+    expect(await isPending(late)).toBe(true);
+    k.rd_kafka_mock_topic_set_error(mock.cluster, 'late', 0);
+    expect(await late).toMatchObject([{ topicName: 'late' }]);
+  });
+});
+
+describe('connecting', () => {
+  test('fails when no broker answers, and can be tried again', async () => {
+    const mock = mockCluster();
+    mock.down();
+    const brokers = async () => [mock.address];
+    const producer = producerFor(mock, { retry: HASTY }, { brokers, connectionTimeout: 200 });
+    await expect(producer.connect()).rejects.toMatchObject({
+      name: 'KafkaJSNumberOfRetriesExceeded',
+      cause: { name: 'KafkaJSConnectionError', retriable: true },
+    });
+    mock.up();
+    await Promise.all([producer.connect(), producer.connect()]);
+    expect(await producer.send(record('a'))).toHaveLength(1);
+  });
+
+  test('is ended by disconnect', async () => {
+    const mock = mockCluster();
+    mock.down();
+    const producer = producerFor(mock, { retry: { retries: Infinity } });
+    const refused = expect(producer.connect()).rejects.toThrow(/disconnected as it connected/);
+    await producer.disconnect();
+    await refused;
+  });
+
+  test('disconnect waits for earlier sends, refuses later ones, and leaves no thread', async () => {
+    const mock = mockCluster();
+    const threads = k.rd_kafka_thread_cnt();
+    const { send, disconnect } = await connected(mock);
+    const [sent, ended] = [send(record('earlier')), disconnect()];
+    await expect(send(record('later'))).rejects.toThrow(ours.KafkaJSNonRetriableError);
+    await ended;
+    expect([mock.stored(), k.rd_kafka_thread_cnt()]).toEqual([['earlier'], threads]);
+    expect(await sent).toHaveLength(1);
+  });
+});
+
+describe('a transaction', () => {
+  const CONFIG = { transactionalId: 'mine', retry: HASTY };
+
+  test('commits the sends that were not awaited', async () => {
+    const mock = mockCluster();
+    const transaction = await (await connected(mock, CONFIG)).transaction();
+    const sent = transaction.send(record('a'));
+    await transaction.commit();
+    expect([mock.stored(), await sent]).toMatchObject([['a'], [{ baseOffset: '0' }]]);
+  });
+
+  test.each([
+    ['a broker refused', (mock) => mock.fail(k.RD_KAFKAP_Produce, 87), {}],
+    ['was never queued', () => {}, { partition: 5 }],
+  ])('cannot commit without a send that %s, and the next one works', async (_, prepare, fields) => {
+    const mock = mockCluster();
+    const producer = await connected(mock, CONFIG);
+    const failing = await producer.transaction();
+    prepare(mock);
+    const sent = failing.send({ topic: TOPIC, messages: [{ value: 'a', ...fields }] });
+    const [{ reason }, committed] = await Promise.allSettled([sent, failing.commit()]);
+    expect(reason).toBeInstanceOf(ours.KafkaJSError);
+    expect(committed.reason).toBe(reason);
+    await failing.abort();
+    const next = await producer.transaction();
+    await next.send(record('next'));
+    await next.commit();
+    expect(mock.stored()).toEqual(['next']);
+  });
+
+  test('is ended by disconnect', async () => {
+    const producer = await connected(mockCluster(), CONFIG);
+    const transaction = await producer.transaction();
+    await transaction.send(record('a'));
+    await producer.disconnect();
+    expect(transaction.isActive()).toBe(false);
+    await expect(transaction.commit()).rejects.toThrow(/has ended/);
+  });
+});
+
+describe('security', () => {
+  const pki = makeCertificates();
+  afterAll(() => pki.remove());
+  const serving = ({ cert, key }, more) => ({ tls: { cert, key, ...more } });
+  const logins = (mechanism, answer = {}) => ({ sasl: { mechanism, begin: () => () => answer } });
+  const mutual = serving(pki.broker, { requestCert: true, ca: pki.ca.cert });
+  const ca = [Buffer.from(pki.ca.cert)];
+  const sasl = { mechanism: 'plain', username: 'user', password: 'sesame' };
+
+  async function delivers(server, config) {
+    const mock = mockCluster();
+    const gateway = await mock.gateway(server);
+    await (await connected(gateway, {}, config)).send(record('secured'));
+    expect(mock.stored()).toEqual(['secured']);
+    return gateway;
+  }
+
+  test('ssl takes a CA and a client certificate, as PEM or PKCS#12', async () => {
+    await delivers(mutual, { ssl: { ca, cert: pki.client.cert, key: pki.client.key } });
+    const pfx = Buffer.from(
+      pki.openssl('pkcs12 -export -in client.pem -inkey client.key -passout pass:store'),
+    );
+    await delivers(mutual, { ssl: { ca, pfx, passphrase: 'store' } });
+  });
+
+  test.each([
+    [true, pki.broker],
+    [{ ca }, pki.misnamed],
+  ])('ssl verifies the broker, unless told not to (%#)', async (ssl, certificate) => {
+    const gateway = await mockCluster().gateway(serving(certificate));
+    await expect(connected(gateway, { retry: HASTY }, { ssl })).rejects.toThrow(/certificate/);
+    expect(gateway.forwarded).toEqual([]);
+    await delivers(serving(certificate), { ssl: { rejectUnauthorized: false } });
+  });
+
+  test('sasl logs in by password or by token', async () => {
+    expect((await delivers(logins('PLAIN'), { sasl })).saslMessages).toEqual(['\0user\0sesame']);
+    const oauthBearerProvider = async () => ({ value: 'token', extensions: { pool: 'a' } });
+    const bearer = await delivers(logins('OAUTHBEARER'), {
+      sasl: { mechanism: 'oauthbearer', oauthBearerProvider },
+    });
+    expect(bearer.saslMessages).toEqual(['n,,\x01auth=Bearer token\x01pool=a\x01\x01']);
+  });
+
+  test.each([
+    ['PLAIN', sasl, /not you/],
+    [
+      'OAUTHBEARER',
+      {
+        mechanism: 'oauthbearer',
+        oauthBearerProvider: () => Promise.reject(new Error('no signer')),
+      },
+      /no signer/,
+    ],
+  ])(
+    'a failed %s login ends connect, and is logged without secrets',
+    async (name, login, cause) => {
+      const gateway = await mockCluster().gateway(logins(name, { error: 'not you' }));
+      const lines = [];
+      const logging = {
+        logLevel: logLevel.DEBUG,
+        logCreator: () => (entry) => lines.push(entry),
+        conf: { debug: 'all' },
+      };
+      const producer = producerFor(
+        gateway,
+        { retry: { retries: Infinity } },
+        { sasl: login, ...logging },
+      );
+      const error = await producer.connect().catch((thrown) => thrown);
+      expect(error).toBeInstanceOf(ours.KafkaJSSASLAuthenticationError);
+      expect(error.message).toMatch(cause);
+      await until(() =>
+        lines.some(({ label, log }) => label === 'ERROR' && cause.test(log.message)),
+      );
+      expect(inspect([lines, error, producer], { depth: 9, maxArrayLength: null })).not.toContain(
+        'sesame',
+      );
+    },
+  );
+});
+
+test('a request that is not answered is an event, and its send may be stored', async () => {
+  const mock = mockCluster();
+  const producer = await connected(mock, { retry: { retries: 0 } }, { requestTimeout: 2000 });
+  await producer.send(record('answered'));
+  const events = [];
+  producer.on(producer.events.REQUEST_TIMEOUT, ({ payload }) => events.push(payload));
+  k.rd_kafka_mock_broker_set_rtt(mock.cluster, 1, 60_000);
+  await expect(producer.send(record('unanswered'))).rejects.toMatchObject({
+    status: k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+    cause: { name: 'KafkaJSRequestTimeoutError' },
+  });
+  expect(await until(() => events[0])).toMatchObject({ apiName: 'Produce', broker: mock.address });
+  expect(() => producer.on(producer.events.REQUEST_QUEUE_SIZE, () => {})).toThrow('QUEUE_SIZE');
+});
+
+test("an interceptor reaches a producer's conf, and runs in its sender's context", async () => {
+  const mock = mockCluster();
+  const storage = new AsyncLocalStorage();
+  const seen = [];
+  const onSend = () => (seen.push(storage.getStore()), 0);
+  const onNew = (rk) => k.rd_kafka_interceptor_add_on_send(rk, 'test', onSend, null);
+  const onConf = (conf) => k.rd_kafka_conf_interceptor_add_on_new(conf, 'test', onNew, null);
+  subscribe('rdkafka-shim:new', onConf);
+  const producer = await connected(mock).finally(() => unsubscribe('rdkafka-shim:new', onConf));
+  await Promise.all([...'ab'].map((name) => storage.run(name, () => producer.send(record(name)))));
+  expect(seen).toEqual(['a', 'b']);
+});
+
+test('a listener that throws is logged, on the console by default', async () => {
+  const error = jest.spyOn(console, 'error').mockImplementation(() => {});
+  const producer = producerFor(mockCluster(), {}, { logLevel: logLevel.ERROR });
+  producer.on(producer.events.CONNECT, () => Promise.reject(new Error('from the listener')));
+  await producer.connect();
+  const [line] = await until(() => error.mock.calls[0]);
+  error.mockRestore();
+  expect(JSON.parse(line)).toMatchObject({
+    level: 'ERROR',
+    message: '[Producer] A listener failed: from the listener',
+  });
+});
+
+test.each([
+  [{ socketFactory() {} }, {}, 'socketFactory'],
+  [{ enforceRequestTimeout: false }, {}, 'enforceRequestTimeout'],
+  [{ reauthenticationThreshold: 1 }, {}, 'reauthenticationThreshold'],
+  [{ requestTimeout: 1e6 }, {}, 'requestTimeout'],
+  [{ ssl: { servername: 'other' } }, {}, 'servername'],
+  [{ ssl: { checkServerIdentity() {} } }, {}, 'checkServerIdentity'],
+  [{ ssl: { minVersion: 'TLSv1.3' } }, {}, 'minVersion'],
+  [{ sasl: { mechanism: 'aws' } }, {}, 'aws'],
+  [{ sasl: { mechanism: 'own', authenticationProvider() {} } }, {}, 'authenticationProvider'],
+  [{ sasl: { mechanism: 'plain', username: 'user' } }, {}, 'sasl.password'],
+  [{ retry: { factor: 0.5 } }, {}, 'retry.factor'],
+  [{}, { retry: { multiplier: 3 } }, 'retry.multiplier'],
+  [{}, { maxInFlightRequests: 0 }, 'maxInFlightRequests'],
+  [{}, { transactionalId: 'a', transactionTimeout: 1 }, 'transactionTimeout'],
+  [{}, { createPartitioner: () => 1 }, 'createPartitioner'],
+  [{}, { linger: 1 }, 'linger'],
+  [{}, { conf: { partitioner: 'random' } }, 'partitioner'],
+  [{ conf: { 'transactional.id': 'a' } }, {}, 'transactional.id'],
+])('%p, %p is refused by name', (clientConfig, producerConfig, name) => {
+  expect(() => new Kafka({ brokers: [], ...clientConfig }).producer(producerConfig)).toThrow(name);
+});
+
+test.each(['consumer', 'admin'])('%s says to keep KafkaJS', (call) => {
+  expect(() => new Kafka({ brokers: [] })[call]({})).toThrow(
+    `keep the "kafkajs" package for ${call}()`,
+  );
+});

@@ -1,5 +1,6 @@
-// Each interface sends 'a', 'b' and 'c' under spans of those names, with room for only one.
+// Each interface sends 'a', 'b' and 'c' under spans of those names, and some of them must wait.
 const python = require('rdkafka-shim/kafka-python');
+const { Kafka, logLevel } = require('rdkafka-shim/kafkajs');
 const openedge = require('rdkafka-shim/openedge');
 const samza = require('rdkafka-shim/samza');
 const { TalosProducer } = require('rdkafka-shim/talos');
@@ -12,6 +13,14 @@ const PROGRAMS = {
     const producer = new python.KafkaProducer({ bootstrap_servers, buffer_memory: 1 });
     await sendEach((value) => producer.send(TOPIC, { value }));
     await producer.close();
+  },
+
+  async KafkaJS(conf, sendEach) {
+    const brokers = [conf['bootstrap.servers']];
+    const producer = new Kafka({ brokers, logLevel: logLevel.NOTHING }).producer();
+    await producer.connect();
+    await sendEach((value) => producer.send({ topic: TOPIC, messages: [{ value }] }));
+    await producer.disconnect();
   },
 
   async OpenEdge(conf, sendEach) {

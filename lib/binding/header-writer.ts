@@ -13,7 +13,14 @@ const enum Size {
   VarintMax = 5,
   /** Up to this, a loop beats a call into Node, and a length takes one byte. */
   Short = 48,
+  NamesKept = 16,
+  /** For a short name and its length. */
+  NameWords = 13,
 }
+
+// The name that each position had last time, which it usually has again, and its encoding.
+const keptNames = new Array<string>(Size.NamesKept).fill('');
+const keptWords = new Int32Array(Size.NamesKept * Size.NameWords);
 
 function valueSize({ value, size = -1 }: OutgoingHeader): number {
   if (value === null) return 0;
@@ -52,12 +59,31 @@ export class HeaderWriter {
     at = this.#putLength(count, at);
     for (let i = 0; i < count; i++) {
       const { name, value } = headers[i];
-      at = this.#putText(name, at);
+      const isKept = i < (Size.NamesKept as number) && keptNames[i] === name;
+      at = isKept ? this.#putKeptName(i, name.length, at) : this.#putNewName(i, name, at);
       if (value === null) at = this.#putLength(-1, at);
       else if (typeof value === 'string') at = this.#putText(value, at);
       else at = this.#putBytes(value, valueSize(headers[i]), at);
     }
     return at;
+  }
+
+  #putKeptName(position: number, length: number, at: number): number {
+    const words = this.#words;
+    for (let i = 0; i <= length; i += 4)
+      words.setInt32(at + i, keptWords[position * Size.NameWords + (i >> 2)], true);
+    return at + 1 + length;
+  }
+
+  #putNewName(position: number, name: string, at: number): number {
+    const end = this.#putText(name, at);
+    const { length } = name;
+    const isShortAscii = length <= (Size.Short as number) && end === at + 1 + length;
+    if (position >= (Size.NamesKept as number) || !isShortAscii) return end;
+    keptNames[position] = name;
+    for (let i = 0; i <= length; i += 4)
+      keptWords[position * Size.NameWords + (i >> 2)] = this.#words.getInt32(at + i, true);
+    return end;
   }
 
   #putLength(length: number, at: number): number {

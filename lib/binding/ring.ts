@@ -73,27 +73,23 @@ function lengthBeside(data: Bytes, size: number): number {
 /** A slot for one entry, and then a ring, which may have no bytes. */
 class RingMemory {
   readonly bytes: Buffer;
+  readonly words: DataView;
+  // V8 inlines a DataView's methods for integers only.
   readonly doubles: Float64Array;
-  readonly ints: Int32Array;
-  readonly shorts: Int16Array;
-  readonly #words: DataView;
   readonly headers: HeaderWriter;
 
   constructor(readonly ringBytes: number) {
     // It is written before it is read, and clearing it would make all of it resident.
     this.bytes = Buffer.allocUnsafeSlow(ringBytes + (ringBytes === 0 ? 1 : 2) * Entry.SlotBytes);
-    const memory = this.bytes.buffer;
-    this.doubles = new Float64Array(memory);
-    this.ints = new Int32Array(memory);
-    this.shorts = new Int16Array(memory);
-    this.#words = new DataView(memory);
+    this.words = new DataView(this.bytes.buffer);
+    this.doubles = new Float64Array(this.bytes.buffer);
     this.headers = new HeaderWriter(this.bytes);
   }
 
   /** Gives how many bytes it took. */
   put(data: Uint8Array | string, size: number, at: number): number {
     if (typeof data === 'string') return this.#putText(data, at);
-    if (size <= (Limit.ShortBytes as number)) copyShort(data, size, this.#words, at);
+    if (size <= (Limit.ShortBytes as number)) copyShort(data, size, this.words, at);
     else set.call(this.bytes, prefixOf(data, size), at);
     return size;
   }
@@ -115,7 +111,10 @@ export class Ring {
   readonly #control: Int32Array;
   readonly #bytesMax: number;
   #memory = new RingMemory(0);
-  #now = 0;
+  // The lease's terms, which change only within a call of this thread.
+  #terms = 0;
+  #contentBytesMax = 0;
+  readonly #now = new Float64Array(1);
   #readingsLeft = 0;
 
   /** `bytesMax` is `message.max.bytes`. */
@@ -147,10 +146,10 @@ export class Ring {
     const tail = control[RingControlField.Tail];
     const isLeased =
       tail !== 0 &&
-      atMost <= control[RingControlField.ContentBytesMax] &&
+      atMost <= this.#contentBytesMax &&
       tail + Entry.Bytes + atMost <= control[RingControlField.End] &&
       control[RingControlField.Written] < control[RingControlField.WrittenMax] &&
-      topic.terms === control[RingControlField.Terms] &&
+      topic.terms === this.#terms &&
       partition >= -1 &&
       partition < topic.partitionCount;
     const start = isLeased ? Entry.SlotBytes + (tail & (memory.ringBytes - 1)) : 0;
@@ -164,16 +163,20 @@ export class Ring {
       if (key !== null) at += keyLength = memory.put(key, keySize, at);
       if (headerCount !== 0) headerBytes = memory.headers.write(headers, headerCount, at) - at;
     }
-    const { doubles, ints, shorts } = memory;
+    const { words, doubles } = memory;
+    const isStamped = isLeased && message.timestamp === 0;
+    if (isStamped && this.#readingsLeft-- === 0) this.#readClock();
     doubles[(start >> 3) + EntryField.Token] = token;
-    doubles[(start >> 3) + EntryField.TimestampMs] =
-      message.timestamp === 0 && isLeased ? this.#time() : message.timestamp;
-    ints[(start >> 2) + EntryField.Topic] = topic.index;
-    ints[(start >> 2) + EntryField.Partition] = partition;
-    shorts[(start >> 1) + EntryField.TicketFlags] = flags;
-    shorts[(start >> 1) + EntryField.ValueLength] = valueLength;
-    shorts[(start >> 1) + EntryField.KeyLength] = keyLength;
-    shorts[(start >> 1) + EntryField.HeaderBytes] = headerBytes;
+    doubles[(start >> 3) + EntryField.TimestampMs] = isStamped ? this.#now[0] : message.timestamp;
+    words.setInt32(start + 4 * EntryField.Topic, topic.index, true);
+    words.setInt32(start + 4 * EntryField.Partition, partition, true);
+    // Two fields at a time.
+    words.setInt32(start + 2 * EntryField.TicketFlags, flags | (valueLength << 16), true);
+    words.setInt32(
+      start + 2 * EntryField.KeyLength,
+      (keyLength & 0xffff) | (headerBytes << 16),
+      true,
+    );
 
     if (isLeased) {
       control[RingControlField.Written]++;
@@ -204,13 +207,9 @@ export class Ring {
     this.#memory = memory;
   }
 
-  #time(): number {
-    if (this.#readingsLeft === 0) {
-      this.#readingsLeft = Limit.MessagesPerClockReading;
-      this.#now = wallClock();
-    }
-    this.#readingsLeft--;
-    return this.#now;
+  #readClock(): void {
+    this.#readingsLeft = Limit.MessagesPerClockReading - 1;
+    this.#now[0] = wallClock();
   }
 
   #submit(message: RingMessage, start: number, isInline: boolean): rd_kafka_resp_err_t {
@@ -223,7 +222,9 @@ export class Ring {
     if (verdict !== 0) return verdict;
     const { topic } = message;
     topic.partitionCount = control[RingControlField.PartitionCount];
-    topic.terms = topic.partitionCount === 0 ? 0 : control[RingControlField.Terms];
+    this.#terms = control[RingControlField.Terms];
+    this.#contentBytesMax = control[RingControlField.ContentBytesMax];
+    topic.terms = topic.partitionCount === 0 ? 0 : this.#terms;
     this.resize();
     return 0;
   }

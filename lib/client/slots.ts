@@ -1,10 +1,11 @@
 import { free } from '../base/allocations';
 import { RD_KAFKA_RESP_ERR__DESTROY } from '../base/error-codes';
-import { RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED } from '../base/message';
+import { type rd_kafka_message_t, RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED } from '../base/message';
 import { addon } from '../binding/addon';
 import { Ticket } from '../binding/layout';
 import type { HandleBase } from './handle-base';
 import { type Awaiter, reportOf, settle } from './send/outgoing';
+import { Settlements } from './settlements';
 
 // Powers of two, as every size of the table is.
 const SLOTS_MIN = 64;
@@ -20,7 +21,10 @@ export class Slots {
   #opaques: unknown[] = [];
   #payloads: (Uint8Array | null)[] = [];
   #awaiters: (Awaiter | null)[] = [];
-  #isTaken = new Uint8Array(0);
+  // When each slot was taken, counting from 1. It is 0 while the slot is vacant.
+  #serials = new Float64Array(0);
+  #lastSerial = 0;
+  #settlements = new Settlements();
   #taken = 0;
   #last = -1;
   readonly #toFree = new Set<number>();
@@ -33,12 +37,12 @@ export class Slots {
    */
   take(opaque: unknown, payload: Uint8Array | null, awaiter: Awaiter | null): number {
     if (this.#isCrowded()) this.#makeRoom();
-    const isTaken = this.#isTaken;
+    const serials = this.#serials;
     let slot = this.#last;
-    do slot = (slot + 1) & (isTaken.length - 1);
-    while (isTaken[slot] !== 0);
+    do slot = (slot + 1) & (serials.length - 1);
+    while (serials[slot] !== 0);
     this.#last = slot;
-    isTaken[slot] = 1;
+    serials[slot] = ++this.#lastSerial;
     this.#taken++;
     this.#opaques[slot] = opaque;
     this.#payloads[slot] = payload;
@@ -67,6 +71,17 @@ export class Slots {
     return this.#awaiters[slot];
   }
 
+  /** Keeps the report of an awaited send for `settleAwaited`. Call it before `vacate`. */
+  keepReport(slot: number, report: rd_kafka_message_t): void {
+    const awaiter = this.#awaiters[slot];
+    if (awaiter !== null) this.#settlements.add(awaiter, report, this.#serials[slot]);
+  }
+
+  /** Settles the promises that have their reports. */
+  settleAwaited(): void {
+    this.#settlements.settle();
+  }
+
   /** Ends a slot. A payload to free is freed now, or else added to `freeLater`. */
   vacate(slot: number, freeLater?: Uint8Array[]): void {
     const payload = this.#payloads[slot];
@@ -77,7 +92,7 @@ export class Slots {
     }
     if (this.#awaiters[slot] !== null) this.awaited--;
     this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
-    this.#isTaken[slot] = 0;
+    this.#serials[slot] = 0;
     this.#taken--;
   }
 
@@ -89,11 +104,13 @@ export class Slots {
 
   /** Lets go of a large table that nothing uses. */
   shrink(): void {
-    if (this.#taken === 0 && this.#isTaken.length > SLOTS_KEPT_MAX) this.clear();
+    if (this.#taken === 0 && this.#serials.length > SLOTS_KEPT_MAX) this.clear();
   }
 
   /** Ends every slot. */
   clear(): void {
+    this.settleAwaited();
+    this.#settlements = new Settlements();
     const unknownFate = RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED;
     for (const awaiter of this.#awaiters) {
       if (awaiter?.message)
@@ -104,22 +121,22 @@ export class Slots {
     this.#opaques = [];
     this.#payloads = [];
     this.#awaiters = [];
-    this.#isTaken = new Uint8Array(0);
+    this.#serials = new Float64Array(0);
     this.awaited = this.#taken = 0;
   }
 
   // Spare slots keep the search for one short.
   #isCrowded(): boolean {
-    return 4 * this.#taken >= 3 * this.#isTaken.length;
+    return 4 * this.#taken >= 3 * this.#serials.length;
   }
 
   #makeRoom(): void {
     this.reclaim();
     if (!this.#isCrowded()) return;
-    const before = this.#isTaken;
-    this.#isTaken = new Uint8Array(Math.max(SLOTS_MIN, 2 * before.length));
-    this.#isTaken.set(before);
-    for (let slot = before.length; slot < this.#isTaken.length; slot++)
+    const before = this.#serials;
+    this.#serials = new Float64Array(Math.max(SLOTS_MIN, 2 * before.length));
+    this.#serials.set(before);
+    for (let slot = before.length; slot < this.#serials.length; slot++)
       this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
     this.#last = before.length - 1;
   }

@@ -10,7 +10,7 @@ import {
 } from '../base/message';
 import type { rd_kafka_topic_t } from '../base/topic-handle';
 import { type Client, clientOf, topicOf } from '../client/client';
-import { Outgoing, reportOf, settle } from '../client/send/outgoing';
+import { type Awaiter, type Outgoing, outgoing, reportOf, settle } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';
 
 /** Why an awaited send rejected. */
@@ -35,6 +35,15 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
+// V8 would allocate an object literal that lives this long in the old space, with all it holds.
+class Promised implements Awaiter {
+  constructor(
+    readonly resolve: Resolve,
+    readonly reject: Reject,
+    readonly message: Outgoing | null,
+  ) {}
+}
+
 /** @internal Gives the promise of a checked message's report. */
 export function sendAwaited(
   client: Client,
@@ -45,7 +54,11 @@ export function sendAwaited(
   const { resolve, reject } = resolvers;
   // Or they would keep the last report, and its producer, from being collected.
   captureResolvers(ignore, ignore);
-  const awaiter = (message.awaiter = { resolve, reject, message: client.isOwner ? null : message });
+  const awaiter = (message.awaiter = new Promised(
+    resolve,
+    reject,
+    client.isOwner ? null : message,
+  ));
   try {
     signal?.throwIfAborted();
     const code = client.send(message, signal);
@@ -81,7 +94,7 @@ export function rd_kafka_produce_async(
   const size = checkBytes(CALL, 'payload', payload, len);
   const keySize = checkBytes(CALL, 'key', key, keylen);
   checkSignal(CALL, signal);
-  const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
+  const message = outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
   return sendAwaited(topic.client, message, signal);
 }
 

@@ -13,7 +13,7 @@ import type { rd_kafka_topic_t } from '../base/topic-handle';
 import { addon } from '../binding/addon';
 import type { OutgoingHeader } from '../binding/header-writer';
 import { type Client, topicOf } from '../client/client';
-import { Outgoing } from '../client/send/outgoing';
+import { type Outgoing, outgoing } from '../client/send/outgoing';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
 import { sendAwaited } from './produce-async';
 
@@ -60,7 +60,7 @@ function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): 
   const { payload, key = null, partition = RD_KAFKA_PARTITION_UA, _private = null } = fields;
   // First, as an iterator is the caller's code, and could end the topic or free a buffer.
   const headers = fields.headers == null ? null : headersOf(fields.headers);
-  const message = new Outgoing(
+  const message = outgoing(
     topicOf(CALL, rkt),
     checkInt32(CALL, 'partition', partition),
     RD_KAFKA_MSG_F_COPY,

@@ -9,6 +9,7 @@ namespace {
 constexpr size_t kPackBytesMax = size_t{256} << 10;
 
 std::optional<Notice> take_next(Port& port, size_t count_max) {
+  port.topic_pins.clear();
   port.unpacked = port.inbox().take_reports(count_max, kPackBytesMax);
   if (!port.unpacked.empty()) return std::nullopt;
   port.unpacked.reserve(1);
@@ -43,7 +44,6 @@ Napi::Value take_events(Call call) {
   const auto at = static_cast<size_t>(int_at(call, 3));
   const size_t size = pack_size(port.unpacked);
   if (at + size > memory.ElementLength()) return js_number(call, -static_cast<double>(size));
-  port.topic_pins.clear();
   for (const Report& report : port.unpacked) {
     if (port.topic_pins.empty() || port.topic_pins.back() != report.batch->topic_pin)
       port.topic_pins.push_back(report.batch->topic_pin);
@@ -74,10 +74,13 @@ Napi::Value take_spent_slots(Call call) {
 }
 
 void release(Call call) {
-  const Port& port = Port::of(call);
+  Port& port = Port::of(call);
   port.inbox().leave_served({long_at(call, 1), long_at(call, 2)});
   // While this handle has the lease, whoever sweeps or ends it does the rest.
-  if (port.ring_control().tail == 0) Engine::Access(port.engine())->release_served(port.id());
+  if (port.ring_control().tail != 0) return;
+  const Engine::Access producer(port.engine());
+  producer->release_served(port.id());
+  if (producer->mailbox(port.id()).unserved.messages == 0) port.topic_pins.clear();
 }
 
 Napi::Value counts(Call call) {

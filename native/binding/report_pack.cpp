@@ -6,8 +6,6 @@
 namespace shim {
 namespace {
 
-constexpr size_t kRecordsAhead = 8;
-
 bool holds_payloads(const Batch& batch) {
   return (batch.any_ticket_flags & Ticket::kPayloadIsHeld) != 0;
 }
@@ -20,9 +18,6 @@ void for_each_stretch(const Batch& batch, Take take) {
     batch.for_each_message([&](const Message& message, size_t /*index*/) {
       if (!has_flag(message.ticket, Ticket::kPayloadIsHeld)) return;
       const Field& value = message.record.value;
-      // Each record says where the next is, but they are often of a size.
-      const auto stride = static_cast<size_t>(value.data + value.size() - from);
-      prefetch(from, 2 * kCacheLine, kRecordsAhead * stride);
       take(Bytes(from, value.data));
       from = value.data + value.size();
     });

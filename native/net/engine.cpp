@@ -16,8 +16,9 @@ uv_handle_t* as_handle(Handle& handle) {
 
 uint64_t fresh_seed() { return (uint64_t{std::random_device()()} << 32) ^ uv_hrtime(); }
 
-Settings with_clock(Settings settings) {
+Settings on_this_machine(Settings settings) {
   settings.clock = monotonic_now;
+  settings.system_has = system_has;
   return settings;
 }
 
@@ -30,7 +31,7 @@ void print_log_line(const std::string& name, const Print& line) {
 }
 
 Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup lookup)
-    : producer_(with_clock(std::move(settings)), fresh_seed(), monotonic_now()),
+    : producer_(on_this_machine(std::move(settings)), fresh_seed(), monotonic_now()),
       name_(producer_.context().settings.name),
       net_settings_(std::move(net_settings)),
       resolver_(std::move(lookup), [this] { uv_async_send(&wakeup_); }),

@@ -13,6 +13,17 @@
 
 namespace shim {
 
+bool system_has(size_t bytes) {
+#ifdef _WIN32
+  void* probe = VirtualAlloc(nullptr, bytes, MEM_RESERVE | MEM_COMMIT, PAGE_READWRITE);
+  return probe != nullptr && VirtualFree(probe, 0, MEM_RELEASE) != 0;
+#else
+  constexpr int kFlags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+  void* probe = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, kFlags, -1, 0);
+  return probe != MAP_FAILED && munmap(probe, bytes) == 0;
+#endif
+}
+
 void return_freed_memory() {
 #ifdef __GLIBC__
   malloc_trim(0);

@@ -1,10 +1,13 @@
-// Gives memory back to the system where freeing it does not.
+// What the allocator does not do, or tell, of the system's memory.
 #pragma once
 
 #include <cstdint>
 #include <span>
 
 namespace shim {
+
+// Asks for that much without touching it. `malloc` could answer from what only it can use.
+bool system_has(size_t bytes);
 
 // glibc keeps freed memory for as long as anything lives above it in the heap.
 void return_freed_memory();

@@ -28,7 +28,7 @@ void run_job(WorkerPool::Job& job, std::optional<Compressor>& compressor) {
       batch.compressed.clear();
     }
   } catch (const std::bad_alloc&) {
-    if (compress != nullptr) compress->batch->compressed = {};
+    if (compress != nullptr) compress->batch->compressed.clear();
   }
 }
 

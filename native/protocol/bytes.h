@@ -16,7 +16,11 @@ using Bytes = std::span<const uint8_t>;
 // Growable memory that, unlike a vector, is never zeroed and can grow in place.
 class Buffer {
  public:
+  // With `Apart`, a large one has pages of its own, so that freeing it leaves no hole in the heap.
+  enum class Placement : uint8_t { InHeap, Apart };
+
   Buffer() = default;
+  explicit Buffer(Placement placement) : placement_(placement) {}
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   Buffer(Buffer&& other) noexcept { swap(other); }
@@ -24,7 +28,7 @@ class Buffer {
     Buffer(std::move(other)).swap(*this);
     return *this;
   }
-  ~Buffer() { std::free(data_); }
+  ~Buffer() { free(); }
 
   uint8_t* data() { return data_; }
   const uint8_t* data() const { return data_; }
@@ -34,20 +38,13 @@ class Buffer {
   Bytes bytes() const { return {data_, size_}; }
 
   void reserve(size_t capacity) {
-    if (capacity <= capacity_) return;
-    void* grown = std::realloc(data_, capacity);
-    if (grown == nullptr) throw std::bad_alloc();
-    data_ = static_cast<uint8_t*>(grown);
-    capacity_ = capacity;
+    if (capacity > capacity_ && !reallocate(capacity)) throw std::bad_alloc();
   }
 
   // Gives back the unused room, if the allocator will take it.
   void shrink_to_fit() {
-    if (size_ == 0) return Buffer().swap(*this);
-    if (void* shrunk = std::realloc(data_, size_)) {
-      data_ = static_cast<uint8_t*>(shrunk);
-      capacity_ = size_;
-    }
+    if (size_ == 0) return Buffer(placement_).swap(*this);
+    reallocate(size_);
   }
 
   // New bytes are uninitialised.
@@ -72,12 +69,17 @@ class Buffer {
     std::swap(data_, other.data_);
     std::swap(size_, other.size_);
     std::swap(capacity_, other.capacity_);
+    std::swap(placement_, other.placement_);
   }
 
  private:
+  bool reallocate(size_t capacity);
+  void free();
+
   uint8_t* data_ = nullptr;
   size_t size_ = 0;
   size_t capacity_ = 0;
+  Placement placement_ = Placement::InHeap;
 };
 
 template <class Int>

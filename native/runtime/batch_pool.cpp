@@ -13,8 +13,8 @@ constexpr size_t kTicketsMin = 8;
 // On top of twice the queue's limit, for tickets, keys and headers, and for room not yet filled.
 constexpr size_t kSlackBytes = 16 * kMegabyte;
 
-// More than a full ring needs, and too much for glibc to adapt its thresholds to.
-constexpr size_t kHeadroomBytes = 48 * kMegabyte;
+// Enough for a full ring and V8's young objects, after glibc has taken 64 MB at once.
+constexpr size_t kHeadroomBytes = 128 * kMegabyte;
 constexpr size_t kProofStepBytes = 4 * kMegabyte;
 
 constexpr Micros kTrimInterval = 250 * kMillisecond;
@@ -33,19 +33,20 @@ void clear_keeping_memory(Batch& batch) {
 
 }  // namespace
 
-BatchPool::BatchPool(Timers& timers, const Instant& now, int64_t queue_bytes_max,
+BatchPool::BatchPool(Timers& timers, const Instant& now, const Settings& settings,
                      std::function<void()> on_shrunk)
     : now_(now),
-      budget_(2 * static_cast<size_t>(queue_bytes_max) + kSlackBytes),
+      budget_(2 * static_cast<size_t>(settings.queue_bytes_max) + kSlackBytes),
+      system_has_(settings.system_has),
       on_shrunk_(std::move(on_shrunk)),
       timer_(timers, [this] { trim(); }),
       proven_bytes_(kProofStepBytes) {}
 
 BatchPtr BatchPool::take(size_t bytes_needed, size_t bytes_hoped, int64_t queued_bytes) {
   timer_.set_no_later_than(now_ + kTrimInterval);
-  const size_t generous_max =
-      std::min(budget_ / 2, kSlackBytes + 2 * static_cast<size_t>(queued_bytes));
-  const bool generous = used_bytes_ + bytes_hoped <= generous_max;
+  const auto queued = static_cast<size_t>(queued_bytes);
+  const size_t unfilled_max = std::min(budget_ / 6, kSlackBytes + queued);
+  const bool generous = used_bytes_ + bytes_hoped <= queued + unfilled_max;
   const size_t bytes = std::max({bytes_needed, generous ? bytes_hoped : 0, kSmallestBytes});
   const size_t size_class =
       std::min<size_t>(std::bit_width((bytes - 1) / kSmallestBytes), kSizeClasses - 1);
@@ -86,10 +87,7 @@ void BatchPool::tighten(Buffer Batch::* part, Batch& batch) const {
 }
 
 bool BatchPool::prove_headroom() {
-  // It is never touched, so it costs only address space. Volatile, or the call would be elided.
-  void* volatile probe = std::malloc(kHeadroomBytes);
-  if (probe == nullptr) return false;
-  std::free(probe);
+  if (!system_has_(kHeadroomBytes)) return false;
   proven_bytes_ = used_bytes_ + kProofStepBytes;
   return true;
 }
@@ -100,7 +98,7 @@ void BatchPool::make_way_for(size_t bytes) {
     return batches.empty() ? 0 : batches.size() * batches.back()->records.capacity();
   };
   const size_t replaced = std::max(kSlackBytes, idle_bytes_ - std::min(idle_bytes_, bytes));
-  const size_t target = std::min(replaced, room() - std::min(room(), bytes));
+  const size_t target = std::min(replaced, idle_max() - std::min(idle_max(), bytes));
   while (idle_bytes_ > target)
     free_down_to(target, *std::ranges::max_element(idle_, {}, capacity_of));
 }
@@ -117,7 +115,7 @@ void BatchPool::give_back(std::unique_ptr<Batch> batch) noexcept {
   clear_keeping_memory(*batch);
   const size_t bytes = batch->footprint();
   const std::lock_guard lock(mutex_);
-  if (!trim_due_ || idle_bytes_ + bytes > room()) return;
+  if (!trim_due_ || idle_bytes_ + bytes > idle_max()) return;
   try {
     idle_[std::bit_width(capacity / kSmallestBytes) - 1].push_back(std::move(batch));
   } catch (const std::bad_alloc&) {

@@ -4,6 +4,7 @@
 #include <mutex>
 
 #include "runtime/batch.h"
+#include "runtime/settings.h"
 #include "runtime/timers.h"
 
 namespace shim {
@@ -19,7 +20,7 @@ class BatchPool {
   static constexpr size_t kBatchBytesMin = 1024;
 
   // `on_shrunk` runs once the pool has freed much, and has stopped freeing.
-  BatchPool(Timers& timers, const Instant& now, int64_t queue_bytes_max,
+  BatchPool(Timers& timers, const Instant& now, const Settings& settings,
             std::function<void()> on_shrunk);
 
   // An empty batch. It has room for `bytes_hoped` only if that can be spared, given how much the
@@ -44,7 +45,8 @@ class BatchPool {
   using Batches = std::vector<std::unique_ptr<Batch>>;
   static constexpr size_t kSizeClasses = 13;
 
-  bool is_tight() const { return used_bytes_ > budget_ / 2; }
+  bool is_tight() const { return used_bytes_ > budget_ / 4; }
+  size_t idle_max() const { return budget_ / 2 - std::min<size_t>(budget_ / 2, used_bytes_); }
   bool prove_headroom();
   std::unique_ptr<Batch> take_idle(size_t size_class);
   void make_way_for(size_t bytes);
@@ -54,6 +56,7 @@ class BatchPool {
 
   const Instant& now_;
   const size_t budget_;
+  const std::function<bool(size_t)> system_has_;
   const std::function<void()> on_shrunk_;
   Timer timer_;
   size_t proven_bytes_;

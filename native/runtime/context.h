@@ -37,8 +37,7 @@ struct Context {
   Instant now;
   Timers timers;
   Timers lasting_timers;  // These go on after a breakdown has stopped the others.
-  BatchPool pool{lasting_timers, now, settings.queue_bytes_max,
-                 [this] { commands.emplace_back(ReturnMemory{}); }};
+  BatchPool pool{lasting_timers, now, settings, [this] { commands.emplace_back(ReturnMemory{}); }};
   Credentials credentials{*this};
   std::vector<Command> commands;
   bool posts_traffic = false;  // Whether a handle has asked for requests or brokers' states.

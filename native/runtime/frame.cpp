@@ -1,7 +1,5 @@
 #include "runtime/frame.h"
 
-#include "runtime/prefetch.h"
-
 namespace shim {
 namespace {
 
@@ -27,10 +25,6 @@ std::vector<Bytes> Frame::finish() {
   segments.reserve(2 * parts_.size() + 1);
   size_t done = 0;
   for (const Part& part : parts_) {
-    if (&parts_.back() - &part >= 2) {
-      const Bytes upcoming = (&part)[2].records;
-      prefetch(upcoming.data(), std::min(upcoming.size(), kOwnSegmentBytesMin));
-    }
     store_batch_checksum(head.data() + part.records_at - kBatchHeaderBytes, part.records,
                          part.checksum);
     segments.push_back(head.bytes().subspan(done, part.records_at - done));

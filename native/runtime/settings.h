@@ -52,6 +52,8 @@ struct Settings {
 
   // The driver's clock. A ring's entries are dated only after they have been seen.
   std::function<Instant()> clock = [] { return 0; };
+  // Whether this much more memory could be had.
+  std::function<bool(size_t)> system_has = [](size_t /*bytes*/) { return true; };
   RingSettings ring;
 
   int64_t queue_messages_max = 0;

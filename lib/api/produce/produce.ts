@@ -4,7 +4,7 @@ import { lastError, setLastError } from '../../base/last-error';
 import { MessageFlag } from '../../base/message-flags';
 import type { rd_kafka_topic_t } from '../../base/topic-handle';
 import { topicOf } from '../../client/client';
-import { Outgoing } from '../../client/send/outgoing';
+import { outgoing } from '../../client/send/outgoing';
 import * as codes from '../../base/error-codes';
 
 /** Lets the topic's partitioner choose. */
@@ -78,7 +78,7 @@ export function rd_kafka_produce(
   checkInt32(call, 'msgflags', msgflags);
   const size = checkBytes(call, 'payload', payload, len);
   const keySize = checkBytes(call, 'key', key, keylen);
-  const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
+  const message = outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
   return recordOutcome(topic.client.send(message)) === 0 ? 0 : -1;
 }
 
@@ -134,7 +134,7 @@ export function rd_kafka_produce_batch(
     if (topic.client.destroyed) code = codes.RD_KAFKA_RESP_ERR__DESTROY;
     else if (code !== codes.RD_KAFKA_RESP_ERR__QUEUE_FULL)
       code = topic.client.send(
-        new Outgoing(topic, chosen, msgflags, payload, size, key, keySize, opaque),
+        outgoing(topic, chosen, msgflags, payload, size, key, keySize, opaque),
       );
     message.err = code;
     if (code === 0) queued++;

@@ -11,7 +11,7 @@ import type { rd_kafka_t } from '../../base/handle';
 import { headerEntries } from '../../base/headers';
 import type { OutgoingHeader } from '../../binding/header-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
-import { Outgoing } from '../../client/send/outgoing';
+import { type Outgoing, outgoing } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';
 import { Field, fieldOfStruct, NO_FIELD, type rd_kafka_vu_t, Tag } from './fields';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
@@ -77,7 +77,7 @@ export function messageOf(
   const payload = value.value as Bytes;
   const keyBytes = key.value as Bytes;
   if (!topic) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-  const message = new Outgoing(
+  const message = outgoing(
     topic,
     partition,
     flags,

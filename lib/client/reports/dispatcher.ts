@@ -11,7 +11,6 @@ import type { Load, ReportBatch } from '../../binding/report-batch';
 import { enablesEvent } from '../../conf/resolve';
 import type { HandleBase } from '../handle-base';
 import type { Interception } from '../interceptors/interception';
-import { settle } from '../send/outgoing';
 import type { Slots } from '../slots';
 import type { Topics } from '../topics';
 import type { EventQueue } from './event-queue';
@@ -81,6 +80,7 @@ export class Dispatcher {
       isComplete = !client.interrupted;
       return count;
     } finally {
+      this.#slots.settleAwaited();
       this.releaseServed();
       // Nothing else would tell the event loop about what is left.
       if (!isComplete) addon.wake(client.port);
@@ -109,6 +109,7 @@ export class Dispatcher {
       if (!Array.isArray(taken)) this.#batches = taken.reports;
       else if (isLogLike(taken[0])) logs.push(taken);
     }
+    this.#slots.settleAwaited();
     for (const notice of logs) this.#serveNotice(notice);
   }
 
@@ -207,8 +208,7 @@ export class Dispatcher {
   }
 
   #endSlot(slot: number, report: rd_kafka_message_t | null, parked: Parked | null): void {
-    const awaiter = this.#slots.awaiter(slot);
-    if (awaiter && report) settle(awaiter, report);
+    if (report) this.#slots.keepReport(slot, report);
     this.#slots.vacate(slot, parked?.toFree);
   }
 

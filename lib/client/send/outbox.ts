@@ -102,6 +102,14 @@ export class Outbox {
 
   // Gives the message its ticket. No caller's code runs from here on.
   #write(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {
+    const { opaque } = message;
+    const isBare = message.awaiter === null && message.held === null;
+    if (!isBare || typeof opaque !== 'number')
+      return this.#writeWithSlot(message, partition, ticket);
+    return this.#ring.send(message, partition, ticket | this.#host.reportFlags, opaque);
+  }
+
+  #writeWithSlot(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {
     const { awaiter, opaque, held } = message;
     ticket |= awaiter === null ? this.#host.reportFlags : AWAITED;
     const isHeld =

@@ -26,47 +26,76 @@ export interface Awaiter {
 const NO_HEADERS: readonly OutgoingHeader[] = [];
 
 /** A message whose arguments are checked. Sizes are those of `checkBytes`. */
-export class Outgoing implements RingMessage {
-  declare readonly topic: Topic;
-  declare readonly partition: number;
-  declare readonly flags: number;
-  declare payload: Bytes;
-  declare readonly size: number;
-  declare key: Bytes;
-  declare readonly keySize: number;
-  declare readonly opaque: unknown;
-  declare timestamp: number;
-  declare headers: readonly OutgoingHeader[];
-  declare headerCount: number;
-  declare awaiter: Awaiter | null;
+export interface Outgoing extends RingMessage {
+  topic: Topic;
+  partition: number;
+  flags: number;
+  payload: Bytes;
+  size: number;
+  key: Bytes;
+  keySize: number;
+  opaque: unknown;
+  timestamp: number;
+  headers: readonly OutgoingHeader[];
+  headerCount: number;
+  awaiter: Awaiter | null;
   /** The caller's buffer, which its report gives back. Null if it was copied, or is text. */
-  declare readonly held: Uint8Array | null;
+  held: Uint8Array | null;
+}
 
-  // Declared fields, as initialisers would cost a call for each message.
-  constructor(
-    topic: Topic,
-    partition: number,
-    flags: number,
-    payload: Bytes,
-    size: number,
-    key: Bytes,
-    keySize: number,
-    opaque: unknown,
-  ) {
-    this.topic = topic;
-    this.partition = partition;
-    this.flags = flags;
-    this.payload = payload;
-    this.size = size;
-    this.key = key;
-    this.keySize = keySize;
-    this.opaque = opaque;
-    this.timestamp = 0;
-    this.headers = NO_HEADERS;
-    this.headerCount = 0;
-    this.awaiter = null;
-    this.held = flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null);
-  }
+// An object for each message would make collections, which copy every pending promise, more frequent.
+const spare: { message: Outgoing | null } = { message: null };
+
+/** A message without headers or a timestamp. */
+export function outgoing(
+  topic: Topic,
+  partition: number,
+  flags: number,
+  payload: Bytes,
+  size: number,
+  key: Bytes,
+  keySize: number,
+  opaque: unknown,
+): Outgoing {
+  const message = spare.message ?? blankMessage(topic);
+  spare.message = null;
+  message.topic = topic;
+  message.partition = partition;
+  message.flags = flags;
+  message.payload = payload;
+  message.size = size;
+  message.key = key;
+  message.keySize = keySize;
+  message.opaque = opaque;
+  if (!(flags & MessageFlag.Copy) && size >= 0) message.held = payload as Uint8Array | null;
+  return message;
+}
+
+function blankMessage(topic: Topic): Outgoing {
+  return {
+    topic,
+    partition: 0,
+    flags: 0,
+    payload: null,
+    size: 0,
+    key: null,
+    keySize: 0,
+    opaque: null,
+    timestamp: 0,
+    headers: NO_HEADERS,
+    headerCount: 0,
+    awaiter: null,
+    held: null,
+  };
+}
+
+/** Keeps a message that nothing refers to any more for the next `outgoing`. */
+export function recycle(message: Outgoing): void {
+  (message as { topic: unknown }).topic = null;
+  message.payload = message.key = message.opaque = message.held = message.awaiter = null;
+  message.timestamp = message.headerCount = 0;
+  message.headers = NO_HEADERS;
+  spare.message = message;
 }
 
 /** The bytes now, though the caller's buffer may have been freed since. */

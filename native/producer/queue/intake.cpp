@@ -17,31 +17,16 @@ constexpr int32_t kCachedPartitionsMax = 32;
 constexpr size_t kPrefetchBytesMax = 1024;
 
 // A batch's memory has left the caches by the time it is reused, and stores would queue for it.
-void prefetch_room(const Batch& batch, size_t bytes, size_t skipping) {
-  prefetch<true>(batch.records.data(), bytes, batch.records.size() + skipping);
-  prefetch<true>(batch.tickets.data(), 1, batch.count() * sizeof(Ticket) + skipping / 2);
+void prefetch_room(const Batch& batch, size_t record_bytes) {
+  constexpr size_t kSkipped = 3 * kCacheLine;
+  const size_t bytes = std::clamp(record_bytes, 2 * kCacheLine, kPrefetchBytesMax);
+  prefetch<true>(batch.records.data(), bytes, batch.records.size() + kSkipped);
+  prefetch<true>(batch.tickets.data(), 1, batch.count() * sizeof(Ticket) + kSkipped / 2);
 }
 
 bool is_undecided(const WaitingChunk& chunk, size_t index) {
   return chunk.partitions[index] == WaitingChunk::kUndecided &&
          has_flag(chunk.batch->tickets[index], Ticket::kAskPartitioner);
-}
-
-// A step at a time for the whole group, so that its cache misses overlap.
-void prefetch_open_batches(std::span<Partition* const> partitions) {
-  for (const Partition* partition : partitions) prefetch(partition);
-  for (const Partition* partition : partitions) {
-    if (partition == nullptr) continue;
-    if (const Batch* batch = partition->open_batch) {
-      prefetch<true>(batch, 3 * kCacheLine);
-    } else {
-      prefetch<true>(partition, sizeof(Partition));
-    }
-  }
-  for (const Partition* partition : partitions) {
-    if (partition != nullptr && partition->open_batch != nullptr)
-      prefetch_room(*partition->open_batch, 3 * kCacheLine, 0);
-  }
 }
 
 }  // namespace
@@ -92,33 +77,21 @@ Code Intake::verdict(const Arrival& arrival) {
   return Code::LocalUnknownPartition;
 }
 
-void Intake::place(std::span<const Arrival> group, size_t& placed) {
-  std::array<Partition*, kGroupMax> chosen;
-  const bool halted = is_halted();
-  for (size_t i = 0; i < group.size(); i++) {
-    const auto& [topic, message] = group[i];
-    const bool waits =
-        halted || !is_ready(*topic) || has_flag(message.ticket, Ticket::kAskPartitioner);
-    chosen[i] = waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
-  }
-  if (group.size() > 1 && group.front().topic->partition_count > kCachedPartitionsMax)
-    prefetch_open_batches({chosen.data(), group.size()});
-  for (size_t i = 0; i < group.size(); i++) {
-    const auto& [topic, message] = group[i];
-    bool batch_is_new = false;
-    if (chosen[i] == nullptr) {
-      wait(*topic, message);
-    } else {
-      batch_is_new = store(*chosen[i], message);
-    }
-    context_.mailboxes.admit(message.ticket.sender, load_of(message));
-    placed++;
-    if (chosen[i] != nullptr) follow_up(*chosen[i], batch_is_new);
-  }
+void Intake::place(const Arrival& arrival, bool& placed) {
+  const auto& [topic, message] = arrival;
+  const bool waits =
+      is_halted() || !is_ready(*topic) || has_flag(message.ticket, Ticket::kAskPartitioner);
+  Partition* partition =
+      waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
+  if (partition == nullptr) wait(*topic, message);
+  const bool batch_is_new = partition != nullptr && store(*partition, message);
+  context_.mailboxes.admit(message.ticket.sender, load_of(message));
+  placed = true;
+  if (partition != nullptr) follow_up(*partition, batch_is_new);
 }
 
 // Null if there is no such partition.
-Partition* Intake::partition_for(Topic& topic, int32_t requested, Field key) {
+inline Partition* Intake::partition_for(Topic& topic, int32_t requested, Field key) {
   return topic.find_partition(requested == kUnassignedPartition ? choose_partition(topic, key)
                                                                 : requested);
 }
@@ -155,11 +128,8 @@ bool Intake::takes_more(const Batch& batch, const Message& message) const {
 inline bool Intake::store(Partition& partition, const Message& message) {
   if (Batch* batch = partition.open_batch) {
     if (takes_more(*batch, message) && batch->append(message, partition.topic.batch_bytes_max)) {
-      if (partition.topic.partition_count <= kCachedPartitionsMax) {
-        prefetch_room(*batch,
-                      std::clamp(message.record.content_size(), 2 * kCacheLine, kPrefetchBytesMax),
-                      3 * kCacheLine);
-      }
+      if (partition.topic.partition_count <= kCachedPartitionsMax)
+        prefetch_room(*batch, message.record.content_size());
       return false;
     }
     backlog_.seal(partition);

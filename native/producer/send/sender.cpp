@@ -1,7 +1,5 @@
 #include "producer/send/sender.h"
 
-#include "runtime/prefetch.h"
-
 namespace shim {
 namespace {
 
@@ -9,9 +7,6 @@ constexpr int16_t kZstdProduceVersionMin = 7;
 
 // Time for the broker's own "timed out" to reach us.
 constexpr Micros kReplyGrace = 5 * kSecond;
-
-// With thousands of partitions, each is out of the caches when its turn comes.
-constexpr size_t kAhead = 3;
 
 // Topics can share a request only if they agree on its fields.
 bool can_share_request(const TopicSettings& one, const TopicSettings& other) {
@@ -173,8 +168,6 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
   std::vector<SentBatch> batches;
   size_t bytes = 0;
   for (size_t left = ready.size(); left > 0; left--) {
-    if (left > 2 * kAhead) prefetch(ready[2 * kAhead], sizeof(Partition));
-    if (left > kAhead) prefetch(ready[kAhead]->open_batch, sizeof(Batch));
     Partition& partition = *ready.front();
     ready.pop_front();
     if (partition.listed_for_broker != link.broker_id) continue;
@@ -276,10 +269,6 @@ bool Sender::handle_reply(Link& link, const SentBatches& sent, Code failure, Rea
   ProduceResult unanswered;
   unanswered.error = failure;
   for (size_t i = 0; i < sent.all().size(); i++) {
-    if (i + kAhead < sent.all().size()) {
-      prefetch(sent.all()[i + kAhead].partition, sizeof(Partition));
-      prefetch(sent.all()[i + kAhead].batch.get(), sizeof(Batch));
-    }
     const SentBatch& one = sent.all()[i];
     one.partition->requests_in_flight--;
     verdicts_.apply(*one.partition, *one.batch, results.empty() ? unanswered : *results[i]);

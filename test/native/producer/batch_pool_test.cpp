@@ -22,7 +22,7 @@ class Pool : public testing::Test {
   Instant now_ = 0;
   Timers timers_;
   int shrunk_ = 0;
-  BatchPool pool_{timers_, now_, 100 * kMegabyte, [this] { shrunk_++; }};
+  BatchPool pool_{timers_, now_, {.queue_bytes_max = 100 * kMegabyte}, [this] { shrunk_++; }};
 };
 
 TEST_F(Pool, KeepsWhatALoadUsesAndLetsGoAfterIt) {
@@ -63,10 +63,10 @@ TEST_F(Pool, DoesNotHoardWhatComesBackLate) {
   EXPECT_EQ(pool_.idle_bytes(), 0U);
 }
 
-TEST_F(Pool, KeepsNoMoreThanItsBudget) {
+TEST_F(Pool, KeepsNoMoreThanHalfItsBudgetIdle) {
   take(300);
   EXPECT_EQ(pool_.used_bytes(), 0U);
-  EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 215U);
+  EXPECT_EQ(pool_.idle_bytes() / kMegabyte, 107U);
 }
 
 }  // namespace

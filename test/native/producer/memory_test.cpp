@@ -75,6 +75,19 @@ TEST_F(Memory, BatchesThatAreMostlyOverheadFillTheQueueByTheirCapacity) {
   EXPECT_LT(used_bytes(), size_t{19} << 20);
 }
 
+TEST_F(Memory, StatisticsAreOnlyCopiedUnderTheLock) {
+  settings_.statistics_interval = kSecond;
+  start();
+  deliver();
+  world_->pause(kSecond);
+  producer().handle_timeout();
+  const std::vector<Command> commands = producer().poll_commands();
+  ASSERT_EQ(commands.size(), 1U);
+  deliver();
+  EXPECT_NE(std::get<WriteStatistics>(commands[0]).write().find(R"("txmsgs":1,)"),
+            std::string::npos);
+}
+
 TEST_F(Memory, AClosedTopicIsFreedOnceItsReportsAreRead) {
   start();
   use_topic_once("once");

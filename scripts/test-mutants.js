@@ -37,6 +37,30 @@ const MUTANTS = [
     code: 'if (current_.reply_lost) renewal_ = Renewal::Wanted;',
     mutation: '',
   },
+  {
+    rule: 'The end of a lease queues the entries that no sweep has seen',
+    file: 'producer/queue/rings.cpp',
+    code: 'head_ < tail; taken_++',
+    mutation: 'head_ < tail && !last; taken_++',
+  },
+  {
+    rule: 'An entry leaves its ring only once it is in a batch',
+    file: 'producer/queue/rings.cpp',
+    code: 'if (placed) head_ = next;',
+    mutation: 'head_ = next;',
+  },
+  {
+    rule: "A ring's entries are dated when they are seen, also after a pause",
+    file: 'producer/queue/rings.cpp',
+    code: 'message.enqueued_at = context_.now;',
+    mutation: 'message.enqueued_at = is_leased_ ? tenants_[sender].leased_at : context_.now;',
+  },
+  {
+    rule: 'A topic is kept while its sequence numbers count',
+    file: 'producer/topic_lifetimes.cpp',
+    code: 'return identity.valid() &&',
+    mutation: 'return identity.valid() && topic.users < 0 &&',
+  },
 ];
 
 /**

@@ -11,6 +11,7 @@ const TEN_BYTES = Buffer.from('0123456789');
 const bytesOf = (length) => Uint8Array.from({ length }, (_, i) => i * 7);
 const hexOf = (data) => Buffer.from(data).toString('hex');
 
+const [TAIL, WRITTEN] = [0, 1];
 const ringControls = new Map();
 beforeEach(() => {
   const { create } = addon;
@@ -36,7 +37,6 @@ function warmProducer(properties, options) {
 function burstUntilLeased({ rk, rkt }) {
   const control = ringControls.get(require('../../dist/client/client').clientOf('test', rk).port);
   let sent = 0;
-  const [TAIL, WRITTEN] = [0, 1];
   const isLeased = () => control[TAIL] !== 0 && control[WRITTEN] > 0;
   blockUntil(isLeased, () => {
     if (k.rd_kafka_produce(rkt, 0, COPY, TEN_BYTES, -1, null, 0, sent) === 0) sent++;
@@ -97,6 +97,31 @@ test('every kind of small message arrives whole, in order, with its opaque', () 
   expect(records(2).map(({ headers }) => headers[0]?.value.toString() ?? null)).toEqual(
     sent.map(({ header }) => header),
   );
+});
+
+test('a lease covers several topics, object opaques, held payloads, headers and timestamps', () => {
+  const { rk, flush } = warmProducer();
+  const control = ringControls.get(require('../../dist/client/client').clientOf('test', rk).port);
+  let sent = 0;
+  blockUntil(
+    () => control[WRITTEN] >= 16,
+    () => {
+      const fields = [
+        k.RD_KAFKA_V_TOPIC(`topic-${sent % 8}`),
+        k.RD_KAFKA_V_VALUE(TEN_BYTES, -1),
+        k.RD_KAFKA_V_HEADER('trace', 'id', -1),
+        k.RD_KAFKA_V_TIMESTAMP(1000 + sent),
+        k.RD_KAFKA_V_OPAQUE({ sent }),
+      ];
+      if (k.rd_kafka_producev(rk, ...fields) === 0) sent++;
+      else k.rd_kafka_poll(rk, 1);
+    },
+  );
+  const isTrue = (report) =>
+    k.rd_kafka_topic_name(report.rkt) === `topic-${report._private.sent % 8}` &&
+    k.rd_kafka_message_timestamp(report) === 1000 + report._private.sent &&
+    report.payload === TEN_BYTES;
+  expect(flush().filter(isTrue).length).toBe(sent);
 });
 
 test('keys are placed as they are one at a time', () => {

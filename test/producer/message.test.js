@@ -138,7 +138,7 @@ test('the accessors of a message that was never sent', () => {
   const p = makeProducer({ 'bootstrap.servers': '', 'message.timeout.ms': 10 });
   p.send('payload');
   expect(details(p.flush()[0])).toEqual({
-    errstr: k.rd_kafka_err2str(k.RD_KAFKA_RESP_ERR__MSG_TIMED_OUT),
+    errstr: `${k.rd_kafka_err2str(k.RD_KAFKA_RESP_ERR__MSG_TIMED_OUT)}: No broker is configured: set bootstrap.servers`,
     status: k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
     broker: -1,
     timestamp: -1,

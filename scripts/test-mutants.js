@@ -28,7 +28,7 @@ const MUTANTS = [
   {
     rule: 'One failed message forces an abort',
     file: 'producer/queue/backlog.cpp',
-    code: 'if (error != Code::NoError) session_.batch_failed(*batch);',
+    code: 'if (batch.outcome.failed()) session_.batch_failed(batch);',
     mutation: '',
   },
   {

@@ -76,8 +76,9 @@ export class SendQueue {
   /** Fails every send that waits. */
   rejectAll(code: rd_kafka_resp_err_t): void {
     const spared = this.client.destroyed ? undefined : this.#offered;
-    for (const send of this.#sends.keys()) if (send !== spared) this.#dismiss(send, code);
-    this.#first = spared;
+    // A copy, as an interceptor may send again for each that fails.
+    for (const send of [...this.#sends.keys()]) if (send !== spared) this.#dismiss(send, code);
+    if (this.#first && !this.#sends.has(this.#first)) this.#first = undefined;
     // A flush may be over.
     if (this.size > 0 && !this.client.destroyed) addon.wake(this.client.port);
     this.#publish();

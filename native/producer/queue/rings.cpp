@@ -175,7 +175,10 @@ void Rings::take(int32_t tail, bool last) {
 }
 
 void Rings::strand() noexcept {
-  if (std::exchange(is_leased_, false)) tail_ = lessee().control->tail.exchange(0);
+  if (std::exchange(is_leased_, false)) {
+    tail_ = lessee().control->tail.exchange(0);
+    context_.mailboxes.release_served(lessee_);
+  }
   burst_until_ = 0;
   Arrival arrival;
   for (int32_t at = head_; at < tail_;) {

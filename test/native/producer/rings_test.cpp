@@ -116,6 +116,17 @@ TEST_F(Lease, AFatalErrorFailsWhatWasSweptAndWhatWasNot) {
   EXPECT_EQ(outcomes(), (Counts{{LocalPurgeQueue, 80}}));
 }
 
+TEST_F(Lease, RoomThatWasServedUnderItOutlastsABreakdown) {
+  lease();
+  producer().purge(true, true);
+  produce();
+  world_->producer.purge(true, true);
+  ledger().serve(world_->producer, kOwner);
+  ASSERT_TRUE(ring().is_leased());
+  world_->producer.handle_out_of_memory();
+  EXPECT_EQ(producer().mailbox(kOwner).unserved.messages, 0);
+}
+
 TEST_F(Lease, ATopicThatHasGoneFailsAllItsMessagesAlike) {
   settings_.topic_propagation_max = 0;
   settings_.metadata_interval = 100 * kMillisecond;

@@ -49,7 +49,7 @@ test('they use nothing of the package but its public API', () => {
     .flatMap((file) =>
       Array.from(
         readFileSync(path.join(folder, file), 'utf8').matchAll(/from '(\..*)'/g),
-        (match) => path.join(path.dirname(file), match[1]),
+        (match) => path.join(path.dirname(file), match[1]).replaceAll(path.sep, '/'),
       ),
     );
   expect(new Set(imported.filter((file) => file.startsWith('..')))).toEqual(new Set(['../index']));

@@ -30,6 +30,6 @@ function measured(properties = {}, options = {}) {
 }
 
 const brokerOf = ({ brokers }) => Object.values(brokers).find(({ nodeid }) => nodeid === 1);
-const partitionOf = ({ topics }, index = 0) => topics.events.partitions[index];
+const partitionOf = ({ topics }, index = 0) => topics.events?.partitions[index];
 
 module.exports = { brokerOf, measured, partitionOf };

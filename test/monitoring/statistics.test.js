@@ -27,7 +27,7 @@ test('messages are counted as they wait, travel and are delivered', () => {
   expect(partitionOf(queued)).toMatchObject({ msgq_cnt: 3, msgq_bytes: 11, msgs: 3, leader: 1 });
 
   flush();
-  const sent = statistics();
+  const sent = statistics((stats) => stats.msg_cnt === 0);
   // A batch's header has 61 bytes, and each of these records 7 beside its payload.
   const bytes = 61 + 3 * 7 + 11;
   expect(sent).toMatchObject({ msg_cnt: 0, txmsgs: 3, txmsg_bytes: bytes });

@@ -257,11 +257,18 @@ test('a message without a sequence number is not taken for a duplicate', () => {
 });
 
 (hasCodec('zstd') ? test : test.skip)('a broker without zstd gets plain batches', () => {
-  const p = makeProducer({ ...IDEMPOTENT, 'compression.codec': 'zstd' });
-  k.rd_kafka_mock_set_apiversion(p.cluster, PRODUCE, 3, 6);
+  // The versions are set before the producer can ask for them.
+  const host = makeProducer();
+  k.rd_kafka_mock_set_apiversion(host.cluster, PRODUCE, 3, 6);
+  const brokers = k.rd_kafka_mock_cluster_bootstraps(host.cluster);
+  const p = makeProducer({
+    ...IDEMPOTENT,
+    'bootstrap.servers': brokers,
+    'compression.codec': 'zstd',
+  });
   const texts = TEXTS.map((text) => text.repeat(500));
   for (const text of texts) p.send(text);
   expect(p.flush().map(outcome)).toEqual(texts.map(() => 'NO_ERROR 2'));
-  expect(p.stored()).toEqual(texts);
+  expect(host.stored()).toEqual(texts);
   expect(p.logs.filter(({ fac }) => fac === 'COMPRESSION')).toHaveLength(1);
 });

@@ -2,7 +2,7 @@
 module.exports = {
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.js'],
-  testPathIgnorePatterns: ['<rootDir>/test/kafka/', '<rootDir>/test/package/'],
+  testPathIgnorePatterns: ['<rootDir>/test/(kafka|package|platforms)/'],
   transform: {},
   testTimeout: 60_000,
 };

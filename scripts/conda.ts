@@ -5,9 +5,12 @@ import { join } from 'node:path';
 import { isOnPath } from './build/commands';
 import { cachePath } from './cache';
 
-/** Installs a package unless it is cached, and returns the folder that holds its bin/ and lib/. */
-export function installFromConda(name: string, version: string): string {
-  const prefix = cachePath(`${name}-${version}`);
+/**
+ * Installs a package unless it is cached, and returns the folder that holds its bin/ and lib/.
+ * `subdir` is conda's name for another platform than this one.
+ */
+export function installFromConda(name: string, version: string, subdir?: string): string {
+  const prefix = cachePath(`${name}-${version}${subdir ? `-${subdir}` : ''}`);
   // A package's record is written once its files are in place.
   const records = join(prefix, 'conda-meta');
   const isRecord = (file: string) =>
@@ -19,6 +22,7 @@ export function installFromConda(name: string, version: string): string {
   }
   console.error(`Installing ${name} ${version} from conda-forge into ${prefix}`);
   const args = ['create', '-y', '-q', '-p', prefix, '-c', 'conda-forge', `${name}=${version}`];
+  if (subdir) args.push('--platform', subdir);
   execFileSync('micromamba', args, { stdio: ['ignore', 2, 2], timeout: 600_000 });
   return prefix;
 }

@@ -32,7 +32,10 @@ const namesOf = (requirements) => requirements.map(({ name }) => name).join(', '
  * @param {Requirement[]} requirements
  */
 function installArguments(manager, requirements) {
-  return [...INSTALL_ARGUMENTS[manager], ...requirements.flatMap((one) => one.packages[manager])];
+  return [
+    ...INSTALL_ARGUMENTS[manager],
+    ...requirements.flatMap((one) => one.packages[manager] ?? one.name),
+  ];
 }
 
 /** @param {Requirement[]} requirements */
@@ -62,6 +65,14 @@ function stopIfAny(missing) {
   console.error(`This needs ${namesOf(missing)}. ${howToInstall(missing)}`);
   process.exit(1);
 }
+
+/**
+ * A program for work that is done only on Debian.
+ * @param {string} name
+ * @param {string[]} packages
+ * @returns {Requirement}
+ */
+const aptProgram = (name, ...packages) => ({ name, packages: { 'apt-get': packages } });
 
 /**
  * Installs the programs that are not on the PATH, or ends the process saying how to.
@@ -116,4 +127,4 @@ function setUpNodeModules() {
   else run('npm', args);
 }
 
-module.exports = { checkSystem, requirePrograms, setUpNodeModules, setUpSystem };
+module.exports = { aptProgram, checkSystem, requirePrograms, setUpNodeModules, setUpSystem };

@@ -1,6 +1,4 @@
 // What is produced is what another client reads, at the place that the report gave.
-const { readFileSync } = require('node:fs');
-const path = require('node:path');
 const k = require('rdkafka-shim');
 const { audit, outcomes } = require('../support/audit');
 const {
@@ -14,9 +12,8 @@ const {
 } = require('../support/kafka');
 const { noise } = require('../support/noise');
 const { producersWith } = require('../support/producer');
+const { CODECS, storedCodecs } = require('../support/stored-codecs');
 
-// In the order of their numbers in a batch's attributes.
-const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
 const brokerHas = (codec) => codec !== 'zstd' || release.isAtLeast('2.1');
 const EVERY_BYTE = Buffer.from(Array.from({ length: 256 }, (_, byte) => byte));
 const SIZES = [1, 2, 63, 64, 127, 128, 8191, 8192, 32_769, 65_535, 65_537, 300_000, 900_000];
@@ -31,16 +28,6 @@ async function expectDelivered(producer, topic) {
   return records;
 }
 
-// A topic keeps its batches as they came, so the broker's file shows their codecs. kfake has none.
-function storedCodecs(topic) {
-  const log = readFileSync(path.join(dataFolder, `${topic}-0`, `${'0'.repeat(20)}.log`));
-  const codecs = new Set();
-  for (let at = 0; at < log.length; at += 12 + log.readInt32BE(at + 8)) {
-    codecs.add(CODECS[log.readInt16BE(at + 21) & 7]);
-  }
-  return [...codecs];
-}
-
 describe.each(CODECS.filter(brokerHas))('with compression %s', (codec) => {
   test('values from 1 byte to 900 kB arrive intact, compressible or not', async () => {
     const topic = await createTopic();
@@ -53,7 +40,7 @@ describe.each(CODECS.filter(brokerHas))('with compression %s', (codec) => {
     }
 
     await expectDelivered(producer, topic);
-    if (!release.isKfake) expect(storedCodecs(topic)).toContain(codec);
+    if (!release.isKfake) expect(storedCodecs(dataFolder, topic)).toContain(codec);
   });
 
   test('null, empty, every byte and many small records keep their places', async () => {
@@ -80,7 +67,7 @@ test.each(
   producer.sendTo(topic, Buffer.alloc(200_000, noise(1000, level)));
 
   await expectDelivered(producer, topic);
-  if (!release.isKfake) expect(storedCodecs(topic)).toEqual([codec]);
+  if (!release.isKfake) expect(storedCodecs(dataFolder, topic)).toEqual([codec]);
 });
 
 test.each(['1', 'all'])('acks=%s reports each record as persisted', async (acks) => {

@@ -16,7 +16,7 @@ afterAll(certificates.remove);
 // conda-forge's Node loads OpenSSL and libuv as shared libraries; nodejs.org's has them inside.
 test.each([
   ['the running Node', parseInt(process.versions.node), () => process.execPath],
-  ...[20, 22, 24].map((major) => [`Node ${major}`, major, () => nodeOf(major)]),
+  ...[20, 22, 24, 26].map((major) => [`Node ${major}`, major, () => nodeOf(major)]),
 ])('the packed binary produces with TLS and zstd on %s', async (_, major, findNode) => {
   const { cluster, stored } = makeProducer();
   const { cert, key } = certificates.broker;

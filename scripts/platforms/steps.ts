@@ -1,0 +1,106 @@
+// What `npm run test:platforms` can do with a platform's binary.
+import { spawnSync } from 'node:child_process';
+import { join } from 'node:path';
+import { ROOT } from '../build/manifest';
+import { npm } from '../npm';
+import { LINUX_X64, type Platform } from '../release/platforms';
+import type { Runtime } from './runtimes';
+
+/** A Node, and the package as it was installed for it. */
+export interface Installation extends Pick<Runtime, 'major' | 'through'> {
+  node: string;
+  root: string;
+}
+
+export interface Trial {
+  platform: Platform;
+  installations: Installation[];
+  jestArgs: string[];
+}
+
+interface Step {
+  /** How many of the platform's Nodes it uses. */
+  nodes: number;
+  appliesTo(platform: Platform, runtimes: Runtime[]): boolean;
+  /** Says whether it passed. */
+  run(trial: Trial): boolean;
+}
+
+const JEST = 'node_modules/jest/bin/jest.js';
+const PLATFORM_TESTS = ['--config', 'jest.platforms.config.js'];
+const BENCHMARK_CASES = '100b,gzip,snappy,lz4,zstd';
+
+export function describe({ major, through }: Installation): string {
+  return `Node ${major}${through ? ` on ${through}` : ''}`;
+}
+
+/** `facts` reaches the tests as test/platforms/support/facts.js. */
+function runNode({ node, root }: Pick<Installation, 'node' | 'root'>, args: string[], facts = {}) {
+  const env = {
+    ...process.env,
+    RDKAFKA_SHIM_REQUIRE_CODECS: '1',
+    PLATFORM_TEST_FACTS: JSON.stringify(facts),
+  };
+  return spawnSync(node, args, { cwd: root, env, stdio: 'inherit' }).status === 0;
+}
+
+function testFromOutside(file: string, { platform, installations, jestArgs }: Trial): boolean {
+  const args = [JEST, ...PLATFORM_TESTS, `test/platforms/${file}`, ...jestArgs];
+  const named = installations.map((one) => ({ ...one, name: describe(one) }));
+  return runNode({ node: process.execPath, root: ROOT }, args, { platform, installations: named });
+}
+
+function testInside(installation: Installation, args: string[], isFirst = true): boolean {
+  console.log(`With ${describe(installation)}`);
+  const skipping = ['--env', './test/platforms/support/skipping-environment.js'];
+  const facts = { through: installation.through, isFirst };
+  return runNode(installation, [JEST, ...skipping, ...args], facts);
+}
+
+const isRunnable = (_: Platform, runtimes: Runtime[]) => runtimes.length > 0;
+const isLinuxX64 = (platform: Platform, runtimes: Runtime[]) =>
+  platform === LINUX_X64 && runtimes.length > 0;
+
+export const STEPS: Record<string, Step> = {
+  binary: {
+    nodes: 0,
+    appliesTo: () => true,
+    run: (trial) => testFromOutside('binary', trial),
+  },
+  process: {
+    nodes: Infinity,
+    appliesTo: isRunnable,
+    run: ({ installations, jestArgs }) =>
+      installations
+        .map((one, index) =>
+          testInside(one, [...PLATFORM_TESTS, 'platforms/process', ...jestArgs], index === 0),
+        )
+        .every(Boolean),
+  },
+  suite: {
+    nodes: 1,
+    appliesTo: isRunnable,
+    run: ({ installations: [first], jestArgs }) => testInside(first, jestArgs),
+  },
+  delivery: {
+    nodes: Infinity,
+    appliesTo: isRunnable,
+    run: (trial) => testFromOutside('delivery', trial),
+  },
+  kafka: {
+    nodes: 1,
+    appliesTo: isLinuxX64,
+    run: ({ installations: [first], jestArgs }) =>
+      testInside(first, ['--config', 'jest.kafka.config.js', ...jestArgs]),
+  },
+  // Its figures are for a person to read. The baseline is the checkout's own build.
+  benchmark: {
+    nodes: 1,
+    appliesTo: isLinuxX64,
+    run({ installations: [first] }) {
+      npm(ROOT, ['run', '--silent', 'build']);
+      const args = ['--cases', BENCHMARK_CASES, '--clients', 'rdkafka-shim', '--baseline', ROOT];
+      return runNode(first, [join(first.root, 'out/bench/main.js'), ...args]);
+    },
+  },
+};

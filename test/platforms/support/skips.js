@@ -1,0 +1,59 @@
+// The tests that cannot run somewhere, by their full names. `on` lists values of
+// `process.platform`, and what a Node may be run through.
+module.exports = [
+  {
+    on: ['win32'],
+    reason: 'On Windows, a signal that is sent to a child ends it at once.',
+    tests: [
+      'it stops reading while the queue is full',
+      'an interruption by SIGINT flushes what was read',
+      'an interruption by SIGTERM flushes what was read',
+      'an interruption does not send half a message',
+      'an interruption gives up the second time',
+      'without arguments it serves on the embedded cluster, and ends on SIGINT',
+      'on SIGTERM it answers the request that awaits its acknowledgement, then ends',
+    ],
+  },
+  {
+    on: ['win32'],
+    reason: 'Windows has no mkfifo.',
+    tests: [
+      'an interruption ends the wait on a named pipe',
+      'the async calls do not need the shared thread pool',
+    ],
+  },
+  {
+    on: ['Wine'],
+    reason: "Node's own fetch cannot connect under Wine 8.",
+    tests: ['it says when a message fails and when no broker answers'],
+  },
+  {
+    on: ['Wine', 'qemu'],
+    reason: 'It runs the TypeScript compiler, which takes minutes here, and not the binary.',
+    tests: [
+      'every TypeScript sample in the docs compiles',
+      'the generated files match their tables',
+    ],
+  },
+  {
+    on: ['qemu'],
+    reason: "It would measure the emulator's memory and threads, for minutes.",
+    tests: [
+      '2,000 producers leave no descriptor, thread or memory behind',
+      'a blocking loop that never lets the event loop run stays flat',
+    ],
+  },
+  {
+    on: ['qemu'],
+    reason: "It preloads a library that it compiles for the host's processor.",
+    tests: [
+      'log_syslog passes its text on as text',
+      'the event loop lives from the settling of a send until its report',
+    ],
+  },
+  {
+    on: ['qemu'],
+    reason: 'It waits for calls fast enough to count as a burst, which may never come here.',
+    tests: ['a failure that the broker brings about is reported for all that was accepted'],
+  },
+];

@@ -29,7 +29,7 @@ const MUTANTS = [
     rule: 'One failed message forces an abort',
     file: 'producer/queue/backlog.cpp',
     code: 'if (batch.outcome.failed()) session_.batch_failed(batch);',
-    mutation: '',
+    mutation: '(void)batch;',
   },
   {
     rule: 'A classic transaction with a lost reply is followed by a new epoch',

@@ -40,14 +40,14 @@ const MUTANTS = [
   {
     rule: 'The end of a lease queues the entries that no sweep has seen',
     file: 'producer/queue/rings.cpp',
-    code: 'head_ < tail; taken_++',
-    mutation: 'head_ < tail && !last; taken_++',
+    code: 'while (head_ < tail) {',
+    mutation: 'while (head_ < tail && !last) {',
   },
   {
     rule: 'An entry leaves its ring only once it is in a batch',
     file: 'producer/queue/rings.cpp',
-    code: 'if (placed) head_ = next;',
-    mutation: 'head_ = next;',
+    code: 'head_ = starts[placed];',
+    mutation: 'head_ = starts[count];',
   },
   {
     rule: "A ring's entries are dated when they are seen, also after a pause",

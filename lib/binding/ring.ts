@@ -25,18 +25,31 @@ export interface RingTopic {
   partitionCount: number;
 }
 
-/** What an entry is written from. Sizes are those of `checkBytes`. */
-export interface RingMessage {
-  readonly topic: RingTopic;
-  readonly payload: Bytes;
-  readonly size: number;
-  readonly key: Bytes;
-  readonly keySize: number;
+/** What only some messages have. */
+export interface Extras {
   /** 0 means now. */
   readonly timestamp: number;
   /** Only the first `headerCount` count. */
   readonly headers: readonly OutgoingHeader[];
   readonly headerCount: number;
+}
+
+/** What an entry is written from. Sizes are those of `checkBytes`. */
+export interface RingMessage extends Extras {
+  readonly topic: RingTopic;
+  readonly payload: Bytes;
+  readonly size: number;
+  readonly key: Bytes;
+  readonly keySize: number;
+}
+
+/** What became of an entry. */
+export const enum Written {
+  Accepted,
+  NeedsVerdict,
+  NeedsVerdictAndContent,
+  /** A buffer has been freed since it was checked. */
+  Invalid,
 }
 
 const enum Limit {
@@ -130,15 +143,47 @@ export class Ring {
     return this.#memory.ringBytes === 0;
   }
 
+  get isLeased(): boolean {
+    return this.#control[RingControlField.Tail] !== 0;
+  }
+
   /** Writes the message's entry. Under a lease that is all; otherwise the core judges it now. */
   send(message: RingMessage, partition: number, flags: number, token: number): rd_kafka_resp_err_t {
-    const { topic, payload, size, key, keySize, headers, headerCount } = message;
+    const { topic, payload, size, key, keySize } = message;
+    const written = this.write(
+      topic,
+      partition,
+      flags,
+      token,
+      payload,
+      size,
+      key,
+      keySize,
+      message,
+    );
+    if (written === Written.Accepted) return 0;
+    if (written === Written.Invalid) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+    return this.#submit(message, written === Written.NeedsVerdict);
+  }
+
+  /** An entry that no lease accepts has no effect until it is submitted. */
+  write(
+    topic: RingTopic,
+    partition: number,
+    flags: number,
+    token: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    { timestamp, headers, headerCount }: Extras,
+  ): Written {
     let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
     if (headerCount !== 0) {
-      if (headersHaveShrunk(headers, headerCount)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+      if (headersHaveShrunk(headers, headerCount)) return Written.Invalid;
       atMost += headerBytesAtMost(headerBytesAtLeast(headers, headerCount), headerCount);
     }
-    if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+    if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return Written.Invalid;
     const isInline = atMost <= (Entry.ContentBytesMax as number);
 
     const control = this.#control;
@@ -164,10 +209,10 @@ export class Ring {
       if (headerCount !== 0) headerBytes = memory.headers.write(headers, headerCount, at) - at;
     }
     const { words, doubles } = memory;
-    const isStamped = isLeased && message.timestamp === 0;
+    const isStamped = isLeased && timestamp === 0;
     if (isStamped && this.#readingsLeft-- === 0) this.#readClock();
     doubles[(start >> 3) + EntryField.Token] = token;
-    doubles[(start >> 3) + EntryField.TimestampMs] = isStamped ? this.#now[0] : message.timestamp;
+    doubles[(start >> 3) + EntryField.TimestampMs] = isStamped ? this.#now[0] : timestamp;
     words.setInt32(start + 4 * EntryField.Topic, topic.index, true);
     words.setInt32(start + 4 * EntryField.Partition, partition, true);
     // Two fields at a time.
@@ -181,9 +226,11 @@ export class Ring {
     if (isLeased) {
       control[RingControlField.Written]++;
       const next = (tail + at + headerBytes - start + 7) & ~7;
-      if (compareExchange(control, RingControlField.Tail, tail, next) === tail) return 0;
+      if (compareExchange(control, RingControlField.Tail, tail, next) === tail)
+        return Written.Accepted;
     }
-    return this.#submit(message, start, isInline);
+    control[RingControlField.SubmittedAt] = start;
+    return isInline ? Written.NeedsVerdict : Written.NeedsVerdictAndContent;
   }
 
   /** Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
@@ -212,9 +259,8 @@ export class Ring {
     this.#now[0] = wallClock();
   }
 
-  #submit(message: RingMessage, start: number, isInline: boolean): rd_kafka_resp_err_t {
+  #submit(message: RingMessage, isInline: boolean): rd_kafka_resp_err_t {
     const control = this.#control;
-    control[RingControlField.SubmittedAt] = start;
     this.#readingsLeft = 0;
     if (isInline) submit(this.#port);
     else control[RingControlField.Verdict] = this.#submitBeside(message);

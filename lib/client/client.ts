@@ -38,6 +38,8 @@ export class Client extends HandleBase {
   logger: LogCallback | null;
   pollsItself = false;
   interception: Interception | null = null;
+  /** Null if interceptors must see every message. */
+  shortcut: Pick<Outbox, 'writeLeased'> | null;
   readonly #slots = new Slots(this);
   readonly #security: SecurityDuties;
   readonly #dispatcher: Dispatcher;
@@ -62,7 +64,7 @@ export class Client extends HandleBase {
     });
     this.#waiters = new Waiters(this, this.#slots, security, this.#attend.bind(this));
     const ring = new Ring(this.port, ringControl, conf.settings['message.max.bytes']);
-    this.#outbox = new Outbox(this, this.#slots, ring);
+    this.shortcut = this.#outbox = new Outbox(this, this.#slots, ring);
   }
 
   /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
@@ -79,6 +81,7 @@ export class Client extends HandleBase {
 
   /** Puts interceptors on the path of every message from now on. */
   intercept(chains: HandleChains): void {
+    this.shortcut = null;
     this.interception = new Interception(this, chains, this.#outbox, this.#slots);
   }
 

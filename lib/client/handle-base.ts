@@ -4,8 +4,8 @@ import { addon, type Port, type PortOptions } from '../binding/addon';
 import { PendingField } from '../binding/layout';
 import type { ResolvedConf } from '../conf/resolve';
 
-// Each array has cache lines to itself, as different threads write them.
-const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(128));
+// Padded on both sides, as it would else share a cache line with what another thread is using.
+const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(384), 128, 32);
 
 /** What every part of a handle may know: its port and conf, and where it is in its life. */
 export abstract class HandleBase implements HandleState {

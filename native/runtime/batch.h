@@ -45,7 +45,7 @@ using BatchList = std::list<BatchPtr>;
 struct Batch {
   enum class State : uint8_t { Open, Compressing, Ready, InFlight, Settled };
 
-  Buffer records{Buffer::Placement::Apart};
+  Buffer records;
   std::vector<Ticket> tickets;
   int64_t value_bytes = 0;  // What counts against the queue's byte limit.
   Instant first_enqueued_at = 0;
@@ -58,7 +58,7 @@ struct Batch {
   BatchHeader header;
   PartialChecksum checksum;  // Only if the records are never compressed.
 
-  Buffer compressed{Buffer::Placement::Apart};  // Empty if the records go as they are.
+  Buffer compressed;  // Empty if the records go as they are.
   int32_t topic_index = -1;
   int32_t partition = kUnassignedPartition;
   BatchList::iterator position;

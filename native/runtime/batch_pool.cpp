@@ -13,6 +13,9 @@ constexpr size_t kTicketsMin = 8;
 // On top of twice the queue's limit, for tickets, keys and headers, and for room not yet filled.
 constexpr size_t kSlackBytes = 16 * kMegabyte;
 
+// A smaller budget cannot spare the holes that large batches leave in the heap.
+constexpr size_t kRoomyBudgetBytes = 256 * kMegabyte;
+
 // Enough for a full ring and V8's young objects, after glibc has taken 64 MB at once.
 constexpr size_t kHeadroomBytes = 128 * kMegabyte;
 constexpr size_t kProofStepBytes = 4 * kMegabyte;
@@ -53,6 +56,10 @@ BatchPtr BatchPool::take(size_t bytes_needed, size_t bytes_hoped, int64_t queued
   std::unique_ptr<Batch> batch = take_idle(size_class);
   if (!batch) {
     batch = std::make_unique<Batch>();
+    if (budget_ < kRoomyBudgetBytes) {
+      batch->records = Buffer(Buffer::Placement::Apart);
+      batch->compressed = Buffer(Buffer::Placement::Apart);
+    }
     batch->records.reserve(std::max(kSmallestBytes << size_class, bytes_needed));
     batch->tickets.reserve(kTicketsMin);
   }

@@ -77,17 +77,28 @@ Code Intake::verdict(const Arrival& arrival) {
   return Code::LocalUnknownPartition;
 }
 
-void Intake::place(const Arrival& arrival, bool& placed) {
-  const auto& [topic, message] = arrival;
-  const bool waits =
-      is_halted() || !is_ready(*topic) || has_flag(message.ticket, Ticket::kAskPartitioner);
-  Partition* partition =
-      waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
-  if (partition == nullptr) wait(*topic, message);
-  const bool batch_is_new = partition != nullptr && store(*partition, message);
-  context_.mailboxes.admit(message.ticket.sender, load_of(message));
-  placed = true;
-  if (partition != nullptr) follow_up(*partition, batch_is_new);
+// Partitions are chosen for the whole group first, so that the hashes of its keys overlap.
+void Intake::place(std::span<const Arrival> group, size_t& placed) {
+  std::array<Partition*, kGroupMax> chosen;
+  const bool halted = is_halted();
+  for (size_t i = 0; i < group.size(); i++) {
+    const auto& [topic, message] = group[i];
+    const bool waits =
+        halted || !is_ready(*topic) || has_flag(message.ticket, Ticket::kAskPartitioner);
+    chosen[i] = waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
+  }
+  for (size_t i = 0; i < group.size(); i++) {
+    const auto& [topic, message] = group[i];
+    bool batch_is_new = false;
+    if (chosen[i] == nullptr) {
+      wait(*topic, message);
+    } else {
+      batch_is_new = store(*chosen[i], message);
+    }
+    context_.mailboxes.admit(message.ticket.sender, load_of(message));
+    placed++;
+    if (chosen[i] != nullptr) follow_up(*chosen[i], batch_is_new);
+  }
 }
 
 // Null if there is no such partition.

@@ -12,6 +12,8 @@ struct Arrival {
 // Takes messages in: checks the limits, picks the partition and fills its open batch.
 class Intake {
  public:
+  static constexpr size_t kGroupMax = 16;
+
   Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
          Backlog& backlog, Sender& sender);
 
@@ -31,9 +33,9 @@ class Intake {
   int32_t terms() const { return terms_; }
   void change_terms() { terms_ = terms_ % INT32_MAX + 1; }
 
-  // Queues an accepted message. `placed` is set as soon as it is in, also if this then throws.
-  // Follow it with `resolve_waiting` if it was accepted under other terms.
-  void place(const Arrival& arrival, bool& placed);
+  // Queues up to `kGroupMax` accepted messages. `placed` counts those that are in, also if it
+  // throws. Follow it with `resolve_waiting` if they were accepted under other terms.
+  void place(std::span<const Arrival> group, size_t& placed);
 
   // Puts a message that has been counted with its topic's waiting records. All or nothing.
   void wait(Topic& topic, const Message& message);

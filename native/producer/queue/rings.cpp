@@ -72,12 +72,15 @@ Code Rings::submit(HandleId handle, const Record* beside, int64_t wall_clock_ms,
   if (beside != nullptr) arrival.message.record = *beside;
   if (arrival.message.timestamp_ms == 0) arrival.message.timestamp_ms = wall_clock_ms;
   if (const Code refusal = intake_.verdict(arrival); refusal != Code::NoError) return refusal;
+  size_t placed = 0;
   try {
-    intake_.place(arrival, accepted);
+    intake_.place({&arrival, 1}, placed);
   } catch (const std::bad_alloc&) {
-    if (accepted) throw;
-    return Code::LocalCritSysResource;
+    if (placed == 0) return Code::LocalCritSysResource;
+    accepted = true;
+    throw;
   }
+  accepted = true;
   const Topic& topic = *arrival.topic;
   ring.control->terms = intake_.terms();
   ring.control->partition_count = Intake::is_ready(topic) ? topic.partition_count : 0;
@@ -155,22 +158,28 @@ void Rings::take(int32_t tail, bool last) {
   context_.mailboxes.release_served(lessee_);
   lessee().outgrown |= tail - head_ > lessee().bytes / 2;
 
-  const int32_t taken_before = taken_;
-  for (Arrival arrival; head_ < tail; taken_++) {
-    const int32_t next = read_leased(head_, arrival);
-    // Each entry says where the next is, so their cache misses would come one at a time.
-    if (tail - next > 2 * kPrefetchAhead)
-      prefetch(lessee().at(head_ + kPrefetchAhead), static_cast<size_t>(next - head_));
-    bool placed = false;
+  std::array<Arrival, Intake::kGroupMax> group;
+  std::array<int32_t, Intake::kGroupMax + 1> starts;
+  while (head_ < tail) {
+    size_t count = 0;
+    for (starts[0] = head_; count < group.size() && starts[count] < tail; count++) {
+      const int32_t at = starts[count];
+      const int32_t next = starts[count + 1] = read_leased(at, group[count]);
+      // Each entry says where the next is, so their cache misses would come one at a time.
+      if (tail - next > 2 * kPrefetchAhead)
+        prefetch(lessee().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
+    }
+    size_t placed = 0;
     try {
-      intake_.place(arrival, placed);
+      intake_.place({group.data(), count}, placed);
     } catch (const std::bad_alloc&) {
-      if (placed) head_ = next;
+      head_ = starts[placed];
       throw;
     }
-    head_ = next;
+    head_ = starts[count];
+    taken_ += static_cast<int32_t>(count);
+    count_towards_burst(static_cast<int64_t>(count));
   }
-  count_towards_burst(taken_ - taken_before);
   if (!terms_hold()) intake_.resolve_waiting();
 }
 

@@ -11,6 +11,10 @@ export interface Case {
   clients: readonly ClientName[];
   /** Where the job differs from the usual one. */
   job: Partial<Job>;
+  /** How long the discarding broker holds back each reply. */
+  replyDelayMs?: number;
+  /** The size of the pool of messages, if not the usual one. */
+  poolBytes?: number;
   /** The file in runners/ that this package runs, if not its usual one. */
   runner?: string;
   /** For a case too long to repeat. */
@@ -49,14 +53,44 @@ const partitioned = (partitions: number) =>
 const real = (broker: Case['broker'], title: string) =>
   define(broker, title, [target.rate(1.5), target.cpu(1 / 3)], {}, { broker });
 
+const both = (rate: number, cpu: number) => [target.rate(rate), target.cpu(cpu)];
+
+const large = (valueBytes: number): Partial<Job> => ({
+  valueBytes,
+  copy: false,
+  chunk: 100_000 / valueBytes,
+});
+
+const SERVICE: Partial<Job> = {
+  mode: 'service',
+  topics: 8,
+  idempotent: true,
+  valueBytes: 400,
+  objectOpaques: true,
+};
+
+const BESIDE_LIBRDKAFKA: Partial<Case> = { clients: [OURS, 'librdkafka'] };
+
 export const CASES: Case[] = [
+  define('service', 'Service mix', both(1.5, 0.66), SERVICE),
+  define('service-steady', 'Service mix, 10,000 a second', [target.cpuToLeanest(1)], {
+    ...SERVICE,
+    pace: 10_000,
+    chunk: 10,
+    warmUpSeconds: 2,
+  }),
   define(
-    '100b',
-    '100 B',
-    [target.rate(3), target.cpu(1 / 4), target.rateToLibrdkafka(2)],
-    {},
-    { clients: CLIENT_NAMES },
+    'service-async',
+    'Service mix, producev_async',
+    [target.rateToNodeClients(5)],
+    { ...SERVICE, mode: 'service-async' },
+    { clients: [OURS, ...NODE_PEERS] },
   ),
+  define('100b', '100 B', both(3.5, 1 / 4), {}, { clients: CLIENT_NAMES }),
+  define('8-topics', '100 B, 8 topics', both(3, 1 / 3), { topics: 8 }),
+  define('opaques', '100 B, object opaques', both(3, 1 / 3), { objectOpaques: true }),
+  define('linger-1', '100 B, linger.ms=1', both(3, 1 / 3), { lingerMs: 1 }),
+  define('linger-0', '100 B, linger.ms=0', both(3, 1 / 3), { lingerMs: 0 }),
   define('idempotent', '100 B, idempotent', [target.rate(3)], { idempotent: true }),
   define('strings', '100 B, as strings', [target.rate(2)], { mode: 'strings' }),
   define('headers', '100 B, two headers', [target.rate(1.5)], { mode: 'headers' }),
@@ -65,8 +99,31 @@ export const CASES: Case[] = [
   codec('snappy', 2.5),
   codec('zstd', 2),
   codec('gzip', 1.5),
-  define('1kb', '1 kB', [target.rate(1.5)], { valueBytes: 1000, copy: false, chunk: 100 }),
-  define('100kb', '100 kB', [target.rate(1)], { valueBytes: 100_000, copy: false, chunk: 1 }),
+  define('1kb', '1 kB', both(1.5, 0.66), large(1000)),
+  define('10kb', '10 kB', both(1, 1.1), large(10_000)),
+  define('100kb', '100 kB', both(0.9, 1.3), large(100_000)),
+  define(
+    '100kb-free',
+    '100 kB, F_FREE',
+    [target.rateToLibrdkafka(1)],
+    { ...large(100_000), mode: 'free' },
+    BESIDE_LIBRDKAFKA,
+  ),
+  define(
+    'slow-replies',
+    '20 kB, idempotent, replies after 50 ms',
+    [target.rateToLibrdkafka(1)],
+    // A short queue, or the last flush would take ten seconds.
+    { ...large(20_000), idempotent: true, queueMessages: 2000 },
+    { ...BESIDE_LIBRDKAFKA, replyDelayMs: 50 },
+  ),
+  define(
+    'reopen',
+    '100 B, topic opened for each',
+    [target.cpuToLibrdkafka(1)],
+    { mode: 'reopen' },
+    BESIDE_LIBRDKAFKA,
+  ),
   partitioned(1000),
   partitioned(10_000),
   define(
@@ -89,11 +146,18 @@ export const CASES: Case[] = [
     chunk: 1,
   }),
   define(
+    'memory',
+    '100 B, from a small pool',
+    [target.growth],
+    {},
+    { clients: CLIENT_NAMES, poolBytes: 100_000 },
+  ),
+  define(
     'full-queue',
     'A full queue of a million',
     [target.queueMemory],
     { mode: 'fill', queueMessages: 1e6, messages: 1e6, warmUpSeconds: 0, seconds: UNTIMED_SECONDS },
-    { clients: [OURS, 'librdkafka'] },
+    BESIDE_LIBRDKAFKA,
   ),
   define(
     'flat-memory',

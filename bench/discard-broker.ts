@@ -5,7 +5,11 @@ import { compile, sourcePath } from './compile';
 import type { Destination, Received } from './destination';
 
 /** With `stall`, the broker stops reading after the first record, until `resume`. */
-export async function startDiscardBroker(partitions: number, stall: boolean): Promise<Destination> {
+export async function startDiscardBroker(
+  partitions: number,
+  stall: boolean,
+  replyDelayMs = 0,
+): Promise<Destination> {
   const sources = [sourcePath('discard_broker.cpp'), sourcePath('discard_wire.h')];
   const build = (output: string) => [
     'c++',
@@ -16,7 +20,7 @@ export async function startDiscardBroker(partitions: number, stall: boolean): Pr
     output,
     sources[0],
   ];
-  const args = [String(partitions), ...(stall ? ['stall'] : [])];
+  const args = [String(partitions), String(replyDelayMs), ...(stall ? ['stall'] : [])];
   const broker = spawn(compile('discard_broker', sources, build), args, {
     stdio: ['pipe', 'pipe', 'inherit'],
   });

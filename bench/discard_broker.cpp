@@ -1,6 +1,6 @@
 // A broker that acknowledges and discards, spending as little CPU as it can.
 //
-//   discard_broker PARTITIONS [stall]
+//   discard_broker PARTITIONS REPLY_DELAY_MS [stall]
 //
 // It prints its port, serves until standard input ends, then prints what it counted. With `stall`
 // it stops reading after the first record, until a line arrives on standard input.
@@ -45,6 +45,7 @@ constexpr Api kApis[] = {{kProduce, 0, 12, 9}, {1, 4, 12, 12},          {kMetada
 struct Cluster {
   int port = 0;
   int partitions = 0;
+  std::chrono::milliseconds reply_delay{};
   std::atomic<bool> stalling{false};
   std::atomic<int64_t> records{0};
   std::atomic<int64_t> batch_bytes{0};
@@ -208,7 +209,7 @@ void answer_request(Wire& wire, Cluster& cluster) {
 void serve(int socket, Cluster& cluster) {
   const int on = 1;
   setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  Wire wire{socket};
+  Wire wire{socket, cluster.reply_delay};
   try {
     for (;;) {
       answer_request(wire, cluster);
@@ -241,12 +242,14 @@ int listen_on_loopback(int& port) {
 
 int run(int argc, char** argv) {
   static Cluster cluster;
-  cluster.partitions = argc > 1 ? std::atoi(argv[1]) : 0;
-  cluster.stalling = argc > 2;
+  cluster.partitions = argc > 2 ? std::atoi(argv[1]) : 0;
+  cluster.stalling = argc > 3;
   if (cluster.partitions < 1 || cluster.partitions > kPartitionsMax) {
-    std::fprintf(stderr, "usage: discard_broker PARTITIONS (1 to %d) [stall]\n", kPartitionsMax);
+    std::fprintf(stderr, "usage: discard_broker PARTITIONS (1 to %d) REPLY_DELAY_MS [stall]\n",
+                 kPartitionsMax);
     return 2;
   }
+  cluster.reply_delay = std::chrono::milliseconds(std::atoi(argv[2]));
   const int listener = listen_on_loopback(cluster.port);
   if (listener < 0) {
     std::perror("discard_broker: listen");

@@ -1,10 +1,14 @@
 #pragma once
 
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
+#include <deque>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace shim::bench {
@@ -18,7 +22,8 @@ struct Malformed {
 // so that the kernel can drop the bulk of a large batch without copying it.
 class Wire {
  public:
-  explicit Wire(int socket) : socket_(socket) {}
+  Wire(int socket, std::chrono::milliseconds reply_delay)
+      : socket_(socket), reply_delay_(reply_delay) {}
 
   void begin_exchange() {
     flexible_ = false;
@@ -31,6 +36,8 @@ class Wire {
     skip(request_left_);
     append<int32_t>(unsent_, response_.size());
     unsent_ += response_;
+    if (reply_delay_.count() > 0)
+      delayed_.push_back({Clock::now() + reply_delay_, std::exchange(unsent_, {})});
   }
 
   void set_flexible(bool flexible) { flexible_ = flexible; }
@@ -108,6 +115,13 @@ class Wire {
   }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Delayed {
+    Clock::time_point due;
+    std::string response;
+  };
+
   static constexpr int64_t kInputBytes = 1 << 20;
   static constexpr int64_t kReadBytesMin = 4 << 10;
   // Below this, a system call of its own costs more than the copy it saves.
@@ -147,15 +161,34 @@ class Wire {
     read_bytes_ = std::min(read_bytes_ * 4, kInputBytes);
   }
 
+  // Reading goes on meanwhile, as it would at the far end of a long wire.
+  void send_delayed_until_readable() {
+    while (!delayed_.empty()) {
+      const auto left = std::chrono::nanoseconds(delayed_.front().due - Clock::now()).count();
+      if (left <= 0) {
+        unsent_ = std::move(delayed_.front().response);
+        delayed_.pop_front();
+        flush();
+        continue;
+      }
+      pollfd readable{socket_, POLLIN, 0};
+      const timespec wait{left / std::nano::den, left % std::nano::den};
+      if (ppoll(&readable, 1, &wait, nullptr) > 0) return;
+    }
+  }
+
   // Responses leave together, just before the thread might sleep.
   int64_t receive(int64_t bytes, int flags) {
     flush();
+    send_delayed_until_readable();
     const ssize_t received = recv(socket_, input_.data(), bytes, flags);
     if (received <= 0) throw Closed{};
     return received;
   }
 
   int socket_;
+  std::chrono::milliseconds reply_delay_;
+  std::deque<Delayed> delayed_;
   bool flexible_ = false;
   std::vector<uint8_t> input_ = std::vector<uint8_t>(kInputBytes);
   int64_t begin_ = 0;

@@ -12,14 +12,14 @@ const WORDS = 'red blue green small large cotton steel shoe lamp chair desk sale
 );
 
 /** Writes the pool for one value size into `folder`, once, and returns the file's path. */
-export function eventsFile(folder: string, valueBytes: number): string {
-  const file = join(folder, `events-${valueBytes}`);
+export function eventsFile(folder: string, valueBytes: number, poolBytes = POOL_BYTES): string {
+  const file = join(folder, `events-${valueBytes}-${poolBytes}`);
   if (existsSync(file)) return file;
 
   let state = 1;
   const below = (bound: number) => (state = (state * 48_271) % 0x7fff_ffff) % bound;
   const records: string[] = [];
-  for (let id = 0; id < POOL_BYTES / valueBytes; id++) {
+  for (let id = 0; id < poolBytes / valueBytes; id++) {
     const time = 1_700_000_000_000 + id * 7 + below(7);
     const type = TYPES[below(TYPES.length)];
     let value = `{"id":${id},"time":${time},"user":${below(1e6)},"type":"${type}","text":"`;

@@ -9,6 +9,8 @@ export interface Figures {
   rate: number;
   cpuNanoseconds: number;
   peakMegabytes: number;
+  /** Peak memory, less that of the idle runtime. */
+  grownMegabytes: number;
   /** Peak memory at the end, as a multiple of the peak after the warm-up. */
   peakGrowth: number;
   /** Bytes of record batches for each message. */
@@ -28,6 +30,7 @@ export function figuresOf(outcome: Outcome, received: Received): Figures {
     rate: outcome.messages / outcome.seconds,
     cpuNanoseconds: (outcome.cpuSeconds / outcome.messages) * 1e9,
     peakMegabytes: outcome.peakBytes / 1e6,
+    grownMegabytes: (outcome.peakBytes - outcome.idleBytes) / 1e6,
     peakGrowth: outcome.peakBytes / outcome.warmPeakBytes,
     wireBytes: batchBytes / received.records,
     medianMicroseconds: (outcome.medianSeconds || NaN) * 1e6,

@@ -4,18 +4,39 @@
 export const KEY_BYTES = 8;
 
 /** How a runner sends. One whose language has no such distinction sends as for `bytes`. */
-export type Mode = 'bytes' | 'strings' | 'headers' | 'payloads' | 'async' | 'latency' | 'fill';
+export type Mode =
+  | 'bytes'
+  | 'strings'
+  | 'headers'
+  | 'payloads'
+  | 'async'
+  | 'service'
+  | 'service-async'
+  | 'reopen'
+  | 'free'
+  | 'latency'
+  | 'fill';
+
+/** In the service modes, `traceparent` is this much of the value, and `source` is this text. */
+export const TRACE_BYTES = 55;
+export const SERVICE_NAME = 'order-service';
 
 export interface Job {
   mode: Mode;
   brokers: string;
   topic: string;
+  /** How many topics take turns. After the first, their names end in `-1`, `-2` and so on. */
+  topics: number;
   partitions: number;
   /** A file of records back to back, each a key and then a value. */
   events: string;
   valueBytes: number;
   /** `F_COPY`, or no flag. */
   copy: boolean;
+  /** Whether each message's opaque is allocated for it, or is a number. */
+  objectOpaques: boolean;
+  /** Messages a second, a chunk at a time with a sleep between. 0 is as fast as can be. */
+  pace: number;
   /** Messages between two polls, and between two looks at the clock. */
   chunk: number;
   codec: string;
@@ -24,6 +45,8 @@ export interface Job {
   queueMessages: number;
   /** Empty without TLS. */
   caFile: string;
+  /** Properties that only this package has. */
+  ownProperties: Record<string, string>;
   warmUpSeconds: number;
   /** The timed part ends at `seconds` or at `messages`, whichever comes first. */
   seconds: number;
@@ -37,6 +60,8 @@ export interface Outcome {
   messages: number;
   seconds: number;
   cpuSeconds: number;
+  /** Resident memory before the runner had loaded its messages or its client. */
+  idleBytes: number;
   /** Peak resident memory when the warm-up ended, and when the run did. */
   warmPeakBytes: number;
   peakBytes: number;

@@ -53,8 +53,9 @@ class Benchmark {
     console.error(`${gap}: ${messageOf(error)}`);
   }
 
-  private async open({ broker, partitions, job }: Case): Promise<Destination> {
-    if (broker === 'discard') return startDiscardBroker(partitions, job.mode === 'fill');
+  private async open({ broker, partitions, job, replyDelayMs }: Case): Promise<Destination> {
+    if (broker === 'discard')
+      return startDiscardBroker(partitions, job.mode === 'fill', replyDelayMs);
     this.kafka ??= startRealKafka(this.folder);
     return (await this.kafka).open(partitions, broker === 'kafka-tls');
   }
@@ -87,8 +88,11 @@ class Benchmark {
     }
     if (runs.size === 0) return;
     const figures = Object.fromEntries([...runs].map(([{ name }, kept]) => [name, medians(kept)]));
-    this.results.push({ benchCase, figures });
-    console.log(figuresTable([{ benchCase, figures }]));
+    const rounds = [...runs.values()][0].map((_, round) =>
+      Object.fromEntries([...runs].map(([{ name }, kept]) => [name, kept[round]])),
+    );
+    this.results.push({ benchCase, figures, rounds });
+    console.log(figuresTable(this.results.slice(-1)));
   }
 }
 

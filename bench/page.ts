@@ -4,7 +4,8 @@ import { availableParallelism, cpus, totalmem, type } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '../scripts/build/manifest';
 import { drawChart } from './chart';
-import { figuresTable, targetsTable, type Result } from './tables';
+import { growth } from './targets';
+import { rounded, targetsTable, type Result } from './tables';
 
 const PAGE = join(ROOT, 'docs', 'performance.md');
 const CHART = 'performance.svg';
@@ -14,6 +15,13 @@ const END = '<!-- results:end -->';
 export function hardware(): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
   return `${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${type()} ${process.arch}, Node ${process.versions.node}`;
+}
+
+function growthOfEachClient({ figures }: Result): string {
+  const each = Object.entries(figures).map(
+    ([name, own]) => `${name} ${rounded(own.grownMegabytes)}`,
+  );
+  return `Growth over the idle runtime at 100 B, in MB: ${each.join(', ')}.`;
 }
 
 /** Replaces what stands between the page's markers. Each note becomes a paragraph. */
@@ -27,10 +35,10 @@ export function writePage(results: Result[], notes: string[]): void {
     `![Messages a second, by case and client](${CHART})`,
     `Hardware: ${hardware()}.`,
     ...notes,
-    '### Against the targets',
-    targetsTable(results).trimEnd() || 'No target could be judged from the clients that ran.',
-    '### Every client',
-    figuresTable(results).trimEnd(),
+    targetsTable(results).trimEnd(),
+    ...results
+      .filter(({ benchCase }) => benchCase.targets.includes(growth))
+      .map(growthOfEachClient),
   ];
   writeFileSync(join(ROOT, 'docs', CHART), drawChart(results));
   writeFileSync(PAGE, page.slice(0, start) + [START, ...blocks, page.slice(end)].join('\n\n'));

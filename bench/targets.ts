@@ -41,6 +41,16 @@ export const rateToNodeClients = (limit: number) =>
 
 export const cpu = (limit: number) => atMost('CPU', limit, ratioTo(NATIVE_PEERS, 'cpuNanoseconds'));
 
+export const cpuToLibrdkafka = (limit: number) =>
+  atMost('CPU, to librdkafka', limit, ratioTo(['librdkafka'], 'cpuNanoseconds'));
+
+/** For a case in which every client has the same rate. */
+export const cpuToLeanest = (limit: number) =>
+  atMost('CPU, to the leaner peer', limit, (figures) => {
+    const ratios = NATIVE_PEERS.map((peer) => ratioTo([peer], 'cpuNanoseconds')(figures));
+    return Math.max(...ratios);
+  });
+
 export const outputSize = atMost(
   'output, to the larger',
   1.05,
@@ -56,6 +66,8 @@ export const resident: Target = {
   ...atMost('peak memory', 300, (figures) => ours(figures, 'peakMegabytes')),
   unit: ' MB',
 };
+
+export const growth = atMost('growth, to librdkafka', 1, ratioTo(['librdkafka'], 'grownMegabytes'));
 
 export const queueMemory = atMost('memory, to wire size', 1.5, (figures) =>
   ours(figures, 'queueToWire'),

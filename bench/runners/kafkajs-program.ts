@@ -1,5 +1,14 @@
 // One program for KafkaJS and for our interface to it. It batches by call: a chunk is one `send`.
-import { asBuffer, job, loadEvents, loadPackage, measure } from './runner';
+import {
+  asBuffer,
+  isService,
+  job,
+  loadEvents,
+  loadPackage,
+  loadServiceMessages,
+  measure,
+  topicNames,
+} from './runner';
 
 // One send is encoded while the other is on its way. More only add garbage to collect.
 const LANES = 2;
@@ -7,6 +16,7 @@ const LANES = 2;
 interface Producer {
   connect(): Promise<void>;
   send(request: { topic: string; messages: object[]; acks: number }): Promise<unknown>;
+  sendBatch(request: { topicMessages: object[]; acks: number }): Promise<unknown>;
   disconnect(): Promise<void>;
 }
 
@@ -16,7 +26,7 @@ export async function runOn(packageName: string): Promise<void> {
     Kafka: new (options: object) => { producer(options: object): Producer };
     Partitioners: { DefaultPartitioner: unknown };
   };
-  const messages = loadEvents(asBuffer);
+  const messages = isService ? loadServiceMessages() : loadEvents(asBuffer);
   const producer = new Kafka({ brokers: [job.brokers] }).producer({
     idempotent: job.idempotent,
     createPartitioner: Partitioners.DefaultPartitioner,
@@ -24,11 +34,16 @@ export async function runOn(packageName: string): Promise<void> {
   let delivered = 0;
 
   async function send(first: number, count: number): Promise<void> {
-    await producer.send({
-      topic: job.topic,
-      messages: messages.slice(first, first + count),
-      acks: -1,
-    });
+    const chunk = messages.slice(first, first + count);
+    if (isService) {
+      const topicMessages = topicNames.map((topic, number) => ({
+        topic,
+        messages: chunk.filter((_, index) => index % job.topics === number),
+      }));
+      await producer.sendBatch({ topicMessages, acks: -1 });
+    } else {
+      await producer.send({ topic: job.topic, messages: chunk, acks: -1 });
+    }
     delivered += count;
   }
 

@@ -8,14 +8,21 @@
 #include <string.h>
 #include <time.h>
 
-enum { kKeyBytes = 8, kFlushMs = 60000, kLatenciesMax = 1 << 22 };
+enum {
+  kKeyBytes = 8,
+  kTraceBytes = 55,
+  kTopicsMax = 64,
+  kFlushMs = 60000,
+  kLatenciesMax = 1 << 22
+};
 
 static rd_kafka_t* producer;
-static rd_kafka_topic_t* topic;
+static rd_kafka_topic_t* topics[kTopicsMax];
+static const char* topic_name;
 static char* events;
-static long event_count, next_event, value_bytes, chunk;
+static long event_count, next_event, value_bytes, chunk, topic_count, next_topic, pace;
 static int flags;
-static bool with_headers, one_at_a_time;
+static bool with_headers, as_service, reopens, one_at_a_time, object_opaques;
 static long sent, delivered, opaque_balance;
 static double latencies[kLatenciesMax];
 static long latency_count;
@@ -62,7 +69,8 @@ static void load_events(const char* path) {
 
 static void count_report(rd_kafka_resp_err_t err, void* opaque) {
   if (err) fail("delivery", rd_kafka_err2str(err));
-  opaque_balance -= (intptr_t)opaque;
+  opaque_balance -= object_opaques ? *(long*)opaque : (intptr_t)opaque;
+  if (object_opaques) free(opaque);
   delivered++;
 }
 
@@ -79,6 +87,19 @@ static void on_payload(rd_kafka_t* rk, void* payload, size_t len, rd_kafka_resp_
 static void set(rd_kafka_conf_t* conf, const char* name, const char* value) {
   char errstr[512];
   if (rd_kafka_conf_set(conf, name, value, errstr, sizeof errstr)) fail(name, errstr);
+}
+
+static rd_kafka_topic_t* open_topic(long number) {
+  char name[256];
+  snprintf(name, sizeof name, number ? "%s-%ld" : "%s", topic_name, number);
+  rd_kafka_topic_t* topic = rd_kafka_topic_new(producer, name, NULL);
+
+  // Otherwise the first lookup of the topic can wait for a timer that ticks once a second.
+  const struct rd_kafka_metadata* metadata;
+  rd_kafka_resp_err_t err = rd_kafka_metadata(producer, 0, topic, &metadata, kFlushMs);
+  if (err) fail("metadata", rd_kafka_err2str(err));
+  rd_kafka_metadata_destroy(metadata);
+  return topic;
 }
 
 static void open_producer(void) {
@@ -101,17 +122,19 @@ static void open_producer(void) {
   char errstr[512];
   producer = rd_kafka_new(RD_KAFKA_PRODUCER, conf, errstr, sizeof errstr);
   if (!producer) fail("rd_kafka_new", errstr);
-  topic = rd_kafka_topic_new(producer, setting("BENCH_topic"), NULL);
-
-  // Otherwise the first lookup of the topic can wait for a timer that ticks once a second.
-  const struct rd_kafka_metadata* metadata;
-  rd_kafka_resp_err_t err = rd_kafka_metadata(producer, 0, topic, &metadata, kFlushMs);
-  if (err) fail("metadata", rd_kafka_err2str(err));
-  rd_kafka_metadata_destroy(metadata);
+  for (long i = 0; i < topic_count; i++) topics[i] = open_topic(i);
+  if (reopens) rd_kafka_topic_destroy(topics[0]);
 }
 
-static rd_kafka_resp_err_t try_produce(char* key, void* opaque) {
-  char* value = key + kKeyBytes;
+static rd_kafka_resp_err_t try_produce(rd_kafka_topic_t* topic, char* key, char* value,
+                                       void* opaque) {
+  if (as_service) {
+    return rd_kafka_producev(producer, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_MSGFLAGS(flags),
+                             RD_KAFKA_V_VALUE(value, value_bytes), RD_KAFKA_V_KEY(key, kKeyBytes),
+                             RD_KAFKA_V_HEADER("traceparent", value, kTraceBytes),
+                             RD_KAFKA_V_HEADER("source", "order-service", 13),
+                             RD_KAFKA_V_OPAQUE(opaque), RD_KAFKA_V_END);
+  }
   if (with_headers) {
     return rd_kafka_producev(producer, RD_KAFKA_V_RKT(topic), RD_KAFKA_V_MSGFLAGS(flags),
                              RD_KAFKA_V_VALUE(value, value_bytes), RD_KAFKA_V_KEY(key, kKeyBytes),
@@ -128,10 +151,18 @@ static rd_kafka_resp_err_t try_produce(char* key, void* opaque) {
 static void produce(long count) {
   for (long i = 0; i < count; i++) {
     char* key = events + next_event * (kKeyBytes + value_bytes);
-    for (rd_kafka_resp_err_t err; (err = try_produce(key, (void*)next_event));) {
+    char* value = key + kKeyBytes;
+    if (flags & RD_KAFKA_MSG_F_FREE) value = memcpy(malloc(value_bytes), value, value_bytes);
+    void* opaque = (void*)next_event;
+    if (object_opaques) *(long*)(opaque = malloc(sizeof(long))) = next_event;
+    rd_kafka_topic_t* topic =
+        reopens ? rd_kafka_topic_new(producer, topic_name, NULL) : topics[next_topic];
+    if (++next_topic == topic_count) next_topic = 0;
+    for (rd_kafka_resp_err_t err; (err = try_produce(topic, key, value, opaque));) {
       if (err != RD_KAFKA_RESP_ERR__QUEUE_FULL) fail("produce", rd_kafka_err2str(err));
       rd_kafka_poll(producer, 100);
     }
+    if (reopens) rd_kafka_topic_destroy(topic);
     opaque_balance += next_event;
     if (++next_event == event_count) next_event = 0;
   }
@@ -151,9 +182,14 @@ static void round_trip(void) {
     latencies[latency_count++] = seconds_on(CLOCK_MONOTONIC) - start;
 }
 
+static void sleep_until(double time) {
+  const struct timespec due = {(time_t)time, (long)((time - (time_t)time) * 1e9)};
+  clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &due, NULL);
+}
+
 static void send_for(double seconds, long messages) {
-  const double deadline = seconds_on(CLOCK_MONOTONIC) + seconds;
-  const long last = sent + messages;
+  const double start = seconds_on(CLOCK_MONOTONIC), deadline = start + seconds;
+  const long first = sent, last = sent + messages;
   latency_count = 0;
   while (sent < last && seconds_on(CLOCK_MONOTONIC) < deadline) {
     if (one_at_a_time) {
@@ -162,6 +198,7 @@ static void send_for(double seconds, long messages) {
       produce(chunk);
       rd_kafka_poll(producer, 0);
     }
+    if (pace) sleep_until(start + (double)(sent - first) / pace);
   }
   flush();
 }
@@ -183,9 +220,17 @@ static int compare_doubles(const void* left, const void* right) {
 }
 
 int main(void) {
+  const long idle_bytes = memory_bytes("VmRSS:");
+  topic_name = setting("BENCH_topic");
+  topic_count = atol(setting("BENCH_topics"));
+  pace = atol(setting("BENCH_pace"));
+  object_opaques = setting_is("BENCH_objectOpaques", "true");
+  as_service = setting_is("BENCH_mode", "service");
+  reopens = setting_is("BENCH_mode", "reopen");
   value_bytes = atol(setting("BENCH_valueBytes"));
   chunk = atol(setting("BENCH_chunk"));
   flags = setting_is("BENCH_copy", "true") ? RD_KAFKA_MSG_F_COPY : 0;
+  if (setting_is("BENCH_mode", "free")) flags = RD_KAFKA_MSG_F_FREE;
   with_headers = setting_is("BENCH_mode", "headers");
   one_at_a_time = setting_is("BENCH_mode", "latency");
   const bool filling = setting_is("BENCH_mode", "fill");
@@ -213,10 +258,10 @@ int main(void) {
   printf(
       "{\"delivered\":%ld,\"messages\":%ld,\"seconds\":%.9f,\"cpuSeconds\":%.9f,"
       "\"warmPeakBytes\":%ld,\"peakBytes\":%ld,\"medianSeconds\":%.9f,\"p99Seconds\":%.9f,"
-      "\"queueBytes\":%ld}\n",
+      "\"queueBytes\":%ld,\"idleBytes\":%ld}\n",
       delivered, sent - warm_messages, seconds, cpu_seconds, warm_peak, memory_bytes("VmHWM:"),
-      latencies[latency_count / 2], latencies[latency_count * 99 / 100], queue_bytes);
-  rd_kafka_topic_destroy(topic);
+      latencies[latency_count / 2], latencies[latency_count * 99 / 100], queue_bytes, idle_bytes);
+  for (long i = 0; i < topic_count && !reopens; i++) rd_kafka_topic_destroy(topics[i]);
   rd_kafka_destroy(producer);
   return 0;
 }

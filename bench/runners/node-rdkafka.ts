@@ -2,7 +2,16 @@
 import { once, type EventEmitter } from 'node:events';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
-import { asBuffer, job, loadEvents, loadPackage, measure, properties } from './runner';
+import {
+  asBuffer,
+  isService,
+  job,
+  loadEvents,
+  loadPackage,
+  loadServiceMessages,
+  measure,
+  properties,
+} from './runner';
 
 type Done = (error: Error | null) => void;
 
@@ -12,21 +21,23 @@ interface Producer extends EventEmitter {
     topic: string,
     partition: null,
     value: Buffer,
-    key: Buffer,
+    key: Buffer | string,
     time: null,
-    opaque: number,
+    opaque: unknown,
+    headers?: object[],
   ): void;
   poll(): void;
   disconnect(done: Done): void;
 }
 
 const peer = loadPackage('node-rdkafka') as { Producer: new (conf: object) => Producer };
-const events = loadEvents(asBuffer);
+const events = isService ? [] : loadEvents(asBuffer);
+const messages = isService ? loadServiceMessages() : [];
 const producer = new peer.Producer({ ...properties, dr_cb: true });
 let sent = 0;
 let delivered = 0;
 
-producer.on('delivery-report', (error: Error | null, report: { opaque?: number }) => {
+producer.on('delivery-report', (error: Error | null, report: { opaque?: unknown }) => {
   if (error) throw error;
   if (report.opaque === undefined) throw new Error('a report has no opaque');
   delivered++;
@@ -44,7 +55,13 @@ async function waitForBacklog(backlogMax: number): Promise<void> {
 
 function send(first: number, count: number): Promise<void> {
   for (let index = first; index < first + count; index++) {
-    producer.produce(job.topic, null, events[index].value, events[index].key, null, index + 1);
+    if (isService) {
+      const { topic, value, key, headers } = messages[index];
+      const list = [{ traceparent: headers.traceparent }, { source: headers.source }];
+      producer.produce(topic, null, Buffer.from(value), key, null, { index }, list);
+    } else {
+      producer.produce(job.topic, null, events[index].value, events[index].key, null, index + 1);
+    }
   }
   sent += count;
   // Staying under the limit spares it an exception for each refused message.
@@ -57,7 +74,7 @@ async function run(): Promise<void> {
   const close = promisify((done: Done) => producer.disconnect(done));
   await measure(
     { send, flush: () => waitForBacklog(0), delivered: () => delivered, close },
-    events.length,
+    (isService ? messages : events).length,
   );
 }
 

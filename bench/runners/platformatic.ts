@@ -1,5 +1,13 @@
 // The benchmark's runner for @platformatic/kafka, which batches by call: a chunk is one `send`.
-import { asBuffer, job, loadEvents, loadPackage, measure } from './runner';
+import {
+  asBuffer,
+  isService,
+  job,
+  loadEvents,
+  loadPackage,
+  loadServiceMessages,
+  measure,
+} from './runner';
 
 // One send is encoded while the other is on its way. More only add garbage to collect.
 const LANES = 2;
@@ -9,12 +17,18 @@ interface Producer {
   close(): Promise<void>;
 }
 
-const peer = loadPackage('@platformatic/kafka') as { Producer: new (options: object) => Producer };
-const messages = loadEvents(asBuffer).map(({ key, value }) => ({ topic: job.topic, key, value }));
+const peer = loadPackage('@platformatic/kafka') as {
+  Producer: new (options: object) => Producer;
+  stringSerializers: object;
+};
+const messages = isService
+  ? loadServiceMessages()
+  : loadEvents(asBuffer).map(({ key, value }) => ({ topic: job.topic, key, value }));
 const producer = new peer.Producer({
   clientId: 'bench',
   bootstrapBrokers: [job.brokers],
   idempotent: job.idempotent,
+  ...(isService ? { serializers: peer.stringSerializers } : {}),
 });
 let delivered = 0;
 

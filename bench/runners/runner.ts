@@ -2,11 +2,19 @@
 import { readFileSync, writeSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { KEY_BYTES, type Job, type Outcome } from '../job';
+import { KEY_BYTES, SERVICE_NAME, TRACE_BYTES, type Job, type Outcome } from '../job';
 
 export const FLUSH_MS = 60_000;
 
 export const job = JSON.parse(process.env.BENCH_JOB ?? '') as Job;
+
+const idleBytes = process.memoryUsage.rss();
+
+export const isService = job.mode === 'service' || job.mode === 'service-async';
+
+export const topicNames = Array.from({ length: job.topics }, (_, number) =>
+  number === 0 ? job.topic : `${job.topic}-${number}`,
+);
 
 /** The job as librdkafka's properties. */
 export const properties: Record<string, string> = {
@@ -18,6 +26,10 @@ export const properties: Record<string, string> = {
   'enable.idempotence': String(job.idempotent),
   ...(job.caFile ? { 'security.protocol': 'ssl', 'ssl.ca.location': job.caFile } : {}),
 };
+
+export function fail(reason: string): never {
+  throw new Error(reason);
+}
 
 /** Loads a client from its checkout or the folder it was installed in, which is the runner's argument. */
 export function loadPackage(name: string): unknown {
@@ -43,6 +55,24 @@ export function loadEvents<Data>(
 
 export const asBuffer = (pool: Buffer, start: number, end: number) => pool.subarray(start, end);
 
+export const asText = (pool: Buffer, start: number, end: number) =>
+  pool.toString('utf8', start, end);
+
+export interface ServiceMessage extends Event<string> {
+  topic: string;
+  headers: { traceparent: string; source: string };
+}
+
+/** Reads the pool as the messages of the service mix. */
+export function loadServiceMessages(): ServiceMessage[] {
+  return loadEvents(asBuffer).map(({ key, value }, index) => ({
+    topic: topicNames[index % job.topics],
+    key: key.toString(),
+    value: value.toString(),
+    headers: { traceparent: asText(value, 0, TRACE_BYTES), source: SERVICE_NAME },
+  }));
+}
+
 export interface Sender {
   /** Sends the events from `first` on, which never run past the pool's end. */
   send(first: number, count: number): Promise<unknown> | undefined;
@@ -54,6 +84,7 @@ export interface Sender {
   close(): unknown;
 }
 
+const neverNotified = new Int32Array(new SharedArrayBuffer(4));
 let sent = 0;
 let nextEvent = 0;
 
@@ -73,12 +104,17 @@ async function sendFor(
   seconds: number,
   messages: number,
 ): Promise<void> {
-  const deadline = performance.now() + seconds * 1000;
+  const start = performance.now();
+  const deadline = start + seconds * 1000;
+  const first = sent;
   const last = sent + messages;
   const lane = async () => {
     while (sent < last && performance.now() < deadline) {
       const pending = sendNext(sender, Math.min(job.chunk, last - sent), poolSize);
       if (pending) await pending;
+      if (job.pace === 0) continue;
+      const due = start + ((sent - first) / job.pace) * 1000;
+      Atomics.wait(neverNotified, 0, 0, due - performance.now());
     }
   };
   await Promise.all(Array.from({ length: sender.lanes ?? 1 }, lane));
@@ -116,6 +152,7 @@ export async function measure(sender: Sender, poolSize: number, probe?: Probe): 
     messages: sent - warmMessages,
     seconds,
     cpuSeconds: (user + system) / 1e6,
+    idleBytes,
     warmPeakBytes,
     peakBytes: peakBytes(),
     ...probe?.finish(),

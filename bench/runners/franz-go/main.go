@@ -19,22 +19,31 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
-const keyBytes = 8
+const keyBytes, traceBytes = 8, 55
+
+// An object for each message, which its report gives back. A record has room only for a context.
+type opaque struct {
+	context.Context
+	index int
+}
 
 var job struct {
 	Mode, Brokers, Topic, Events, Codec, CaFile                      string
 	Partitions, ValueBytes, Chunk, LingerMs, QueueMessages, Messages int
-	Idempotent                                                       bool
+	Topics, Pace                                                     int
+	Idempotent, ObjectOpaques                                        bool
 	WarmUpSeconds, Seconds                                           float64
 }
 
 var (
-	client          *kgo.Client
-	events          []byte
-	nextEvent, sent int
-	latencies       []float64
-	records         = sync.Pool{New: func() any { return new(kgo.Record) }}
-	source          = []byte("bench")
+	client                     *kgo.Client
+	events                     []byte
+	nextEvent, nextTopic, sent int
+	topics                     []string
+	serviceName                = []byte("order-service")
+	latencies                  []float64
+	records                    = sync.Pool{New: func() any { return new(kgo.Record) }}
+	source                     = []byte("bench")
 	// Padded, as another goroutine writes it for every message.
 	reports struct {
 		_         [64]byte
@@ -61,8 +70,8 @@ func cpuSeconds() float64 {
 	return float64(usage.Utime.Nano()+usage.Stime.Nano()) / 1e9
 }
 
-func peakBytes() (bytes int) {
-	_, rest, _ := strings.Cut(string(read("/proc/self/status")), "VmHWM:")
+func memoryBytes(field string) (bytes int) {
+	_, rest, _ := strings.Cut(string(read("/proc/self/status")), field)
 	_, err := fmt.Sscan(rest, &bytes)
 	check(err)
 	return bytes * 1024
@@ -75,7 +84,6 @@ func options() []kgo.Opt {
 	}
 	opts := []kgo.Opt{
 		kgo.SeedBrokers(job.Brokers),
-		kgo.DefaultProduceTopic(job.Topic),
 		kgo.RequiredAcks(kgo.AllISRAcks()),
 		kgo.ProducerLinger(time.Duration(job.LingerMs) * time.Millisecond),
 		kgo.MaxBufferedRecords(job.QueueMessages),
@@ -104,8 +112,18 @@ func nextRecord() *kgo.Record {
 		nextEvent = 0
 	}
 	record := records.Get().(*kgo.Record)
-	*record = kgo.Record{Key: event[:keyBytes], Value: event[keyBytes:], Headers: record.Headers[:0]}
-	if job.Mode == "headers" {
+	*record = kgo.Record{Topic: topics[nextTopic], Key: event[:keyBytes], Value: event[keyBytes:], Headers: record.Headers[:0]}
+	if nextTopic++; nextTopic == len(topics) {
+		nextTopic = 0
+	}
+	if job.ObjectOpaques {
+		record.Context = &opaque{context.Background(), sent}
+	}
+	if job.Mode == "service" {
+		record.Headers = append(record.Headers,
+			kgo.RecordHeader{Key: "traceparent", Value: record.Value[:traceBytes]},
+			kgo.RecordHeader{Key: "source", Value: serviceName})
+	} else if job.Mode == "headers" {
 		record.Headers = append(record.Headers,
 			kgo.RecordHeader{Key: "trace", Value: record.Key},
 			kgo.RecordHeader{Key: "source", Value: source})
@@ -119,6 +137,9 @@ func onReport(record *kgo.Record, err error) {
 	if job.Mode == "payloads" && record.Value[len(record.Value)-1] != '}' {
 		log.Fatal("franz-go: the payload changed")
 	}
+	if job.ObjectOpaques && record.Context.(*opaque).index < 0 {
+		log.Fatal("franz-go: the opaque changed")
+	}
 	reports.delivered.Add(1)
 	records.Put(record)
 }
@@ -130,7 +151,7 @@ func roundTrip() {
 }
 
 func sendFor(seconds float64) {
-	start, last := time.Now(), sent+job.Messages
+	start, first, last := time.Now(), sent, sent+job.Messages
 	latencies = latencies[:0]
 	for sent < last && time.Since(start).Seconds() < seconds {
 		if job.Mode == "latency" {
@@ -140,12 +161,20 @@ func sendFor(seconds float64) {
 		for range job.Chunk {
 			client.Produce(context.Background(), nextRecord(), onReport)
 		}
+		if job.Pace > 0 {
+			time.Sleep(time.Duration(sent-first)*time.Second/time.Duration(job.Pace) - time.Since(start))
+		}
 	}
 	check(client.Flush(context.Background()))
 }
 
 func main() {
+	idleBytes := memoryBytes("VmRSS:")
 	check(json.Unmarshal([]byte(os.Getenv("BENCH_JOB")), &job))
+	topics = []string{job.Topic}
+	for len(topics) < job.Topics {
+		topics = append(topics, fmt.Sprint(job.Topic, "-", len(topics)))
+	}
 	events = read(job.Events)
 	var err error
 	client, err = kgo.NewClient(options()...)
@@ -154,14 +183,14 @@ func main() {
 
 	roundTrip()
 	sendFor(job.WarmUpSeconds)
-	warmMessages, warmPeak := sent, peakBytes()
+	warmMessages, warmPeak := sent, memoryBytes("VmHWM:")
 
 	start, cpuStart := time.Now(), cpuSeconds()
 	sendFor(job.Seconds)
 	outcome := map[string]any{
 		"seconds": time.Since(start).Seconds(), "cpuSeconds": cpuSeconds() - cpuStart,
 		"delivered": reports.delivered.Load(), "messages": sent - warmMessages,
-		"warmPeakBytes": warmPeak, "peakBytes": peakBytes(),
+		"idleBytes": idleBytes, "warmPeakBytes": warmPeak, "peakBytes": memoryBytes("VmHWM:"),
 	}
 	if len(latencies) > 0 {
 		slices.Sort(latencies)

@@ -134,6 +134,8 @@ interface Addon {
   /** Blocks until something changes. */
   wait(port: Port, timeoutMs: number): void;
   wake(port: Port): void;
+  /** Queues what the handle's ring holds. So does `wait`. */
+  endLease(port: Port): void;
   setAlarm(port: Port, dueMs: number): void;
   setAwaited(port: Port, awaited: boolean): void;
 

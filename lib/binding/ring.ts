@@ -1,5 +1,5 @@
 // The writing end of native/producer/queue/rings.h, which says why it is safe.
-import { type Bytes, hasShrunk, prefixOf } from '../base/arguments';
+import { type Bytes, hasShrunk } from '../base/arguments';
 import {
   RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
@@ -10,13 +10,11 @@ import { addon, type Port } from './addon';
 import {
   headerBytesAtLeast,
   headerBytesAtMost,
-  headersHaveShrunk,
-  HeaderWriter,
+  FieldWriter,
   type OutgoingHeader,
   scratchWriter,
-} from './header-writer';
+} from './field-writer';
 import { Entry, EntryField, RingControlField } from './layout';
-import { copyShort } from './short-copy';
 
 /** What the core last said of a topic. A lease covers it while its terms are current. */
 export interface RingTopic {
@@ -25,8 +23,13 @@ export interface RingTopic {
   partitionCount: number;
 }
 
-/** What only some messages have. */
-export interface Extras {
+/** What an entry is written from. Sizes are those of `checkBytes`. */
+export interface RingMessage {
+  readonly topic: RingTopic;
+  readonly payload: Bytes;
+  readonly size: number;
+  readonly key: Bytes;
+  readonly keySize: number;
   /** 0 means now. */
   readonly timestamp: number;
   /** Only the first `headerCount` count. */
@@ -34,39 +37,16 @@ export interface Extras {
   readonly headerCount: number;
 }
 
-/** What an entry is written from. Sizes are those of `checkBytes`. */
-export interface RingMessage extends Extras {
-  readonly topic: RingTopic;
-  readonly payload: Bytes;
-  readonly size: number;
-  readonly key: Bytes;
-  readonly keySize: number;
-}
+type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.ms', number>>;
 
-/** What became of an entry. */
-export const enum Written {
-  Accepted,
-  NeedsVerdict,
-  NeedsVerdictAndContent,
-  /** A buffer has been freed since it was checked. */
-  Invalid,
-}
+const MESSAGES_PER_CLOCK_READING = 64;
 
-const enum Limit {
-  /** Up to this, a loop beats a call into V8 or Node. */
-  ShortBytes = 16,
-  MessagesPerClockReading = 64,
-}
+// With less, the wait for the core's next sweep would be much of a message's latency.
+const PATIENT_LINGER_MS = 2;
 
 // Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
 const { submit, wallClock } = addon;
 const { compareExchange } = Atomics;
-const { set } = Uint8Array.prototype;
-
-// What `write` calls, without the argument checks that make up a quarter of its cost.
-const { utf8Write } = Buffer.prototype as {
-  utf8Write: (this: Buffer, text: string, at: number, bytesMax: number) => number;
-};
 
 // A UTF-16 unit takes at most three bytes.
 function sizeAtMost(data: Bytes, size: number): number {
@@ -84,37 +64,12 @@ function lengthBeside(data: Bytes, size: number): number {
 }
 
 /** A slot for one entry, and then a ring, which may have no bytes. */
-class RingMemory {
-  readonly bytes: Buffer;
-  readonly words: DataView;
-  // V8 inlines a DataView's methods for integers only.
-  readonly doubles: Float64Array;
-  readonly headers: HeaderWriter;
+class RingMemory extends FieldWriter {
+  readonly ints = new Int32Array(this.bytes.buffer);
+  readonly doubles = new Float64Array(this.bytes.buffer);
 
   constructor(readonly ringBytes: number) {
-    // It is written before it is read, and clearing it would make all of it resident.
-    this.bytes = Buffer.allocUnsafeSlow(ringBytes + (ringBytes === 0 ? 1 : 2) * Entry.SlotBytes);
-    this.words = new DataView(this.bytes.buffer);
-    this.doubles = new Float64Array(this.bytes.buffer);
-    this.headers = new HeaderWriter(this.bytes);
-  }
-
-  /** Gives how many bytes it took. */
-  put(data: Uint8Array | string, size: number, at: number): number {
-    if (typeof data === 'string') return this.#putText(data, at);
-    if (size <= (Limit.ShortBytes as number)) copyShort(data, size, this.words, at);
-    else set.call(this.bytes, prefixOf(data, size), at);
-    return size;
-  }
-
-  #putText(text: string, at: number): number {
-    const { bytes } = this;
-    if (text.length <= (Limit.ShortBytes as number)) {
-      let seen = 0;
-      for (let i = 0; i < text.length; i++) seen |= bytes[at + i] = text.charCodeAt(i);
-      if (seen < 0x80) return text.length;
-    }
-    return utf8Write.call(bytes, text, at, 3 * text.length);
+    super(ringBytes + (ringBytes === 0 ? 1 : 2) * Entry.SlotBytes);
   }
 }
 
@@ -129,12 +84,13 @@ export class Ring {
   #contentBytesMax = 0;
   readonly #now = new Float64Array(1);
   #readingsLeft = 0;
+  #mayHandBack: boolean;
 
-  /** `bytesMax` is `message.max.bytes`. */
-  constructor(port: Port, control: Int32Array, bytesMax: number) {
+  constructor(port: Port, control: Int32Array, settings: RingSettings) {
     this.#port = port;
     this.#control = control;
-    this.#bytesMax = bytesMax;
+    this.#bytesMax = settings['message.max.bytes'];
+    this.#mayHandBack = settings['queue.buffering.max.ms'] < PATIENT_LINGER_MS;
     addon.useRing(port, this.#memory.bytes, 0);
   }
 
@@ -143,47 +99,16 @@ export class Ring {
     return this.#memory.ringBytes === 0;
   }
 
-  get isLeased(): boolean {
-    return this.#control[RingControlField.Tail] !== 0;
-  }
-
   /** Writes the message's entry. Under a lease that is all; otherwise the core judges it now. */
   send(message: RingMessage, partition: number, flags: number, token: number): rd_kafka_resp_err_t {
-    const { topic, payload, size, key, keySize } = message;
-    const written = this.write(
-      topic,
-      partition,
-      flags,
-      token,
-      payload,
-      size,
-      key,
-      keySize,
-      message,
-    );
-    if (written === Written.Accepted) return 0;
-    if (written === Written.Invalid) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-    return this.#submit(message, written === Written.NeedsVerdict);
-  }
-
-  /** An entry that no lease accepts has no effect until it is submitted. */
-  write(
-    topic: RingTopic,
-    partition: number,
-    flags: number,
-    token: number,
-    payload: Bytes,
-    size: number,
-    key: Bytes,
-    keySize: number,
-    { timestamp, headers, headerCount }: Extras,
-  ): Written {
+    const { topic, payload, size, key, keySize, timestamp, headerCount } = message;
     let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
     if (headerCount !== 0) {
-      if (headersHaveShrunk(headers, headerCount)) return Written.Invalid;
-      atMost += headerBytesAtMost(headerBytesAtLeast(headers, headerCount), headerCount);
+      const atLeast = headerBytesAtLeast(message.headers, headerCount);
+      if (atLeast < 0) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+      atMost += headerBytesAtMost(atLeast, headerCount);
     }
-    if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return Written.Invalid;
+    if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
     const isInline = atMost <= (Entry.ContentBytesMax as number);
 
     const control = this.#control;
@@ -206,31 +131,27 @@ export class Ring {
     if (isInline) {
       if (payload !== null) at += valueLength = memory.put(payload, size, at);
       if (key !== null) at += keyLength = memory.put(key, keySize, at);
-      if (headerCount !== 0) headerBytes = memory.headers.write(headers, headerCount, at) - at;
+      if (headerCount !== 0) headerBytes = memory.putHeaders(message.headers, headerCount, at) - at;
     }
-    const { words, doubles } = memory;
+    const { ints, doubles } = memory;
     const isStamped = isLeased && timestamp === 0;
     if (isStamped && this.#readingsLeft-- === 0) this.#readClock();
     doubles[(start >> 3) + EntryField.Token] = token;
     doubles[(start >> 3) + EntryField.TimestampMs] = isStamped ? this.#now[0] : timestamp;
-    words.setInt32(start + 4 * EntryField.Topic, topic.index, true);
-    words.setInt32(start + 4 * EntryField.Partition, partition, true);
+    const entry = start >> 2;
+    ints[entry + EntryField.Topic] = topic.index;
+    ints[entry + EntryField.Partition] = partition;
     // Two fields at a time.
-    words.setInt32(start + 2 * EntryField.TicketFlags, flags | (valueLength << 16), true);
-    words.setInt32(
-      start + 2 * EntryField.KeyLength,
-      (keyLength & 0xffff) | (headerBytes << 16),
-      true,
-    );
+    ints[entry + (EntryField.TicketFlags >> 1)] = flags | (valueLength << 16);
+    ints[entry + (EntryField.KeyLength >> 1)] = (keyLength & 0xffff) | (headerBytes << 16);
 
     if (isLeased) {
       control[RingControlField.Written]++;
       const next = (tail + at + headerBytes - start + 7) & ~7;
-      if (compareExchange(control, RingControlField.Tail, tail, next) === tail)
-        return Written.Accepted;
+      if (compareExchange(control, RingControlField.Tail, tail, next) === tail) return 0;
     }
     control[RingControlField.SubmittedAt] = start;
-    return isInline ? Written.NeedsVerdict : Written.NeedsVerdictAndContent;
+    return this.#submit(message, isInline);
   }
 
   /** Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
@@ -255,7 +176,7 @@ export class Ring {
   }
 
   #readClock(): void {
-    this.#readingsLeft = Limit.MessagesPerClockReading - 1;
+    this.#readingsLeft = MESSAGES_PER_CLOCK_READING - 1;
     this.#now[0] = wallClock();
   }
 
@@ -272,7 +193,16 @@ export class Ring {
     this.#contentBytesMax = control[RingControlField.ContentBytesMax];
     topic.terms = topic.partitionCount === 0 ? 0 : this.#terms;
     this.resize();
+    if (this.#mayHandBack && control[RingControlField.Tail] !== 0) void this.#handBackSoon();
     return 0;
+  }
+
+  // Ends the lease once the caller's synchronous code has. Fake timers leave `await` alone.
+  async #handBackSoon(): Promise<void> {
+    this.#mayHandBack = false;
+    await Promise.resolve();
+    this.#mayHandBack = true;
+    if (this.#control[RingControlField.Tail] !== 0) addon.endLease(this.#port);
   }
 
   #submitBeside(message: RingMessage): number {
@@ -288,7 +218,7 @@ export class Ring {
       if (atLeast > this.#bytesMax) return RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE;
       const writer = scratchWriter(headerBytesAtMost(atLeast, headerCount));
       if (writer === null) return RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
-      control[RingControlField.HeaderBytes] = writer.write(headers, headerCount, 0);
+      control[RingControlField.HeaderBytes] = writer.putHeaders(headers, headerCount, 0);
       encoded = writer.bytes;
     }
     control[RingControlField.ValueLength] = lengthBeside(payload, size);

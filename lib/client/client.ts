@@ -38,8 +38,6 @@ export class Client extends HandleBase {
   logger: LogCallback | null;
   pollsItself = false;
   interception: Interception | null = null;
-  /** Null if interceptors must see every message. */
-  shortcut: Pick<Outbox, 'writeLeased'> | null;
   readonly #slots = new Slots(this);
   readonly #security: SecurityDuties;
   readonly #dispatcher: Dispatcher;
@@ -63,8 +61,8 @@ export class Client extends HandleBase {
       serveNotice(this, security, notice);
     });
     this.#waiters = new Waiters(this, this.#slots, security, this.#attend.bind(this));
-    const ring = new Ring(this.port, ringControl, conf.settings['message.max.bytes']);
-    this.shortcut = this.#outbox = new Outbox(this, this.#slots, ring);
+    const ring = new Ring(this.port, ringControl, conf.settings);
+    this.#outbox = new Outbox(this, this.#slots, ring);
   }
 
   /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
@@ -81,7 +79,6 @@ export class Client extends HandleBase {
 
   /** Puts interceptors on the path of every message from now on. */
   intercept(chains: HandleChains): void {
-    this.shortcut = null;
     this.interception = new Interception(this, chains, this.#outbox, this.#slots);
   }
 

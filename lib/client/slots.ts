@@ -11,6 +11,8 @@ import { Settlements } from './settlements';
 const SLOTS_MIN = 64;
 const SLOTS_KEPT_MAX = 4096;
 
+const VACANT = {};
+
 /**
  * The JavaScript values that queued messages need back. The core carries only a slot's number,
  * and a message whose opaque is a number, null or undefined usually needs no slot.
@@ -21,11 +23,12 @@ export class Slots {
   #opaques: unknown[] = [];
   #payloads: (Uint8Array | null)[] = [];
   #awaiters: (Awaiter | null)[] = [];
-  // When each slot was taken, counting from 1. It is 0 while the slot is vacant.
+  // In which order the slots with an awaiter were taken.
   #serials = new Float64Array(0);
   #lastSerial = 0;
   #settlements = new Settlements();
   #taken = 0;
+  #held = 0;
   #last = -1;
   readonly #toFree = new Set<number>();
 
@@ -37,17 +40,23 @@ export class Slots {
    */
   take(opaque: unknown, payload: Uint8Array | null, awaiter: Awaiter | null): number {
     if (this.#isCrowded()) this.#makeRoom();
-    const serials = this.#serials;
+    const opaques = this.#opaques;
     let slot = this.#last;
-    do slot = (slot + 1) & (serials.length - 1);
-    while (serials[slot] !== 0);
+    do slot = (slot + 1) & (opaques.length - 1);
+    while (opaques[slot] !== VACANT);
     this.#last = slot;
-    serials[slot] = ++this.#lastSerial;
     this.#taken++;
-    this.#opaques[slot] = opaque;
-    this.#payloads[slot] = payload;
-    this.#awaiters[slot] = awaiter;
-    if (awaiter) this.awaited++;
+    opaques[slot] = opaque;
+    // A table is touched only if it is needed, as each costs a cache miss.
+    if (payload !== null) {
+      this.#payloads[slot] = payload;
+      this.#held++;
+    }
+    if (awaiter !== null) {
+      this.#awaiters[slot] = awaiter;
+      this.#serials[slot] = ++this.#lastSerial;
+      this.awaited++;
+    }
     return slot;
   }
 
@@ -84,16 +93,12 @@ export class Slots {
 
   /** Ends a slot. A payload to free is freed now, or else added to `freeLater`. */
   vacate(slot: number, freeLater?: Uint8Array[]): void {
-    const payload = this.#payloads[slot];
-    // The payload is looked at last: by now it has left the processor's caches.
-    if (this.#toFree.size > 0 && this.#toFree.delete(slot) && payload) {
-      if (freeLater) freeLater.push(payload);
-      else free(payload);
-    }
-    if (this.#awaiters[slot] !== null) this.awaited--;
-    this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
-    this.#serials[slot] = 0;
+    this.#opaques[slot] = VACANT;
     this.#taken--;
+    if (this.#held !== 0) this.#dropPayload(slot, freeLater);
+    if (this.awaited === 0 || this.#awaiters[slot] === null) return;
+    this.#awaiters[slot] = null;
+    this.awaited--;
   }
 
   /** Ends the slots of the messages that settled without a report. */
@@ -122,12 +127,22 @@ export class Slots {
     this.#payloads = [];
     this.#awaiters = [];
     this.#serials = new Float64Array(0);
-    this.awaited = this.#taken = 0;
+    this.awaited = this.#taken = this.#held = 0;
+  }
+
+  #dropPayload(slot: number, freeLater?: Uint8Array[]): void {
+    const payload = this.#payloads[slot];
+    if (payload === null) return;
+    this.#payloads[slot] = null;
+    this.#held--;
+    if (this.#toFree.size === 0 || !this.#toFree.delete(slot)) return;
+    if (freeLater) freeLater.push(payload);
+    else free(payload);
   }
 
   // Spare slots keep the search for one short.
   #isCrowded(): boolean {
-    return 4 * this.#taken >= 3 * this.#serials.length;
+    return 4 * this.#taken >= 3 * this.#opaques.length;
   }
 
   #makeRoom(): void {
@@ -136,8 +151,10 @@ export class Slots {
     const before = this.#serials;
     this.#serials = new Float64Array(Math.max(SLOTS_MIN, 2 * before.length));
     this.#serials.set(before);
-    for (let slot = before.length; slot < this.#serials.length; slot++)
-      this.#opaques[slot] = this.#payloads[slot] = this.#awaiters[slot] = null;
+    for (let slot = before.length; slot < this.#serials.length; slot++) {
+      this.#opaques[slot] = VACANT;
+      this.#payloads[slot] = this.#awaiters[slot] = null;
+    }
     this.#last = before.length - 1;
   }
 }

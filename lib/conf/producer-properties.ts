@@ -26,7 +26,7 @@ export const PRODUCER_PROPERTIES = {
   'queue.buffering.max.ms': float(
     5,
     [0, 900_000],
-    'How long a batch waits for more messages before it is sent.',
+    'How long a batch waits for more messages. It may leave up to 5 ms sooner, with others.',
     { aliases: ['linger.ms'] },
   ),
   'queue.buffering.backpressure.threshold': integer(

@@ -11,7 +11,7 @@ import {
 import { headerEntries, rd_kafka_headers_t } from '../base/headers';
 import type { rd_kafka_topic_t } from '../base/topic-handle';
 import { addon } from '../binding/addon';
-import type { OutgoingHeader } from '../binding/header-writer';
+import type { OutgoingHeader } from '../binding/field-writer';
 import { type Client, topicOf } from '../client/client';
 import { type Outgoing, outgoing } from '../client/send/outgoing';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';

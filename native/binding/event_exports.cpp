@@ -99,7 +99,16 @@ Micros span_at(Call call, size_t at) {
   return static_cast<Micros>(call[at].As<Napi::Number>().DoubleValue() * kMillisecond) + 1;
 }
 
-void wait(Call call) { Port::of(call).waker().wait(span_at(call, 1)); }
+// For a thread that has stopped producing, so that its last messages need not wait for a sweep.
+void end_lease(Call call) {
+  const Port& port = Port::of(call);
+  if (port.ring_control().tail != 0) const Engine::Access ends_it(port.engine());
+}
+
+void wait(Call call) {
+  end_lease(call);
+  Port::of(call).waker().wait(span_at(call, 1));
+}
 
 void wake(Call call) { Port::of(call).waker().wake(); }
 
@@ -120,6 +129,7 @@ void export_events(Napi::Object exports) {
   export_function<release>(exports, "release");
   export_function<counts>(exports, "counts");
   export_function<now>(exports, "now");
+  export_function<end_lease>(exports, "endLease");
   export_function<wait>(exports, "wait");
   export_function<wake>(exports, "wake");
   export_function<set_alarm>(exports, "setAlarm");

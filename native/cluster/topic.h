@@ -36,6 +36,7 @@ struct Partition {
         expiry_timer(timers, [this, &on_timer] { on_timer(*this); }) {}
 
   Batch* open_batch = nullptr;  // The last batch, while it takes records.
+  Instant lingers_until = 0;    // Of the open batch; 0 until the sender has looked at it.
   size_t last_batch_bytes = 0;
   Topic& topic;
   const int32_t index;

@@ -1,6 +1,7 @@
 // In a burst, small messages reach the core without a native call. Nothing may tell the difference.
 const k = require('rdkafka-shim');
 const { addon } = require('../../dist/binding/addon');
+const { clientOf } = require('../../dist/client/client');
 const { blockUntil, makeProducer } = require('../support/producer');
 
 const COPY = k.RD_KAFKA_MSG_F_COPY;
@@ -23,6 +24,8 @@ beforeEach(() => {
 });
 afterEach(() => jest.restoreAllMocks());
 
+const controlOf = (rk) => ringControls.get(clientOf('test', rk).port);
+
 // One whose topic is known, and whose code has been through a burst.
 function warmProducer(properties, options) {
   const producer = makeProducer(properties, options);
@@ -35,7 +38,7 @@ function warmProducer(properties, options) {
 
 // Sends until a message has been accepted under a lease, as one soon is on any machine.
 function burstUntilLeased({ rk, rkt }) {
-  const control = ringControls.get(require('../../dist/client/client').clientOf('test', rk).port);
+  const control = controlOf(rk);
   let sent = 0;
   const isLeased = () => control[TAIL] !== 0 && control[WRITTEN] > 0;
   blockUntil(isLeased, () => {
@@ -101,7 +104,7 @@ test('every kind of small message arrives whole, in order, with its opaque', () 
 
 test('a lease covers several topics, object opaques, held payloads, headers and timestamps', () => {
   const { rk, flush } = warmProducer();
-  const control = ringControls.get(require('../../dist/client/client').clientOf('test', rk).port);
+  const control = controlOf(rk);
   let sent = 0;
   blockUntil(
     () => control[WRITTEN] >= 16,
@@ -146,11 +149,30 @@ test.each([
   expect(flush()).toHaveLength(room);
 });
 
-test('the end of a burst is sent with no further call', () => {
-  const producer = warmProducer();
+test.each([0, 1, 5])('at linger.ms=%d, the end of a burst is sent with no further call', (ms) => {
+  const producer = warmProducer({ 'linger.ms': ms });
   const sent = burstUntilLeased(producer);
   blockUntil(() => producer.records().at(-1).offset === sent + 1);
   expect(producer.flush()).toHaveLength(sent);
+});
+
+test('with a short linger, a lease ends as soon as the synchronous code does', async () => {
+  const producer = warmProducer({ 'linger.ms': 0 });
+  for (let round = 0; round < 2; round++) {
+    burstUntilLeased(producer);
+    await null;
+    await null;
+    expect(controlOf(producer.rk)[TAIL]).toBe(0);
+  }
+});
+
+test('a handle may be destroyed before its lease is handed back', async () => {
+  const producer = warmProducer({ 'linger.ms': 0, log_level: 0 });
+  const control = controlOf(producer.rk);
+  burstUntilLeased(producer);
+  k.rd_kafka_destroy(producer.rk);
+  await new Promise(setImmediate);
+  expect(control[TAIL]).toBe(0);
 });
 
 test('a refusal in a burst is immediate', () => {
@@ -188,8 +210,10 @@ test('destroy counts the whole burst as undelivered', () => {
 
 test('headers arrive whole, whether or not their names repeat', () => {
   const { rk, rkt, flush, records } = warmProducer();
-  const names = ['', 'a', 'abc', 'abcd', 'trace', 'é', 'n'.repeat(48), 'n'.repeat(49)];
-  const values = [null, '', 'é', 'v'.repeat(70), ...[0, 3, 4, 7, 8, 9, 48, 49, 64].map(bytesOf)];
+  const names = ['', 'a', 'abc', 'abcd', 'trace', 'é', 'n'.repeat(24), 'n'.repeat(25)];
+  // The length of the fifth takes more bytes than its count of characters suggests.
+  const texts = [null, '', 'é', 'v'.repeat(70), 'é'.repeat(40), 'v'.repeat(63)];
+  const values = [...texts, ...[0, 3, 7, 8, 9, 24, 25, 63, 64].map(bytesOf)];
   const sent = Array.from({ length: 6000 }, (_, i) =>
     Array.from({ length: i % 101 === 0 ? 20 : i % 4 }, (_, at) => [
       names[(Math.floor(i / 9) + at) % names.length],

@@ -78,9 +78,6 @@ export function rd_kafka_produce(
   checkInt32(call, 'msgflags', msgflags);
   const size = checkBytes(call, 'payload', payload, len);
   const keySize = checkBytes(call, 'key', key, keylen);
-  const { shortcut } = topic.client;
-  if (shortcut?.writeLeased(topic, partition, msgflags, payload, size, key, keySize, msg_opaque))
-    return (lastError.code = 0);
   const message = outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
   return recordOutcome(topic.client.send(message)) === 0 ? 0 : -1;
 }

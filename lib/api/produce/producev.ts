@@ -9,7 +9,7 @@ import {
 import { rd_kafka_err2str } from '../../base/error-text';
 import type { rd_kafka_t } from '../../base/handle';
 import { headerEntries } from '../../base/headers';
-import type { OutgoingHeader } from '../../binding/header-writer';
+import type { OutgoingHeader } from '../../binding/field-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
 import { type Outgoing, outgoing } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';

@@ -1,6 +1,6 @@
 // The path of every message, from checked arguments to the core's queue.
 import { free, isAllocated } from '../../base/allocations';
-import { type Bytes, wrongType } from '../../base/arguments';
+import { wrongType } from '../../base/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
@@ -9,9 +9,9 @@ import {
 } from '../../base/error-codes';
 import { MessageFlag, NoPartition } from '../../base/message-flags';
 import { Ticket } from '../../binding/layout';
-import { type Extras, type Ring, Written } from '../../binding/ring';
+import type { Ring } from '../../binding/ring';
 import type { Slots } from '../slots';
-import type { Topic, Topics } from '../topics';
+import type { Topics } from '../topics';
 import type { Outgoing } from './outgoing';
 import { Partitioning } from './partitioning';
 import { type RoomMaker, SendQueue } from './send-queue';
@@ -19,8 +19,6 @@ import { type RoomMaker, SendQueue } from './send-queue';
 const UNASSIGNED: number = NoPartition.Unassigned;
 const EXCLUSIVE = MessageFlag.Free | MessageFlag.Copy;
 const AWAITED = Ticket.Awaited | Ticket.ReportFailure | Ticket.ReportSuccess;
-const COPY: number = MessageFlag.Copy;
-const NO_EXTRAS: Extras = { timestamp: 0, headers: [], headerCount: 0 };
 // Bound once, so that the compiler knows it.
 const QUEUE_FULL = RD_KAFKA_RESP_ERR__QUEUE_FULL;
 
@@ -47,34 +45,6 @@ export class Outbox {
     if ((message.flags & EXCLUSIVE) === EXCLUSIVE) return RD_KAFKA_RESP_ERR__INVALID_ARG;
     const code = this.waiting.size === 0 ? this.#offer(message) : QUEUE_FULL;
     return code === QUEUE_FULL ? this.waiting.join(message, signal) : code;
-  }
-
-  /**
-   * Writes the entry that `send` would, for a message that needs no slot while a lease is open.
-   * It spares the commonest message its `Outgoing`. If false, nothing has happened.
-   */
-  writeLeased(
-    topic: Topic,
-    partition: number,
-    flags: number,
-    payload: Bytes,
-    size: number,
-    key: Bytes,
-    keySize: number,
-    opaque: unknown,
-  ): boolean {
-    const ring = this.#ring;
-    const isPlain = (flags & EXCLUSIVE) === COPY && topic.partitioner === null;
-    if (!isPlain || this.waiting.size !== 0 || !ring.isLeased) return false;
-    let ticket = this.#host.reportFlags;
-    let token = 0;
-    if (typeof opaque === 'number') token = opaque;
-    else if (opaque === null) ticket |= Ticket.OpaqueIsNull;
-    else return false;
-    return (
-      ring.write(topic, partition, ticket, token, payload, size, key, keySize, NO_EXTRAS) ===
-      Written.Accepted
-    );
   }
 
   checkOpaque(call: string, opaque: unknown): void {

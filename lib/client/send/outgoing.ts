@@ -9,7 +9,7 @@ import {
 } from '../../base/message';
 import { MessageFlag } from '../../base/message-flags';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/topic-partition';
-import type { OutgoingHeader } from '../../binding/header-writer';
+import type { OutgoingHeader } from '../../binding/field-writer';
 import type { RingMessage } from '../../binding/ring';
 import type { Topic } from '../topics';
 

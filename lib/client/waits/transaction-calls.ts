@@ -31,17 +31,6 @@ function outcomeOf([code, text, kind]: NonNullable<TransactionAnswer>): Outcome 
   });
 }
 
-// The producers for which a call of this thread is waiting.
-const waitingHere = new Set<number>();
-
-// Another thread's call ends by itself. A retry loop would only block one of this thread.
-function conflictOf({ producerNumber }: Client, answer: NonNullable<TransactionAnswer>): Outcome {
-  const [code, text] = answer;
-  return waitingHere.has(producerNumber)
-    ? outcomeOf(answer)
-    : newError(code, text, { retriable: true });
-}
-
 class TransactionWait implements Wait<Outcome> {
   #answer: TransactionAnswer = null;
   #wasTold = false;
@@ -50,9 +39,7 @@ class TransactionWait implements Wait<Outcome> {
     private readonly client: Client,
     private readonly name: string,
     private readonly call: Call,
-  ) {
-    waitingHere.add(client.producerNumber);
-  }
+  ) {}
 
   step(): Outcome | undefined {
     const { client, call } = this;
@@ -79,7 +66,6 @@ class TransactionWait implements Wait<Outcome> {
   }
 
   end(): void {
-    waitingHere.delete(this.client.producerNumber);
     if (!this.client.destroyed) addon.endTransactionCall(this.client.port, this.#wasTold);
   }
 
@@ -95,7 +81,7 @@ export function runBlocking(client: Client, name: string, call: Call, timeoutMs:
   if (servesReports(call) && client.isInCallback)
     return newError(RD_KAFKA_RESP_ERR__STATE, `${name} cannot be called from a callback`);
   const conflict = addon.startTransactionCall(client.port, ...call);
-  if (conflict) return conflictOf(client, conflict);
+  if (conflict) return outcomeOf(conflict);
   const wait = new TransactionWait(client, name, call);
   try {
     return client.wait(timeoutMs, wait);
@@ -113,7 +99,7 @@ export async function runAwaited(
   signal?: AbortSignal,
 ): Promise<Outcome> {
   const conflict = addon.startTransactionCall(client.port, ...call);
-  if (conflict) return conflictOf(client, conflict);
+  if (conflict) return outcomeOf(conflict);
   const wait = new TransactionWait(client, name, call);
   try {
     return await client.waitAsync(timeoutMs, wait, signal);

@@ -48,6 +48,7 @@ Batch& Backlog::open(Partition& partition, const Message& first) {
   BatchList opened;
   opened.push_back(start(partition.topic, first, last + std::min(last / 2, kSpareBytesMax)));
   partition.open_batch = opened.front().get();
+  partition.lingers_until = 0;
   link_batches(partition, partition.batches.end(), opened);
   return *partition.open_batch;
 }

@@ -91,7 +91,6 @@ Code Rings::submit(HandleId handle, const Record* beside, int64_t wall_clock_ms,
 
 void Rings::count_towards_burst(int64_t messages) {
   const Settings& settings = context_.settings;
-  if (settings.linger < settings.ring.linger_min) return;
   if (context_.now >= window_end_) {
     window_end_ = context_.now + kSweepInterval;
     window_messages_ = 0;

@@ -8,6 +8,8 @@ constexpr int16_t kZstdProduceVersionMin = 7;
 // Time for the broker's own "timed out" to reach us.
 constexpr Micros kReplyGrace = 5 * kSecond;
 
+constexpr Micros kEarlyDepartureMax = 5 * kMillisecond;
+
 // Topics can share a request only if they agree on its fields.
 bool can_share_request(const TopicSettings& one, const TopicSettings& other) {
   return one.acks == other.acks && one.request_timeout_ms == other.request_timeout_ms;
@@ -97,13 +99,20 @@ bool Sender::pipeline_has_room(const Partition& partition) const {
          partition.requests_in_flight < sequencer_.in_flight_max(partition);
 }
 
+// Batches that are due at about the same time leave together. Otherwise steady traffic to many
+// partitions would take a request, and its wakes, for each.
+Instant Sender::departure_for(const Batch& batch) {
+  const Instant due = batch.first_enqueued_at + context_.settings.linger;
+  if (next_departure_ <= batch.first_enqueued_at || next_departure_ < due - kEarlyDepartureMax)
+    next_departure_ = due;
+  return std::min(due, next_departure_);
+}
+
 bool Sender::lingers(Partition& partition, const Batch& batch) {
-  const Instant send_at = batch.first_enqueued_at + context_.settings.linger;
-  if (batch.state != Batch::State::Open || batch.first_enqueued_at <= expedited_at_ ||
-      send_at <= context_.now) {
-    return false;
-  }
-  partition.send_timer.set_no_later_than(send_at);
+  if (batch.state != Batch::State::Open || batch.first_enqueued_at <= expedited_at_) return false;
+  if (partition.lingers_until == 0) partition.lingers_until = departure_for(batch);
+  if (partition.lingers_until <= context_.now) return false;
+  partition.send_timer.set_no_later_than(partition.lingers_until);
   if (!std::exchange(partition.listed_as_lingering, true)) lingering_.push_back(&partition);
   return true;
 }

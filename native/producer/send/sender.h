@@ -34,6 +34,7 @@ class Sender {
 
   Batch* next_to_send(Partition& partition);
   bool pipeline_has_room(const Partition& partition) const;
+  Instant departure_for(const Batch& batch);
   bool lingers(Partition& partition, const Batch& batch);
   bool held(Partition& partition, const Batch& batch);
   void resume_held();
@@ -60,6 +61,7 @@ class Sender {
   std::vector<Partition*> lingering_;
   std::vector<Partition*> held_;
   Instant expedited_at_ = -kNever;
+  Instant next_departure_ = 0;
   Timer resume_timer_;
   bool zstd_dropped_ = false;
 };

@@ -7,18 +7,21 @@ constexpr std::array kCallNames{"rd_kafka_init_transactions", "rd_kafka_begin_tr
                                 "rd_kafka_send_offsets_to_transaction",
                                 "rd_kafka_commit_transaction", "rd_kafka_abort_transaction"};
 
-TransactionResult conflict_with(TransactionCall other, TransactionCall call) {
+// Another thread's call ends by itself. A retry loop would only block one of the caller's own.
+TransactionResult conflict_with(TransactionCall other, TransactionCall call, bool same_thread) {
   const std::string name = kCallNames.at(static_cast<size_t>(other));
   return {{other == call ? Code::LocalPrevInProgress : Code::LocalConflict,
            name + " is still in progress"},
-          other == call ? TransactionErrorKind::Retriable : TransactionErrorKind::Plain};
+          other == call || !same_thread ? TransactionErrorKind::Retriable
+                                        : TransactionErrorKind::Plain};
 }
 
 }  // namespace
 
 TransactionCalls::Answer TransactionCalls::start(HandleId handle, TransactionCall call,
-                                                 TxnOffsetCommitRequest offsets) {
-  if (in_progress_) return conflict_with(last_.kind, call);
+                                                 TxnOffsetCommitRequest offsets, Thread thread) {
+  if (in_progress_) return conflict_with(last_.kind, call, thread == thread_);
+  thread_ = thread;
   const bool is_repeat = last_.answer && last_.handle == handle && last_.kind == call;
   if (!is_repeat) last_ = {handle, call, std::move(offsets)};
   in_progress_ = true;

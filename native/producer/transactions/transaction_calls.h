@@ -13,6 +13,7 @@ namespace shim {
 class TransactionCalls {
  public:
   using Answer = TransactionalSession::Answer;
+  using Thread = uintptr_t;  // Any number that tells callers' threads apart.
 
   // `session` is null without a transactional id. `expedite` ends the lingering of what is queued.
   TransactionCalls(ProducerContext& context, TransactionalSession* session,
@@ -20,7 +21,7 @@ class TransactionCalls {
       : context_(context), session_(session), expedite_(std::move(expedite)) {}
 
   // Answers only if another call is in progress, and then nothing has started.
-  Answer start(HandleId handle, TransactionCall call, TxnOffsetCommitRequest offsets = {});
+  Answer start(HandleId handle, TransactionCall call, TxnOffsetCommitRequest offsets = {}, Thread thread = 0);
 
   Answer ask();
 
@@ -50,6 +51,7 @@ class TransactionCalls {
   TransactionalSession* session_;
   std::function<void()> expedite_;
   Call last_;
+  Thread thread_ = 0;
   bool in_progress_ = false;
   int64_t transactions_begun_ = 0;
   std::map<HandleId, int64_t> unanswered_commits_;  // Which transaction each was meant for.

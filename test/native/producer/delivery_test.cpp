@@ -37,6 +37,21 @@ TEST_F(Queueing, OneRequestCarriesManyPartitions) {
   EXPECT_EQ(requests(kProduce), 3);
 }
 
+TEST_F(Queueing, BatchesThatAreDueAtAboutTheSameTimeShareARequest) {
+  settings_.linger = 100 * kMillisecond;
+  start(12);
+  deliver();
+  const auto before = requests(kProduce);
+  // The first broker leads these.
+  for (const auto& [partition, pause_ms] : {std::pair{0, 2}, {3, 2}, {6, 20}, {9, 200}}) {
+    produce(1, {partition});
+    run_for(pause_ms * kMillisecond);
+  }
+  EXPECT_EQ(requests(kProduce) - before, 2);
+  for (size_t i = 1; i <= 4; i++)
+    EXPECT_GE(ledger()[i].settled_at - ledger()[i].produced_at, 95 * kMillisecond);
+}
+
 TEST_F(Queueing, RefusesWhatCannotBeSent) {
   settings_.queue_messages_max = 2;
   settings_.message_bytes_max = 1000;

@@ -247,6 +247,9 @@ TEST_P(Transactions, OneCallWaitsAtATimeOverAllHandles) {
   EXPECT_FALSE(calls.start(kOwner, TransactionCall::Commit));
   EXPECT_EQ(calls.start(other, TransactionCall::Commit).value().failure.code, LocalPrevInProgress);
   EXPECT_EQ(calls.start(other, TransactionCall::Abort).value().failure.code, LocalConflict);
+  EXPECT_EQ(calls.start(other, TransactionCall::Abort).value().kind, Kind::Plain);
+  const TransactionCalls::Thread elsewhere = 1;
+  EXPECT_EQ(calls.start(other, TransactionCall::Abort, {}, elsewhere).value().kind, Kind::Retriable);
   calls.end(kOwner, false);
   EXPECT_FALSE(calls.start(other, TransactionCall::Abort));
   producer().close_handle(other);

@@ -4,7 +4,6 @@ const { readFileSync } = require('node:fs');
 const path = require('node:path');
 const original = require('kafkajs');
 const ours = require('rdkafka-shim/kafkajs');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { committedOffsets } = require('../support/groups');
 const {
   admin,
@@ -353,12 +352,7 @@ describe('transactions', () => {
         maxInFlightRequests: 1,
       });
       // KafkaJS gives up on a coordinator that is still loading.
-      await waitUntil('the group has a coordinator', () =>
-        committedOffsets(consumerGroupId, input).then(
-          () => true,
-          () => false,
-        ),
-      );
+      await committedOffsets(consumerGroupId, input);
       const seen = [];
       for (const [offset, end] of [
         ['41', 'commit'],

@@ -201,7 +201,7 @@ describe.each(PROTOCOLS)('%s', (_, level) => {
     expect(await init(producer)).toBe('INVALID_TRANSACTION_TIMEOUT fatal');
   });
 
-  testOnKafka()("a group's offsets are committed and aborted with the transaction", async () => {
+  test("a group's offsets are committed and aborted with the transaction", async () => {
     const producer = await readyProducer();
     for (const [offset, end, before] of [
       [2 ** 40, commit, -1],

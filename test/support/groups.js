@@ -1,33 +1,56 @@
 // Consumer groups on the shared node, through KafkaJS.
 const { Kafka, logLevel } = require('kafkajs');
 const { request, string } = require('../../out/scripts/kafka/request');
-const { brokers } = require('./kafka');
+const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { admin, brokers } = require('./kafka');
 
 const LEAVE_GROUP = { key: 13, version: 1 };
+// KafkaJS retries the search for a coordinator, but not what it then asks of it.
+const COORDINATOR_NOT_READY = [
+  'GROUP_LOAD_IN_PROGRESS',
+  'GROUP_COORDINATOR_NOT_AVAILABLE',
+  'NOT_COORDINATOR_FOR_GROUP',
+];
 
 const kafka = new Kafka({ brokers: [brokers], logLevel: logLevel.NOTHING, retry: { retries: 10 } });
 
 async function withAdmin(use) {
-  const admin = kafka.admin();
-  await admin.connect();
+  const client = kafka.admin();
+  await client.connect();
   try {
-    return await use(admin);
+    return await use(client);
   } finally {
-    await admin.disconnect();
+    await client.disconnect();
   }
 }
 
-/** A group's committed offsets in a topic, by partition; -1 where it has none. */
+async function fetchOffsets(groupId, topic) {
+  try {
+    const [{ partitions }] = await withAdmin((client) =>
+      client.fetchOffsets({ groupId, topics: [topic] }),
+    );
+    return partitions.sort((a, b) => a.partition - b.partition).map(({ offset }) => Number(offset));
+  } catch (error) {
+    if (COORDINATOR_NOT_READY.includes(error.type)) return undefined;
+    // kfake refuses a group that has committed nothing yet, where Kafka answers -1.
+    if (error.type === 'GROUP_ID_NOT_FOUND') return (await admin.partitions(topic)).map(() => -1);
+    throw error;
+  }
+}
+
+/** A group's committed offsets by partition, -1 where it has none, once it has a coordinator. */
 async function committedOffsets(groupId, topic) {
-  const [{ partitions }] = await withAdmin((admin) =>
-    admin.fetchOffsets({ groupId, topics: [topic] }),
-  );
-  return partitions.sort((a, b) => a.partition - b.partition).map(({ offset }) => Number(offset));
+  let offsets;
+  await waitUntil(`"${groupId}" has a coordinator`, async () => {
+    offsets = await fetchOffsets(groupId, topic);
+    return offsets !== undefined;
+  });
+  return offsets;
 }
 
 /** Removes a group's dead members, so that the next need not wait for their sessions to end. */
 async function evictMembers(groupId) {
-  const { groups } = await withAdmin((admin) => admin.describeGroups([groupId]));
+  const { groups } = await withAdmin((client) => client.describeGroups([groupId]));
   for (const { memberId } of groups[0].members) {
     await request(brokers, LEAVE_GROUP, [string(groupId), string(memberId)]);
   }

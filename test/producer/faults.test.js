@@ -256,7 +256,9 @@ test('a message without a sequence number is not taken for a duplicate', () => {
   expect([p.flush().map(outcome), p.stored()]).toEqual([['DUPLICATE_SEQUENCE_NUMBER 1'], ['warm']]);
 });
 
-(hasCodec('zstd') ? test : test.skip)('a broker without zstd gets plain batches', () => {
+const testWithZstd = hasCodec('zstd') ? test : test.skip;
+
+testWithZstd('a broker without zstd gets plain batches', () => {
   // The versions are set before the producer can ask for them.
   const host = makeProducer();
   k.rd_kafka_mock_set_apiversion(host.cluster, PRODUCE, 3, 6);
@@ -270,5 +272,15 @@ test('a message without a sequence number is not taken for a duplicate', () => {
   for (const text of texts) p.send(text);
   expect(p.flush().map(outcome)).toEqual(texts.map(() => 'NO_ERROR 2'));
   expect(host.stored()).toEqual(texts);
+  expect(p.logs.filter(({ fac }) => fac === 'COMPRESSION')).toHaveLength(1);
+});
+
+testWithZstd('a batch that was sent with zstd is retried plain on a broker without it', () => {
+  const p = warm({ ...IDEMPOTENT, 'compression.codec': 'zstd' });
+  k.rd_kafka_mock_set_apiversion(p.cluster, PRODUCE, 3, 6);
+  p.failNext('_TRANSPORT');
+  const text = 'a'.repeat(500);
+  p.send(text);
+  expect([p.flush().map(outcome), p.stored()]).toEqual([['NO_ERROR 2'], ['warm', text]]);
   expect(p.logs.filter(({ fac }) => fac === 'COMPRESSION')).toHaveLength(1);
 });

@@ -207,22 +207,18 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
 
 // An open batch is sealed only now, so that it keeps filling while the connection is busy.
 bool Sender::prepare(Partition& partition, Batch& batch, int16_t version) {
-  if (version >= 0) {
-    if (batch.state == Batch::State::Open) backlog_.seal(partition);
-    if (batch.state != Batch::State::Ready) return false;
-    if (batch.header.codec != Codec::Zstd || version >= kZstdProduceVersionMin) return true;
-    // An earlier attempt's request may still be reading the compressed bytes.
-    if (batch.attempts == 0) {
-      drop_zstd(batch);
-      return true;
-    }
+  if (version < 0) {
+    backlog_.fail(partition, batch, Code::LocalUnsupportedFeature);
+    partition.send_timer.set(context_.now);
+    return false;
   }
-  backlog_.fail(partition, batch,
-                version < 0 ? Code::LocalUnsupportedFeature : Code::UnsupportedCompressionType);
-  partition.send_timer.set(context_.now);
-  return false;
+  if (batch.state == Batch::State::Open) backlog_.seal(partition);
+  if (batch.state != Batch::State::Ready) return false;
+  if (batch.header.codec == Codec::Zstd && version < kZstdProduceVersionMin) drop_zstd(batch);
+  return true;
 }
 
+// An earlier attempt's request may still be reading the compressed bytes, so their memory stays.
 void Sender::drop_zstd(Batch& batch) {
   batch.compressed.clear();
   batch.header.codec = Codec::None;

@@ -113,6 +113,18 @@ module.exports = {
     k.rd_kafka_queue_destroy(queue);
   },
 
+  'queued log lines that have a callback and no queue yet'({ k, see, seeDifference, open }) {
+    let lines = 0;
+    const { rk } = open({ 'bootstrap.servers': '', 'log.queue': true }, (conf) =>
+      k.rd_kafka_conf_set_log_cb(conf, () => void lines++),
+    );
+    k.rd_kafka_poll(rk, 0);
+    seeDifference('`log.queue` before `set_log_queue`', lines, { ours: 1, librdkafka: 0 });
+    k.rd_kafka_set_log_queue(rk, null);
+    k.rd_kafka_poll(rk, 0);
+    see('afterwards', lines);
+  },
+
   'a kind with a callback, and one that was not asked for'(kit) {
     const { k, seeDifference, send, openOnMock, waitUntil } = kit;
     const both = openOnMock({}, (conf) => k.rd_kafka_conf_set_events(conf, k.RD_KAFKA_EVENT_DR));

@@ -52,6 +52,15 @@ module.exports = {
     see('reports', producer.drain());
   },
 
+  'a zstd batch that is retried on a broker without it'({ k, see, openOnMock, send }) {
+    const producer = openOnMock({ 'compression.codec': 'zstd' });
+    const rkt = producer.warmTopic('mocked');
+    k.rd_kafka_mock_set_apiversion(producer.mock, k.RD_KAFKAP_Produce, 0, 6);
+    producer.failProduce(k.RD_KAFKA_RESP_ERR__TRANSPORT);
+    send(rkt, { value: 'v'.repeat(1000) });
+    see('reports', producer.drain());
+  },
+
   'a message times out in flight'({ k, see, openOnMock, send }) {
     const producer = openOnMock({ 'message.timeout.ms': 8000 });
     const rkt = producer.warmTopic('mocked');
@@ -71,6 +80,31 @@ module.exports = {
     });
     see('reports', producer.reports.map(withoutOffset));
     see('left', producer.queued());
+  },
+
+  'purging an idempotent producer'({ k, see, seeDifference, name, openOnMock, send }) {
+    for (const gapless of [false, true]) {
+      const producer = openOnMock({
+        'enable.idempotence': true,
+        'enable.gapless.guarantee': gapless,
+        'linger.ms': 200_000,
+        'batch.num.messages': 2,
+      });
+      const rkt = producer.warmTopic('mocked');
+      k.rd_kafka_mock_broker_set_rtt(producer.mock, 1, SLOW_MS);
+      for (const value of ['sent', 'sent too', 'lingering']) send(rkt, { value });
+      producer.pollUntil(() => {
+        k.rd_kafka_purge(producer.rk, k.RD_KAFKA_PURGE_F_INFLIGHT);
+        return producer.reports.length > 0;
+      });
+      k.rd_kafka_purge(producer.rk, k.RD_KAFKA_PURGE_F_QUEUE);
+      see(`reports, gapless ${gapless}`, producer.drain().map(withoutOffset));
+      const fatal = name(k.rd_kafka_fatal_error(producer.rk, null));
+      if (gapless) {
+        const expected = { ours: 'NO_ERROR', librdkafka: '_GAPLESS_GUARANTEE' };
+        seeDifference('Purge with `enable.gapless.guarantee`', fatal, expected);
+      } else see('fatal error', fatal);
+    }
   },
 
   'a broker that is down is reported, and produce goes on'({ k, see, openOnMock, send }) {

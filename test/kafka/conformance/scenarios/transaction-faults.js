@@ -4,16 +4,22 @@ const { WAIT_MS } = require('../kit');
 const SLOW_MS = 600_000;
 const BRIEF_MS = 50;
 
-function transactional({ k, openOnMock, errorOf, send }, properties, configure) {
-  const producer = openOnMock(
-    { 'transactional.id': 'writer', 'retry.backoff.ms': 5, ...properties },
-    configure,
-  );
-  const { rk, mock } = producer;
-  // So that both speak the classic protocol.
-  k.rd_kafka_mock_set_apiversion(mock, k.RD_KAFKAP_EndTxn, 0, 1);
+function transactional({ k, open, openOnMock, errorOf, send }, properties, versions) {
+  // Another producer hosts the cluster, so that the versions are set before this one can ask.
+  const { mock } = openOnMock();
+  // With this EndTxn, both speak the classic protocol.
+  for (const [api, range] of Object.entries({ EndTxn: [0, 1], ...versions }))
+    k.rd_kafka_mock_set_apiversion(mock, k[`RD_KAFKAP_${api}`], ...range);
+  const producer = open({
+    'bootstrap.servers': k.rd_kafka_mock_cluster_bootstraps(mock),
+    'transactional.id': 'writer',
+    'retry.backoff.ms': 5,
+    ...properties,
+  });
+  const { rk } = producer;
   const rkt = producer.topic('mocked');
   return Object.assign(producer, {
+    mock,
     init: (ms = WAIT_MS) => errorOf(k.rd_kafka_init_transactions(rk, ms)),
     begin: () => errorOf(k.rd_kafka_begin_transaction(rk)),
     commit: (ms = WAIT_MS) => errorOf(k.rd_kafka_commit_transaction(rk, ms)),
@@ -82,8 +88,7 @@ module.exports = {
   },
 
   'a broker without transactions'(kit) {
-    const producer = transactional(kit);
-    kit.k.rd_kafka_mock_set_apiversion(producer.mock, kit.k.RD_KAFKAP_InitProducerId, -1, -1);
+    const producer = transactional(kit, {}, { InitProducerId: [-1, -1] });
     kit.see('results', [producer.init(), producer.send()]);
   },
 

@@ -101,6 +101,42 @@ module.exports = {
     see('log', await valuesIn(topic));
   },
 
+  async 'a fenced producer that goes on producing'(kit) {
+    const { k, see, send, name } = kit;
+    const topic = await createTopic();
+    const id = { 'transactional.id': randomUUID() };
+    const [first, second] = [transactional(kit, id), transactional(kit, id)];
+    const rkt = first.topic(topic);
+    see('start', [first.init(), first.begin(), send(rkt), outcomes(first.drain())]);
+    see('takeover', second.init());
+    see('reports', [send(rkt), outcomes(first.drain())]);
+    see('ending', [first.commit(), first.abort()]);
+    see('cause', name(k.rd_kafka_fatal_error(first.rk, null)));
+    see('log', await valuesIn(topic));
+  },
+
+  async 'a transaction of offsets alone'(kit) {
+    const topic = await createTopic();
+    const producer = transactional(kit);
+    kit.see('init', producer.init());
+    for (const end of ['commit', 'abort'])
+      kit.see(end, [producer.begin(), producer.sendOffsets(topic, 1), producer[end]()]);
+  },
+
+  'init is called again and again with no time to finish'(kit) {
+    const producer = transactional(kit);
+    const init = () => kit.errorOf(kit.k.rd_kafka_init_transactions(producer.rk, 1));
+    const kinds = new Set();
+    kit.waitUntil(() => {
+      const error = init();
+      if (error) kinds.add(error.replace(/^\S+ /, ''));
+      return !error;
+    });
+    kinds.delete('is_retriable');
+    kit.see('other than retriable', [...kinds]);
+    kit.see('then', [producer.init(), producer.begin()]);
+  },
+
   'a timeout that the broker will not allow'(kit) {
     kit.see('init', transactional(kit, { 'transaction.timeout.ms': 2_000_000_000 }).init());
   },

@@ -29,15 +29,18 @@ interface Step {
 const JEST = 'node_modules/jest/bin/jest.js';
 const PLATFORM_TESTS = ['--config', 'jest.platforms.config.js'];
 const BENCHMARK_CASES = '100b,gzip,snappy,lz4,zstd';
+// A process takes seconds to start there, so the tests wait this many times as long for anything.
+const EMULATED_SLOWDOWN = '5';
 
 export function describe({ major, through }: Installation): string {
   return `Node ${major}${through ? ` on ${through}` : ''}`;
 }
 
 /** `facts` reaches the tests as test/platforms/support/facts.js. */
-function runNode({ node, root }: Pick<Installation, 'node' | 'root'>, args: string[], facts = {}) {
+function runNode({ node, root, through }: Omit<Installation, 'major'>, args: string[], facts = {}) {
   const env = {
     ...process.env,
+    RDKAFKA_SHIM_TEST_SLOWDOWN: through === 'qemu' || through === 'Wine' ? EMULATED_SLOWDOWN : '1',
     RDKAFKA_SHIM_REQUIRE_CODECS: '1',
     PLATFORM_TEST_FACTS: JSON.stringify(facts),
   };

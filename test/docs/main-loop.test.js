@@ -2,6 +2,7 @@ const { spawn } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
+const { RUN_MS } = require('../support/patience');
 
 const ROOT = path.join(__dirname, '../..');
 const guide = fs.readFileSync(path.join(ROOT, 'docs/porting.md'), 'utf8');
@@ -20,7 +21,7 @@ test.each([100, 0])("the guide's loop ends on Ctrl-C, polling for %i ms", async 
       await k.rd_kafka_flush_async(rk, -1);
       process.exitCode = reports.filter(({ err }) => !err).length === sent ? 0 : 1;
     })();`;
-  const options = { cwd: ROOT, timeout: 50_000, killSignal: 'SIGKILL' };
+  const options = { cwd: ROOT, timeout: RUN_MS, killSignal: 'SIGKILL' };
   const child = spawn(process.execPath, ['-e', program], options);
   child.stdout.once('data', () => child.kill('SIGINT'));
   expect(await once(child, 'close')).toEqual([0, null]);

@@ -4,6 +4,7 @@ const { readdirSync, readFileSync } = require('node:fs');
 const path = require('node:path');
 const { promisify } = require('node:util');
 const { mockCluster } = require('./fixture');
+const { RUN_MS } = require('../support/patience');
 
 const root = path.join(__dirname, '../..');
 
@@ -37,7 +38,7 @@ test('a process lives until every result is told, and then ends, with nothing cl
   `;
   const mock = mockCluster();
   const args = ['--input-type=module', '-e', program, JSON.stringify(mock.conf)];
-  const output = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: 50_000 });
+  const output = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: RUN_MS });
   expect(output).toEqual({ stdout: 'talos\n', stderr: '' });
   expect(mock.stored()).toEqual([...Array(53).fill('python'), 'openedge', 'samza', 'talos']);
 });

@@ -48,7 +48,7 @@ describe.each(installations)('$name', ({ node, root }) => {
       ...[path.join(root, 'dist/cli/main.js'), '-P', '-m', '60', '-b', cluster.brokersOf('TLS')],
       ...['-t', topic, '-z', codec, ...properties.flatMap((one) => ['-X', one]), ...files],
     ];
-    const { stderr } = await promisify(execFile)(node, args, { cwd: pki.folder, timeout: 120_000 });
+    const { stderr } = await promisify(execFile)(node, args, { cwd: pki.folder, timeout: 280_000 });
 
     expect(stderr).toContain(`Delivered ${VALUES.length} messages`);
     const records = await kafka.readBack(topic);

@@ -5,6 +5,7 @@ const { tmpdir } = require('node:os');
 const path = require('node:path');
 const k = require('rdkafka-shim');
 const { runProcess, startWorker } = require('../support/elsewhere');
+const { RUN_MS } = require('../support/patience');
 const { makeProducer } = require('../support/producer');
 const { isFirst, through } = require('./support/facts');
 
@@ -50,7 +51,7 @@ test(
       });
     }
   },
-  EXITS * 60_000,
+  EXITS * RUN_MS,
 );
 
 // Elsewhere a binary does not name the program that it takes functions from.
@@ -62,7 +63,7 @@ onWindows('a renamed node.exe produces', () => {
     const renamed = path.join(folder, 'service.exe');
     fs.copyFileSync(process.execPath, renamed);
     const app = require.resolve('../package/app');
-    const { stdout, stderr } = spawnSync(renamed, [app], { encoding: 'utf8', timeout: 50_000 });
+    const { stdout, stderr } = spawnSync(renamed, [app], { encoding: 'utf8', timeout: RUN_MS });
     expect(stderr).toBe('');
     expect(JSON.parse(stdout)).toMatchObject({ offset: 0 });
   } finally {

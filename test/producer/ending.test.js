@@ -1,6 +1,7 @@
 const { spawnSync } = require('node:child_process');
 const k = require('rdkafka-shim');
 const { runProcess, startWorker } = require('../support/elsewhere');
+const { RUN_MS } = require('../support/patience');
 const { blockUntil, makeProducer } = require('../support/producer');
 
 // Runs `main(properties)` in a process of its own, and also gives what reached the log.
@@ -153,7 +154,7 @@ describe('under load', () => {
     const main = `
       const start = () => new (require('node:worker_threads').Worker)(process.argv[1], { eval: true });
       start().on('exit', start);`;
-    expect(spawnSync(process.execPath, ['-e', main, work], { timeout: 50_000 }).status).toBe(0);
+    expect(spawnSync(process.execPath, ['-e', main, work], { timeout: RUN_MS }).status).toBe(0);
   });
 
   test('workers that own producers can be terminated in any call', async () => {

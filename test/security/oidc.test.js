@@ -6,6 +6,7 @@ const { promisify } = require('node:util');
 const k = require('rdkafka-shim');
 const { fetchToken } = require('../../dist/security/oidc');
 const { makeCertificates } = require('../support/certificates');
+const { RUN_MS } = require('../support/patience');
 const { disclosures, unsignedToken } = require('../support/secrets');
 const { TOPIC, gatewayWith, newProducer } = require('./fixture');
 
@@ -89,7 +90,7 @@ test('a program that only blocks gets its token, and can end without destroy', a
     const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, null);
     k.rd_kafka_produce(k.rd_kafka_topic_new(rk, '${TOPIC}', null), 0, 0, 'v', -1, null, 0, null);
     k.rd_kafka_flush(rk, 50_000);`;
-  const options = { cwd: `${__dirname}/../..`, timeout: 55_000 };
+  const options = { cwd: `${__dirname}/../..`, timeout: RUN_MS + 5000 };
   const output = await promisify(execFile)(process.execPath, ['-e', program], options);
   expect(output).toEqual({ stdout: '0\n', stderr: '' });
 });

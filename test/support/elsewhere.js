@@ -2,8 +2,8 @@
 // argument, `require`, and the names in the prelude.
 const { execFile } = require('node:child_process');
 const { Worker } = require('node:worker_threads');
+const { RUN_MS } = require('./patience');
 
-const RUN_MS = 50_000;
 const requireOf = (path) => `require(${JSON.stringify(require.resolve(path))})`;
 const PRELUDE = `
   const k = ${requireOf('rdkafka-shim')};

@@ -3,12 +3,13 @@ const { once } = require('node:events');
 const { join } = require('node:path');
 const k = require('rdkafka-shim');
 const { makeProducer } = require('./producer');
+const { RUN_MS } = require('./patience');
 
 /** Starts an example. `output` grows as it prints, and `ended` gives its status with that output. */
 function startExample(name, args = []) {
   const file = join(__dirname, `../../out/examples/${name}.js`);
   const child = spawn(process.execPath, [file, ...args], {
-    timeout: 50_000,
+    timeout: RUN_MS,
     killSignal: 'SIGKILL',
   });
   const output = { stdout: '', stderr: '' };

@@ -1,7 +1,7 @@
 const k = require('rdkafka-shim');
 const { confWith, topicConfWith } = require('./conf');
+const { WAIT_MS } = require('./patience');
 
-const WAIT_MS = 30_000;
 /** Long enough for a real cluster to get over a fault. */
 const CLUSTER_WAIT_MS = 120_000;
 const made = [];

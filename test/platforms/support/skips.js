@@ -54,6 +54,9 @@ module.exports = [
   {
     on: ['qemu'],
     reason: 'It waits for calls fast enough to count as a burst, which may never come here.',
-    tests: ['a failure that the broker brings about is reported for all that was accepted'],
+    tests: [
+      'a lease covers several topics, object opaques, held payloads, headers and timestamps',
+      'a failure that the broker brings about is reported for all that was accepted',
+    ],
   },
 ];

@@ -84,7 +84,10 @@ interface Addon {
   /** False if there already is a fatal error. */
   raiseFatal(port: Port, code: number, text: string): boolean;
 
-  openTopic(port: Port, name: string, settings: object): [index: number, applied: boolean];
+  /** The revision is that of the topic's settings, or -1 if it has kept others. */
+  openTopic(port: Port, name: string, settings: object): [index: number, revision: number];
+  /** False if it has been freed, or its settings have changed. It ends no lease, nor does a close. */
+  reopenTopic(port: Port, topic: number, revision: number): boolean;
   closeTopic(port: Port, topic: number): void;
   /** Null once the topic has been freed. */
   topicName(port: Port, topic: number): string | null;

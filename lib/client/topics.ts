@@ -13,13 +13,15 @@ export const TOPIC_NAME_BYTES_MAX = 512;
 // Up to this many, closed topics are kept without asking whether the core still has them.
 const KEPT_MIN = 256;
 
+const NOT_APPLIED = -1;
+
 /** What stands behind an `rd_kafka_topic_t`. A handle has one for each name. */
 export class Topic<Owner extends HandleBase = HandleBase> implements TopicState, RingTopic {
   readonly handle: rd_kafka_topic_t = new rd_kafka_topic_t(this);
   opaque: unknown = null;
   partitioner: PartitionerCallback | null = null;
-  /** Null for one that only another handle has opened. */
-  settings: object | null = null;
+  /** The last conf that the core took. Null for one that only another handle has opened. */
+  conf: ResolvedTopicConf | null = null;
   /** Calls of `rd_kafka_topic_new` that no destroy has matched yet. */
   users = 0;
   /** Whether it was used by name, which keeps it open for as long as its producer. */
@@ -27,6 +29,9 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
   isDestroyed = false;
   terms = 0;
   partitionCount = 0;
+  // The core's revision of the settings in `conf`.
+  #revision = NOT_APPLIED;
+  #termsAtRelease = 0;
 
   /** The core may free a closed topic, and then gives it another index when it is opened again. */
   constructor(
@@ -48,8 +53,25 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
 
   /** Lets the core free it, after which no lease may cover it. */
   release(): void {
+    this.#termsAtRelease = this.terms;
     this.terms = 0;
     addon.closeTopic(this.client.port, this.index);
+  }
+
+  /** Notes what `openTopic` answered. False if the core has kept other settings. */
+  noteOpened(conf: ResolvedTopicConf, revision: number): boolean {
+    this.#revision = revision;
+    if (revision !== NOT_APPLIED) this.conf = conf;
+    return revision !== NOT_APPLIED;
+  }
+
+  /** Undoes `release`, if the core still has the topic with these very settings. */
+  reopen(conf: ResolvedTopicConf): boolean {
+    if (conf.settings !== this.conf?.settings) return false;
+    if (!addon.reopenTopic(this.client.port, this.index, this.#revision)) return false;
+    this.conf = conf;
+    this.terms = this.#termsAtRelease;
+    return true;
   }
 }
 
@@ -58,6 +80,7 @@ export class Topics<Owner extends HandleBase = HandleBase> {
   readonly #byName = new Map<string, Topic<Owner>>();
   readonly #byIndex = new Map<number, Topic<Owner>>();
   #pruneAt = KEPT_MIN;
+  #resolvedDefault: ResolvedTopicConf | null = null;
 
   constructor(private readonly client: Owner) {}
 
@@ -90,10 +113,16 @@ export class Topics<Owner extends HandleBase = HandleBase> {
 
   /** Has the core keep a closed topic, for one more message, until its `release`. */
   recall(topic: Topic): void {
-    const { conf, port } = this.client;
-    const settings = topic.settings ?? (resolveTopicConf(conf, null) as ResolvedTopicConf).settings;
-    [topic.index] = addon.openTopic(port, topic.name, settings);
-    this.#register(topic.index, topic.name, topic as Topic<Owner>);
+    const conf = topic.conf ?? this.#defaultConf;
+    const [index, revision] = addon.openTopic(this.client.port, topic.name, conf.settings);
+    topic.index = index;
+    topic.noteOpened(conf, revision);
+    this.#register(index, topic.name, topic as Topic<Owner>);
+  }
+
+  // Its conflicts were found when the producer was made.
+  get #defaultConf(): ResolvedTopicConf {
+    return (this.#resolvedDefault ??= resolveTopicConf(this.client.conf, null) as ResolvedTopicConf);
   }
 
   #register(index: number, name: string, recalled?: Topic<Owner>): Topic<Owner> {
@@ -118,30 +147,40 @@ export class Topics<Owner extends HandleBase = HandleBase> {
   }
 
   #open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic<Owner> | null {
-    const conf = this.#resolve(name, tconf);
+    let topic = this.#byName.get(name);
+    const conf = this.#resolve(name, tconf, topic);
     if (typeof conf === 'string') {
       this.client.log(LogLevel.Error, 'TOPICCONF', conf);
       return null;
     }
-    let topic = this.#byName.get(name);
     let isApplied = false;
     if (!topic?.isOpen) {
-      let index;
-      [index, isApplied] = addon.openTopic(this.client.port, name, conf.settings);
-      topic = this.#register(index, name);
+      if (topic?.reopen(conf)) {
+        isApplied = true;
+      } else {
+        const [index, revision] = addon.openTopic(this.client.port, name, conf.settings);
+        topic = this.#register(index, name);
+        isApplied = topic.noteOpened(conf, revision);
+      }
       topic.opaque = conf.opaque;
       topic.partitioner = conf.partitioner;
-      if (isApplied) topic.settings = conf.settings;
     }
-    const ignored = `Topic "${name}" is in use, so it keeps the properties that it was opened with`;
-    const notes = isApplied || tconf === null ? conf.notes : [ignored];
+    const notes =
+      isApplied || tconf === null
+        ? conf.notes
+        : [`Topic "${name}" is in use, so it keeps the properties that it was opened with`];
     for (const note of notes) this.client.log(LogLevel.Warning, 'CONFWARN', note);
     return topic;
   }
 
-  #resolve(name: string, tconf: rd_kafka_topic_conf_t | null): ResolvedTopicConf | string {
-    const conf = resolveTopicConf(this.client.conf, tconf);
-    if (Buffer.byteLength(name) > TOPIC_NAME_BYTES_MAX)
+  #resolve(
+    name: string,
+    tconf: rd_kafka_topic_conf_t | null,
+    known: Topic | undefined,
+  ): ResolvedTopicConf | string {
+    const conf =
+      tconf === null ? this.#defaultConf : resolveTopicConf(this.client.conf, tconf, known?.conf);
+    if (!known && Buffer.byteLength(name) > TOPIC_NAME_BYTES_MAX)
       return `A topic's name may have at most ${TOPIC_NAME_BYTES_MAX} bytes`;
     return typeof conf === 'string' ? `Topic "${name}": ${conf}` : conf;
   }

@@ -13,6 +13,7 @@ import { eventNotes } from './event-notes';
 import { applySasl, securityNotes } from './resolve-security';
 import type { GlobalSettings, TopicSettings } from './scope';
 import { type Certificates, ConfState, TopicConfState } from './state';
+import type { Values } from './values';
 
 /** A snapshot of a conf. It holds secrets in clear, so keep it out of inspection. */
 export interface ResolvedConf {
@@ -33,8 +34,8 @@ export interface ResolvedConf {
 /** A snapshot of a topic conf. Its codec is never `inherit`. */
 export interface ResolvedTopicConf {
   readonly settings: Readonly<TopicSettings>;
-  /** The canonical names of the topic properties that the caller set. */
-  readonly explicit: readonly string[];
+  /** The properties that the caller set. Null for the default conf. */
+  readonly given: Values | null;
   readonly opaque: unknown;
   readonly partitioner: PartitionerCallback | null;
   /** Warnings to log. */
@@ -195,13 +196,21 @@ export function resolveConf(
   });
 }
 
-/** The snapshot that a topic runs with, or the text of a conflict. Null means the default conf. */
+/**
+ * The snapshot that a topic runs with, or the text of a conflict. Null means the default conf.
+ * If `earlier` was made from the same properties, the result shares its `settings`.
+ */
 export function resolveTopicConf(
   resolved: ResolvedConf,
   conf: rd_kafka_topic_conf_t | null,
-  call = 'rd_kafka_topic_new',
+  earlier?: ResolvedTopicConf | null,
 ): ResolvedTopicConf | string {
-  const topic = conf === null ? resolved.defaultTopic : topicConfs.unwrap(call, 'conf', conf);
+  const topic =
+    conf === null ? resolved.defaultTopic : topicConfs.unwrap('rd_kafka_topic_new', 'conf', conf);
+  const { values, opaque, partitioner } = topic;
+  // One of the notes depends on whether there is a partitioner.
+  if (conf !== null && earlier?.given?.equals(values) && !earlier.partitioner === !partitioner)
+    return { settings: earlier.settings, given: earlier.given, opaque, partitioner, notes: earlier.notes };
   const settings = topicSettings(resolved, topic);
   if (typeof settings === 'string') return settings;
   const lost = resolved.defaultTopic
@@ -209,14 +218,14 @@ export function resolveTopicConf(
     .map(
       (name) => `Property "${name}" of the global conf does not apply to a topic with its own conf`,
     );
-  return Object.freeze({
+  return {
     settings: Object.freeze(settings),
-    explicit: topic.values.names(),
-    opaque: topic.opaque,
-    partitioner: topic.partitioner,
+    given: conf === null ? null : values.copy(),
+    opaque,
+    partitioner,
     // The default conf's notes were given with the producer's.
-    notes: conf === null ? [] : [...topic.values.notes(), ...lost],
-  });
+    notes: conf === null ? [] : [...values.notes(), ...lost],
+  };
 }
 
 /** Whether the conf asks for events of this type. */

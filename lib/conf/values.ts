@@ -75,6 +75,15 @@ export class Values {
     return [...this.#set.keys()];
   }
 
+  /** Whether the same properties were set, to the same values. */
+  equals(other: Values): boolean {
+    if (this.#set.size !== other.#set.size) return false;
+    for (const [name, value] of this.#set) {
+      if (other.#set.get(name) !== value) return false;
+    }
+    return true;
+  }
+
   /** A copy without the properties whose names start with one of `prefixes`. */
   copy(prefixes: readonly string[] = []): Values {
     const copy = new Values(this.scope);

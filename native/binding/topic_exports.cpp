@@ -20,12 +20,19 @@ Napi::Value open_topic(Call call) {
   const TopicSettings settings = read_topic_settings(call[2].As<Napi::Object>());
   const Engine::Access producer(Port::of(call).engine());
   const Topic& topic = producer->open_topic(name, settings);
-  return js_tuple(call, topic.index, topic.settings == settings);
+  return js_tuple(call, topic.index, topic.settings == settings ? topic.settings_revision : -1);
+}
+
+Napi::Value reopen_topic(Call call) {
+  const int32_t index = int_at(call, 1);
+  const int64_t revision = long_at(call, 2);
+  const Engine::Access producer(Port::of(call).engine(), Engine::Access::KeepingLease{});
+  return Napi::Boolean::New(call.Env(), producer->reopen_topic(index, revision));
 }
 
 void close_topic(Call call) {
   const int32_t index = int_at(call, 1);
-  Engine::Access(Port::of(call).engine())->close_topic(index);
+  Engine::Access(Port::of(call).engine(), Engine::Access::KeepingLease{})->close_topic(index);
 }
 
 Napi::Value topic_name(Call call) {
@@ -100,6 +107,7 @@ void decide(Call call) {
 
 void export_topics(Napi::Object exports) {
   export_function<open_topic>(exports, "openTopic");
+  export_function<reopen_topic>(exports, "reopenTopic");
   export_function<close_topic>(exports, "closeTopic");
   export_function<topic_name>(exports, "topicName");
   export_function<partition_count>(exports, "partitionCount");

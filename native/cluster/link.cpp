@@ -101,12 +101,15 @@ bool Link::has_room() const {
          unwritten_.size() < context_.settings.unwritten_requests_max;
 }
 
+Micros Link::last_wait_for(const Api& api) const {
+  const auto last = last_waits_.find(api.key);
+  return last == last_waits_.end() ? 0 : last->second;
+}
+
 // Doubling after a timeout lets a broker that is slow, rather than gone, get its replies through.
 Micros Link::patience_for(const Api& api, Micros lifetime) const {
-  const auto last = last_waits_.find(api.key);
-  const Micros usual = last == last_waits_.end() ? 0 : last->second;
   return std::min(context_.settings.socket_timeout,
-                  std::max({lifetime / 3 * 2, kStallAfter, 2 * usual}));
+                  std::max({lifetime / 3 * 2, kStallAfter, 2 * last_wait_for(api)}));
 }
 
 std::optional<int16_t> Link::version_for(const Api& api, int16_t version_max) const {

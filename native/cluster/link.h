@@ -98,6 +98,9 @@ class Link {
   // Whether a Produce request would go out at once.
   bool has_room() const;
 
+  // How long the last such request waited, for its reply or in vain. 0 if there has been none.
+  Micros last_wait_for(const Api& api) const;
+
   // How long to await a reply, if the work that needs it expires after `lifetime` and
   // should get a second try on a new connection.
   Micros patience_for(const Api& api, Micros lifetime) const;

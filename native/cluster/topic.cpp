@@ -9,8 +9,10 @@ Topic& Topics::open(const std::string& name, const TopicSettings& settings,
     topic = &add(name, settings);
     topic->batch_bytes_max = batch_bytes_max;
   }
-  if (!topic->in_use()) topic->settings = settings;
-  topic->users++;
+  if (topic->settings != settings && !topic->in_use()) {
+    topic->settings = settings;
+    topic->settings_revision++;
+  }
   return *topic;
 }
 

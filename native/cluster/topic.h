@@ -88,6 +88,7 @@ struct Topic {
   const std::string name;
   const int32_t index;
   TopicSettings settings;
+  int64_t settings_revision = 0;  // Counts their changes.
   int64_t users = 0;  // Open topic handles.
   Instant closed_at = 0;
   const std::shared_ptr<void> pin = std::make_shared<char>();  // Each of its batches has a copy.
@@ -125,7 +126,7 @@ struct Topic {
 // A producer's topics. An index is not used again after its topic has been removed.
 class Topics {
  public:
-  // The settings apply only if the topic has no other user and no message.
+  // The settings apply only if the topic has no user and no message.
   Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max);
 
   void remove(const std::set<const Topic*>& topics);

@@ -32,6 +32,12 @@ class Engine final : private ConnectionObserver {
         : engine_(engine), lock_(engine.lock_after_io_thread()) {
       engine.producer_.begin_call(now);
     }
+    // For the few calls that a lease may outlast.
+    struct KeepingLease {};
+    Access(Engine& engine, KeepingLease /*tag*/)
+        : engine_(engine), lock_(engine.lock_after_io_thread()) {
+      engine.producer_.advance(monotonic_now());
+    }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
     ~Access() {

@@ -53,6 +53,11 @@ class Producer final : private MetadataObserver {
 
   // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings);
+  // These two need only `advance`, so a lease can outlast them: neither changes a verdict, and a
+  // sweep comes before any topic is freed.
+  bool reopen_topic(int32_t index, int64_t settings_revision) {
+    return topic_lifetimes_.reopen(index, settings_revision);
+  }
   void close_topic(int32_t index);
   // False if there is no such partition.
   bool set_paused(const std::string& topic, int32_t index, bool paused);

@@ -38,8 +38,19 @@ Topic& TopicLifetimes::open(const std::string& name, const TopicSettings& settin
   Topic& topic =
       topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
   topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
-  if (topic.users == 1) metadata_.refresh(topic);
+  add_user(topic);
   return topic;
+}
+
+bool TopicLifetimes::reopen(int32_t index, int64_t settings_revision) {
+  Topic* topic = topics_.find(index);
+  if (topic == nullptr || topic->settings_revision != settings_revision) return false;
+  add_user(*topic);
+  return true;
+}
+
+void TopicLifetimes::add_user(Topic& topic) {
+  if (++topic.users == 1) metadata_.refresh(topic);
 }
 
 void TopicLifetimes::close(Topic& topic) {

@@ -13,9 +13,12 @@ class TopicLifetimes {
 
   // Each open needs a close.
   Topic& open(const std::string& name, const TopicSettings& settings);
+  // False, and no open, if it has been freed or has had other settings since that revision.
+  bool reopen(int32_t index, int64_t settings_revision);
   void close(Topic& topic);
 
  private:
+  void add_user(Topic& topic);
   void free_unused();
 
   Context& context_;

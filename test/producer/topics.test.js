@@ -1,6 +1,6 @@
 const k = require('rdkafka-shim');
 const { topicConfWith } = require('../support/conf');
-const { makeProducer } = require('../support/producer');
+const { makeProducer, WAIT_MS } = require('../support/producer');
 
 test('a name that is open gives the same handle, with its first conf', () => {
   const p = makeProducer();
@@ -18,6 +18,76 @@ test('a name that was closed takes a new conf', () => {
   k.rd_kafka_topic_destroy(p.rkt);
   p.send('a', { to: p.openTopic('events', { acks: 0 }) });
   expect(p.flush().map((m) => [m.err, m.offset])).toEqual([[0, -1001]]);
+});
+
+describe('a topic that is opened for each message', () => {
+  const sendOnce = (p, conf, payload, options) => {
+    const to = k.rd_kafka_topic_new(p.rk, 'other', conf);
+    expect(p.send(payload, { to, ...options })).toBe(0);
+    k.rd_kafka_topic_destroy(to);
+    return to;
+  };
+
+  test.each([
+    ['no conf', () => null],
+    ['a fresh conf', () => topicConfWith({ 'message.timeout.ms': 60000 })],
+  ])('keeps the order of a burst with %s, and is closed after it', (_name, makeConf) => {
+    const p = makeProducer();
+    const payloads = Array.from({ length: 3000 }, (_, i) => `${i}`);
+    sendOnce(p, makeConf(), 'first', { partition: 0 });
+    p.flush();
+    const handles = payloads.map((payload) => sendOnce(p, makeConf(), payload, { partition: 0 }));
+    p.flush();
+    expect(p.stored(0, 'other')).toEqual(['first', ...payloads]);
+    expect(() => p.send('late', { to: handles[0] })).toThrow(/destroy/);
+    const metadata = k.cell(null);
+    expect(k.rd_kafka_metadata(p.rk, 0, null, metadata, WAIT_MS)).toBe(0);
+    expect(metadata.value.topics.map(({ topic }) => topic)).toEqual(['events']);
+    expect(p.logs.filter(({ fac }) => fac === 'CONFWARN')).toEqual([]);
+  });
+
+  test('follows each change of its conf, also of the same object', () => {
+    const p = makeProducer();
+    const conf = topicConfWith();
+    const isAcknowledged = (acks) => {
+      if (acks !== null) k.rd_kafka_topic_conf_set(conf, 'acks', acks, null);
+      sendOnce(p, acks === null ? null : conf, 'a');
+      return p.flush().at(-1).offset >= 0;
+    };
+    const answers = ['0', '0', null, '0', '1', '0'].map(isAcknowledged);
+    expect(answers).toEqual([false, false, true, false, true, false]);
+  });
+
+  test('takes the opaque and the partitioner of each conf', () => {
+    const p = makeProducer();
+    for (const partition of [2, 1, 3]) {
+      const conf = topicConfWith();
+      k.rd_kafka_topic_conf_set_opaque(conf, partition);
+      k.rd_kafka_topic_conf_set_partitioner_cb(conf, () => partition);
+      expect(k.rd_kafka_topic_opaque(sendOnce(p, conf, 'a', { key: 'k' }))).toBe(partition);
+      expect(p.flush().at(-1).partition).toBe(partition);
+    }
+  });
+
+  test('gets its conf back after another handle has used other properties', () => {
+    const p = makeProducer();
+    const attached = k.rd_kafka_attach(k.rd_kafka_share(p.rk), null, null);
+    sendOnce(p, null, 'a');
+    p.flush();
+    k.rd_kafka_topic_destroy(k.rd_kafka_topic_new(attached, 'other', topicConfWith({ acks: 0 })));
+    k.rd_kafka_destroy(attached);
+    sendOnce(p, null, 'b');
+    expect(p.flush().map(k.rd_kafka_message_status)).toEqual(
+      Array(2).fill(k.RD_KAFKA_MSG_STATUS_PERSISTED),
+    );
+  });
+
+  test('warns each time that its queued messages keep other properties', () => {
+    const p = makeProducer({ 'bootstrap.servers': '' });
+    for (const acks of [1, 0, 0, 1]) sendOnce(p, topicConfWith({ acks }), 'a');
+    k.rd_kafka_poll(p.rk, 0);
+    expect(p.logs.filter(({ text }) => text.includes('"other" is in use'))).toHaveLength(2);
+  });
 });
 
 test('a topic conf does not inherit from the global conf', () => {

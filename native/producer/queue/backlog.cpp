@@ -103,10 +103,34 @@ void Backlog::split(Partition& partition, Batch& batch) {
       sequence = advance_sequence(sequence, half->header.record_count);
     }
   }
-  const std::array both{halves.front().get(), halves.back().get()};
-  link_batches(partition, batch.position, halves);
+  replace(partition, batch, halves);
+}
+
+bool Backlog::cut(Partition& partition, Batch& batch, size_t front_bytes_max) {
+  const Topic& topic = partition.topic;
+  Bytes after_first = batch.records.bytes();
+  take_record(after_first);
+  if (kBatchHeaderBytes + batch.records.size() - after_first.size() > front_bytes_max) return false;
+
+  // The rest may grow, as its timestamps count from another record's.
+  BatchList pieces;
+  batch.for_each_message([&](const Message& message, size_t index) {
+    const size_t bytes_max = pieces.size() == 1 ? front_bytes_max : topic.batch_bytes_max;
+    if (index > 0 && pieces.back()->append(message, bytes_max)) return;
+    const size_t hoped =
+        index == 0 ? front_bytes_max : batch.records.size() - pieces.front()->records.size();
+    pieces.push_back(start(topic, message, hoped));
+  });
+  replace(partition, batch, pieces);
+  return true;
+}
+
+void Backlog::replace(Partition& partition, Batch& batch, BatchList& pieces) {
+  const auto first = pieces.begin();
+  const auto end = std::next(batch.position);
+  link_batches(partition, batch.position, pieces);
   unlink_batch(partition, batch)->state = Batch::State::Settled;
-  for (Batch* half : both) prepare(*half, topic.settings);
+  for (auto at = first; at != end; ++at) prepare(**at, partition.topic.settings);
 }
 
 void Backlog::succeed(Partition& partition, Batch& batch) {

@@ -5,7 +5,7 @@
 
 namespace shim {
 
-// Every change to a partition's list of batches: opening, sealing, halving and settling them.
+// Every change to a partition's list of batches: opening, sealing, dividing and settling them.
 // A failed allocation leaves each message in one place: in its batch, or reported.
 class Backlog {
  public:
@@ -27,6 +27,10 @@ class Backlog {
 
   // Replaces a batch with its halves, which keep its sequence numbers.
   void split(Partition& partition, Batch& batch);
+
+  // Replaces a sealed batch that was never sent with a front of at most this size, and the rest.
+  // False, and no change, if its first record is too large.
+  bool cut(Partition& partition, Batch& batch, size_t front_bytes_max);
 
   // Each takes the batch off its partition and reports it.
   void succeed(Partition& partition, Batch& batch);
@@ -57,6 +61,7 @@ class Backlog {
 
  private:
   void prepare(Batch& batch, const TopicSettings& settings);
+  void replace(Partition& partition, Batch& batch, BatchList& pieces);
   void settle(Partition& partition, Batch& batch, Code error);
   void deliver(const BatchPtr& batch, Code error);
   void tell_session(const Batch& batch);

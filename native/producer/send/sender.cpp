@@ -10,6 +10,11 @@ constexpr Micros kReplyGrace = 5 * kSecond;
 
 constexpr Micros kEarlyDepartureMax = 5 * kMillisecond;
 
+// Cutting a batch copies it. That is little work on a connection that can carry no more than this,
+// and not worth doing for a smaller part of a request than this.
+constexpr size_t kSlowBytesPerMicrosecond = 250;
+constexpr size_t kRequestPartsMax = 32;
+
 // Topics can share a request only if they agree on its fields.
 bool can_share_request(const TopicSettings& one, const TopicSettings& other) {
   return one.acks == other.acks && one.request_timeout_ms == other.request_timeout_ms;
@@ -184,16 +189,18 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
     Batch* batch = partition.leader == link.broker_id ? next_to_send(partition) : nullptr;
     if (batch == nullptr || !prepare(partition, *batch, version)) continue;
 
-    bytes += kBatchHeaderBytes + batch->wire_records().size() + partition.topic.name.size();
+    bytes += partition.topic.name.size();
     if (!batches.empty()) {
-      const bool full = bytes > context_.settings.message_bytes_max;
-      if (full ||
-          !can_share_request(partition.topic.settings, batches.front().partition->topic.settings)) {
+      const size_t bytes_max = context_.settings.message_bytes_max;
+      if (!can_share_request(partition.topic.settings, batches.front().partition->topic.settings) ||
+          !make_fit(link, partition, bytes_max - std::min(bytes, bytes_max))) {
         partition.listed_for_broker = link.broker_id;
         ready.push_front(&partition);
         break;
       }
+      batch = partition.unsent->get();
     }
+    bytes += kBatchHeaderBytes + batch->wire_records().size();
     if (context_.settings.idempotent) sequencer_.number(partition, *batch);
     batch->state = Batch::State::InFlight;
     batch->attempts++;
@@ -203,6 +210,20 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
     batches.emplace_back(partition, *batch->position);
   }
   return batches;
+}
+
+// Whether the partition's next batch is no larger than `room`, or has been cut to that. Where few
+// requests may await slow replies, the room that each leaves unused is rate that is lost.
+bool Sender::make_fit(const Link& link, Partition& partition, size_t room) {
+  Batch& batch = **partition.unsent;
+  if (kBatchHeaderBytes + batch.wire_records().size() <= room) return true;
+  const Settings& settings = context_.settings;
+  const auto round_trip = static_cast<uint64_t>(link.last_wait_for(kProduce));
+  const bool is_slow = uint64_t{settings.requests_in_flight_max} * settings.message_bytes_max <
+                       round_trip * kSlowBytesPerMicrosecond;
+  return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 &&
+         partition.topic.settings.codec == Codec::None && context_.pool.has_headroom() &&
+         backlog_.cut(partition, batch, room);
 }
 
 // An open batch is sealed only now, so that it keeps filling while the connection is busy.

@@ -42,6 +42,7 @@ class Sender {
   ReadyList& ready_list(int32_t broker_id);
   void pump(int32_t broker_id);
   std::vector<SentBatch> gather(Link& link, std::deque<Partition*>& ready, int16_t version);
+  bool make_fit(const Link& link, Partition& partition, size_t room);
   bool prepare(Partition& partition, Batch& batch, int16_t version);
   void drop_zstd(Batch& batch);
   void send(Link& link, int16_t version, std::vector<SentBatch> batches);

@@ -16,7 +16,7 @@ class Memory : public Simulated {
     if (cluster().topics().find(name) == nullptr) cluster().topics().create(name, partition_count);
     Topic& topic = producer().open_topic(name, topic_settings_);
     ASSERT_EQ(ledger().produce(world_->producer, topic, {0}), NoError);
-    ledger().close_topic(producer(), topic);
+    world_->call_keeping_lease().close_topic(topic.index);
   }
 
   void call(TransactionCall kind) { EXPECT_FALSE(await(kind).failure); }

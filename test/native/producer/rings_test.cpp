@@ -50,6 +50,32 @@ TEST_F(Lease, CoversSeveralTopicsAfterOneCallForEach) {
   EXPECT_EQ(outcomes(), (Counts{{NoError, 20}}));
 }
 
+TEST_F(Lease, OutlastsClosingAndReopeningItsTopic) {
+  lease();
+  for (int i = 0; i < 20; i++) {
+    world_->call_keeping_lease().close_topic(topic_->index);
+    ASSERT_TRUE(world_->call_keeping_lease().reopen_topic(topic_->index, 0));
+    produce();
+  }
+  EXPECT_EQ(accepted_unseen(), 20);
+  EXPECT_EQ(outcomes(), (Counts{{NoError, 20}}));
+}
+
+TEST_F(Lease, ItsUnseenMessagesKeepAClosedTopicAndItsSettings) {
+  lease();
+  produce();
+  ASSERT_TRUE(ledger().entries().back().leased);
+  const int32_t index = topic_->index;
+  world_->call_keeping_lease().close_topic(index);
+  world_->pause(60 * kSecond);
+  sweep();
+  EXPECT_EQ(producer().open_topic("t", {.acks = 1}).settings, topic_settings_);
+  producer().close_topic(index);
+  EXPECT_TRUE(flush());
+  world_->run_for(60 * kSecond);
+  EXPECT_FALSE(producer().reopen_topic(index, 0));
+}
+
 TEST_F(Lease, TheRingGrowsWithABurstAndGoesAfterIt) {
   start();
   deliver();

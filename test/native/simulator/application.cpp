@@ -120,16 +120,24 @@ void Application::begin_round() {
   rounds_.back().final ? probe() : burst(dice_.between(0, 4));
 }
 
-bool Application::produce(size_t topic, const Ledger::Draft& draft) {
+Topic& Application::open_topic(size_t topic) {
+  // A plan's settings never change, so their revision stays 0.
+  if (indexes_.contains(topic) && world_.call_keeping_lease().reopen_topic(indexes_[topic], 0))
+    return world_.producer.topics()[indexes_[topic]];
   const Scenario::TopicPlan& plan = scenario_.topics[topic];
-  if (topics_[topic] == nullptr)
-    topics_[topic] = &world_.call().open_topic(plan.name, plan.settings);
+  Topic& opened = world_.call().open_topic(plan.name, plan.settings);
+  indexes_[topic] = opened.index;
+  return opened;
+}
+
+bool Application::produce(size_t topic, const Ledger::Draft& draft) {
+  if (topics_[topic] == nullptr) topics_[topic] = &open_topic(topic);
   return world_.ledger.produce(world_.producer, *topics_[topic], draft) == Code::NoError;
 }
 
 void Application::close_a_topic() {
   Topic*& topic = topics_[static_cast<size_t>(dice_.between(0, std::ssize(topics_) - 1))];
-  if (topic != nullptr) world_.ledger.close_topic(world_.call(), *std::exchange(topic, nullptr));
+  if (topic != nullptr) world_.call_keeping_lease().close_topic(std::exchange(topic, nullptr)->index);
 }
 
 void Application::burst(int32_t bursts_left) {

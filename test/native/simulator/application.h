@@ -39,6 +39,7 @@ class Application {
   void end_round(bool succeeded);
   TransactionCalls::Answer ask(TransactionCall call, TxnOffsetCommitRequest offsets = {});
   void give_up_call();
+  Topic& open_topic(size_t topic);
   void close_a_topic();
   bool passed(const TransactionCalls::Answer& answer);
   void commit();
@@ -48,6 +49,7 @@ class Application {
   Dice dice_;
   std::optional<TransactionCall> call_;  // In progress.
   std::vector<Topic*> topics_;           // Null while closed.
+  std::map<size_t, int32_t> indexes_;    // As each was last opened.
   HandleId second_handle_;
   Instant heals_at_;
   Micros pause_max_;

@@ -68,11 +68,6 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
   return refusal;
 }
 
-void Ledger::close_topic(Producer& producer, const Topic& topic) {
-  for (auto& [handle, ring] : rings_) ring.close_topic(topic);
-  producer.close_topic(topic.index);
-}
-
 void Ledger::play_partitioner(Producer& producer, HandleId handle) {
   producer.begin_call(producer.context().settings.clock());
   while (const WaitingChunk* chunk = producer.undecided_chunk(handle)) {

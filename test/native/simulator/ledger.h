@@ -63,7 +63,6 @@ class Ledger {
   // Call once for each handle, before it produces.
   void connect(Producer& producer, HandleId handle) { rings_[handle].connect(producer, handle); }
   samples::RingWriter& ring(HandleId handle) { return rings_.at(handle); }
-  void close_topic(Producer& producer, const Topic& topic);
 
   // Takes the handle's events, and plays its partitioner.
   void serve(Producer& producer, HandleId handle);

@@ -45,6 +45,11 @@ Producer& World::call() {
   return producer;
 }
 
+Producer& World::call_keeping_lease() {
+  producer.advance(now());
+  return producer;
+}
+
 void World::pause(Micros span) {
   trace("PAUSE for " + std::to_string(span) + " us");
   timeline.jump_to(now() + span);

@@ -26,6 +26,7 @@ class World {
 
   // The producer, ready for a user's call.
   Producer& call();
+  Producer& call_keeping_lease();
 
   // Stops the process, as SIGSTOP does: time passes, and nothing runs.
   void pause(Micros span);

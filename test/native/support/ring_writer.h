@@ -14,7 +14,6 @@ class RingWriter {
   void connect(Producer& producer, HandleId handle);
   Code submit(Producer& producer);
   void resize(Producer& producer);
-  void close_topic(const Topic& topic) { known_.erase(topic.index); }
 
   bool is_leased() const { return control_.tail != 0; }
   int32_t ring_bytes() const { return ring_bytes_; }

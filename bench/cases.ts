@@ -106,7 +106,7 @@ export const CASES: Case[] = [
     '100kb-free',
     '100 kB, F_FREE',
     [target.rateToLibrdkafka(1)],
-    { ...large(100_000), mode: 'free' },
+    { ...large(100_000), mode: 'free', ownProperties: { 'enable.zero.copy': 'true' } },
     BESIDE_LIBRDKAFKA,
   ),
   define(

@@ -1,11 +1,30 @@
+/** The memory of an allocation that a produce call has detached. Only one method is called, once. */
+export interface Loan {
+  /** The bytes, in memory that nothing else uses. */
+  reclaim(): ArrayBuffer;
+  abandon(): void;
+}
+
 // The buffers of `rd_kafka_mem_malloc`. Each has its memory to itself, so it can really be freed.
-const allocated = new WeakSet<ArrayBufferLike>();
+// For one that was lent, it has the loan, and then the buffer that took its place.
+const allocated = new WeakMap<ArrayBufferLike, Loan | Uint8Array | null>();
+
+function adopt(memory: ArrayBuffer): Buffer {
+  allocated.set(memory, null);
+  return Buffer.from(memory);
+}
+
+function detach(memory: ArrayBuffer): void {
+  try {
+    structuredClone(memory, { transfer: [memory] });
+  } catch {
+    // Its caller has transferred it already, or has marked it as untransferable.
+  }
+}
 
 /** Makes a zeroed buffer that `free` can free. */
 export function allocate(size: number): Buffer {
-  const memory = new ArrayBuffer(size);
-  allocated.add(memory);
-  return Buffer.from(memory);
+  return adopt(new ArrayBuffer(size));
 }
 
 /** Whether `free` would free these bytes. */
@@ -13,10 +32,28 @@ export function isAllocated(bytes: Uint8Array): boolean {
   return bytes.byteOffset === 0 && allocated.has(bytes.buffer);
 }
 
+/** Makes `contentsOf` and `free` follow an allocation whose memory has moved. */
+export function noteLoan(bytes: Uint8Array, loan: Loan): void {
+  allocated.set(bytes.buffer, loan);
+}
+
+/** The array itself, or for one that was lent and is not yet freed, another with its bytes. */
+export function contentsOf(bytes: Uint8Array): Uint8Array {
+  const successor = bytes.length === 0 && allocated.get(bytes.buffer);
+  if (!successor) return bytes;
+  if (ArrayBuffer.isView(successor)) return successor;
+  const reclaimed = adopt(successor.reclaim());
+  allocated.set(bytes.buffer, reclaimed);
+  return reclaimed;
+}
+
 /** Detaches a buffer from `allocate`, and leaves any other alone. */
 export function free(bytes: Uint8Array): void {
   if (!isAllocated(bytes)) return;
   const memory = bytes.buffer as ArrayBuffer;
+  const successor = allocated.get(memory);
   allocated.delete(memory);
-  structuredClone(memory, { transfer: [memory] });
+  if (ArrayBuffer.isView(successor)) free(successor);
+  else if (successor) successor.abandon();
+  else detach(memory);
 }

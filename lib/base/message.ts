@@ -1,5 +1,6 @@
 // A delivery report, and the calls that read it.
 import { inspect } from 'node:util';
+import { contentsOf } from './allocations';
 import { checkCell, checkCellOrNull, wrongType } from './arguments';
 import type { Out } from './cell';
 import {
@@ -46,7 +47,8 @@ export interface MessageSource {
 }
 
 /** @internal The caller's own memory as a Buffer: the same object, if it can be. */
-export function viewOf(bytes: Uint8Array, length: number): Buffer {
+export function viewOf(held: Uint8Array, length: number): Buffer {
+  const bytes = contentsOf(held);
   // Shorter means that it has been freed or transferred since.
   if (Buffer.isBuffer(bytes) && bytes.length <= length) return bytes;
   if (bytes.length === 0) return Buffer.alloc(0);

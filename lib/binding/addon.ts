@@ -107,6 +107,18 @@ interface Addon {
   useRing(port: Port, memory: Buffer, ringBytes: number): void;
   /** Asks for the verdict on an entry, whose content may be passed beside it. See `RingControl`. */
   submit(port: Port, ...beside: [] | [value: unknown, key: unknown, headers: Buffer | null]): void;
+  /** The same for a value that is lent. If it is accepted, gives what `transfer` made of it. */
+  submitLent(
+    port: Port,
+    value: Uint8Array,
+    key: unknown,
+    headers: Buffer | null,
+    transfer: (memory: ArrayBuffer) => ArrayBuffer,
+  ): ArrayBuffer | undefined;
+  /** Lent memory that the core has done with. A closed port has none. */
+  takeBackLoan(port: Port): ArrayBuffer | undefined;
+  /** Detaches it and frees it now, where a transfer would leave that to a collection. */
+  freeMemory(memory: ArrayBuffer): void;
   /** Milliseconds since the epoch. */
   wallClock(): number;
   /** Why such a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */

@@ -15,6 +15,7 @@ import {
   scratchWriter,
 } from './field-writer';
 import { Entry, EntryField, RingControlField } from './layout';
+import type { Loans } from './loans';
 
 /** What the core last said of a topic. A lease covers it while its terms are current. */
 export interface RingTopic {
@@ -26,6 +27,7 @@ export interface RingTopic {
 /** What an entry is written from. Sizes are those of `checkBytes`. */
 export interface RingMessage {
   readonly topic: RingTopic;
+  readonly flags: number;
   readonly payload: Bytes;
   readonly size: number;
   readonly key: Bytes;
@@ -75,6 +77,8 @@ class RingMemory extends FieldWriter {
 
 /** Hands a handle's messages to the core. */
 export class Ring {
+  /** Null if every value is copied. */
+  loans: Loans | null = null;
   readonly #port: Port;
   readonly #control: Int32Array;
   readonly #bytesMax: number;
@@ -223,7 +227,8 @@ export class Ring {
     }
     control[RingControlField.ValueLength] = lengthBeside(payload, size);
     control[RingControlField.KeyLength] = lengthBeside(key, keySize);
-    submit(this.#port, payload, key, encoded);
+    if (this.loans?.covers(message.flags, payload, size)) this.loans.submit(payload, key, encoded);
+    else submit(this.#port, payload, key, encoded);
     return control[RingControlField.Verdict];
   }
 }

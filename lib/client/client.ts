@@ -6,6 +6,7 @@ import { rd_kafka_t } from '../base/handle';
 import { rd_kafka_topic_t } from '../base/topic-handle';
 import { addon, type Port, type PortOptions } from '../binding/addon';
 import { NoticeKind, Ticket } from '../binding/layout';
+import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
 import { enablesEvent, type ResolvedConf } from '../conf/resolve';
 import { SecurityDuties } from '../security/duties';
@@ -62,6 +63,7 @@ export class Client extends HandleBase {
     });
     this.#waiters = new Waiters(this, this.#slots, security, this.#attend.bind(this));
     const ring = new Ring(this.port, ringControl, conf.settings);
+    if (conf.settings['enable.zero.copy']) ring.loans = new Loans(this.port);
     this.#outbox = new Outbox(this, this.#slots, ring);
   }
 

@@ -64,6 +64,10 @@ export const PRODUCER_PROPERTIES = {
   ),
   'retry.backoff.max.ms': integer(1000, [1, 300_000], 'The longest wait before a retry.'),
   'delivery.report.only.error': bool(false, 'Report only the messages that failed.'),
+  'enable.zero.copy': bool(
+    false,
+    'Send a payload of over 8 KiB from `rd_kafka_mem_malloc` uncopied, if it has `F_FREE`. The produce call then detaches its buffer. librdkafka has no such property.',
+  ),
   'enable.idempotence': bool(
     false,
     'Write each message once and in order. Needs `acks=all`, retries, and at most 5 requests in flight.',

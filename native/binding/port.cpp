@@ -34,6 +34,7 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
   if (producer->context().settings.linger == 0) port->waker_->favour_latency();
   std::optional<HandleId> id;
   try {
+    port->lender_ = std::make_shared<Lender>(env, *port->waker_);
     id = producer->open_handle(notice_kinds, [port, &core = *producer, &engine = shared->engine] {
       port->publish(core.mailbox(port->id_));
       port->waker_->wake();
@@ -94,6 +95,7 @@ void Port::close() {
   unpacked.clear();
   topic_pins.clear();
   Engine::Access(engine())->close_handle(id_);
+  lender_->close();
   waker_->close();
   pending_array_.Reset();
   ring_control_array_.Reset();

@@ -2,6 +2,7 @@
 
 #include <napi.h>
 
+#include "binding/lender.h"
 #include "binding/shared_producer.h"
 #include "binding/waker.h"
 
@@ -35,6 +36,7 @@ class Port {
   RingControl& ring_control() const { return *ring_control_; }
   Inbox& inbox() const { return *inbox_; }
   Waker& waker() const { return *waker_; }
+  Lender& lender() const { return *lender_; }
 
   // What `flush` waits for: the owner answers for every handle's messages, others for their own.
   int64_t unsettled(const Producer& producer) const {
@@ -71,6 +73,7 @@ class Port {
   std::span<uint8_t> ring_memory_;
   Inbox* inbox_ = nullptr;
   Waker* waker_ = nullptr;
+  std::shared_ptr<Lender> lender_;
   bool awaited_ = false;
 };
 

@@ -78,12 +78,20 @@ class ContentBeside {
   }
 };
 
-Code submit_to_core(Port& port, const Record* beside) {
+// `on_accepted(producer)` runs before any other thread can see the message.
+template <class OnAccepted>
+Code submit_to_core(Port& port, const Beside* beside, OnAccepted on_accepted) {
   const Instant now = monotonic_now();
   const Engine::Access producer(port.engine(), now);
   const Code verdict = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
-  if (verdict == Code::NoError) port.waker().keep_process_alive(true);
+  if (verdict != Code::NoError) return verdict;
+  on_accepted(*producer);
+  port.waker().keep_process_alive(true);
   return verdict;
+}
+
+Code submit_to_core(Port& port, const Beside* beside) {
+  return submit_to_core(port, beside, [](const Producer& /*producer*/) {});
 }
 
 Code submit_beside(napi_env env, Port& port, std::span<const napi_value> arguments) {
@@ -93,8 +101,45 @@ Code submit_beside(napi_env env, Port& port, std::span<const napi_value> argumen
   } catch (const std::bad_alloc&) {
     return Code::LocalCritSysResource;
   }
-  return submit_to_core(port, &content.record);
+  const Beside beside{content.record};
+  return submit_to_core(port, &beside);
 }
+
+// The value is seized only once it is accepted, as a refused one stays the caller's.
+Code submit_lent(Call call, Port& port, napi_value& memory) {
+  const std::array<napi_value, 4> arguments{call[0], call[1], call[2], call[3]};
+  ContentBeside content;
+  std::shared_ptr<Lender::Value> value;
+  try {
+    if (!content.read(call.Env(), port.ring_control(), arguments)) return Code::LocalInvalidArg;
+    value = std::make_shared<Lender::Value>(port.lender(), content.record.value.bytes());
+  } catch (const std::bad_alloc&) {
+    return Code::LocalCritSysResource;
+  }
+  // Another handle's messages can outlive its thread, and so its memory.
+  const Beside beside{content.record, port.id() == kOwner ? value : nullptr};
+  return submit_to_core(port, &beside, [&](Producer& producer) {
+    try {
+      memory = value->seize(call[1], call[4]);
+    } catch (const std::bad_alloc&) {
+      producer.handle_out_of_memory();
+    }
+  });
+}
+
+Napi::Value lend(Call call) {
+  Port& port = Port::of(call);
+  napi_value memory = nullptr;
+  port.ring_control().verdict = static_cast<int32_t>(submit_lent(call, port, memory));
+  return {call.Env(), memory};
+}
+
+Napi::Value take_back_loan(Call call) {
+  const Port* port = Port::find(call.Env(), call[0]);
+  return {call.Env(), port == nullptr ? nullptr : port->lender().take_back()};
+}
+
+void free_memory(Call call) { napi_detach_arraybuffer(call.Env(), call[0]); }
 
 // Every message outside a lease makes this call, so it goes without node-addon-api's wrappers.
 napi_value submit(napi_env env, napi_callback_info info) {
@@ -152,6 +197,9 @@ void export_produce(Napi::Object exports) {
     napi_create_function(exports.Env(), name, NAPI_AUTO_LENGTH, callback, nullptr, &function);
     exports.Set(name, function);
   }
+  export_function<lend>(exports, "submitLent");
+  export_function<take_back_loan>(exports, "takeBackLoan");
+  export_function<free_memory>(exports, "freeMemory");
   export_function<use_ring>(exports, "useRing");
   export_function<refusal>(exports, "refusal");
   export_function<set_waiting_sends>(exports, "setWaitingSends");

@@ -173,7 +173,7 @@ bool Producer::set_paused(const std::string& topic, int32_t index, bool paused) 
   return true;
 }
 
-Code Producer::submit(HandleId handle, const Record* beside, int64_t wall_clock_ms) {
+Code Producer::submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms) {
   bool accepted = false;
   try {
     return rings_.submit(handle, beside, wall_clock_ms, accepted);

@@ -64,7 +64,7 @@ class Producer final : private MetadataObserver {
 
   // Messages. See `Rings` and `Intake`.
   void use_ring(HandleId handle, Ring ring) { rings_.use(handle, ring); }
-  Code submit(HandleId handle, const Record* beside, int64_t wall_clock_ms);
+  Code submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms);
   Code refusal(const Record& record, bool needs_room) const;
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);

@@ -61,16 +61,27 @@ inline uint8_t* store_bytes(uint8_t* at, Bytes bytes) {
   return at + bytes.size();
 }
 
-// Writes `record_size(body_size)` bytes.
-inline void store_record(uint8_t* at, size_t body_size, Record record, int64_t timestamp_delta,
-                         int32_t offset_delta) {
+// Writes what comes before a record's value, and gives where that goes.
+inline uint8_t* store_record_head(uint8_t* at, size_t body_size, const Record& record,
+                                  int64_t timestamp_delta, int32_t offset_delta) {
   at = store_varint(at, body_size * 2);
   *at++ = 0;
   at = store_varint(at, zigzag(timestamp_delta));
   at = store_varint(at, zigzag(offset_delta));
   at = store_bytes(store_varint(at, zigzag(record.key.length)), record.key.bytes());
-  at = store_bytes(store_varint(at, zigzag(record.value.length)), record.value.bytes());
+  return store_varint(at, zigzag(record.value.length));
+}
+
+// Writes what comes after the value.
+inline void store_record_tail(uint8_t* at, const Record& record) {
   store_bytes(store_varint(at, zigzag(record.header_count)), record.headers);
+}
+
+// Writes `record_size(body_size)` bytes.
+inline void store_record(uint8_t* at, size_t body_size, Record record, int64_t timestamp_delta,
+                         int32_t offset_delta) {
+  at = store_record_head(at, body_size, record, timestamp_delta, offset_delta);
+  store_record_tail(store_bytes(at, record.value.bytes()), record);
 }
 
 inline void append_record(Buffer& out, const Record& record, int64_t timestamp_delta,

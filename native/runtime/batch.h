@@ -42,11 +42,15 @@ using BatchList = std::list<BatchPtr>;
 // The producer's lock guards it, with two exceptions. Once it has left Open, its records and
 // tickets never change, so whoever holds a BatchPtr may read them. While it is Compressing,
 // `compressed` belongs to the compressing thread.
+//
+// A lent value has its room in `records`, but that is never written: a frame puts the loan in its
+// place. A batch with loans is never compressed, and gives them up when it settles.
 struct Batch {
   enum class State : uint8_t { Open, Compressing, Ready, InFlight, Settled };
 
   Buffer records;
   std::vector<Ticket> tickets;
+  std::vector<Gap> gaps;    // In order.
   int64_t value_bytes = 0;  // What counts against the queue's byte limit.
   Instant first_enqueued_at = 0;
   Instant last_enqueued_at = 0;
@@ -100,6 +104,7 @@ struct Batch {
     if (index > 0 && kBatchHeaderBytes + records.size() + size > bytes_max) return false;
     if (size > records.capacity() - records.size() || tickets.size() == tickets.capacity())
       grow(size);
+    if (message.loan != nullptr) make_room(gaps);
 
     Ticket ticket = message.ticket;
     ticket.enqueued_after = static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
@@ -113,7 +118,11 @@ struct Batch {
     value_bytes += static_cast<int64_t>(message.record.value.size());
     last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
     header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
-    store_record(at, body_size, message.record, timestamp_delta, index);
+    if (message.loan == nullptr) {
+      store_record(at, body_size, message.record, timestamp_delta, index);
+    } else {
+      leave_gap(store_record_head(at, body_size, message.record, timestamp_delta, index), message);
+    }
     return true;
   }
 
@@ -128,10 +137,15 @@ struct Batch {
   template <class Visit>
   void for_each_message(Visit visit) const {
     Bytes rest = records.bytes();
+    auto gap = gaps.begin();
     for (size_t i = 0; const auto placed = take_record(rest); i++) {
-      visit(Message{placed->record, partition, header.base_timestamp_ms + placed->timestamp_delta,
-                    first_enqueued_at + tickets[i].enqueued_after, tickets[i]},
-            i);
+      Message message{placed->record, partition, header.base_timestamp_ms + placed->timestamp_delta,
+                      first_enqueued_at + tickets[i].enqueued_after, tickets[i]};
+      if (gap != gaps.end() && message.record.value.data == records.data() + gap->at) {
+        message.record.value.data = gap->loan->bytes.data();
+        message.loan = &gap++->loan;
+      }
+      visit(message, i);
     }
   }
 
@@ -141,6 +155,16 @@ struct Batch {
     const size_t needed = records.size() + record_bytes;
     if (needed > records.capacity()) records.reserve(std::max(needed, 2 * records.capacity()));
     update_meter();
+  }
+
+  // The checksum passes the gap now, so that nothing later needs to look into it.
+  void leave_gap(uint8_t* at, const Message& message) {
+    const Bytes value = message.record.value.bytes();
+    const auto offset = static_cast<size_t>(at - records.data());
+    const uint32_t before = crc32c({records.data() + checksum.size, at}, checksum.crc);
+    checksum = {offset + value.size(), crc32c(value, before)};
+    gaps.push_back({offset, *message.loan});
+    store_record_tail(at + value.size(), message.record);
   }
 
   void begin_with(const Message& message) {

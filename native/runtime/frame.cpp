@@ -16,7 +16,7 @@ void Frame::expect_batches(size_t count) {
 void Frame::add_batch(const BatchPtr& batch) {
   const Bytes records = batch->wire_records();
   store_batch_header(head.extend(kBatchHeaderBytes), batch->header, records.size());
-  parts_.push_back({head.size(), records, batch->checksum, batch});
+  parts_.push_back({head.size(), records, batch->checksum, batch, batch->gaps});
   batch_bytes_ += records.size();
 }
 
@@ -28,7 +28,13 @@ std::vector<Bytes> Frame::finish() {
     store_batch_checksum(head.data() + part.records_at - kBatchHeaderBytes, part.records,
                          part.checksum);
     segments.push_back(head.bytes().subspan(done, part.records_at - done));
-    segments.push_back(part.records);
+    size_t from = 0;
+    for (const auto& [at, loan] : part.gaps) {
+      segments.push_back(part.records.subspan(from, at - from));
+      segments.push_back(loan->bytes);
+      from = at + loan->bytes.size();
+    }
+    segments.push_back(part.records.subspan(from));
     done = part.records_at;
   }
   if (done < head.size()) segments.push_back(head.bytes().subspan(done));

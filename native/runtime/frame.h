@@ -6,8 +6,8 @@
 
 namespace shim {
 
-// One request, ready to write. It points at batches rather than copying them, and keeps them
-// alive. Their headers are the frame's own, so a retry can renumber while a write still runs.
+// One request, ready to write. It points at batches rather than copying them, and keeps them and
+// their loans alive. Their headers are the frame's own, so a retry can renumber while a write still runs.
 class Frame {
  public:
   Buffer head;
@@ -30,6 +30,7 @@ class Frame {
     Bytes records;
     PartialChecksum checksum;
     BatchPtr batch;
+    std::vector<Gap> gaps;
   };
 
   std::vector<Part> parts_;

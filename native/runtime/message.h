@@ -3,6 +3,7 @@
 #include "protocol/record.h"
 #include "runtime/instant.h"
 #include "runtime/layout.h"
+#include "runtime/loan.h"
 
 namespace shim {
 
@@ -33,6 +34,7 @@ struct Message {
   int64_t timestamp_ms = 0;
   Instant enqueued_at = 0;
   Ticket ticket;
+  const LoanPtr* loan = nullptr;  // Of its value, which a batch then does not copy.
 };
 
 }  // namespace shim

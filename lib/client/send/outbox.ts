@@ -61,6 +61,7 @@ export class Outbox {
   /** Moves on the messages that wait, and gives back the memory of a burst that is over. */
   attend(): void {
     this.#ring.resize();
+    this.#ring.loans?.collect();
     if (this.#ring.isAtRest) this.#slots.shrink();
     this.#partitioning.placeWaiting();
     this.waiting.admit();

@@ -1,3 +1,4 @@
+import { contentsOf } from '../../base/allocations';
 import { type Bytes, hasShrunk } from '../../base/arguments';
 import type { rd_kafka_resp_err_t } from '../../base/error-codes';
 import {
@@ -101,10 +102,11 @@ export function recycle(message: Outgoing): void {
 /** The bytes now, though the caller's buffer may have been freed since. */
 export function copyOf(data: Bytes, size = -1): Buffer | null {
   if (typeof data === 'string' || data === null) return data === null ? null : Buffer.from(data);
-  const length = size < 0 ? data.length : size;
-  return length === 0 || hasShrunk(data, length)
+  const bytes = contentsOf(data);
+  const length = size < 0 ? bytes.length : size;
+  return length === 0 || hasShrunk(bytes, length)
     ? Buffer.alloc(0)
-    : Buffer.copyBytesFrom(data, 0, length);
+    : Buffer.copyBytesFrom(bytes, 0, length);
 }
 
 /** Copies the message's bytes, so that it can wait while its caller reuses them. */

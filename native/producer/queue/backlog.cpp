@@ -129,6 +129,7 @@ void Backlog::replace(Partition& partition, Batch& batch, BatchList& pieces) {
   const auto first = pieces.begin();
   const auto end = std::next(batch.position);
   link_batches(partition, batch.position, pieces);
+  batch.gaps.clear();
   unlink_batch(partition, batch)->state = Batch::State::Settled;
   for (auto at = first; at != end; ++at) prepare(**at, partition.topic.settings);
 }
@@ -190,6 +191,7 @@ void Backlog::deliver(const BatchPtr& batch, Code error) {
   batch->outcome.error = error;
   batch->outcome.settled_at = context_.now;
   context_.mailboxes.deliver(batch);
+  batch->gaps.clear();
   batch->state = Batch::State::Settled;
 }
 

@@ -77,14 +77,20 @@ Code Intake::verdict(const Arrival& arrival) {
   return Code::LocalUnknownPartition;
 }
 
+void Intake::borrow(Arrival& arrival, const LoanPtr& loan) const {
+  if (is_halted() || must_wait(arrival) || arrival.topic->settings.codec != Codec::None) return;
+  arrival.message.loan = &loan;
+  // Also if it wants no report, or that of another message in its batch would copy the gap.
+  arrival.message.ticket.flags |= Ticket::kPayloadIsHeld;
+}
+
 // Partitions are chosen for the whole group first, so that the hashes of its keys overlap.
 void Intake::place(std::span<const Arrival> group, size_t& placed) {
   std::array<Partition*, kGroupMax> chosen;
   const bool halted = is_halted();
   for (size_t i = 0; i < group.size(); i++) {
     const auto& [topic, message] = group[i];
-    const bool waits =
-        halted || !is_ready(*topic) || has_flag(message.ticket, Ticket::kAskPartitioner);
+    const bool waits = halted || must_wait(group[i]);
     chosen[i] = waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
   }
   for (size_t i = 0; i < group.size(); i++) {

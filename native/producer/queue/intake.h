@@ -29,6 +29,9 @@ class Intake {
     return topic.refusal == Code::NoError && topic.partition_count > 0 && topic.waiting.empty();
   }
 
+  // Has an accepted message's value go uncopied, if it goes straight to a batch without a codec.
+  void borrow(Arrival& arrival, const LoanPtr& loan) const;
+
   // Changes whenever a topic stops being ready, or loses partitions.
   int32_t terms() const { return terms_; }
   void change_terms() { terms_ = terms_ % INT32_MAX + 1; }
@@ -54,6 +57,9 @@ class Intake {
 
  private:
   bool is_halted() const { return context_.fatal || session_.discarding(); }
+  static bool must_wait(const Arrival& arrival) {
+    return !is_ready(*arrival.topic) || has_flag(arrival.message.ticket, Ticket::kAskPartitioner);
+  }
   Partition* partition_for(Topic& topic, int32_t requested, Field key);
   int32_t choose_partition(Topic& topic, Field key);
   int32_t random_partition(const Topic& topic);

@@ -65,13 +65,14 @@ inline int32_t Rings::read_leased(int32_t position, Arrival& arrival) {
   return position + static_cast<int32_t>((read(at, lessee_, arrival) - at + 7) & ~7);
 }
 
-Code Rings::submit(HandleId handle, const Record* beside, int64_t wall_clock_ms, bool& accepted) {
+Code Rings::submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms, bool& accepted) {
   const Tenant& ring = tenants_[handle];
   Arrival arrival;
   read(ring.memory + ring.control->submitted_at, handle, arrival);
-  if (beside != nullptr) arrival.message.record = *beside;
+  if (beside != nullptr) arrival.message.record = beside->record;
   if (arrival.message.timestamp_ms == 0) arrival.message.timestamp_ms = wall_clock_ms;
   if (const Code refusal = intake_.verdict(arrival); refusal != Code::NoError) return refusal;
+  if (beside != nullptr && beside->loan) intake_.borrow(arrival, beside->loan);
   size_t placed = 0;
   try {
     intake_.place({&arrival, 1}, placed);

@@ -22,6 +22,12 @@ struct Ring {
   }
 };
 
+// Content that is too large for an entry.
+struct Beside {
+  Record record;
+  LoanPtr loan;  // Of the value, if the core may keep that in place of a copy.
+};
+
 // Reads headers as an entry has them into `record`.
 void set_headers(Record& record, Bytes count_and_headers);
 
@@ -43,7 +49,7 @@ class Rings {
 
   // Judges the entry at `submitted_at`, whose content may be `beside` it. No lease may be open.
   // `accepted` is set as soon as the message is in, also if this then throws.
-  Code submit(HandleId handle, const Record* beside, int64_t wall_clock_ms, bool& accepted);
+  Code submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms, bool& accepted);
 
   // Queues what the leased ring holds, and extends the lease if the burst goes on.
   void sweep();

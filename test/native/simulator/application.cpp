@@ -148,7 +148,7 @@ void Application::burst(int32_t bursts_left) {
     const int32_t partition = dice_.between(-1, scenario_.topics[topic].partition_count - 1);
     const size_t padding = dice_.one_in(100) ? 9000 : dice_.pick<size_t>({0, 0, 30, 30, 200});
     produce(topic, {partition, padding, takes_turns && dice_.one_in(3) ? second_handle_ : kOwner,
-                    partition >= 0 && dice_.one_in(40)});
+                    partition >= 0 && dice_.one_in(40), padding >= 200 && count % 2 == 0});
     if (scenario_.pauses && world_.now() < heals_at_ && dice_.one_in(30))
       world_.pause(dice_.between(0, 2 * kSecond));
   }

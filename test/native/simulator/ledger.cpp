@@ -9,6 +9,15 @@ Field field_of(const NullableString& text) {
   return text ? Field{as_bytes(*text).data(), static_cast<int32_t>(text->size())} : Field{};
 }
 
+// Whatever still reads the bytes after the loan finds others.
+LoanPtr lend(const std::string& value) {
+  const auto memory = std::make_shared<std::string>(value);
+  return {new Loan{as_bytes(*memory)}, [memory](const Loan* ended) {
+            std::ranges::fill(*memory, '9');
+            delete ended;
+          }};
+}
+
 }  // namespace
 
 void require(bool holds, const char* promise) {
@@ -56,10 +65,14 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
     message.partition = kUnassignedPartition;
     message.ticket.flags |= Ticket::kAskPartitioner;
   }
+  const LoanPtr loan = draft.lent ? lend(*record.value) : nullptr;
+  if (loan) message.loan = &loan;
   samples::RingWriter& ring = rings_.at(draft.sender);
   entries_.back().leased = ring.write(topic, message);
   const Code refusal = entries_.back().leased ? Code::NoError : ring.submit(producer);
   if (refusal == Code::NoError) {
+    entries_.back().loan = loan;
+    entries_.back().borrowed = loan.use_count() > 1;
     unreported_++;
     undecided_ += draft.own_partitioner ? 1 : 0;
   } else {
@@ -112,10 +125,17 @@ void Ledger::note(const Batch& batch, HandleId handle) {
     entry.partition = batch.partition;
     entry.settled_at = outcome.settled_at;
     if (outcome.base_offset >= 0) entry.offset = outcome.base_offset + static_cast<int64_t>(index);
-    require(as_text(message.record.value.bytes()) == contents(id).value &&
-                batch.topic_index == entry.topic_index,
-            id, "was reported with another's contents");
+    const std::string_view value = as_text(message.record.value.bytes());
+    const bool matches = has_flag(message.ticket, Ticket::kPayloadIsHeld)
+                             ? value.size() == contents(id).value->size()
+                             : value == contents(id).value;
+    require(matches && batch.topic_index == entry.topic_index, id,
+            "was reported with another's contents");
   });
+}
+
+int64_t Ledger::loans_out() const {
+  return std::ranges::count_if(entries_, [](const Entry& entry) { return !entry.loan.expired(); });
 }
 
 bool Ledger::all_delivered(size_t from) const {

@@ -37,6 +37,7 @@ class Ledger {
     size_t padding = 0;
     HandleId sender = kOwner;
     bool own_partitioner = false;
+    bool lent = false;  // Its value is offered as a loan, whatever its size.
   };
 
   struct Entry {
@@ -46,6 +47,8 @@ class Ledger {
     Draft draft;
     Instant produced_at = 0;
     bool leased = false;  // It was accepted unseen.
+    bool borrowed = false;  // The core took the loan.
+    std::weak_ptr<const Loan> loan;
 
     bool reported = false;
     Code error = Code::NoError;
@@ -71,6 +74,7 @@ class Ledger {
   const Entry& operator[](size_t id) const { return entries_.at(id); }
   size_t size() const { return entries_.size(); }
   size_t unreported() const { return unreported_; }
+  int64_t loans_out() const;
   bool all_delivered(size_t from = 0) const;
   std::string describe(size_t id) const;
 

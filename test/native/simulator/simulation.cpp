@@ -72,6 +72,7 @@ void check_rest(World& world, const Scenario& scenario) {
   require(queued.messages == 0 && queued.bytes == 0, "Queue room has leaked");
   require(world.producer.has_broken_down() || world.producer.context().pool.used_bytes() == 0,
           "Batch memory has leaked");
+  require(world.ledger.loans_out() == 0, "A loan has not ended");
   require(std::cmp_less_equal(world.network.connections_open(), scenario.broker_count + 1),
           "Connections have leaked");
   const int64_t turns_before = world.turns();
@@ -99,6 +100,7 @@ void count(World& world, const Scenario& scenario, Tally& tally) {
   tally["messages"] += static_cast<int64_t>(world.ledger.size());
   for (const Ledger::Entry& entry : world.ledger.entries()) {
     if (entry.leased) tally["messages accepted under a lease"]++;
+    if (entry.borrowed) tally["values sent uncopied"]++;
     if (entry.delivered()) continue;
     tally[entry.persisted == Persisted::No ? "failed, not persisted"
                                            : "failed, possibly persisted"]++;

@@ -24,7 +24,7 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
   const auto size = static_cast<int32_t>(record.content_size() + 1);
   const Known known = known_[last_topic_ = topic.index];
   int32_t tail = control_.tail;
-  const bool leased = tail != 0 && size <= control_.content_bytes_max &&
+  const bool leased = tail != 0 && size <= control_.content_bytes_max && message.loan == nullptr &&
                       tail + static_cast<int32_t>(sizeof(Entry)) + size <= control_.end &&
                       control_.written < control_.written_max && known.terms == control_.terms &&
                       message.partition < known.partition_count &&
@@ -34,8 +34,12 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
   Entry entry{message.ticket.token, static_cast<double>(message.timestamp_ms), topic.index,
               message.partition, message.ticket.flags};
   uint8_t* end = start + sizeof(Entry);
-  beside_ = size > Entry::kContentBytesMax ? std::optional(record) : std::nullopt;
-  if (!beside_) {
+  beside_.reset();
+  if (message.loan != nullptr) {
+    beside_ = {record, *message.loan};
+  } else if (size > Entry::kContentBytesMax) {
+    beside_ = {record};
+  } else {
     entry.value_length = static_cast<int16_t>(record.value.length);
     entry.key_length = static_cast<int16_t>(record.key.length);
     uint8_t* const headers =
@@ -57,6 +61,7 @@ Code RingWriter::submit(Producer& producer) {
     producer.begin_call(producer.context().settings.clock());
     return producer.submit(handle_, beside_ ? &*beside_ : nullptr, 1);
   });
+  beside_.reset();
   if (verdict != Code::NoError) return verdict;
   known_[last_topic_] = {control_.partition_count == 0 ? 0 : control_.terms,
                          control_.partition_count};

@@ -30,7 +30,7 @@ class RingWriter {
   int32_t ring_bytes_ = -1;
   std::map<int32_t, Known> known_;  // By topic.
   int32_t last_topic_ = -1;
-  std::optional<Record> beside_;
+  std::optional<Beside> beside_;
 };
 
 }  // namespace shim::samples

@@ -10,6 +10,7 @@ const UNDOCUMENTED = [
   'test.mock.broker.rtt',
 ];
 const UNREADABLE = ['log_cb', 'socket_cb', 'open_cb', 'sasl.kerberos.kinit.cmd'];
+const OURS_ONLY = ['enable.zero.copy'];
 const NOT_BUILT = ['plugins', 'regex', 'sasl_gssapi'];
 const REFUSED = [
   ['`topic.blacklist`', /^topic\.blacklist=/],
@@ -105,7 +106,7 @@ module.exports = {
   },
 
   dumps({ k, see, conf, topicConf }) {
-    const seenAbove = [...UNREADABLE, 'builtin.features', 'client.software.name'];
+    const seenAbove = [...UNREADABLE, ...OURS_ONLY, 'builtin.features', 'client.software.name'];
     const entries = (dump) =>
       dump
         .flatMap((name, i) => (i % 2 || seenAbove.includes(name) ? [] : [`${name}=${dump[i + 1]}`]))

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <napi.h>
+
+#include <list>
+#include <mutex>
+
+#include "binding/waker.h"
+#include "runtime/loan.h"
+
+namespace shim {
+
+// Keeps the memory of a handle's loans from the collector, and hands it back as each loan ends.
+// Finalisers could not do that, as a loop that only polls never runs them.
+//
+// The handle's thread owns it, but a loan may end on any.
+class Lender : public std::enable_shared_from_this<Lender> {
+ public:
+  class Value;
+
+  Lender(napi_env env, Waker& waker) : env_(env), waker_(&waker) {}
+
+  // The memory of a loan that has ended, or null.
+  napi_value take_back();
+
+  // Lets go of all memory. Nothing may read a loan after this.
+  void close();
+
+ private:
+  using References = std::list<napi_ref>;
+
+  napi_env env_;
+  std::mutex mutex_;  // Guards what follows.
+  Waker* waker_;      // Null once closed.
+  References lent_;
+  References ended_;
+};
+
+// A loan of the first bytes of a caller's array.
+class Lender::Value : public Loan {
+ public:
+  Value(Lender& lender, Bytes value) : Loan{value}, lender_(lender.shared_from_this()) {}
+  Value(const Value&) = delete;
+  Value& operator=(const Value&) = delete;
+  ~Value();
+
+  // Puts the bytes out of the caller's reach. `transfer` is given the array's memory, and moves it
+  // to a new ArrayBuffer, which this returns. If that fails, the bytes are copied and this returns
+  // null. Throws `std::bad_alloc` if they are lost.
+  napi_value seize(napi_value array, napi_value transfer);
+
+ private:
+  std::shared_ptr<Lender> lender_;
+  // It has a list of its own until it is seized, so that no later step allocates.
+  References unused_{nullptr};
+  References::iterator reference_ = unused_.begin();
+  Buffer copy_;
+};
+
+}  // namespace shim

@@ -116,6 +116,19 @@ export {
 } from './api/produce/group-metadata';
 export * from './api/mock/api-keys';
 export * from './api/mock/mock';
+export * from './api/mock/mock-brokers';
+export {
+  type rd_kafka_mock_request_t,
+  rd_kafka_mock_start_request_tracking,
+  rd_kafka_mock_stop_request_tracking,
+  rd_kafka_mock_clear_requests,
+  rd_kafka_mock_get_requests,
+  rd_kafka_mock_request_id,
+  rd_kafka_mock_request_api_key,
+  rd_kafka_mock_request_timestamp,
+  rd_kafka_mock_request_destroy,
+  rd_kafka_mock_request_destroy_array,
+} from './api/mock/mock-requests';
 export type { rd_kafka_t } from './base/handle';
 export { type rd_kafka_topic_t } from './base/topic-handle';
 export {
@@ -212,6 +225,9 @@ export {
   RD_KAFKA_EVENT_OFFSET_COMMIT,
   RD_KAFKA_EVENT_STATS,
   RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH,
+  RD_KAFKA_EVENT_CREATETOPICS_RESULT,
+  RD_KAFKA_EVENT_DELETETOPICS_RESULT,
+  RD_KAFKA_EVENT_CREATEPARTITIONS_RESULT,
   type rd_kafka_event_type_t,
   rd_kafka_event_type,
   rd_kafka_event_name,
@@ -252,4 +268,52 @@ export * from './api/events/background';
 export type * from './base/metadata-types';
 export * from './api/cluster/metadata';
 export * from './api/cluster/offsets-for-times';
+export {
+  RD_KAFKA_ADMIN_OP_ANY,
+  RD_KAFKA_ADMIN_OP_CREATETOPICS,
+  RD_KAFKA_ADMIN_OP_DELETETOPICS,
+  RD_KAFKA_ADMIN_OP_CREATEPARTITIONS,
+  type rd_kafka_admin_op_t,
+  type rd_kafka_AdminOptions_t,
+  rd_kafka_AdminOptions_new,
+  rd_kafka_AdminOptions_destroy,
+  rd_kafka_AdminOptions_set_request_timeout,
+  rd_kafka_AdminOptions_set_operation_timeout,
+  rd_kafka_AdminOptions_set_validate_only,
+  rd_kafka_AdminOptions_set_broker,
+  rd_kafka_AdminOptions_set_opaque,
+} from './api/admin/admin-options';
+export {
+  type rd_kafka_NewTopic_t,
+  type rd_kafka_NewPartitions_t,
+  type rd_kafka_DeleteTopic_t,
+  rd_kafka_NewTopic_new,
+  rd_kafka_NewTopic_set_replica_assignment,
+  rd_kafka_NewTopic_set_config,
+  rd_kafka_NewTopic_destroy,
+  rd_kafka_NewTopic_destroy_array,
+  rd_kafka_NewPartitions_new,
+  rd_kafka_NewPartitions_set_replica_assignment,
+  rd_kafka_NewPartitions_destroy,
+  rd_kafka_NewPartitions_destroy_array,
+  rd_kafka_DeleteTopic_new,
+  rd_kafka_DeleteTopic_destroy,
+  rd_kafka_DeleteTopic_destroy_array,
+} from './api/admin/topic-changes';
+export * from './api/admin/admin-requests';
+export {
+  type rd_kafka_CreateTopics_result_t,
+  type rd_kafka_CreatePartitions_result_t,
+  type rd_kafka_DeleteTopics_result_t,
+  type rd_kafka_topic_result_t,
+  rd_kafka_event_CreateTopics_result,
+  rd_kafka_CreateTopics_result_topics,
+  rd_kafka_event_CreatePartitions_result,
+  rd_kafka_CreatePartitions_result_topics,
+  rd_kafka_event_DeleteTopics_result,
+  rd_kafka_DeleteTopics_result_topics,
+  rd_kafka_topic_result_name,
+  rd_kafka_topic_result_error,
+  rd_kafka_topic_result_error_string,
+} from './api/admin/admin-results';
 export * from './node/writable';

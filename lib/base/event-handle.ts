@@ -1,12 +1,15 @@
 import { wrongType } from './arguments';
 
-/** The `RD_KAFKA_EVENT_*` bits that a producer can have. */
+/** The `RD_KAFKA_EVENT_*` types that a producer can have. All but the results are bits. */
 export const enum EventType {
   Report = 1,
   Log = 4,
   Error = 8,
   Statistics = 0x40,
   TokenRefresh = 0x100,
+  CreateTopics = 100,
+  DeleteTopics = 101,
+  CreatePartitions = 102,
 }
 
 /** An event. Destroy it, or hold it with `using`: its messages count as queued until then. */

@@ -20,6 +20,7 @@ import { Outbox } from './send/outbox';
 import { type Outgoing, recycle } from './send/outgoing';
 import { Slots } from './slots';
 import { type Topic, Topics } from './topics';
+import { AdminRequests } from './waits/admin-requests';
 import { flushing } from './waits/flush';
 import { type Wait, Waiters } from './waits/waiting';
 
@@ -35,6 +36,7 @@ export function reportFlagsOf(conf: ResolvedConf): number {
 export class Client extends HandleBase {
   readonly topics: Topics<Client> = new Topics<Client>(this);
   readonly events: EventQueue;
+  readonly adminRequests = new AdminRequests(this);
   /** The conf's `log_cb`, until `rd_kafka_set_logger` replaces it. */
   logger: LogCallback | null;
   pollsItself = false;
@@ -201,6 +203,7 @@ export class Client extends HandleBase {
   #attend(): void {
     if (this.destroyed) return;
     this.#slots.reclaim();
+    this.adminRequests.collect();
     this.#outbox.attend();
   }
 

@@ -14,6 +14,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   shim::export_events(exports);
   shim::export_transactions(exports);
   shim::export_queries(exports);
+  shim::export_admin(exports);
   shim::export_security(exports);
   shim::export_mock(env, exports);
   return exports;

@@ -11,6 +11,7 @@ void export_produce(Napi::Object exports);
 void export_events(Napi::Object exports);
 void export_transactions(Napi::Object exports);
 void export_queries(Napi::Object exports);
+void export_admin(Napi::Object exports);
 void export_security(Napi::Object exports);
 
 using Call = const Napi::CallbackInfo&;
@@ -41,6 +42,14 @@ inline std::string text_at(Call call, size_t at) { return call[at].As<Napi::Stri
 template <class Number>
 Napi::Value js_number(Call call, Number number) {
   return Napi::Number::New(call.Env(), static_cast<double>(number));
+}
+
+template <class Item, class Convert>
+Napi::Array js_array(Call call, const std::vector<Item>& items, Convert convert) {
+  Napi::Array array = Napi::Array::New(call.Env(), items.size());
+  uint32_t at = 0;
+  for (const Item& item : items) array.Set(at++, convert(call, item));
+  return array;
 }
 
 template <class... Items>

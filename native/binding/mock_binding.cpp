@@ -17,6 +17,9 @@ class Arguments {
   Code code(size_t at) const { return static_cast<Code>(int16(at)); }
   bool truth(size_t at) const { return truth_at(info_, at); }
   std::string text(size_t at) const { return text_at(info_, at); }
+  NullableString nullable_text(size_t at) const {
+    return info_[at].IsNull() ? std::nullopt : NullableString(text(at));
+  }
 
  private:
   const Napi::CallbackInfo& info_;
@@ -154,6 +157,21 @@ void add_broker_controls(ClusterObject& js) {
   js.listener_method("setUp", [](mock::Listener& listener, In in) {
     return to_js(in.env(), listener.set_up(in.int32(0), in.truth(1)));
   });
+  js.listener_method("addBroker", [](mock::Listener& listener, In in) {
+    return to_js(in.env(), listener.add_broker(in.int32(0)));
+  });
+  js.listener_method("removeBroker", [](mock::Listener& listener, In in) {
+    return to_js(in.env(), listener.remove_broker(in.int32(0)));
+  });
+  js.method(
+      "setController", +[](mock::Cluster& cluster, In in) { cluster.set_controller(in.int32(0)); });
+  js.method(
+      "setClusterId",
+      +[](mock::Cluster& cluster, In in) { cluster.settings().cluster_id = in.text(0); });
+  js.method(
+      "setRack", +[](mock::Cluster& cluster, In in) {
+        return cluster.set_rack(in.int32(0), in.nullable_text(1));
+      });
   js.method(
       "setAddress", +[](mock::Cluster& cluster, In in) {
         return cluster.set_address(in.int32(0), in.text(1), in.int32(2));
@@ -172,6 +190,9 @@ void add_broker_controls(ClusterObject& js) {
       "setApiVersions", +[](mock::Cluster& cluster, In in) {
         cluster.set_api_versions(in.int16(0), in.int16(1), in.int16(2));
       });
+}
+
+void add_request_controls(ClusterObject& js) {
   js.method(
       "pushFault", +[](mock::Cluster& cluster, In in) {
         return cluster.push_fault(in.int32(0), in.int16(1), {in.code(2), in.int32(3), in.truth(4)});
@@ -179,6 +200,26 @@ void add_broker_controls(ClusterObject& js) {
   js.method(
       "clearFaults",
       +[](mock::Cluster& cluster, In in) { cluster.clear_faults(in.int32(0), in.int16(1)); });
+  js.method(
+      "faultCount", +[](mock::Cluster& cluster, In in) {
+        if (!cluster.has_broker(in.int32(0))) return int64_t{-1};
+        return static_cast<int64_t>(cluster.fault_count(in.int32(0), in.int16(1)));
+      });
+  js.method(
+      "setTracking", +[](mock::Cluster& cluster, In in) { cluster.set_tracking(in.truth(0)); });
+  js.method(
+      "clearTracked", +[](mock::Cluster& cluster, In) { cluster.tracked_requests().clear(); });
+  js.listener_method("trackedRequests", [](mock::Listener& listener, In in) {
+    const std::vector<mock::TrackedRequest> requests = listener.tracked_requests();
+    auto numbers = Napi::Float64Array::New(in.env(), 3 * requests.size());
+    double* next = numbers.Data();
+    for (const auto& [broker_id, api_key, at_us] : requests) {
+      *next++ = broker_id;
+      *next++ = api_key;
+      *next++ = static_cast<double>(at_us);
+    }
+    return numbers;
+  });
   js.method(
       "requestCount", +[](mock::Cluster& cluster, In in) {
         return cluster.request_count(in.int32(0), in.int16(1));
@@ -211,6 +252,7 @@ Napi::Value create_mock_cluster(const Napi::CallbackInfo& info) {
     ClusterObject js(info.Env(), broker_count);
     add_topic_controls(js);
     add_broker_controls(js);
+    add_request_controls(js);
     add_transaction_controls(js);
     return js.object();
   } catch (const std::runtime_error& error) {

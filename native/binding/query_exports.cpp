@@ -27,14 +27,6 @@ Napi::Value ask_watermarks(Call call) {
   return js_number(call, Engine::Access(port.engine())->queries().ask(port.id(), question));
 }
 
-template <class Item, class Convert>
-Napi::Array js_array(Call call, const std::vector<Item>& items, Convert convert) {
-  Napi::Array array = Napi::Array::New(call.Env(), items.size());
-  uint32_t at = 0;
-  for (const Item& item : items) array.Set(at++, convert(call, item));
-  return array;
-}
-
 Napi::Value js_broker(Call call, const BrokerEndpoint& broker) {
   Napi::Object out = Napi::Object::New(call.Env());
   out.Set("id", broker.id);

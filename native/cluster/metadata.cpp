@@ -15,7 +15,8 @@ Metadata::Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataO
       topics_(topics),
       observer_(observer),
       request_timer_(context.timers, [this] { request(); }),
-      periodic_timer_(context.timers, [this] { refresh_all(); }) {
+      periodic_timer_(context.timers, [this] { refresh_all(); }),
+      expectation_timer_(context.timers, [this] { drop_old_expectations(); }) {
   cluster.on_trouble = [this] { refresh_all(); };
   cluster.on_change.emplace_back([this](Link& /*link*/) {
     request_timer_.set_no_later_than(std::max(next_due_, context_.now));
@@ -29,6 +30,39 @@ void Metadata::refresh_all() {
     if (topic->in_use()) refresh(*topic);
   }
   periodic_timer_.set(context_.now + context_.settings.metadata_interval);
+}
+
+void Metadata::expect(const std::string& topic, Expectation expectation) {
+  expectation.until = context_.now + Expectation::kLifetime;
+  Expectation& held = expectations_[topic];
+  if (!expectation.is_new && context_.now < held.until) {
+    // It adds to what the last one said.
+    expectation.partition_count = std::max(expectation.partition_count, held.partition_count);
+    expectation.is_new = held.is_new && !held.met;
+    if (expectation.is_new) expectation.id = held.id;
+  }
+  held = expectation;
+  expectation_timer_.set_no_later_than(held.until);
+  if (Topic* known = topics_.find(topic)) {
+    forget(*known);  // Its backoff was for the topic as it was.
+    refresh(*known);
+  }
+}
+
+Instant Metadata::outdated_until(const std::string& topic) const {
+  const auto found = expectations_.find(topic);
+  if (found == expectations_.end() || found->second.met) return 0;
+  const Topic* known = topics_.find(topic);
+  // The messages of a topic that we know nothing of wait for its description anyway.
+  const bool misleads =
+      known != nullptr && (known->partition_count > 0 || known->refusal != Code::NoError);
+  return misleads ? found->second.until : 0;
+}
+
+void Metadata::drop_old_expectations() {
+  std::erase_if(expectations_,
+                [this](const auto& entry) { return entry.second.until <= context_.now; });
+  if (!expectations_.empty()) expectation_timer_.set(context_.now + Expectation::kLifetime);
 }
 
 void Metadata::want(int32_t subject) {
@@ -138,6 +172,7 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
         apply(*topic, news, epochs_reliable);
     }
     context_.signal();
+    on_update();
   }
   for (const int32_t subject : unanswered) {
     if (subject == kBrokerList || topics_.find(subject) != nullptr) want(subject);
@@ -163,13 +198,20 @@ void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliab
     return "Topic " + topic.name + " has " + std::to_string(news.partitions.size()) +
            " partition(s): " + code_text(news.error);
   });
+  bool is_new = false;
+  if (const auto found = expectations_.find(topic.name);
+      found != expectations_.end() && context_.now < found->second.until) {
+    Expectation& expected = found->second;
+    if (expected.is_contradicted_by(news)) return refresh(topic);
+    is_new = !std::exchange(expected.met, true) && expected.is_new;
+  }
   if (news.error == Code::NoError && news.partitions.size() > kPartitionsMax) {
     context_.log(kLogError, "METADATA",
                  "Topic " + topic.name + " has more than " + std::to_string(kPartitionsMax) +
                      " partitions, the limit");
     reject(topic, Code::LocalBadMsg, Code::LocalBadMsg);
   } else if (news.error == Code::NoError && !news.partitions.empty()) {
-    return apply_partitions(topic, news, epochs_reliable);
+    return apply_partitions(topic, news, epochs_reliable, is_new);
   } else if (news.error == Code::UnknownTopicOrPart) {
     note_missing(topic);
   } else if (news.error == Code::TopicAuthorizationFailed) {
@@ -206,7 +248,8 @@ void Metadata::reject(Topic& topic, Code reported, Code refusal) {
   observer_.topic_rejected(topic, reported);
 }
 
-void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable) {
+void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable,
+                                bool is_new) {
   const auto count = static_cast<int32_t>(news.partitions.size());
   const bool has_ids = topic.id != Uuid{} && news.id != Uuid{};
   // Partitions are never removed, so without ids a smaller count is the sign of a new topic, once
@@ -216,7 +259,7 @@ void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool ep
   const bool shrunk =
       smaller && context_.now >= topic.missing_since + context_.settings.topic_propagation_max;
   const bool replaced =
-      has_ids ? topic.id != news.id : shrunk || topic.refusal == Code::LocalUnknownTopic;
+      has_ids ? topic.id != news.id : is_new || shrunk || topic.refusal == Code::LocalUnknownTopic;
   if (news.id != Uuid{}) topic.id = news.id;
   topic.refusal = Code::NoError;
   if (replaced) topic.missing_since = kNever;

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "cluster/cluster.h"
+#include "cluster/expectation.h"
 #include "cluster/topic.h"
 
 namespace shim {
@@ -33,9 +34,20 @@ class Metadata {
 
   Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataObserver& observer);
 
+  // A reply has been taken in. The listener only sets timers.
+  std::function<void()> on_update = [] {};
+
   // At once, or after a backoff if the topic was asked about a moment ago.
   void refresh(Topic& topic) { want(topic.index); }
   void refresh_all();
+  void refresh_brokers() { want(kBrokerList); }
+
+  // For a while, descriptions of the topic that contradict this are taken to be stale.
+  void expect(const std::string& topic, Expectation expectation);
+  void expect_nothing(const std::string& topic) { expectations_.erase(topic); }
+
+  // While we hold the topic as it was before an expected change: when we will stop waiting. Else 0.
+  Instant outdated_until(const std::string& topic) const;
 
   // Call before a topic is removed.
   void forget(const Topic& topic) { interests_.erase(topic.index); }
@@ -68,7 +80,8 @@ class Metadata {
   void handle_reply(const std::vector<int32_t>& subjects, Code failure, MetadataResponse& reply,
                     bool epochs_reliable);
   void apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable);
-  void apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable);
+  void apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable, bool is_new);
+  void drop_old_expectations();
   void note_missing(Topic& topic);
   void reject(Topic& topic, Code reported, Code refusal);
 
@@ -78,6 +91,7 @@ class Metadata {
   MetadataObserver& observer_;
 
   std::map<int32_t, Interest> interests_;
+  std::map<std::string, Expectation> expectations_;
   Instant next_due_ = kNever;
   Instant unanswered_since_ = kNever;
   Instant updated_at_ = 0;
@@ -88,6 +102,7 @@ class Metadata {
 
   Timer request_timer_;
   Timer periodic_timer_;
+  Timer expectation_timer_;
 };
 
 }  // namespace shim

@@ -26,11 +26,11 @@ bool has_error(const ProduceResponse& response) {
 
 }  // namespace
 
-Cluster::Cluster(const ClusterOptions& options)
-    : topics_(options.broker_count, options.retained_bytes_max) {
+Cluster::Cluster(const ClusterOptions& options) : topics_(options.retained_bytes_max) {
   for (int32_t id = 1; id <= options.broker_count; id++) {
-    brokers_.push_back({.endpoint = {id, "127.0.0.1", 9091 + id}});
+    brokers_[id].endpoint = {id, "127.0.0.1", 9091 + id};
   }
+  spread_partitions();
   for (const Api* api : kApis) {
     if (api == &kSaslHandshake || api == &kSaslAuthenticate) continue;
     set_api_versions(api->key, api->version_min, api->version_max);
@@ -54,8 +54,10 @@ Outcome Cluster::handle(int32_t broker_id, Bytes frame, int64_t now_us) {
   if (!body || !has_broker(broker_id)) return {};
   const int16_t key = header.api->key;
   if (frame.size() > (key == kProduce.key ? kRequestBytesMax : kOtherRequestBytesMax)) return {};
-  Broker& broker = brokers_[static_cast<size_t>(broker_id - 1)];
+  Broker& broker = brokers_.at(broker_id);
   broker.request_counts[key]++;
+  if (tracking_) tracked_.push_back({broker_id, key, now_us});
+  if (tracked_.size() > kTrackedRequestsMax) tracked_.pop_front();
   Call call{broker, header, {Code::UnsupportedVersion}};
   Outcome outcome;
   if (serves(header)) {
@@ -120,6 +122,12 @@ Outcome Cluster::dispatch(const Call& call, Reader& body) {
       return serve<EndTxnRequest>(call, body);
     case kTxnOffsetCommit.key:
       return serve<TxnOffsetCommitRequest>(call, body);
+    case kCreateTopics.key:
+      return serve<CreateTopicsRequest>(call, body);
+    case kCreatePartitions.key:
+      return serve<CreatePartitionsRequest>(call, body);
+    case kDeleteTopics.key:
+      return serve<DeleteTopicsRequest>(call, body);
     default:
       return {};
   }
@@ -128,10 +136,45 @@ Outcome Cluster::dispatch(const Call& call, Reader& body) {
 template <class Change>
 Code Cluster::change_brokers(int32_t broker_id, Change change) {
   if (broker_id != kAllBrokers && !has_broker(broker_id)) return Code::BrokerNotAvailable;
-  for (Broker& broker : brokers_) {
-    if (broker_id == kAllBrokers || broker_id == broker.endpoint.id) change(broker);
+  if (broker_id != kAllBrokers) {
+    change(brokers_.at(broker_id));
+  } else {
+    for (auto& [id, broker] : brokers_) change(broker);
   }
   return Code::NoError;
+}
+
+Code Cluster::add_broker(const BrokerEndpoint& endpoint) {
+  if (endpoint.id < 0 || has_broker(endpoint.id) || broker_count() >= kBrokerCountMax)
+    return Code::LocalInvalidArg;
+  brokers_[endpoint.id].endpoint = endpoint;
+  spread_partitions();
+  return Code::NoError;
+}
+
+Code Cluster::remove_broker(int32_t broker_id) {
+  if (broker_id != kAllBrokers && !has_broker(broker_id)) return Code::BrokerNotAvailable;
+  const auto goes = [broker_id](int32_t id) {
+    return id != kAllBrokers && (broker_id == kAllBrokers || broker_id == id);
+  };
+  std::erase_if(brokers_, [&](const auto& entry) { return goes(entry.first); });
+  std::erase_if(faults_, [&](const auto& entry) { return goes(entry.first.first); });
+  std::erase_if(coordinators_, [&](const auto& entry) { return goes(entry.second); });
+  spread_partitions();
+  return Code::NoError;
+}
+
+void Cluster::spread_partitions() {
+  std::vector<int32_t> ids;
+  ids.reserve(brokers_.size());
+  for (const auto& [id, broker] : brokers_) ids.push_back(id);
+  topics_.set_brokers(std::move(ids));
+  if (!has_broker(controller_id_)) controller_id_ = topics_.broker_at(0);
+}
+
+Code Cluster::set_rack(int32_t broker_id, const NullableString& rack) {
+  if (rack && rack->size() > INT16_MAX) return Code::LocalInvalidArg;
+  return change_brokers(broker_id, [&](Broker& broker) { broker.endpoint.rack = rack; });
 }
 
 Code Cluster::set_address(int32_t broker_id, const std::string& host, int32_t port) {
@@ -180,6 +223,11 @@ void Cluster::clear_faults(int32_t broker_id, int16_t api_key) {
   faults_.erase({broker_id, api_key});
 }
 
+size_t Cluster::fault_count(int32_t broker_id, int16_t api_key) const {
+  const auto queue = faults_.find({broker_id, api_key});
+  return queue == faults_.end() ? 0 : queue->second.size();
+}
+
 Fault Cluster::take_fault(int32_t broker_id, int16_t api_key) {
   for (const int32_t owner : {broker_id, kAllBrokers}) {
     const auto queue = faults_.find({owner, api_key});
@@ -194,8 +242,8 @@ Fault Cluster::take_fault(int32_t broker_id, int16_t api_key) {
 
 int64_t Cluster::request_count(int32_t broker_id, int16_t api_key) const {
   int64_t total = 0;
-  for (const Broker& broker : brokers_) {
-    if (broker_id != kAllBrokers && broker_id != broker.endpoint.id) continue;
+  for (const auto& [id, broker] : brokers_) {
+    if (broker_id != kAllBrokers && broker_id != id) continue;
     const auto count = broker.request_counts.find(api_key);
     if (count != broker.request_counts.end()) total += count->second;
   }

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "mock/coordinator.h"
+#include "protocol/admin_messages.h"
 #include "protocol/connection_messages.h"
 #include "protocol/produce_messages.h"
 
 namespace shim::mock {
 
 inline constexpr int32_t kAllBrokers = -1;
+inline constexpr int32_t kBrokerCountMax = 10'000;
+inline constexpr size_t kTrackedRequestsMax = 1'000'000;
 inline constexpr size_t kRequestBytesMax = size_t{100} << 20;
 
 // What one future request meets.
@@ -30,6 +33,12 @@ struct Outcome {
   int64_t delay_us = 0;
   // Throttling: the connection's next request must wait this long.
   int64_t mute_us = 0;
+};
+
+struct TrackedRequest {
+  int32_t broker_id = 0;
+  int16_t api_key = 0;
+  int64_t at_us = 0;
 };
 
 struct ClusterOptions {
@@ -62,10 +71,18 @@ class Cluster {
   ClusterSettings& settings() { return settings_; }
 
   int32_t broker_count() const { return static_cast<int32_t>(brokers_.size()); }
-  bool has_broker(int32_t id) const { return id >= 1 && id <= broker_count(); }
+  bool has_broker(int32_t id) const { return brokers_.contains(id); }
+
+  // Each spreads the partitions anew. A removed broker's other roles pass to those that are left.
+  Code add_broker(const BrokerEndpoint& endpoint);
+  Code remove_broker(int32_t broker_id);
+
+  // Only the controller serves topic administration. At first it is broker 1.
+  void set_controller(int32_t broker_id) { controller_id_ = broker_id; }
 
   // By default broker N is advertised as 127.0.0.1, port 9091 + N.
   Code set_address(int32_t broker_id, const std::string& host, int32_t port);
+  Code set_rack(int32_t broker_id, const NullableString& rack);
   Code set_rtt(int32_t broker_id, int32_t rtt_ms);
   // Applies to Produce.
   Code set_throttle(int32_t broker_id, int32_t throttle_ms);
@@ -80,8 +97,13 @@ class Cluster {
   Code push_fault(int32_t broker_id, int16_t api_key, Fault fault);
   void clear_faults(int32_t broker_id, int16_t api_key);
   void clear_all_faults() { faults_.clear(); }
+  size_t fault_count(int32_t broker_id, int16_t api_key) const;
 
   int64_t request_count(int32_t broker_id, int16_t api_key) const;
+
+  // While tracking is on, the newest requests are listed in order of arrival.
+  void set_tracking(bool enabled) { tracking_ = enabled; }
+  std::deque<TrackedRequest>& tracked_requests() { return tracked_; }
 
  private:
   struct Broker {
@@ -107,6 +129,7 @@ class Cluster {
 
   template <class Change>
   Code change_brokers(int32_t broker_id, Change change);
+  void spread_partitions();
   Fault take_fault(int32_t broker_id, int16_t api_key);
   bool serves(const RequestHeader& header) const;
   Outcome dispatch(const Call& call, Reader& body);
@@ -120,6 +143,14 @@ class Cluster {
   TopicMetadata describe(const Broker& broker, const std::string& name) const;
   ListedOffset list_offset(const Call& call, const std::string& topic, const OffsetQuery& query,
                            Isolation isolation);
+
+  // admin_requests.cpp
+  CreateTopicsRequest::Response answer(const Call& call, const CreateTopicsRequest& request);
+  CreatePartitionsRequest::Response answer(const Call& call,
+                                           const CreatePartitionsRequest& request);
+  DeleteTopicsRequest::Response answer(const Call& call, const DeleteTopicsRequest& request);
+  template <class Request>
+  typename Request::Response administer(const Call& call, const Request& request);
 
   // produce_request.cpp
   ProduceResponse answer(const Call& call, const ProduceRequest& request);
@@ -143,7 +174,10 @@ class Cluster {
   Topics topics_;
   Coordinator coordinator_{topics_};
   ClusterSettings settings_;
-  std::vector<Broker> brokers_;
+  std::map<int32_t, Broker> brokers_;
+  int32_t controller_id_ = 1;
+  bool tracking_ = false;
+  std::deque<TrackedRequest> tracked_;
   std::map<int16_t, ApiVersionRange> advertised_;
   std::map<std::pair<int8_t, std::string>, int32_t> coordinators_;
   std::map<std::pair<int32_t, int16_t>, std::deque<Fault>> faults_;

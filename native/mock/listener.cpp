@@ -50,7 +50,7 @@ class Listener::Server {
             "create its event loop");
       loop_.data = this;
       for (int32_t id = 1; id <= options.broker_count; id++) {
-        Broker& broker = brokers_.emplace_back(Broker{id});
+        Broker& broker = brokers_[id] = {id};
         check(open_port(broker, true), "listen");
         cluster_.set_address(id, kHost, broker.port);
         bootstraps_ += (id > 1 ? "," : "") + std::string(kHost) + ":" + std::to_string(broker.port);
@@ -65,7 +65,11 @@ class Listener::Server {
   }
 
   const std::string& bootstraps() const { return bootstraps_; }
-  int32_t port(int32_t id) const { return brokers_.at(static_cast<size_t>(id - 1)).port; }
+
+  int32_t port(int32_t id) {
+    const std::lock_guard lock(caller_mutex_);
+    return brokers_.at(id).port;
+  }
 
   void with_cluster(const std::function<void(Cluster&)>& use) {
     const std::lock_guard lock(cluster_mutex_);
@@ -74,19 +78,50 @@ class Listener::Server {
   }
 
   Code set_up(int32_t broker_id, bool up) {
-    if (broker_id != kAllBrokers && !cluster_.has_broker(broker_id))
-      return Code::BrokerNotAvailable;
     const std::lock_guard lock(caller_mutex_);
+    if (broker_id != kAllBrokers && !brokers_.contains(broker_id)) return Code::BrokerNotAvailable;
     if (!thread_.joinable()) return Code::LocalDestroy;
     Code result = Code::NoError;
     run_on_loop([&] {
-      for (Broker& broker : brokers_) {
-        if ((broker_id != kAllBrokers && broker_id != broker.id) || broker.up == up) continue;
+      for (auto& [id, broker] : brokers_) {
+        if ((broker_id != kAllBrokers && broker_id != id) || broker.up == up) continue;
         close_port(broker);
         if (open_port(broker, up) != 0 && up) result = Code::LocalTransport;
       }
     });
     return result;
+  }
+
+  Code add_broker(int32_t id) {
+    const std::lock_guard lock(caller_mutex_);
+    if (!thread_.joinable()) return Code::LocalDestroy;
+    if (id < 0 || brokers_.contains(id)) return Code::LocalInvalidArg;
+    Broker& broker = brokers_[id] = {id};
+    Code result = Code::LocalTransport;
+    run_on_loop([&] { open_port(broker, true); });
+    if (broker.up)
+      with_cluster(
+          [&](Cluster& cluster) { result = cluster.add_broker({id, kHost, broker.port}); });
+    if (result != Code::NoError) drop(id);
+    return result;
+  }
+
+  Code remove_broker(int32_t id) {
+    const std::lock_guard lock(caller_mutex_);
+    if (!thread_.joinable()) return Code::LocalDestroy;
+    Code result = Code::NoError;
+    with_cluster([&](Cluster& cluster) { result = cluster.remove_broker(id); });
+    drop(id);
+    return result;
+  }
+
+  std::vector<TrackedRequest> tracked_requests() {
+    const std::lock_guard lock(cluster_mutex_);
+    const auto& tracked = cluster_.tracked_requests();
+    std::vector requests(tracked.begin(), tracked.end());
+    for (TrackedRequest& request : requests)
+      request.at_us += static_cast<int64_t>(started_ns_ / 1000) - started_unix_us_;
+    return requests;
   }
 
   void stop() {
@@ -99,7 +134,7 @@ class Listener::Server {
 
  private:
   struct Broker {
-    int32_t id;
+    int32_t id = 0;
     int32_t port = 0;
     bool up = false;
     uv_tcp_t* socket = nullptr;
@@ -178,21 +213,34 @@ class Listener::Server {
     while (!broker.connections.empty()) (*broker.connections.begin())->close();
   }
 
+  void drop(int32_t broker_id) {
+    const auto goes = [broker_id](const auto& entry) {
+      return broker_id == kAllBrokers || broker_id == entry.first;
+    };
+    run_on_loop([&] {
+      for (auto& entry : brokers_) {
+        if (goes(entry)) close_port(entry.second);
+      }
+    });
+    std::erase_if(brokers_, goes);
+  }
+
   void close_all() {
-    for (Broker& broker : brokers_) close_port(broker);
+    for (auto& [id, broker] : brokers_) close_port(broker);
     if (loop_.data != nullptr) uv_close(reinterpret_cast<uv_handle_t*>(&wake_), nullptr);
   }
 
   std::mutex cluster_mutex_;
   Cluster cluster_;
 
-  // The loop's thread owns these while it runs. Ids and ports never change.
+  // The loop's thread owns these while it runs.
   uv_loop_t loop_{};
   uv_async_t wake_{};
-  std::deque<Broker> brokers_;
 
-  // Admits one caller at a time to `task_`, and guards `thread_`.
+  // Admits one caller at a time to `task_`, and guards `thread_` and which brokers there are. The
+  // loop's thread walks them only in a task.
   std::mutex caller_mutex_;
+  std::map<int32_t, Broker> brokers_;
   std::thread thread_;
 
   std::mutex task_mutex_;
@@ -226,6 +274,12 @@ void Listener::with_cluster(const std::function<void(Cluster&)>& use) {
 }
 
 Code Listener::set_up(int32_t broker_id, bool up) { return server_->set_up(broker_id, up); }
+
+Code Listener::add_broker(int32_t broker_id) { return server_->add_broker(broker_id); }
+
+Code Listener::remove_broker(int32_t broker_id) { return server_->remove_broker(broker_id); }
+
+std::vector<TrackedRequest> Listener::tracked_requests() { return server_->tracked_requests(); }
 
 void Listener::stop() { server_->stop(); }
 

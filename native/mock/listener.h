@@ -18,7 +18,7 @@ class Listener {
   Listener& operator=(const Listener&) = delete;
   ~Listener();
 
-  // The value for `bootstrap.servers`.
+  // The value for `bootstrap.servers`: the brokers that it started with.
   const std::string& bootstraps() const;
   int32_t port(int32_t broker_id) const;
 
@@ -28,6 +28,13 @@ class Listener {
   // A broker that is down has dropped its connections and refuses new ones. It keeps its port,
   // its place in metadata and the partitions that it leads.
   Code set_up(int32_t broker_id, bool up);
+
+  // As the cluster's own, and they open or close the broker's port.
+  Code add_broker(int32_t broker_id);
+  Code remove_broker(int32_t broker_id);
+
+  // With their times on the system's monotonic clock.
+  std::vector<TrackedRequest> tracked_requests();
 
   // Closes every socket and joins the thread. The process's exit also does this.
   void stop();

@@ -40,12 +40,12 @@ TopicMetadata Cluster::describe(const Broker& broker, const std::string& name) c
 }
 
 MetadataResponse Cluster::answer(const Call& call, const MetadataRequest& request) {
-  MetadataResponse response{.cluster_id = settings_.cluster_id, .controller_id = 1};
+  MetadataResponse response{.cluster_id = settings_.cluster_id, .controller_id = controller_id_};
   if (call.fault.error == Code::RebootstrapRequired && call.version() >= 13) {
     response.error = call.fault.error;
     return response;
   }
-  for (const Broker& broker : brokers_) response.brokers.push_back(broker.endpoint);
+  for (const auto& [id, broker] : brokers_) response.brokers.push_back(broker.endpoint);
   if (request.topics) {
     const bool creates = request.allow_auto_create && settings_.auto_create_topics &&
                          call.refusal() == Code::NoError;

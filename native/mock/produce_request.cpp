@@ -105,7 +105,7 @@ void Cluster::add_leader_hints(const Call& call, ProduceResponse& response) {
   if (leaders.empty()) return;
   auto& endpoints = response.hinted_brokers.emplace();
   for (const int32_t id : leaders) {
-    endpoints.push_back(brokers_[static_cast<size_t>(id - 1)].endpoint);
+    if (has_broker(id)) endpoints.push_back(brokers_.at(id).endpoint);
   }
 }
 

@@ -18,14 +18,30 @@ bool valid_topic_name(const std::string& name) {
 
 }  // namespace
 
-Code Topics::create(const std::string& name, int32_t partition_count, int32_t replica_count) {
+void Topics::set_brokers(std::vector<int32_t> ids) {
+  broker_ids_ = std::move(ids);
+  for (auto& [name, topic] : by_name_) {
+    size_t index = 0;
+    for (Partition& partition : topic.partitions) {
+      const int32_t leader = broker_at(index++);
+      if (std::exchange(partition.leader, leader) != leader) partition.leader_epoch++;
+      partition.assigned.clear();
+    }
+  }
+}
+
+Code Topics::name_refusal(const std::string& name) const {
   if (!valid_topic_name(name)) return Code::TopicException;
-  if (by_name_.contains(name)) return Code::TopicAlreadyExists;
+  return by_name_.contains(name) ? Code::TopicAlreadyExists : Code::NoError;
+}
+
+Code Topics::create(const std::string& name, int32_t partition_count, int32_t replica_count) {
+  if (const Code refusal = name_refusal(name); refusal != Code::NoError) return refusal;
   if (replica_count < 1) return Code::InvalidReplicationFactor;
   Topic& topic = by_name_[name];
   // Clients take an id with a zero half for a reserved one.
   store_big_endian(store_big_endian(topic.id.data(), int64_t{1}), ++created_count_);
-  topic.replica_count = std::min(replica_count, broker_count_);
+  topic.replica_count = replica_count;
   const Code error = add_partitions(name, partition_count);
   if (error != Code::NoError) by_name_.erase(name);
   return error;
@@ -42,13 +58,20 @@ Code Topics::remove(const std::string& name) {
 Code Topics::add_partitions(const std::string& name, int32_t count) {
   Topic* topic = find(name);
   if (topic == nullptr) return Code::UnknownTopicOrPart;
-  if (count < 1 || count > kClusterPartitionsMax - partition_count_) return Code::InvalidPartitions;
+  if (!has_room_for(count)) return Code::InvalidPartitions;
   partition_count_ += count;
-  for (; count > 0; count--) {
-    const auto index = static_cast<int32_t>(topic->partitions.size());
-    topic->partitions.push_back({.leader = index % broker_count_ + 1});
-  }
+  for (; count > 0; count--)
+    topic->partitions.push_back({.leader = broker_at(topic->partitions.size())});
   return Code::NoError;
+}
+
+void Topics::assign_last(const std::string& name,
+                         const std::vector<std::vector<int32_t>>& replicas) {
+  auto partition = by_name_.at(name).partitions.end() - std::ssize(replicas);
+  for (const std::vector<int32_t>& ids : replicas) {
+    partition->leader = ids.front();
+    (partition++)->assigned = ids;
+  }
 }
 
 void Topics::forget_producers() {
@@ -63,11 +86,13 @@ Code Topics::ensure(const std::string& name, int32_t partition_count) {
 
 Code Topics::set_leader(const std::string& name, int32_t index, int32_t leader) {
   if (index < 0 || index >= kClusterPartitionsMax) return Code::UnknownTopicOrPart;
-  if (leader != -1 && (leader < 1 || leader > broker_count_)) return Code::BrokerNotAvailable;
+  if (leader != -1 && !has_broker(leader)) return Code::BrokerNotAvailable;
   if (const Code error = ensure(name, index + 1); error != Code::NoError) return error;
   Partition* partition = find(name, index);
   if (partition == nullptr) return Code::UnknownTopicOrPart;
   partition->leader = leader;
+  if (leader != -1 && std::ranges::count(partition->assigned, leader) == 0)
+    partition->assigned.clear();
   partition->leader_epoch++;
   return Code::NoError;
 }
@@ -101,6 +126,17 @@ std::vector<LoggedRecord> Topics::records(const std::string& name, int32_t index
   return partition == nullptr ? std::vector<LoggedRecord>{} : partition->log->read(isolation);
 }
 
+// Unless they were assigned: the leader, and the brokers after it.
+std::vector<int32_t> Topics::replicas_of(const Topic& topic, size_t index) const {
+  const Partition& partition = topic.partitions[index];
+  if (!partition.assigned.empty()) return partition.assigned;
+  const auto leader = std::ranges::lower_bound(broker_ids_, partition.leader);
+  size_t place = partition.leader == -1 ? index : static_cast<size_t>(leader - broker_ids_.begin());
+  std::vector<int32_t> replicas(static_cast<size_t>(std::min(topic.replica_count, broker_count())));
+  for (int32_t& id : replicas) id = broker_at(place++);
+  return replicas;
+}
+
 TopicMetadata Topics::describe(const std::string& name) const {
   const auto found = by_name_.find(name);
   if (found == by_name_.end()) {
@@ -112,10 +148,7 @@ TopicMetadata Topics::describe(const std::string& name) const {
   for (const Partition& partition : topic.partitions) {
     const auto index = static_cast<int32_t>(described.partitions.size());
     const bool led = partition.leader != -1;
-    std::vector<int32_t> replicas;
-    for (int32_t i = 0; i < topic.replica_count; i++) {
-      replicas.push_back(((led ? partition.leader - 1 : index) + i) % broker_count_ + 1);
-    }
+    const std::vector<int32_t> replicas = replicas_of(topic, described.partitions.size());
     described.partitions.push_back({led ? Code::NoError : Code::LeaderNotAvailable, index,
                                     partition.leader, partition.leader_epoch, replicas, replicas});
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 
 #include "mock/partition_log.h"
@@ -16,6 +17,7 @@ using TopicPartition = std::pair<std::string, int32_t>;
 struct Partition {
   int32_t leader = -1;
   int32_t leader_epoch = 0;
+  std::vector<int32_t> assigned;  // Its replicas, if a request chose them.
   std::shared_ptr<PartitionLog> log = std::make_shared<PartitionLog>();
 };
 
@@ -31,15 +33,31 @@ struct Topic {
 // The cluster's topics. Replicas are always in sync, so a partition has one log whoever leads it.
 class Topics {
  public:
-  Topics(int32_t broker_count, size_t retained_bytes_max)
-      : broker_count_(broker_count), retained_bytes_max_(retained_bytes_max) {}
+  explicit Topics(size_t retained_bytes_max) : retained_bytes_max_(retained_bytes_max) {}
 
-  // Leaders go round the brokers, from broker 1 for partition 0.
+  // Spreads every partition anew over these brokers, which are in ascending order.
+  void set_brokers(std::vector<int32_t> ids);
+  int32_t broker_count() const { return static_cast<int32_t>(broker_ids_.size()); }
+  bool has_broker(int32_t id) const { return std::ranges::binary_search(broker_ids_, id); }
+  // Counts round the brokers, from the first. -1 if there is none.
+  int32_t broker_at(size_t place) const {
+    return broker_ids_.empty() ? -1 : broker_ids_[place % broker_ids_.size()];
+  }
+
+  // Why no topic can be created under this name.
+  Code name_refusal(const std::string& name) const;
+  bool has_room_for(int32_t partition_count) const {
+    return partition_count > 0 && partition_count <= kClusterPartitionsMax - partition_count_;
+  }
+
+  // Leaders go round the brokers, from the first for partition 0.
   Code create(const std::string& name, int32_t partition_count,
               int32_t replica_count = kDefaultReplicas);
   // A topic created again under the name has a new id, empty logs and leader epochs from 0.
   Code remove(const std::string& name);
   Code add_partitions(const std::string& name, int32_t count);
+  // Gives the last partitions of a topic these replicas, of which the first leads.
+  void assign_last(const std::string& name, const std::vector<std::vector<int32_t>>& replicas);
   void forget_producers();
 
   // These three create the topic if it is missing. A leader of -1 is none.
@@ -69,8 +87,9 @@ class Topics {
   };
 
   Code ensure(const std::string& name, int32_t partition_count);
+  std::vector<int32_t> replicas_of(const Topic& topic, size_t index) const;
 
-  int32_t broker_count_;
+  std::vector<int32_t> broker_ids_;
   size_t retained_bytes_max_;
   std::map<std::string, Topic> by_name_;
   int64_t created_count_ = 0;

@@ -22,7 +22,7 @@ Coordinator::Claim claim_of(const Request& request) {
 int32_t Cluster::coordinator_of(int8_t key_type, const std::string& key) const {
   const auto chosen = coordinators_.find({key_type, key});
   if (chosen != coordinators_.end()) return chosen->second;
-  return static_cast<int32_t>(crc32c(as_bytes(key)) % brokers_.size()) + 1;
+  return topics_.broker_at(crc32c(as_bytes(key)));
 }
 
 Code Cluster::admit(const Call& call, int8_t key_type, const std::string& key) const {
@@ -38,7 +38,7 @@ FindCoordinatorResponse Cluster::answer(const Call& call, const FindCoordinatorR
   }
   const int32_t id = coordinator_of(request.key_type, request.key);
   if (!has_broker(id)) return {.error = Code::CoordinatorNotAvailable};
-  return {.coordinator = brokers_[static_cast<size_t>(id - 1)].endpoint};
+  return {.coordinator = brokers_.at(id).endpoint};
 }
 
 InitProducerIdResponse Cluster::answer(const Call& call, const InitProducerIdRequest& request) {

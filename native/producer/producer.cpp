@@ -146,6 +146,7 @@ void Producer::close_handle(HandleId handle) {
   context_.mailboxes.close(handle);
   guarded([&] {
     queries_.withdraw_all(handle);
+    admin_.withdraw_all(handle);
     intake_.resolve_waiting();
   });
 }

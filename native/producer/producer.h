@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cluster/queries.h"
+#include "cluster/topic_admin.h"
 #include "producer/queue/rings.h"
 #include "producer/reports/timeout_causes.h"
 #include "producer/statistics/statistics.h"
@@ -84,6 +85,7 @@ class Producer final : private MetadataObserver {
   // Families of calls that hold no message.
   TransactionCalls& transactions() { return transactions_; }
   Queries& queries() { return queries_; }
+  TopicAdmin& admin() { return admin_; }
   Credentials& credentials() { return context_.credentials; }
 
   // Only to read.
@@ -132,6 +134,7 @@ class Producer final : private MetadataObserver {
   TopicLifetimes topic_lifetimes_{context_, topics_, metadata_, *session_, sender_};
   TransactionCalls transactions_;
   Queries queries_{context_, cluster_, metadata_};
+  TopicAdmin admin_{context_, cluster_, metadata_};
   Statistics statistics_{context_, cluster_, topics_, *session_};
   TimeoutCauses timeout_causes_{context_, cluster_, topics_, *session_};
   Instant swept_at_ = 0;

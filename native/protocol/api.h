@@ -25,17 +25,21 @@ inline constexpr Api kMetadata{3, "Metadata", 4, 13, 9};
 inline constexpr Api kFindCoordinator{10, "FindCoordinator", 1, 3, 3};
 inline constexpr Api kSaslHandshake{17, "SaslHandshake", 1, 1, INT16_MAX};
 inline constexpr Api kApiVersions{18, "ApiVersions", 0, 3, 3};
+inline constexpr Api kCreateTopics{19, "CreateTopics", 2, 7, 5};
+inline constexpr Api kDeleteTopics{20, "DeleteTopics", 1, 5, 4};
 inline constexpr Api kInitProducerId{22, "InitProducerId", 0, 5, 2};
 inline constexpr Api kAddPartitionsToTxn{24, "AddPartitionsToTxn", 0, 3, 3};
 inline constexpr Api kAddOffsetsToTxn{25, "AddOffsetsToTxn", 0, 4, 3};
 inline constexpr Api kEndTxn{26, "EndTxn", 0, 5, 3};
 inline constexpr Api kTxnOffsetCommit{28, "TxnOffsetCommit", 0, 5, 3};
 inline constexpr Api kSaslAuthenticate{36, "SaslAuthenticate", 0, 2, 2};
+inline constexpr Api kCreatePartitions{37, "CreatePartitions", 0, 3, 2};
 
 inline constexpr std::array kApis{&kProduce,         &kListOffsets,        &kMetadata,
                                   &kFindCoordinator, &kSaslHandshake,      &kApiVersions,
                                   &kInitProducerId,  &kAddPartitionsToTxn, &kAddOffsetsToTxn,
-                                  &kEndTxn,          &kTxnOffsetCommit,    &kSaslAuthenticate};
+                                  &kEndTxn,          &kTxnOffsetCommit,    &kSaslAuthenticate,
+                                  &kCreateTopics,    &kDeleteTopics,       &kCreatePartitions};
 
 // Null for an API that we do not speak.
 const Api* find_api(int16_t key);

@@ -24,10 +24,11 @@ enum class Debug : uint8_t {
   Security,
   Eos,
   Feature,
-  Queue
+  Queue,
+  Admin
 };
-inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg",  "protocol",
-                                        "security", "eos",   "feature",  "queue"};
+inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg",   "protocol",
+                                        "security", "eos",   "feature",  "queue", "admin"};
 
 // When a handle gets a lease on its ring, and how large that is. No property sets these.
 struct RingSettings {

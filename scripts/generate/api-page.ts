@@ -12,11 +12,12 @@ const SECTIONS: Record<string, string[]> = {
   Transactions: ['transactions', 'group-metadata', 'topic-partition'],
   'TLS and SASL': ['conf-security', 'sasl'],
   'Cluster queries': ['metadata-types', 'metadata', 'offsets-for-times'],
+  'Topic administration': ['admin-requests', 'topic-changes', 'admin-options', 'admin-results'],
   Events: ['queues', 'event-handle', 'events', 'background'],
   Logging: ['logging'],
   Interceptors: ['conf-interceptors', 'interceptors', 'interceptor-types'],
   'Worker threads': ['share'],
-  'Mock cluster': ['mock-cluster', 'mock', 'api-keys'],
+  'Mock cluster': ['mock-cluster', 'mock', 'mock-brokers', 'mock-requests', 'api-keys'],
   Arguments: ['cell', 'arguments'],
   Errors: ['errno', 'error', 'error-text', 'error-codes'],
 };

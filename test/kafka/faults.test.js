@@ -2,11 +2,13 @@
 const { randomUUID } = require('node:crypto');
 const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
+const { needsZooKeeper } = require('../../out/scripts/kafka/releases');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
 const { audit, outcomes } = require('../support/audit');
-const { createTopic, readSettled, release, testOnKafka } = require('../support/kafka');
+const { createTopic, readSettled, release, testIf, testOnKafka } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
 const { startProxiedCluster } = require('../support/proxy');
+const { topicAdminOf } = require('../support/topic-admin');
 const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transactions');
 
 const MESSAGES = Number(process.env.CHAOS_MESSAGES ?? 100_000);
@@ -212,5 +214,40 @@ describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
 
     await expectCommitted('a', 'b', 'c', 'd', 'e', 'f');
     await coordinator.start();
+  });
+});
+
+describe('topic administration', () => {
+  const { newTopic, newPartitions, outcomeOf } = topicAdminOf(k);
+  const open = () =>
+    newProducer({
+      'bootstrap.servers': cluster.brokers,
+      'enable.idempotence': true,
+      'allow.auto.create.topics': false,
+      'topic.metadata.propagation.max.ms': 0,
+    });
+  const create = async ({ rk }, ...topic) =>
+    outcomeOf(await k.rd_kafka_CreateTopics_async(rk, [newTopic(...topic)], 1, null));
+
+  test('every new partition takes a message at once, whichever node leads it', async () => {
+    const [producer, topic] = [open(), randomUUID()];
+    expect(await create(producer, topic, 3, 3)).toEqual(['NO_ERROR']);
+    for (const partition of [0, 1, 2]) producer.sendTo(topic, 'a', { partition });
+    await k.rd_kafka_CreatePartitions_async(producer.rk, [newPartitions(topic, 6)], 1, null);
+    for (const partition of [3, 4, 5]) producer.sendTo(topic, 'a', { partition });
+    await producer.flushAsync();
+    const records = await readSettled(topic, { cluster });
+    expect(records.map(({ partition }) => partition)).toEqual([0, 1, 2, 3, 4, 5]);
+  });
+
+  // A KRaft cluster names any broker, which passes the request on.
+  testIf(needsZooKeeper(release))('a request outlives the controller', async () => {
+    const producer = open();
+    const id = await k.rd_kafka_controllerid_async(producer.rk, -1);
+    const controller = cluster.nodes.find((node) => node.id === id);
+    await controller.kill();
+    expect(await create(producer, randomUUID())).toEqual(['NO_ERROR']);
+    expect(k.rd_kafka_controllerid(producer.rk, 0)).not.toBe(id);
+    await controller.start();
   });
 });

@@ -150,12 +150,10 @@ test('the ids of the cluster and its controller are remembered once a broker has
     k.rd_kafka_clusterid_async(rk, WAIT_MS),
     k.rd_kafka_controllerid_async(rk, WAIT_MS),
   ];
-  expect(await Promise.all(pending)).toEqual(['mock-cluster', 1]);
+  const ids = await Promise.all(pending);
+  expect(ids).toEqual([expect.stringMatching(/^mock-cluster-/), 1]);
   k.rd_kafka_mock_broker_set_down(cluster, 1);
-  expect([k.rd_kafka_clusterid(rk, 0), k.rd_kafka_controllerid(rk, 0)]).toEqual([
-    'mock-cluster',
-    1,
-  ]);
+  expect([k.rd_kafka_clusterid(rk, 0), k.rd_kafka_controllerid(rk, 0)]).toEqual(ids);
   const alone = makeProducer({ 'bootstrap.servers': '' }).rk;
   expect([k.rd_kafka_clusterid(alone, 1), k.rd_kafka_controllerid(alone, 1)]).toEqual([null, -1]);
 });

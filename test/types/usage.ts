@@ -82,3 +82,27 @@ void attached.send('events', { value: 1 });
 void producer.send('events', { value: 'text' });
 // @ts-expect-error A handle's token is not a KafkaProducer's.
 KafkaProducer.attach(k.rd_kafka_share(rk));
+
+// Each admin request takes its own kind of description, and gives an event.
+declare const newTopic: k.rd_kafka_NewTopic_t;
+declare const queue: k.rd_kafka_queue_t;
+const options = k.rd_kafka_AdminOptions_new(rk, k.RD_KAFKA_ADMIN_OP_CREATETOPICS);
+k.rd_kafka_CreateTopics(rk, [newTopic], 1, options, queue);
+void k.rd_kafka_CreateTopics_async(rk, [newTopic], 1, null).then((result) => {
+  use<k.rd_kafka_resp_err_t>(k.rd_kafka_event_error(result));
+  const [first] = k.rd_kafka_CreateTopics_result_topics(result, k.cell<number>());
+  use<[string, string | null]>([first.topic, k.rd_kafka_topic_result_error_string(first)]);
+});
+// @ts-expect-error A topic to create is not one to delete.
+k.rd_kafka_DeleteTopics(rk, [newTopic], 1, null, queue);
+// @ts-expect-error A name is not a description.
+k.rd_kafka_DeleteTopics(rk, ['events'], 1, null, queue);
+// @ts-expect-error The awaited form takes no queue.
+void k.rd_kafka_CreateTopics_async(rk, [newTopic], 1, null, queue);
+// @ts-expect-error An event may be of another type.
+k.rd_kafka_CreateTopics_result_topics(k.rd_kafka_event_CreateTopics_result(rkev), null);
+
+declare const mock: k.rd_kafka_mock_cluster_t;
+use<number[]>(k.rd_kafka_mock_get_requests(mock, null).map(k.rd_kafka_mock_request_api_key));
+// @ts-expect-error A cluster is not a request.
+k.rd_kafka_mock_request_id(mock);

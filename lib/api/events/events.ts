@@ -40,8 +40,15 @@ export const RD_KAFKA_EVENT_OFFSET_COMMIT = 0x20;
 export const RD_KAFKA_EVENT_STATS = 0x40;
 /** An OAUTHBEARER token is needed. */
 export const RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH = 0x100;
+/** The result of `rd_kafka_CreateTopics`. */
+export const RD_KAFKA_EVENT_CREATETOPICS_RESULT = 100;
+/** The result of `rd_kafka_DeleteTopics`. */
+export const RD_KAFKA_EVENT_DELETETOPICS_RESULT = 101;
+/** The result of `rd_kafka_CreatePartitions`. */
+export const RD_KAFKA_EVENT_CREATEPARTITIONS_RESULT = 102;
 /** The type of an event. */
-export type rd_kafka_event_type_t = 0 | 1 | 2 | 4 | 8 | 0x10 | 0x20 | 0x40 | 0x100;
+export type rd_kafka_event_type_t =
+  0 | 1 | 2 | 4 | 8 | 0x10 | 0x20 | 0x40 | 0x100 | 100 | 101 | 102;
 
 const NAMES = new Map<number, string>([
   [RD_KAFKA_EVENT_DR, 'DeliveryReport'],
@@ -49,6 +56,9 @@ const NAMES = new Map<number, string>([
   [RD_KAFKA_EVENT_ERROR, 'Error'],
   [RD_KAFKA_EVENT_STATS, 'Stats'],
   [RD_KAFKA_EVENT_OAUTHBEARER_TOKEN_REFRESH, 'SaslOAuthBearerTokenRefresh'],
+  [RD_KAFKA_EVENT_CREATETOPICS_RESULT, 'CreateTopicsResult'],
+  [RD_KAFKA_EVENT_DELETETOPICS_RESULT, 'DeleteTopicsResult'],
+  [RD_KAFKA_EVENT_CREATEPARTITIONS_RESULT, 'CreatePartitionsResult'],
 ]);
 
 class EventState {
@@ -63,7 +73,7 @@ class EventState {
     readonly client: Client,
     readonly parked: ParkedEvent,
   ) {
-    const { type, notice, messages } = parked;
+    const { type, notice, messages, result } = parked;
     this.type = type;
     this.text = notice?.[3] ?? '';
     if (this.type === RD_KAFKA_EVENT_DR) {
@@ -75,6 +85,8 @@ class EventState {
       this.error = notice?.[1] as rd_kafka_resp_err_t;
       this.isFatal = this.error === RD_KAFKA_RESP_ERR__FATAL;
       if (this.isFatal) [this.error, this.text] = addon.fatalError(client.port);
+    } else if (result) {
+      [this.error, this.text] = result.answer;
     }
   }
 
@@ -101,6 +113,11 @@ function stateOf(call: string, rkev: unknown): EventState {
   const state = rd_kafka_event_t.unwrap(call, rkev) as EventState;
   if (state.isDestroyed) throw usedAfterDestroy(call, 'rkev');
   return state;
+}
+
+/** @internal Checks an event argument, and gives what it holds. */
+export function parkedIn(call: string, rkev: unknown): ParkedEvent {
+  return stateOf(call, rkev).parked;
 }
 
 /** The event's `RD_KAFKA_EVENT_*` type, or `RD_KAFKA_EVENT_NONE` for null. */
@@ -153,15 +170,20 @@ export function rd_kafka_event_message_count(rkev: rd_kafka_event_t): number {
   return parked.messages.length - messagesTaken;
 }
 
-/** The error of an error event or of a failed batch, or 0. A fatal error gives its cause. */
+/**
+ * The error of an error event, a failed batch or an admin request as a whole, or 0. A fatal error
+ * gives its cause.
+ */
 export function rd_kafka_event_error(rkev: rd_kafka_event_t): rd_kafka_resp_err_t {
   return stateOf('rd_kafka_event_error', rkev).error;
 }
 
 /** The text of `rd_kafka_event_error`. */
 export function rd_kafka_event_error_string(rkev: rd_kafka_event_t): string {
-  const { type, error, text } = stateOf('rd_kafka_event_error_string', rkev);
-  return type === RD_KAFKA_EVENT_ERROR ? text : rd_kafka_err2str(error);
+  const { type, error, text, parked } = stateOf('rd_kafka_event_error_string', rkev);
+  return type === RD_KAFKA_EVENT_ERROR || (parked.result && error !== 0)
+    ? text
+    : rd_kafka_err2str(error);
 }
 
 /** 1 if the event is an error after which the producer cannot be used. */
@@ -217,10 +239,9 @@ export function rd_kafka_event_config_string(rkev: rd_kafka_event_t): string | n
   return client.conf.settings['sasl.oauthbearer.config'] || null;
 }
 
-/** Always null: only the results of admin requests have an opaque. */
-export function rd_kafka_event_opaque(rkev: rd_kafka_event_t): null {
-  stateOf('rd_kafka_event_opaque', rkev);
-  return null;
+/** What `rd_kafka_AdminOptions_set_opaque` set for a result. Null for any other event. */
+export function rd_kafka_event_opaque(rkev: rd_kafka_event_t): unknown {
+  return parkedIn('rd_kafka_event_opaque', rkev).result?.opaque ?? null;
 }
 
 /** Always null: a producer's error events name no partition. */

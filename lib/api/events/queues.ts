@@ -59,13 +59,15 @@ function stateOf(call: string, rkqu: unknown, name = 'rkqu'): QueueState {
   return state;
 }
 
-function listWithin(client: Client, call: string, name: string, rkqu: unknown): EventList {
+/** @internal Checks a queue argument, which must belong to `client`. */
+export function listWithin(client: Client, call: string, name: string, rkqu: unknown): EventList {
   const state = stateOf(call, rkqu, name);
   if (state.client === client) return state.list;
   throw new TypeError(`${call}: ${name} belongs to another handle`);
 }
 
 function lengthOf({ client, list }: QueueState): number {
+  client.adminRequests.collect();
   const { events, port, eventCount: withLogs } = client;
   const [, , withoutLogs] = addon.counts(port);
   let { length } = list;
@@ -112,7 +114,7 @@ export function rd_kafka_queue_new(rk: rd_kafka_t): rd_kafka_queue_t {
 
 /**
  * Ends a queue handle; a poll that waits on it gives null. The events of a queue from
- * `rd_kafka_queue_new` go back to the main queue.
+ * `rd_kafka_queue_new` go back to the main queue, except the results of admin requests.
  */
 export function rd_kafka_queue_destroy(rkqu: rd_kafka_queue_t): void {
   const state = rd_kafka_queue_t.unwrap('rd_kafka_queue_destroy', 'rkqu', rkqu);

@@ -14,6 +14,10 @@ export const RD_KAFKAP_FindCoordinator = 10;
 export const RD_KAFKAP_SaslHandshake = 17;
 /** The key of ApiVersions requests. */
 export const RD_KAFKAP_ApiVersion = 18;
+/** The key of CreateTopics requests. */
+export const RD_KAFKAP_CreateTopics = 19;
+/** The key of DeleteTopics requests. */
+export const RD_KAFKAP_DeleteTopics = 20;
 /** The key of InitProducerId requests. */
 export const RD_KAFKAP_InitProducerId = 22;
 /** The key of AddPartitionsToTxn requests. */
@@ -26,3 +30,5 @@ export const RD_KAFKAP_EndTxn = 26;
 export const RD_KAFKAP_TxnOffsetCommit = 28;
 /** The key of SaslAuthenticate requests. */
 export const RD_KAFKAP_SaslAuthenticate = 36;
+/** The key of CreatePartitions requests. */
+export const RD_KAFKAP_CreatePartitions = 37;

@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { usedAfterDestroy, wrongType } from '../../base/arguments';
 import type { rd_kafka_t } from '../../base/handle';
 import type { Client } from '../../client/client';
@@ -43,6 +44,7 @@ export function startMockCluster(
   rttMs: number,
 ): rd_kafka_mock_cluster_t {
   const native = createNativeMockCluster(brokerCount);
+  native.setClusterId(`mock-cluster-${randomUUID()}`);
   native.setRtt(ALL_BROKERS, rttMs);
   const cluster = new rd_kafka_mock_cluster_t(client.handle, native);
   client.onDestroy(() => {

@@ -30,6 +30,11 @@ export interface NativeMockCluster {
   forgetProducers(): void;
   records(topic: string, partition: number, committedOnly: boolean): RecordRow[];
 
+  setClusterId(id: string): void;
+  setController(brokerId: number): void;
+  addBroker(brokerId: number): rd_kafka_resp_err_t;
+  removeBroker(brokerId: number): rd_kafka_resp_err_t;
+  setRack(brokerId: number, rack: string | null): rd_kafka_resp_err_t;
   setUp(brokerId: number, up: boolean): rd_kafka_resp_err_t;
   /** Changes what metadata says, not where the broker listens. */
   setAddress(brokerId: number, host: string, port: number): rd_kafka_resp_err_t;
@@ -47,6 +52,12 @@ export interface NativeMockCluster {
     afterEffect: boolean,
   ): rd_kafka_resp_err_t;
   clearFaults(brokerId: number, apiKey: number): void;
+  /** -1 if there is no such broker. */
+  faultCount(brokerId: number, apiKey: number): number;
+  setTracking(enabled: boolean): void;
+  clearTracked(): void;
+  /** For each request: its broker, its key and its time in microseconds. */
+  trackedRequests(): Float64Array;
   requestCount(brokerId: number, apiKey: number): number;
 
   /** `keyType` is 0 for a group and 1 for a transaction. */

@@ -1,5 +1,13 @@
-// The calls of rdkafka_mock.h.
-import { checkInt32, checkSize, checkString, outOfRange, wrongType } from '../../base/arguments';
+// The calls of rdkafka_mock.h for clusters, topics and faults.
+import {
+  checkCellOrNull,
+  checkInt32,
+  checkSize,
+  checkString,
+  outOfRange,
+  wrongType,
+} from '../../base/arguments';
+import type { Out } from '../../base/cell';
 import {
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR__UNKNOWN_BROKER,
@@ -106,7 +114,7 @@ export function rd_kafka_mock_cluster_bootstraps(mcluster: rd_kafka_mock_cluster
   return controlsOf('rd_kafka_mock_cluster_bootstraps', mcluster).bootstraps;
 }
 
-/** Creates a topic. Its leaders go round the brokers, from broker 1 for partition 0. */
+/** Creates a topic. Its leaders go round the brokers, from the first for partition 0. */
 export function rd_kafka_mock_topic_create(
   mcluster: rd_kafka_mock_cluster_t,
   topic: string,
@@ -146,37 +154,6 @@ export function rd_kafka_mock_partition_set_leader(
     checkString(call, 'topic', topic),
     checkInt32(call, 'partition', partition),
     checkInt32(call, 'broker_id', broker_id),
-  );
-}
-
-/** Drops a broker's connections and refuses new ones; -1 means all. Leaders do not move. */
-export function rd_kafka_mock_broker_set_down(
-  mcluster: rd_kafka_mock_cluster_t,
-  broker_id: number,
-): rd_kafka_resp_err_t {
-  const call = 'rd_kafka_mock_broker_set_down';
-  return controlsOf(call, mcluster).setUp(checkInt32(call, 'broker_id', broker_id), false);
-}
-
-/** Lets a broker accept connections again, on the same port; -1 means all. */
-export function rd_kafka_mock_broker_set_up(
-  mcluster: rd_kafka_mock_cluster_t,
-  broker_id: number,
-): rd_kafka_resp_err_t {
-  const call = 'rd_kafka_mock_broker_set_up';
-  return controlsOf(call, mcluster).setUp(checkInt32(call, 'broker_id', broker_id), true);
-}
-
-/** Delays a broker's replies; -1 means all. Requests still take effect as they arrive. */
-export function rd_kafka_mock_broker_set_rtt(
-  mcluster: rd_kafka_mock_cluster_t,
-  broker_id: number,
-  rtt_ms: number,
-): rd_kafka_resp_err_t {
-  const call = 'rd_kafka_mock_broker_set_rtt';
-  return controlsOf(call, mcluster).setRtt(
-    checkInt32(call, 'broker_id', broker_id),
-    checkInt32(call, 'rtt_ms', rtt_ms),
   );
 }
 
@@ -234,6 +211,28 @@ export function rd_kafka_mock_broker_push_request_error_rtts(
     const result = controls.pushFault(broker_id, key, err, rttMs, false);
     if (result !== RD_KAFKA_RESP_ERR_NO_ERROR) return result;
   }
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+/**
+ * Counts what is left of the errors that were pushed for one broker and request type. Returns 0 and
+ * fills `cntp`; `_UNKNOWN_BROKER`; or `_INVALID_ARG` if `cntp` is null.
+ */
+export function rd_kafka_mock_broker_error_stack_cnt(
+  mcluster: rd_kafka_mock_cluster_t,
+  broker_id: number,
+  ApiKey: number,
+  cntp: Out<number> | null,
+): rd_kafka_resp_err_t {
+  const call = 'rd_kafka_mock_broker_error_stack_cnt';
+  const count = controlsOf(call, mcluster).faultCount(
+    checkInt32(call, 'broker_id', broker_id),
+    checkInt16(call, 'ApiKey', ApiKey),
+  );
+  checkCellOrNull(call, 'cntp', cntp);
+  if (cntp === null) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+  if (count === -1) return RD_KAFKA_RESP_ERR__UNKNOWN_BROKER;
+  cntp.value = count;
   return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 

@@ -1,6 +1,7 @@
 import { EventType } from '../../base/event-handle';
 import type { rd_kafka_message_t } from '../../base/message';
 import type { Notice } from '../../binding/addon';
+import type { AdminAnswer } from '../../binding/admin';
 import type { Load } from '../../binding/report-batch';
 
 /** An event that waits for `rd_kafka_queue_poll`, or is in the caller's hands. */
@@ -11,6 +12,13 @@ export interface ParkedEvent {
   /** The queue room that it holds, and the payloads to free, until it is destroyed. */
   readonly load: Load;
   readonly toFree: Uint8Array[];
+  readonly result?: { readonly answer: AdminAnswer; readonly opaque: unknown };
+}
+
+/** The event of an admin request. It goes straight to its list, and holds no queue room. */
+export function resultEvent(type: EventType, answer: AdminAnswer, opaque: unknown): ParkedEvent {
+  const load = { messages: 0, bytes: 0 };
+  return { type, notice: null, messages: [], load, toFree: [], result: { answer, opaque } };
 }
 
 // The core's own limits, so that a queue nobody reads stops growing.
@@ -58,6 +66,10 @@ export class EventList {
     this.destination.#waiting.add(event);
   }
 
+  dropResults(): void {
+    for (const event of this.#waiting) if (event.result) this.#waiting.delete(event);
+  }
+
   shift(): ParkedEvent | undefined {
     const { destination } = this;
     if (destination.#waiting.size === 0) return undefined;
@@ -71,7 +83,7 @@ export class EventList {
 export class EventQueue {
   /** Messages whose events are not destroyed yet. */
   heldMessages = 0;
-  /** Waiting events other than log lines. */
+  /** Waiting events other than log lines and results. */
   size = 0;
   readonly main = new EventList();
   logs = this.main;
@@ -108,13 +120,14 @@ export class EventQueue {
 
   shift(list: EventList): ParkedEvent | undefined {
     const event = list.shift();
-    if (event) this.#count(event, -1);
+    if (event && !event.result) this.#count(event, -1);
     return event;
   }
 
-  /** Ends a list of the caller's making. Its events go back to the main one, so none is lost. */
+  /** Ends a list of the caller's making. All its events but results go back to the main one. */
   close(list: EventList): void {
     list.isClosed = true;
+    list.dropResults();
     list.forwardTo(this.main);
     this.watchers.delete(list);
   }

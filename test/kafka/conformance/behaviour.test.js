@@ -13,6 +13,8 @@ compare([
   'events',
   'interceptors',
   'faults',
+  'topic-admin',
+  'mock-controls',
   'transactions',
   'transaction-faults',
 ]);

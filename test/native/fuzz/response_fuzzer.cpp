@@ -24,7 +24,8 @@ void parse(uint8_t choice, Bytes in) {
     parse_as_each<ProduceRequest, ListOffsetsRequest, MetadataRequest, FindCoordinatorRequest,
                   SaslHandshakeRequest, ApiVersionsRequest, InitProducerIdRequest,
                   AddPartitionsToTxnRequest, AddOffsetsToTxnRequest, EndTxnRequest,
-                  TxnOffsetCommitRequest, SaslAuthenticateRequest>(frame, choice);
+                  TxnOffsetCommitRequest, SaslAuthenticateRequest, CreateTopicsRequest,
+                  CreatePartitionsRequest, DeleteTopicsRequest>(frame, choice);
   };
   parse_frame(in);
   FrameReader frames(1000);
@@ -46,6 +47,21 @@ void edit(sim::Network::Packet& reply, size_t number, Bytes edits) {
     }
     edits = edits.subspan(3 + bytes.size());
   }
+}
+
+void administer(sim::World& world) {
+  const std::array<TopicAdmin::Request, 3> requests{CreateTopicsRequest{{{"t"}, {"u"}}},
+                                                    CreatePartitionsRequest{{{"t", 3}}},
+                                                    DeleteTopicsRequest{{{"u"}}}};
+  for (const auto& request : requests) world.call().admin().start(kOwner, request, 2 * kSecond);
+  size_t results = 0;
+  const bool ended = world.run_until(
+      [&] {
+        results += world.producer.admin().take_results(kOwner).size();
+        return results == requests.size();
+      },
+      3 * kSecond);
+  sim::require(ended, "An admin request got no result");
 }
 
 void converse(uint8_t choice, Bytes edits) {
@@ -73,6 +89,7 @@ void converse(uint8_t choice, Bytes edits) {
     world.run_until([&] { return samples::try_call(world.call(), kind).has_value(); }, kSecond);
   };
 
+  if ((choice & 16) != 0) administer(world);
   call(TransactionCall::Init);
   for (int round = 0; round < 2; round++) {
     call(TransactionCall::Begin);

@@ -59,6 +59,24 @@ class MockCluster : public testing::Test {
   int64_t now_us_ = 5'000'000;
 };
 
+TEST_F(MockCluster, MetadataGivesEachBrokersRack) {
+  cluster_.set_rack(kAllBrokers, "east");
+  cluster_.set_rack(2, std::nullopt);
+  const auto brokers = ask(MetadataRequest{}).brokers;
+  EXPECT_EQ(brokers.at(0).rack, "east");
+  EXPECT_EQ(brokers.at(1).rack, std::nullopt);
+}
+
+TEST_F(MockCluster, AStaleBrokerHintsAtARemovedLeaderWithoutItsAddress) {
+  broker_ = 2;
+  cluster_.set_stale(2, true);
+  cluster_.add_broker({0});
+  cluster_.remove_broker(1);
+  const ProduceResponse reply = ask(request_for(batch_of({"v"})));
+  EXPECT_EQ(reply.topics.at(0).partitions.at(0).hint.value_or(LeaderHint{}).leader, 1);
+  EXPECT_TRUE(reply.hinted_brokers && reply.hinted_brokers->empty());
+}
+
 TEST_F(MockCluster, NegotiatesVersions) {
   const ApiVersionsRequest request{"test", "1"};
   EXPECT_EQ(ask(request).features.value().at(0).level_max, 2);

@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include "protocol/admin_messages.h"
 #include "protocol/frame_reader.h"
 #include "support/wire_samples.h"
 
@@ -48,6 +49,17 @@ TEST(Messages, ConnectionRoundTrips) {
                      {kError, {{0, 3, 9}}, 5, 6, std::vector<FinalizedFeature>{{"f", 2, 1}}});
   expect_round_trips(SaslHandshakeRequest{"PLAIN"}, {kError, {"PLAIN", "OAUTHBEARER"}});
   expect_round_trips(SaslAuthenticateRequest{as_bytes("a")}, {kError, "no", as_bytes("b"), 9});
+}
+
+TEST(Messages, AdminRoundTrips) {
+  const TopicOutcome outcome{"t", kError, "no", {1}};
+  expect_round_trips(
+      CreateTopicsRequest{{{"t", 1, 2, {{0, {3, 4}}}, {{"a", "b"}, {"c"}}}}, 5, true},
+      {1, {{outcome, 2, 3, std::vector<DescribedConfig>{{{"a", "b"}, true, 4, true}}}}});
+  expect_round_trips(
+      CreatePartitionsRequest{{{"t", 2, std::vector<AddedReplicas>{{{3}}}}, {"u", 4}}, 5, true},
+      {1, {{outcome}}});
+  expect_round_trips(DeleteTopicsRequest{{{"t"}, {"u"}}, 5}, {1, {{outcome}}});
 }
 
 TEST(Messages, MetadataRoundTrips) {

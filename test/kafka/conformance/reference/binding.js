@@ -65,6 +65,11 @@ function koffiType(type) {
   return type === 'void' || WIDE_NUMBERS.has(type) ? type.replace('ssize_t', 'int64_t') : 'int';
 }
 
+function arrayType(type) {
+  if (!type.endsWith('**')) return 'int *';
+  return type.includes('char') ? 'str *' : 'void **';
+}
+
 function fromC(parameter, value, next) {
   if (/rd_kafka_message_t \*$/.test(parameter.type)) return messageAt(value);
   if (isBytes(parameter)) return bytesAt(value, next);
@@ -120,7 +125,7 @@ function toC(parameters, args, index, afterwards) {
   if (type === 'char *') return textCell(value, afterwards);
   if (isBytes(parameter)) return bytesPointer(value);
   if (type === 'void *') return opaquePointer(value);
-  if (Array.isArray(value)) return koffi.as(value, type.endsWith('**') ? 'str *' : 'int *');
+  if (Array.isArray(value)) return koffi.as(value, arrayType(type));
   if (type.endsWith('**') || isOutNumber(type)) return valueCell(type, value, afterwards);
   return messagePointers.get(value) ?? (typeof value === 'boolean' ? Number(value) : value);
 }

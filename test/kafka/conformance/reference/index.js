@@ -94,6 +94,12 @@ const gettingHeader =
 
 const dumping = (call) => (conf, count) => arrayAt(call(conf, count), 'str', count.value);
 
+const listing = (call) => (from, count) => arrayAt(call(from, count), 'void *', count.value);
+
+const pushRtts = library.func(
+  'int rd_kafka_mock_broker_push_request_error_rtts(void *, int32_t, int16_t, size_t, ...)',
+);
+
 function rd_kafka_get_err_descs(list, count) {
   c.rd_kafka_get_err_descs(list, count);
   const Description = koffi.struct({ code: 'int', name: 'str', desc: 'str' });
@@ -187,6 +193,12 @@ module.exports = {
   rd_kafka_conf_properties_show,
   rd_kafka_get_err_descs,
   rd_kafka_metadata,
+  rd_kafka_CreateTopics_result_topics: listing(c.rd_kafka_CreateTopics_result_topics),
+  rd_kafka_CreatePartitions_result_topics: listing(c.rd_kafka_CreatePartitions_result_topics),
+  rd_kafka_DeleteTopics_result_topics: listing(c.rd_kafka_DeleteTopics_result_topics),
+  rd_kafka_mock_get_requests: listing(c.rd_kafka_mock_get_requests),
+  rd_kafka_mock_broker_push_request_error_rtts: (mock, id, key, count, ...numbers) =>
+    pushRtts(mock, id, key, count, ...numbers.flatMap((number) => ['int', number])),
   rd_kafka_brokers_learned_ids: (rk, count) =>
     arrayAt(c.rd_kafka_brokers_learned_ids(rk, count), 'int32_t', count.value),
 };

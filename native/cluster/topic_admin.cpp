@@ -1,0 +1,221 @@
+#include "cluster/topic_admin.h"
+
+#include "cluster/admin_rules.h"
+
+namespace shim {
+
+TopicAdmin::TopicAdmin(Context& context, Cluster& cluster, Metadata& metadata)
+    : context_(context),
+      cluster_(cluster),
+      metadata_(metadata),
+      timer_(context.timers, [this] { pump(); }),
+      deadline_timer_(context.lasting_timers, [this] { expire(); }) {
+  metadata.on_update = [this] {
+    if (!lines_.empty()) timer_.set_no_later_than(context_.now);
+  };
+  cluster.on_change.emplace_back([look = metadata.on_update](Link& /*link*/) { look(); });
+}
+
+TopicAdmin::Id TopicAdmin::start(HandleId asker, Request request, Micros timeout,
+                                 int32_t destination) {
+  const Id id = ++last_id_;
+  Operation& operation = operations_[id] = {id, asker, destination, context_.now + timeout};
+  operation.request = std::move(request);
+  const std::string flaw = std::visit(
+      [&](auto& message) {
+        for (const auto& topic : message.topics) operation.names.push_back(topic.name);
+        // With ZooKeeper no time means "do not wait", but KRaft drops the request as overdue.
+        if (message.timeout_ms <= 0)
+          message.timeout_ms = static_cast<int32_t>(timeout / kMillisecond);
+        return admin::flaw_in(message);
+      },
+      operation.request);
+  if (flaw.empty()) {
+    lines_[destination].insert(id);
+    timer_.set_no_later_than(context_.now);
+    deadline_timer_.set_no_later_than(operation.deadline);
+  } else {
+    finish(operation, {Code::LocalInvalidArg, flaw});
+  }
+  return id;
+}
+
+std::vector<TopicAdmin::Result> TopicAdmin::take_results(HandleId asker) {
+  auto entry = results_.extract(asker);
+  return entry ? std::move(entry.mapped()) : std::vector<Result>{};
+}
+
+void TopicAdmin::withdraw(Id id) {
+  const auto entry = operations_.extract(id);
+  const auto line = entry ? lines_.find(entry.mapped().destination) : lines_.end();
+  if (line == lines_.end()) return;
+  line->second.erase(id);
+  if (line->second.empty()) lines_.erase(line);
+  timer_.set_no_later_than(context_.now);
+}
+
+void TopicAdmin::withdraw_all(HandleId asker) {
+  for (auto next = operations_.begin(); next != operations_.end();) {
+    const Operation& operation = (next++)->second;
+    if (operation.asker == asker) withdraw(operation.id);
+  }
+  results_.erase(asker);
+}
+
+void TopicAdmin::pump() {
+  for (auto next = lines_.begin(); next != lines_.end();)
+    advance(operations_.at(*(next++)->second.begin()));
+}
+
+void TopicAdmin::advance(Operation& operation) {
+  if (operation.asked != nullptr || context_.now >= operation.deadline) return;
+  if (operation.retry_at > context_.now) return timer_.set_no_later_than(operation.retry_at);
+  if (std::visit([](const auto& message) { return !message.topics.empty(); }, operation.request)) {
+    if (Link* link = reach(operation.destination))
+      std::visit([&](auto& message) { send(operation, *link, message); }, operation.request);
+    return;
+  }
+  // The caller may produce as soon as it has the result, so the producer must know of the change.
+  Instant ready_at = 0;
+  for (const auto& [name, answer] : operation.answers)
+    ready_at = std::max(ready_at, metadata_.outdated_until(name));
+  ready_at > context_.now ? timer_.set_no_later_than(ready_at) : finish(operation);
+}
+
+Link* TopicAdmin::link_to(int32_t destination) const {
+  return cluster_.find(destination == kController ? metadata_.controller_id() : destination);
+}
+
+// Null until a link or the metadata has changed.
+Link* TopicAdmin::reach(int32_t destination) {
+  Link* link = link_to(destination);
+  if (link == nullptr || link->troubled()) metadata_.refresh_brokers();
+  if (link == nullptr) return nullptr;
+  link->demand();
+  return link->is_up() && !link->stalled() ? link : nullptr;
+}
+
+template <class Message>
+void TopicAdmin::send(Operation& operation, Link& link, Message& message) {
+  const auto version = link.version_for(Message::kApi);
+  const std::string lack = version ? admin::lack_for(message, *version)
+                                   : std::string("does not offer ") + Message::kApi.name +
+                                         admin::release_needed_for(Message::kApi);
+  if (!version || !lack.empty())
+    return finish(operation, {Code::LocalUnsupportedFeature, link.name() + " " + lack});
+  context_.debug(Debug::Admin, "ADMIN", [&] {
+    return link.name() + ": Sending " + Message::kApi.name + " for " +
+           std::to_string(message.topics.size()) + " topic(s)";
+  });
+  using Response = typename Message::Response;
+  auto done = [this, &link, id = operation.id](Code failure, const Response& reply) {
+    const auto found = operations_.find(id);
+    if (found == operations_.end()) return;
+    Operation& open = found->second;
+    open.asked = nullptr;
+    if (failure == Code::NoError) return handle_reply<Message>(open, link, reply);
+    open.lost_a_reply = true;
+    retry(open, link.name() + ": The connection ended before the reply");
+  };
+  // The broker may hold its reply for the whole of the request's own timeout.
+  const Micros patience =
+      std::max(context_.settings.socket_timeout, message.timeout_ms * kMillisecond + kSecond);
+  const RequestHeader header = link.next_header(Message::kApi, *version);
+  Frame frame;
+  begin_request(frame.head, header)(message);
+  operation.asked = &link;
+  link.send(std::move(frame), {header, patience, true, parse_reply<Response>(std::move(done))});
+}
+
+template <class Message>
+void TopicAdmin::handle_reply(Operation& operation, Link& link,
+                              const typename Message::Response& reply) {
+  if (reply.throttle_ms > 0) link.throttle(reply.throttle_ms);
+  std::map<std::string_view, const TopicOutcome*> by_name;
+  for (const TopicOutcome& outcome : reply.topics) by_name.emplace(outcome.name, &outcome);
+  auto& message = std::get<Message>(operation.request);
+  Code setback = Code::NoError;
+  for (const auto& topic : message.topics) {
+    const auto found = by_name.find(topic.name);
+    TopicOutcome answer =
+        found != by_name.end()
+            ? *found->second
+            : TopicOutcome{topic.name, Code::LocalBadMsg, "The broker's reply left this topic out"};
+    if (answer.error == Code::ThrottlingQuotaExceeded ||
+        (answer.error == Code::NotController && operation.destination == kController)) {
+      setback = answer.error;
+      continue;
+    }
+    if (operation.lost_a_reply && answer.error == admin::error_when_repeated(Message::kApi)) {
+      answer.message = answer.message.value_or(code_text(answer.error)) +
+                       " (an earlier attempt, whose reply was lost, may have succeeded)";
+    }
+    admin::tell(metadata_, message, topic, answer);
+    operation.answers.emplace(topic.name, std::move(answer));
+  }
+  std::erase_if(message.topics,
+                [&](const auto& topic) { return operation.answers.contains(topic.name); });
+  if (message.topics.empty()) return timer_.set_no_later_than(context_.now);
+  retry(operation, link.name() + ": " + code_text(setback), reply.throttle_ms * kMillisecond);
+}
+
+void TopicAdmin::retry(Operation& operation, std::string setback, Micros pause_min) {
+  context_.debug(Debug::Admin, "ADMIN", [&] { return setback + "; trying again"; });
+  operation.last_setback = std::move(setback);
+  const Micros pause = context_.settings.retry_backoff.after(++operation.failures, context_.random);
+  operation.retry_at = context_.now + std::max(pause, pause_min);
+  timer_.set_no_later_than(operation.retry_at);
+  metadata_.refresh_brokers();
+}
+
+void TopicAdmin::expire() {
+  std::vector<std::pair<Operation*, std::string>> overdue;
+  for (auto& [id, operation] : operations_) {
+    if (operation.deadline > context_.now) {
+      deadline_timer_.set_no_later_than(operation.deadline);
+    } else {
+      overdue.emplace_back(&operation, obstacle(operation));
+    }
+  }
+  for (const auto& [operation, cause] : overdue) {
+    const bool sent = operation->asked != nullptr || operation->lost_a_reply;
+    finish(*operation, {Code::LocalTimedOut, std::string("The request timed out, and ") +
+                                                 (sent ? "may have been" : "was not") +
+                                                 " carried out. " + cause});
+  }
+}
+
+std::string TopicAdmin::obstacle(const Operation& operation) const {
+  if (operation.asked != nullptr) return operation.asked->name() + ": No reply yet";
+  const Link* link = link_to(operation.destination);
+  if (link == nullptr || !link->is_up()) {
+    const std::string cause = link != nullptr ? link->obstacle() : cluster_.obstacle();
+    if (!cause.empty()) return cause;
+  }
+  if (link == nullptr) {
+    return operation.destination == kController
+               ? "The cluster names no controller"
+               : "The cluster has no broker " + std::to_string(operation.destination);
+  }
+  if (!operation.last_setback.empty()) return operation.last_setback;
+  return link->name() + ": It was still waiting for its turn";
+}
+
+void TopicAdmin::finish(Operation& operation, const Failure& unanswered) {
+  Result result{operation.id};
+  if (operation.answers.empty()) {
+    result.failure = unanswered;
+  } else {
+    for (const std::string& name : operation.names) {
+      const auto found = operation.answers.find(name);
+      result.topics.push_back(found != operation.answers.end()
+                                  ? found->second
+                                  : TopicOutcome{name, unanswered.code, unanswered.text});
+    }
+  }
+  results_[operation.asker].push_back(std::move(result));
+  withdraw(operation.id);
+  context_.signal();
+}
+
+}  // namespace shim

@@ -8,6 +8,8 @@ const isLeftOut = {
   // It needs PEM key stores. logins.test.js stands in before that.
   '/security.test.js': release.isKfake || !release.isAtLeast('2.7'),
   '/logins.test.js': release.isKfake || release.isAtLeast('2.7') || !release.isAtLeast('2.0'),
+  // It needs the authorizer of KRaft.
+  '/kerberos.': release.isKfake || !release.isAtLeast('3.2'),
   '/faults.test.js': release.isKfake || !release.isAtLeast('2.1'),
 };
 

@@ -195,6 +195,7 @@ export const addon = loadBinary() as Addon;
 const SECURITY_FEATURES = [
   'ssl',
   'sasl',
+  ...(process.platform === 'win32' ? [] : ['sasl_gssapi']),
   'sasl_plain',
   'sasl_scram',
   'sasl_oauthbearer',

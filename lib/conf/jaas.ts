@@ -16,7 +16,7 @@ const PASSWORD_MODULES = ['PlainLoginModule', 'ScramLoginModule'];
 const ADVICE = new Map([
   ['OAuthBearerLoginModule', 'for OAuth, use the sasl.oauthbearer properties'],
   ['IAMLoginModule', 'for IAM, use OAUTHBEARER with a token refresh callback'],
-  ['Krb5LoginModule', 'Kerberos is not offered'],
+  ['Krb5LoginModule', 'for Kerberos, use the sasl.kerberos properties'],
 ]);
 
 /** The login, or why there is none. The reason repeats nothing of the text. */

@@ -7,7 +7,7 @@ export type Support =
 /** The property takes effect. */
 export const HONOURED: Support = { level: 'honoured' };
 
-/** The property is harmless here. Never for a security or durability setting. */
+/** The property is harmless here. Never for a setting that protects data. */
 export function noted(reason: string): Support {
   return { level: 'noted', reason };
 }

@@ -2,9 +2,11 @@
 import type { GlobalSettings } from './scope';
 import type { ConfState } from './state';
 
-const MECHANISMS = ['PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'];
+const MECHANISMS = ['GSSAPI', 'PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'];
 const UNSECURED = 'enable.sasl.oauthbearer.unsecure.jwt';
 const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
+const GRANT = 'sasl.oauthbearer.grant.type';
+const RELOGIN = 'sasl.kerberos.min.time.before.relogin';
 // The sources of the client's certificate and of its key. Each replaces those before it.
 const IDENTITY_SOURCES = [
   ['ssl_certificate', 'ssl.certificate.location', 'ssl.certificate.pem', 'ssl.keystore.location'],
@@ -30,16 +32,22 @@ function checkTokenSource(settings: GlobalSettings, state: ConfState): string | 
   return undefined;
 }
 
+function applyKerberos(settings: GlobalSettings): string | undefined {
+  for (const part of ['service.name', 'domain.name', 'principal', 'keytab'] as const)
+    settings[`sasl.kerberos.${part}`] = settings[`sasl.kerberos.${part}`].trim();
+  if (!/^[^/@]+$/.test(settings['sasl.kerberos.service.name']))
+    return '`sasl.kerberos.service.name` must be a name such as kafka, without /host or @REALM';
+  return undefined;
+}
+
 /** Spells the mechanism as brokers do. Gives the text of a conflict, if there is one. */
 export function applySasl(settings: GlobalSettings, state: ConfState): string | undefined {
   settings['sasl.mechanisms'] = settings['sasl.mechanisms'].trim().toUpperCase();
   const mechanism = mechanismOf(settings);
   if (mechanism === '') return undefined;
-  if (!MECHANISMS.includes(mechanism)) {
-    const kerberos =
-      mechanism === 'GSSAPI' ? '; its default, GSSAPI (Kerberos), is not offered' : '';
-    return `\`sasl.mechanisms\` must be one of ${MECHANISMS.join(', ')}${kerberos}`;
-  }
+  if (!MECHANISMS.includes(mechanism))
+    return `\`sasl.mechanisms\` must be one of ${MECHANISMS.join(', ')}`;
+  if (mechanism === 'GSSAPI') return applyKerberos(settings);
   if (mechanism === 'OAUTHBEARER') return checkTokenSource(settings, state);
   if (settings['sasl.username'] !== '' && settings['sasl.password'] !== '') return undefined;
   return `SASL ${mechanism} needs both \`sasl.username\` and \`sasl.password\``;
@@ -61,6 +69,16 @@ function idleFamilies(settings: GlobalSettings, state: ConfState): [RegExp, stri
     idle.push([oidc, '`sasl.oauthbearer.method` is not oidc']);
   } else if (state.callbacks.oauthbearer_token_refresh_cb) {
     idle.push([oidc, 'tokens come from the refresh callback']);
+  } else if (settings[GRANT] === 'client_credentials') {
+    idle.push([/\.assertion\./, `\`${GRANT}\` is client_credentials`]);
+  } else {
+    idle.push([/oauthbearer\.client\./, 'the assertion identifies the client']);
+  }
+  if (mechanism === 'GSSAPI') {
+    idle.push([/^sasl\.(username|password)/, '`sasl.mechanisms` is GSSAPI (Kerberos)']);
+    if (settings[RELOGIN] === 0) idle.push([/kerberos\.keytab/, `\`${RELOGIN}\` is 0`]);
+  } else if (mechanism !== '') {
+    idle.push([/kerberos/, `\`sasl.mechanisms\` is ${mechanism}`]);
   }
   return idle;
 }

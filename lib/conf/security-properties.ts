@@ -1,10 +1,10 @@
 import {
   bool,
   choice,
-  HONOURED,
   hook,
   INT_MAX,
   integer,
+  noted,
   pointer,
   refused,
   secret,
@@ -12,10 +12,6 @@ import {
   withSupport,
 } from './property';
 
-const NO_ASSERTIONS = refused(
-  'OIDC is offered with a client secret only; get other tokens in the token refresh callback',
-);
-const NO_KERBEROS = refused('Kerberos (GSSAPI) is not offered; use PLAIN, SCRAM or OAUTHBEARER');
 const NO_ENGINES = refused(
   "Node's own OpenSSL is used, so engines and providers are set up in Node",
 );
@@ -56,10 +52,13 @@ export const SECURITY_PROPERTIES = {
   ssl_certificate: pointer('rd_kafka_conf_set_ssl_cert'),
   ssl_ca: pointer('rd_kafka_conf_set_ssl_cert'),
   'ssl.certificate.verify_cb': pointer('rd_kafka_conf_set_ssl_cert_verify_cb'),
-  'sasl.mechanisms': text('GSSAPI', 'PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.', {
-    aliases: ['sasl.mechanism'],
-    supportByValue: { gssapi: NO_KERBEROS },
-  }),
+  'sasl.mechanisms': text(
+    'GSSAPI',
+    'GSSAPI (Kerberos), PLAIN, SCRAM-SHA-256, SCRAM-SHA-512 or OAUTHBEARER.',
+    {
+      aliases: ['sasl.mechanism'],
+    },
+  ),
   'sasl.username': secret('The user name for PLAIN and SCRAM.'),
   'sasl.password': secret('The password for PLAIN and SCRAM.'),
   'sasl.oauthbearer.config': secret('Text that is handed to the token refresh callback.'),
@@ -77,7 +76,7 @@ export const SECURITY_PROPERTIES = {
   }),
   'sasl.oauthbearer.scope': text(
     '',
-    'The scope that is asked for. It may already be form-encoded.',
+    'The scope that is asked for. With `client_credentials`, it may already be form-encoded.',
   ),
   'sasl.oauthbearer.extensions': text(
     '',
@@ -88,7 +87,6 @@ export const SECURITY_PROPERTIES = {
     'client_credentials',
     ['client_credentials', 'urn:ietf:params:oauth:grant-type:jwt-bearer'],
     'The OAuth grant that is used to get a token.',
-    { supportByValue: { 'urn:ietf:params:oauth:grant-type:jwt-bearer': NO_ASSERTIONS } },
   ),
   'https.ca.location': text(
     '',
@@ -100,56 +98,70 @@ export const SECURITY_PROPERTIES = {
     'Make unsigned tokens, for development only.',
   ),
   oauthbearer_token_refresh_cb: pointer('rd_kafka_conf_set_oauthbearer_token_refresh_cb'),
-  ...withSupport(NO_ASSERTIONS, {
-    'sasl.oauthbearer.assertion.algorithm': choice(
-      'RS256',
-      ['RS256', 'ES256'],
-      'How the JWT assertion is signed.',
-    ),
-    'sasl.oauthbearer.assertion.private.key.file': text(
-      '',
-      'The key that signs the assertion, as a PEM file.',
-    ),
-    'sasl.oauthbearer.assertion.private.key.pem': secret(
-      'The key that signs the assertion, as PEM text.',
-    ),
-    'sasl.oauthbearer.assertion.private.key.passphrase': secret('The password of that key.'),
-    'sasl.oauthbearer.assertion.file': text('', 'A file that holds a ready assertion.'),
-    'sasl.oauthbearer.assertion.jwt.template.file': text(
-      '',
-      "A JSON file with the assertion's header and claims.",
-    ),
-    'sasl.oauthbearer.assertion.claim.aud': text('', "The assertion's audience."),
-    'sasl.oauthbearer.assertion.claim.iss': text('', "The assertion's issuer."),
-    'sasl.oauthbearer.assertion.claim.sub': text('', "The assertion's subject."),
-    'sasl.oauthbearer.assertion.claim.exp.seconds': integer(
-      300,
-      [1, INT_MAX],
-      'How long the assertion is valid.',
-    ),
-    'sasl.oauthbearer.assertion.claim.nbf.seconds': integer(
-      60,
-      [0, INT_MAX],
-      'How long before its making the assertion is valid.',
-    ),
-    'sasl.oauthbearer.assertion.claim.jti.include': bool(false, 'Give each assertion a unique id.'),
-    'sasl.oauthbearer.metadata.authentication.type': choice(
-      'none',
-      ['none', 'azure_imds'],
-      'The cloud identity service that issues tokens.',
-      { supportByValue: { none: HONOURED } },
-    ),
-  }),
-  ...withSupport(NO_KERBEROS, {
-    'sasl.kerberos.service.name': text('kafka', "The brokers' Kerberos service."),
-    'sasl.kerberos.principal': text('kafkaclient', "The client's Kerberos principal."),
-    'sasl.kerberos.kinit.cmd': text('', 'The command that renews the ticket.'),
-    'sasl.kerberos.keytab': text('', "The client's keytab file."),
-    'sasl.kerberos.min.time.before.relogin': integer(
-      60_000,
-      [0, 86_400_000],
-      'The wait between renewals of the ticket.',
-    ),
+  'sasl.oauthbearer.assertion.algorithm': choice(
+    'RS256',
+    ['RS256', 'ES256'],
+    'How the JWT assertion is signed.',
+  ),
+  'sasl.oauthbearer.assertion.private.key.file': text(
+    '',
+    'The key that signs the assertion, as a PEM file.',
+  ),
+  'sasl.oauthbearer.assertion.private.key.pem': secret(
+    'The key that signs the assertion, as PEM text.',
+  ),
+  'sasl.oauthbearer.assertion.private.key.passphrase': secret('The password of that key.'),
+  'sasl.oauthbearer.assertion.file': text(
+    '',
+    'A file that holds a ready assertion, in place of a key and claims.',
+  ),
+  'sasl.oauthbearer.assertion.jwt.template.file': text(
+    '',
+    "A JSON file with the assertion's header and claims.",
+  ),
+  'sasl.oauthbearer.assertion.claim.aud': text('', "The assertion's audience."),
+  'sasl.oauthbearer.assertion.claim.iss': text('', "The assertion's issuer."),
+  'sasl.oauthbearer.assertion.claim.sub': text('', "The assertion's subject."),
+  'sasl.oauthbearer.assertion.claim.exp.seconds': integer(
+    300,
+    [1, INT_MAX],
+    'How long the assertion is valid.',
+  ),
+  'sasl.oauthbearer.assertion.claim.nbf.seconds': integer(
+    60,
+    [0, INT_MAX],
+    'How long before its making the assertion is valid.',
+  ),
+  'sasl.oauthbearer.assertion.claim.jti.include': bool(false, 'Give each assertion a unique id.'),
+  'sasl.oauthbearer.metadata.authentication.type': choice(
+    'none',
+    ['none', 'azure_imds'],
+    'The cloud identity service that issues tokens.',
+    { supportByValue: { azure_imds: refused('get such tokens in the token refresh callback') } },
+  ),
+  'sasl.kerberos.service.name': text(
+    'kafka',
+    "The brokers' Kerberos principal, without `/host@REALM`.",
+  ),
+  'sasl.kerberos.domain.name': text(
+    '',
+    "The host in the brokers' principal, if it is not each broker's own. librdkafka lacks this property.",
+  ),
+  'sasl.kerberos.principal': text(
+    'kafkaclient',
+    "The client's Kerberos principal. Without a keytab, the default stands for that of the ticket cache.",
+  ),
+  'sasl.kerberos.keytab': text(
+    '',
+    "The file with the principal's keys. Without it, tickets come from the ticket cache.",
+  ),
+  'sasl.kerberos.min.time.before.relogin': integer(
+    60_000,
+    [0, 86_400_000],
+    'The least time between renewals of a ticket that is not about to expire. With 0, tickets are only read from the ticket cache.',
+  ),
+  'sasl.kerberos.kinit.cmd': secret('The command that renews the ticket.', {
+    support: noted('no command is run; tickets come from sasl.kerberos.keytab or the ticket cache'),
   }),
   ...withSupport(NO_ENGINES, {
     'ssl.providers': text('', 'The OpenSSL providers to load.'),

@@ -64,7 +64,7 @@ export class SecurityDuties {
   start(): void {
     if (!this.#usesOidc) return;
     const producer = this.#client.producerNumber;
-    const workerData: OidcJob = { producer, options: readOidcOptions(this.#client.conf.settings) };
+    const workerData: OidcJob = { producer, options: readOidcOptions(this.#client.conf) };
     // The program's own flags, such as `--require`, are not meant for this thread.
     const thread = new Worker(join(__dirname, 'oidc-thread.js'), { workerData, execArgv: [] });
     thread.on('error', (error) => {

@@ -1,4 +1,6 @@
+import type { ResolvedConf } from '../conf/resolve';
 import type { GlobalSettings } from '../conf/scope';
+import { type AssertionSettings, readAssertionSettings } from './assertion';
 import { Refusal } from './refusal';
 import { namedTrust } from './tls-options';
 import { checkExtensions, type Extension } from './token';
@@ -8,6 +10,8 @@ export interface OidcOptions {
   readonly url: string;
   readonly clientId: string;
   readonly clientSecret: string;
+  /** For the jwt-bearer grant, which uses neither of the two above. */
+  readonly assertion?: AssertionSettings;
   readonly scope: string;
   readonly subjectClaim: string;
   readonly extensions: readonly Extension[];
@@ -48,12 +52,10 @@ function endpointAuthorities(settings: GlobalSettings): string {
 }
 
 /** Checks the settings of `sasl.oauthbearer.method=oidc`. Throws a `Refusal`. */
-export function readOidcOptions(settings: GlobalSettings): OidcOptions {
-  const required = [
-    ENDPOINT,
-    'sasl.oauthbearer.client.id',
-    'sasl.oauthbearer.client.secret',
-  ] as const;
+export function readOidcOptions({ settings, explicit }: ResolvedConf): OidcOptions {
+  const usesSecret = settings['sasl.oauthbearer.grant.type'] === 'client_credentials';
+  const credentials = ['sasl.oauthbearer.client.id', 'sasl.oauthbearer.client.secret'] as const;
+  const required = [ENDPOINT, ...(usesSecret ? credentials : [])] as const;
   const missing = required.find((name) => settings[name] === '');
   if (missing) throw new Refusal(`\`sasl.oauthbearer.method=oidc\` needs \`${missing}\``);
   const url = URL.canParse(settings[ENDPOINT]) ? new URL(settings[ENDPOINT]) : undefined;
@@ -63,6 +65,7 @@ export function readOidcOptions(settings: GlobalSettings): OidcOptions {
     url: url.href,
     clientId: settings['sasl.oauthbearer.client.id'].trimEnd(),
     clientSecret: settings['sasl.oauthbearer.client.secret'],
+    assertion: usesSecret ? undefined : readAssertionSettings(settings, explicit),
     scope: settings['sasl.oauthbearer.scope'].trimEnd(),
     subjectClaim: settings['sasl.oauthbearer.sub.claim.name'].trimEnd(),
     extensions: parseExtensions(settings['sasl.oauthbearer.extensions']),

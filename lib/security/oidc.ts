@@ -1,6 +1,7 @@
-// OAuth's client credentials grant: the request, and the reading of its answer.
+// An OAuth token endpoint: the request, and the reading of its answer.
 import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
+import { type Grant, makeGrant } from './oidc-grant';
 import type { OidcOptions } from './oidc-options';
 import { Refusal } from './refusal';
 import type { Token } from './token';
@@ -10,19 +11,8 @@ type Fields = Record<string, unknown>;
 const ANSWER_BYTES_MAX = 1024 * 1024;
 const QUOTED_LENGTH_MAX = 300;
 
-function basicCredentials({ clientId, clientSecret }: OidcOptions): string {
-  return Buffer.from(`${clientId}:${clientSecret}`).toString('base64');
-}
-
-// librdkafka puts the scope in the form as it is, so its users write `a%3Ab`, `a+b` and
-// `a&audience=b`. Reading it as a piece of a form keeps those, and encodes what is still raw.
-function formOf({ scope }: OidcOptions): URLSearchParams {
-  const field = scope === '' ? '' : `&scope=${scope.replace(/&(?![\w.-]+=)/g, '%26')}`;
-  return new URLSearchParams(`grant_type=client_credentials${field}`);
-}
-
 // Redirects are not followed, so the secret goes only where the settings say.
-function post(options: OidcOptions): Promise<[status: number, body: string]> {
+function post(options: OidcOptions, grant: Grant): Promise<[status: number, body: string]> {
   const send = options.url.startsWith('https:') ? httpsRequest : httpRequest;
   return new Promise((resolve, reject) => {
     const request = send(options.url, {
@@ -34,7 +24,7 @@ function post(options: OidcOptions): Promise<[status: number, body: string]> {
       signal: AbortSignal.timeout(options.timeoutMs),
       headers: {
         accept: 'application/json',
-        authorization: `Basic ${basicCredentials(options)}`,
+        ...grant.headers,
         'content-type': 'application/x-www-form-urlencoded',
       },
     });
@@ -50,7 +40,7 @@ function post(options: OidcOptions): Promise<[status: number, body: string]> {
         resolve([response.statusCode ?? 0, new TextDecoder().decode(Buffer.concat(chunks))]);
       });
     });
-    request.end(formOf(options).toString());
+    request.end(grant.form.toString());
   });
 }
 
@@ -64,9 +54,7 @@ function parseFields(json: string): Fields {
 }
 
 // An endpoint may echo what it was sent.
-function explanation(answer: Fields, options: OidcOptions): string {
-  const { clientSecret } = options;
-  const secrets = [clientSecret, encodeURIComponent(clientSecret), basicCredentials(options)];
+function explanation(answer: Fields, { secrets }: Grant): string {
   return [answer.error, answer.error_description]
     .filter((part) => typeof part === 'string')
     .filter((part) => !secrets.some((secret) => part.includes(secret)))
@@ -80,11 +68,23 @@ function fieldOf(fields: Fields, name: string): unknown {
   return fields[name] ?? Object.entries(fields).find(matches)?.[1];
 }
 
-function readToken(answer: Fields, options: OidcOptions, askedAtMs: number): Token {
-  const value = fieldOf(answer, 'access_token');
+function claimsOf(token: unknown): Fields {
+  const encoded = typeof token === 'string' ? token.split('.')[1] : undefined;
+  return parseFields(Buffer.from(encoded ?? '', 'base64url').toString());
+}
+
+// Some providers answer an assertion with an ID token, alone or beside one that no broker can read.
+function chooseToken(answer: Fields, options: OidcOptions): unknown {
+  const access = fieldOf(answer, 'access_token');
+  if (!options.assertion || fieldOf(claimsOf(access), 'exp') !== undefined) return access;
+  return fieldOf(answer, 'id_token') ?? access;
+}
+
+function readToken(answer: Fields, options: OidcOptions, grant: Grant, askedAtMs: number): Token {
+  const value = chooseToken(answer, options);
   if (typeof value !== 'string')
-    throw new Error(`its answer is not JSON with an access_token${explanation(answer, options)}`);
-  const claims = parseFields(Buffer.from(value.split('.')[1] ?? '', 'base64url').toString());
+    throw new Error(`its answer is not JSON with an access_token${explanation(answer, grant)}`);
+  const claims = claimsOf(value);
   const exp = fieldOf(claims, 'exp');
   const lifeSeconds = Number(fieldOf(answer, 'expires_in') ?? NaN);
   const expiryMs = typeof exp === 'number' ? exp * 1000 : askedAtMs + lifeSeconds * 1000;
@@ -102,13 +102,14 @@ function describe(error: NodeJS.ErrnoException, { timeoutMs }: OidcOptions): str
 
 /** Asks the endpoint for a token. Rejects with a `Refusal`. */
 export async function fetchToken(options: OidcOptions): Promise<Token> {
+  const grant = makeGrant(options);
   try {
     const askedAtMs = Date.now();
-    const [status, body] = await post(options);
+    const [status, body] = await post(options, grant);
     const answer = parseFields(body);
     if (status < 200 || status > 299)
-      throw new Error(`HTTP status ${status}${explanation(answer, options)}`);
-    return readToken(answer, options, askedAtMs);
+      throw new Error(`HTTP status ${status}${explanation(answer, grant)}`);
+    return readToken(answer, options, grant, askedAtMs);
   } catch (error) {
     // The rest of the URL may hold a secret.
     const { origin } = new URL(options.url);

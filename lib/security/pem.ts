@@ -77,7 +77,12 @@ function parseKey(pem: string, passphrase: string): KeyObject | string {
   }
 }
 
-function whyUnread(pem: string, codes: readonly string[], password: string): string {
+function whyUnread(
+  pem: string,
+  codes: readonly string[],
+  password: string,
+  property: string,
+): string {
   if (codes.includes('ERR_OSSL_EVP_UNSUPPORTED')) {
     return (
       "is encrypted with an obsolete cipher, such as DES or RC2, that Node's OpenSSL lacks; convert " +
@@ -87,12 +92,17 @@ function whyUnread(pem: string, codes: readonly string[], password: string): str
   if (pem.includes('BEGIN OPENSSH '))
     return "is in OpenSSH's format; convert it with `ssh-keygen -p -m PKCS8 -f FILE`";
   if (!pem.includes('ENCRYPTED'))
-    return 'holds a damaged key, or one that `ssl.key.password` does not open';
-  return `is encrypted, and \`ssl.key.password\` ${password === '' ? 'is not set' : 'is wrong'}`;
+    return `holds a damaged key, or one that \`${property}\` does not open`;
+  return `is encrypted, and \`${property}\` ${password === '' ? 'is not set' : 'is wrong'}`;
 }
 
 /** A private key in PEM or DER form, decrypted. */
-export function readKey(source: string, bytes: Buffer, password: string): string {
+export function readKey(
+  source: string,
+  bytes: Buffer,
+  password: string,
+  passwordProperty = 'ssl.key.password',
+): string {
   const candidates = isDer(bytes)
     ? ['', 'RSA ', 'EC ', 'ENCRYPTED '].map((kind) =>
         block(`${kind}PRIVATE KEY`, bytes.toString('base64')),
@@ -106,7 +116,7 @@ export function readKey(source: string, bytes: Buffer, password: string): string
     if (typeof key !== 'string') return key.export({ type: 'pkcs8', format: 'pem' }).toString();
     codes.push(key);
   }
-  throw new Refusal(`${source} ${whyUnread(candidates[0], codes, password)}`);
+  throw new Refusal(`${source} ${whyUnread(candidates[0], codes, password, passwordProperty)}`);
 }
 
 /** The contents of a PKCS#12 store. */

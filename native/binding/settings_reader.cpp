@@ -5,6 +5,7 @@
 #include <ctime>
 
 #include "codec/codec.h"
+#include "net/gssapi.h"
 #include "net/sasl_mechanisms.h"
 #include "net/tls_context.h"
 
@@ -93,6 +94,18 @@ TlsOptions read_tls_options(const Properties& in, const Properties& loaded) {
   return out;
 }
 
+void read_kerberos(const Properties& in, Settings& out) {
+  const Micros pause = in.span("sasl.kerberos.min.time.before.relogin");
+  KerberosOptions options{in.text("sasl.kerberos.service.name"),
+                          in.text("sasl.kerberos.domain.name"), in.text("sasl.kerberos.principal"),
+                          in.text("sasl.kerberos.keytab"), pause > 0};
+  // As in librdkafka, 0 leaves tickets to another program, and the default names only a key.
+  if (!options.renews) options.keytab.clear();
+  if (options.keytab.empty() && options.principal == "kafkaclient") options.principal.clear();
+  out.relogin_pause = options.renews ? pause : 10 * kSecond;
+  out.sasl = std::make_shared<Gssapi>(std::move(options));
+}
+
 }  // namespace
 
 Settings read_settings(const Napi::Object& properties) {
@@ -126,7 +139,9 @@ void read_security(const Napi::Object& properties, const Napi::Value& tls, Setti
                    NetSettings& net_settings) {
   const Properties in(properties);
   const std::string protocol = in.text("security.protocol");
-  if (protocol.starts_with("sasl")) {
+  if (protocol.starts_with("sasl") && in.text("sasl.mechanisms") == "GSSAPI") {
+    read_kerberos(in, settings);
+  } else if (protocol.starts_with("sasl")) {
     settings.sasl = make_sasl_mechanism(in.text("sasl.mechanisms"));
     if (!settings.sasl) throw Napi::Error::New(properties.Env(), "Unknown SASL mechanism");
     settings.sasl_login = {in.text("sasl.username"), in.text("sasl.password"), ""};

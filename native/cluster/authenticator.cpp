@@ -41,7 +41,10 @@ Authenticator::Authenticator(Context& context, Link& link)
                        link_.enter(Link::State::Reauthenticating);
                        proceed();
                      }),
-      proceed_timer_(context.timers, [this] { proceed(); }) {}
+      proceed_timer_(context.timers, [this] { proceed(); }),
+      kdc_timer_(context.timers, [this] {
+        link_.close({Code::LocalTimedOut, "Re-authentication timed out" + advice()});
+      }) {}
 
 void Authenticator::begin() {
   link_.enter(Link::State::Authenticating);
@@ -54,9 +57,16 @@ void Authenticator::begin() {
 void Authenticator::reset() {
   exchange_.reset();
   in_conversation_ = false;
+  awaits_kdc_ = false;
   next_allowed_at_ = 0;
   session_timer_.cancel();
   proceed_timer_.cancel();
+  kdc_timer_.cancel();
+}
+
+std::string Authenticator::advice() const {
+  if (awaits_kdc_) return "; the Kerberos KDC has not answered";
+  return exchange_ ? exchange_->refusal_advice() : "";
 }
 
 void Authenticator::proceed() {
@@ -93,7 +103,25 @@ void Authenticator::handle_handshake(const SaslHandshakeResponse& reply) {
   if (link_.established() && login.principal != login_.principal) return link_.close({});
   login_ = login;
   exchange_ = context_.settings.sasl->begin(login_);
-  send(exchange_->first_message());
+  context_.settings.sasl->uses_tickets() ? ask_kdc() : send(exchange_->first_message());
+}
+
+// After the handshake, when no request is open that a failure would lose.
+void Authenticator::ask_kdc() {
+  context_.commands.emplace_back(
+      AskKdc{link_.connection(), [exchange = exchange_, host = link_.address().host] {
+               return exchange->fetch_service_ticket(host);
+             }});
+  awaits_kdc_ = true;
+  // The link times a first login itself.
+  if (link_.established())
+    kdc_timer_.set(context_.now + context_.settings.connection_setup_timeout);
+}
+
+void Authenticator::handle_kdc_answer(const KdcAnswer& answer) {
+  if (!std::exchange(awaits_kdc_, false)) return;
+  kdc_timer_.cancel();
+  answer.problem.empty() ? send(exchange_->first_message()) : fail(answer.problem);
 }
 
 void Authenticator::send(const std::string& message) {
@@ -107,7 +135,7 @@ void Authenticator::send(const std::string& message) {
 void Authenticator::handle_challenge(const SaslAuthenticateResponse& reply) {
   if (reply.error != Code::NoError) {
     const std::string message = reply.error_message.value_or("");
-    return fail(message.empty() ? code_text(reply.error) : message);
+    return fail((message.empty() ? code_text(reply.error) : message) + advice());
   }
   SaslExchange::Step step =
       exchange_->answer({reinterpret_cast<const char*>(reply.token.data()), reply.token.size()});

@@ -89,6 +89,7 @@ std::pair<RequestCount, RequestCount> Link::open_requests() const {
 std::string Link::obstacle() const {
   if (last_failure_) return name() + ": " + last_failure_.text;
   if (!certificates_.empty()) return name() + ": Its certificate awaits the verify callback";
+  if (authenticator_.awaits_kdc()) return name() + ": The Kerberos KDC has not answered";
   if (state_ == State::Down) return "";
   if (!established()) return name() + ": Still connecting";
   if (context_.now < throttled_until_) return name() + ": The broker is throttling this producer";
@@ -323,6 +324,7 @@ void Link::handle_closed(Failure why) {
   if (first_request_lost && !context_.settings.sasl && why.code == Code::LocalTransport) {
     why.text += " at the first request; if the listener needs SASL, set security.protocol";
   }
+  why.text += authenticator_.advice();
   close(why);
 }
 
@@ -421,7 +423,8 @@ void Link::watch() {
   if (const OpenRequest* request = oldest_request()) {
     const Micros patience = std::min(request->timeout, next_lateness_after());
     deadline_timer_.set_no_later_than(waiting_since(*request) + patience);
-  } else if (state_ == State::Connecting && !stalled()) {
+  } else if (!established() && !stalled() &&
+             (state_ == State::Connecting || authenticator_.awaits_kdc())) {
     deadline_timer_.set_no_later_than(attempt_at_ + kStallAfter);
   } else if (is_up() && settings.connection_idle_max > 0) {
     deadline_timer_.set_no_later_than(progress_at_ + settings.connection_idle_max);
@@ -432,7 +435,8 @@ void Link::check_deadlines() {
   const Settings& settings = context_.settings;
   const Instant now = context_.now;
   if (!established() && now >= attempt_at_ + settings.connection_setup_timeout) {
-    const char* advice = certificates_.empty() ? "" : "; poll, so that the verify callback runs";
+    const std::string advice = certificates_.empty() ? authenticator_.advice()
+                                                     : "; poll, so that the verify callback runs";
     return close({Code::LocalTimedOut,
                   "Connection setup timed out after " + in_ms(now - attempt_at_) + advice});
   }

@@ -144,6 +144,7 @@ class Link {
   void handle_closed(Failure why);
   void handle_written();
   void handle_frame(Bytes frame);
+  void handle_kdc_answer(const KdcAnswer& answer) { authenticator_.handle_kdc_answer(answer); }
 
  private:
   friend class Authenticator;

@@ -122,6 +122,7 @@ std::optional<Micros> Engine::turn() {
     }
   });
   std::list<WorkerPool::Job> done = workers_.take_done();
+  const auto kdc_answers = kdc_.take_answers();
   std::vector<Command> commands;
   Micros wait = 0;
   bool has_broken_down = false;
@@ -135,6 +136,8 @@ std::optional<Micros> Engine::turn() {
       compress != nullptr ? producer_.handle_compressed(*compress->batch)
                           : producer_.handle_statistics(std::move(job.statistics));
     }
+    for (const auto& [connection, answer] : kdc_answers)
+      producer_.handle_kdc_answer(connection, answer);
     producer_.handle_timeout();
     commands = producer_.poll_commands();
     has_broken_down = producer_.has_broken_down();
@@ -158,6 +161,10 @@ void Engine::carry_out(Command command) {
     workers_.submit({std::move(*compress)});
   } else if (auto* statistics = std::get_if<WriteStatistics>(&command)) {
     workers_.submit({std::move(*statistics)});
+  } else if (auto* question = std::get_if<AskKdc>(&command)) {
+    const ConnectionId id = question->connection;
+    kdc_.run([id, ask = std::move(question->ask)] { return std::pair(id, ask()); },
+             [id](const char* reason) { return std::pair(id, KdcAnswer{reason}); });
   } else if (std::holds_alternative<ReturnMemory>(command)) {
     return_freed_memory();
   } else if (auto* connect = std::get_if<Connect>(&command)) {
@@ -173,6 +180,7 @@ void Engine::carry_out(Command command) {
 
 void Engine::shut_down() {
   resolver_.stop();
+  kdc_.stop();
   workers_.stop();
   connections_.clear();
   const std::lock_guard lock(wakeup_mutex_);

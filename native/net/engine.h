@@ -119,6 +119,7 @@ class Engine final : private ConnectionObserver {
   uv_async_t wakeup_{};
   uv_timer_t timer_{};
   Resolver resolver_;
+  Errands<std::pair<ConnectionId, KdcAnswer>> kdc_{[this] { uv_async_send(&wakeup_); }};
   WorkerPool workers_;
   std::map<ConnectionId, Connection> connections_;
 

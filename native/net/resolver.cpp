@@ -1,8 +1,5 @@
 #include "net/resolver.h"
 
-#include <system_error>
-#include <thread>
-
 namespace shim {
 namespace {
 
@@ -35,45 +32,18 @@ Resolution Resolver::system_lookup(const Connect& target, int family) {
   return answer;
 }
 
-Resolver::Resolver(Lookup lookup, std::function<void()> on_answer) {
-  shared_->lookup = std::move(lookup);
-  shared_->on_answer = std::move(on_answer);
-}
-
-void Resolver::Shared::post(ConnectionId connection, Resolution answer) {
-  answer.connection = connection;
-  const std::lock_guard lock(mutex);
-  if (!on_answer) return;
-  answers.push_back(std::move(answer));
-  on_answer();
-}
-
 void Resolver::resolve(Connect target, int family) {
   const ConnectionId connection = target.connection;
   if (sockaddr_storage literal{}; parse_literal(target, family, literal)) {
-    return shared_->post(connection, {connection, {literal}, ""});
+    return errands_.post({connection, {literal}, ""});
   }
-  try {
-    std::thread([shared = shared_, target = std::move(target), family] {
-      try {
-        shared->post(target.connection, shared->lookup(target, family));
-      } catch (const std::bad_alloc&) {
-        return;  // The attempt times out, and another follows.
-      }
-    }).detach();
-  } catch (const std::system_error& error) {
-    shared_->post(connection, {connection, {}, error.what()});
-  }
-}
-
-std::vector<Resolution> Resolver::take_answers() {
-  const std::lock_guard lock(shared_->mutex);
-  return std::exchange(shared_->answers, {});
-}
-
-void Resolver::stop() {
-  const std::lock_guard lock(shared_->mutex);
-  shared_->on_answer = nullptr;
+  errands_.run(
+      [lookup = lookup_, target = std::move(target), family] {
+        Resolution answer = lookup(target, family);
+        answer.connection = target.connection;
+        return answer;
+      },
+      [connection](const char* reason) { return Resolution{connection, {}, reason}; });
 }
 
 }  // namespace shim

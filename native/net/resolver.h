@@ -3,11 +3,10 @@
 #include <uv.h>
 
 #include <functional>
-#include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "net/errands.h"
 #include "runtime/command.h"
 
 namespace shim {
@@ -27,26 +26,16 @@ class Resolver {
   static Resolution system_lookup(const Connect& target, int family);
 
   // `on_answer` runs on any thread, and never after the destructor.
-  Resolver(Lookup lookup, std::function<void()> on_answer);
-  Resolver(const Resolver&) = delete;
-  Resolver& operator=(const Resolver&) = delete;
-  ~Resolver() { stop(); }
+  Resolver(Lookup lookup, std::function<void()> on_answer)
+      : lookup_(std::move(lookup)), errands_(std::move(on_answer)) {}
 
   void resolve(Connect target, int family);
-  std::vector<Resolution> take_answers();
-  void stop();
+  std::vector<Resolution> take_answers() { return errands_.take_answers(); }
+  void stop() { errands_.stop(); }
 
  private:
-  struct Shared {
-    Lookup lookup;
-    std::mutex mutex;  // Guards what follows.
-    std::function<void()> on_answer;
-    std::vector<Resolution> answers;
-
-    void post(ConnectionId connection, Resolution answer);
-  };
-
-  std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  Lookup lookup_;
+  Errands<Resolution> errands_;
 };
 
 }  // namespace shim

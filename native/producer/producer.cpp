@@ -102,6 +102,12 @@ void Producer::handle_statistics(std::string json) {
   guarded([&] { statistics_.post(std::move(json)); });
 }
 
+void Producer::handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer) {
+  if (connection == AskKdc::kRenewal)
+    return guarded([&] { context_.credentials.handle_ticket(answer); });
+  tell_link(connection, [&](Link& link) { link.handle_kdc_answer(answer); });
+}
+
 void Producer::handle_out_of_memory() noexcept {
   if (std::exchange(broken_down_, true)) return;
   breakdown_is_news_ = !context_.fatal;

@@ -42,6 +42,7 @@ class Producer final : private MetadataObserver {
   void handle_closed(ConnectionId connection, const Failure& why);
   void handle_compressed(Batch& batch);
   void handle_statistics(std::string json);  // Empty if it could not be written.
+  void handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer);
   void handle_out_of_memory() noexcept;
 
   // Handles. The first is the owner's.

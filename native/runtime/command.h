@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "runtime/frame.h"
+#include "runtime/sasl.h"
 
 namespace shim {
 
@@ -47,6 +48,15 @@ struct WriteStatistics {
   std::function<std::string()> write;
 };
 
+// Run `ask` on a thread that nobody waits for, as a Kerberos KDC may take any time. Answered by
+// `handle_kdc_answer`, or never.
+struct AskKdc {
+  static constexpr ConnectionId kRenewal = 0;
+
+  ConnectionId connection;  // The one that is logging in, or `kRenewal`.
+  std::function<KdcAnswer()> ask;
+};
+
 // Much memory has been freed, which the allocator would otherwise keep. Not answered.
 struct ReturnMemory {};
 
@@ -58,6 +68,6 @@ struct Print {
 };
 
 using Command =
-    std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, ReturnMemory, Print>;
+    std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, AskKdc, ReturnMemory, Print>;
 
 }  // namespace shim

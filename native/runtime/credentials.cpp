@@ -17,11 +17,17 @@ Credentials::Credentials(Context& context)
     : context_(context),
       login_(context.settings.sasl_login),
       refresh_timer_(context.timers, [this] { announce_refresh(); }) {
-  if (context.settings.sasl && context.settings.sasl->uses_tokens()) expires_at_ = 0;
+  const auto& sasl = context.settings.sasl;
+  if (uses_tickets() || (sasl && sasl->uses_tokens())) expires_at_ = 0;
+}
+
+bool Credentials::uses_tickets() const {
+  return context_.settings.sasl && context_.settings.sasl->uses_tickets();
 }
 
 void Credentials::start_refreshing() {
   if (expires_at_ != 0) return;
+  if (uses_tickets()) return ticket_renewal_.ask();
   schedule_refresh(context_.now);
   announce_refresh();
 }
@@ -34,10 +40,12 @@ bool Credentials::ready_or_wake(Timer& waiter) {
 
 std::string Credentials::obstacle() const {
   if (context_.now < expires_at_) return "";
+  if (uses_tickets()) return ticket_renewal_.obstacle();
   return failures_ > 0 ? last_failure_ : "No valid OAUTHBEARER token has been set";
 }
 
 void Credentials::set_password(std::string username, std::string password) {
+  if (uses_tickets()) return;
   login_ = {std::move(username), std::move(password), ""};
 }
 
@@ -50,6 +58,17 @@ void Credentials::set_token(Login login, Micros lifetime) {
     return "New OAUTHBEARER token, valid for " + std::to_string(lifetime / kMillisecond) + " ms";
   });
   schedule_refresh(context_.now + std::max(lifetime / 5 * 4, kRefreshPauseMin));
+  wake_waiters();
+}
+
+void Credentials::handle_ticket(const KdcAnswer& answer) {
+  ticket_renewal_.handle_answer(answer);
+  login_.principal = answer.principal;
+  expires_at_ = context_.now + answer.lifetime;
+  wake_waiters();
+}
+
+void Credentials::wake_waiters() {
   for (Timer* waiter : std::exchange(waiters_, {})) waiter->set_no_later_than(context_.now);
 }
 
@@ -61,6 +80,7 @@ void Credentials::fail_token(const std::string& reason) {
 }
 
 void Credentials::refused() {
+  if (uses_tickets()) return ticket_renewal_.hasten();
   const Instant early = std::max(context_.now, set_at_ + kFailureBackoff.max);
   const bool refreshing = claimed_ || failures_ > 0;
   if (refresh_due_ != kNever && !refreshing && early < refresh_due_) schedule_refresh(early);

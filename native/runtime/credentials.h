@@ -3,33 +3,35 @@
 #include <set>
 
 #include "runtime/sasl.h"
+#include "runtime/ticket_renewal.h"
 #include "runtime/timers.h"
 
 namespace shim {
 
 struct Context;
 
-// What the next authentication will present and, for a token, when to fetch another.
+// What the next authentication will present and, for a token or a ticket, when to fetch another.
 class Credentials {
  public:
   explicit Credentials(Context& context);
 
-  // Asks for the first token, if the mechanism needs one. Call once a handle is there to hear it.
+  // Asks for the first token or ticket, if one is needed. Call once a handle is there to hear it.
   void start_refreshing();
 
   const Login& login() const { return login_; }
 
-  // False while there is no valid token; `waiter` is then set for the moment that one arrives.
+  // False while there is no valid token or ticket; `waiter` is then set for when one arrives.
   bool ready_or_wake(Timer& waiter);
 
-  // Why there is no valid token, for the text of a timeout. Empty if there is one.
+  // Why there is no valid token or ticket, for the text of a timeout. Empty if there is one.
   std::string obstacle() const;
 
   void set_password(std::string username, std::string password);
   void set_token(Login login, Micros lifetime);
   void fail_token(const std::string& reason);
+  void handle_ticket(const KdcAnswer& answer);
 
-  // A broker refused the login. A token may have been revoked, so it is replaced early.
+  // A broker refused the login. What it was shown may have been revoked, so it is replaced early.
   void refused();
 
   Instant refresh_due() const { return refresh_due_; }
@@ -38,6 +40,8 @@ class Credentials {
   bool claim_refresh();
 
  private:
+  bool uses_tickets() const;
+  void wake_waiters();
   void schedule_refresh(Instant due);
   void announce_refresh();
 
@@ -52,6 +56,7 @@ class Credentials {
   bool claimed_ = false;    // Somebody has, and has not answered yet.
   std::set<Timer*> waiters_;
   Timer refresh_timer_;
+  TicketRenewal ticket_renewal_{context_};
 };
 
 }  // namespace shim

@@ -5,12 +5,23 @@
 #include <string>
 #include <string_view>
 
+#include "runtime/instant.h"
+
 namespace shim {
 
 struct Login {
   std::string principal;
   std::string secret;      // The password or the token.
   std::string extensions;  // For a token: `name=value` pairs, each ended by byte 1.
+};
+
+// What came of a wait for a Kerberos KDC.
+struct KdcAnswer {
+  std::string problem;  // Empty if all went well.
+
+  // After a renewal, even one that failed: the ticket that is now held.
+  std::string principal;
+  Micros lifetime = 0;
 };
 
 // The client's side of one authentication.
@@ -25,8 +36,14 @@ class SaslExchange {
 
   virtual ~SaslExchange() = default;
 
+  // With tickets, this comes first. It may wait, so it runs as an `AskKdc`.
+  virtual KdcAnswer fetch_service_ticket(const std::string& /*host*/) { return {}; }
+
   virtual std::string first_message() = 0;
   virtual Step answer(std::string_view challenge) = 0;
+
+  // What to add to a broker's refusal, if brokers do not say why.
+  virtual std::string refusal_advice() const { return ""; }
 };
 
 // One producer's, under its lock.
@@ -36,6 +53,10 @@ class SaslMechanism {
 
   virtual std::string name() const = 0;
   virtual bool uses_tokens() const { return false; }
+  virtual bool uses_tickets() const { return false; }
+
+  // It may wait, so it runs as an `AskKdc`, without the lock and perhaps beside another.
+  virtual KdcAnswer renew_ticket() { return {}; }
 
   // The exchange must not outlive the mechanism.
   virtual std::unique_ptr<SaslExchange> begin(const Login& login) = 0;

@@ -76,6 +76,7 @@ struct Settings {
 
   std::shared_ptr<SaslMechanism> sasl;  // Null without SASL.
   Login sasl_login;                     // The first; see Credentials.
+  Micros relogin_pause = 0;             // See TicketRenewal.
 
   Micros metadata_interval = 0;
   Backoff metadata_backoff;

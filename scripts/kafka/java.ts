@@ -18,7 +18,7 @@ const JAVA = {
 const MAVEN = { name: 'mvn', packages: { 'apt-get': ['maven'], apk: ['maven'], brew: ['maven'] } };
 
 /** These trade peak speed for a quick start. A benchmark should pass its own. */
-const QUICK_START_FLAGS = [
+export const QUICK_START_FLAGS = [
   '-Xms256m',
   '-Xmx768m',
   '-XX:TieredStopAtLevel=1',

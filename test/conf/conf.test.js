@@ -51,8 +51,7 @@ test.each([
 test.each([
   ['linger.ms', '-1', INVALID, /queue\.buffering\.max\.ms.*0\.\.900000.*-1\n$/],
   ['dr_cb', 'x', INVALID, /rd_kafka_conf_set_dr_cb/],
-  ['sasl.kerberos.keytab', 'x', INVALID, /Kerberos/],
-  ['sasl.mechanism', 'GSSAPI', INVALID, /Kerberos/],
+  ['sasl.oauthbearer.metadata.authentication.type', 'azure_imds', INVALID, /callback/],
   ['plugin.library.paths', 'x', INVALID, /not offered/],
   ['queuing.strategy', 'lifo', INVALID, /order/],
   ['Linger.ms', '1', UNKNOWN, /"Linger\.ms"; did you mean "linger\.ms"/],
@@ -62,12 +61,13 @@ test.each([
   expect(attempt(name, value)).toEqual([result, expect.stringMatching(text)]);
 });
 
-test('no security property is accepted without effect', () => {
+test('no security property but a shell command is accepted without effect', () => {
   const security = GLOBAL_SCOPE.properties.filter(({ name }) =>
     /ssl|sasl|https|security|oauth/.test(name),
   );
   expect(security.length).toBeGreaterThan(50);
-  expect(security.filter(({ support }) => support?.level === 'noted')).toEqual([]);
+  const noted = security.filter(({ support }) => support?.level === 'noted');
+  expect(noted.map(({ name }) => name)).toEqual(['sasl.kerberos.kinit.cmd']);
 });
 
 test('a codec that the binary lacks names its package', () => {

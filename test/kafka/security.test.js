@@ -6,6 +6,7 @@ const { brokerTlsProperties, keyStoreProperties } = require('../../out/scripts/k
 const { needsZooKeeper } = require('../../out/scripts/kafka/releases');
 const { array, int8, request, string } = require('../../out/scripts/kafka/request');
 const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { assertionProperties, pemOf, startTokenEndpoint } = require('../support/assertions');
 const { makeCertificates } = require('../support/certificates');
 const { createTopic, readBack, release, startCluster } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
@@ -133,6 +134,13 @@ test('a token from an OIDC endpoint', async () => {
     'sasl.oauthbearer.client.secret': PASSWORD,
     'sasl.oauthbearer.extensions': 'trace=1',
   });
+  await expectDelivery(producer).finally(() => endpoint.close());
+});
+
+test.each(['RS256', 'ES256'])('a token for an assertion signed with %s', async (algorithm) => {
+  const endpoint = await startTokenEndpoint();
+  const assertion = { algorithm, 'private.key.pem': pemOf(algorithm), 'claim.sub': 'test' };
+  const producer = producerOn('BOTH', assertionProperties(endpoint.url, assertion));
   await expectDelivery(producer).finally(() => endpoint.close());
 });
 

@@ -90,8 +90,8 @@ describe('rd_kafka_new refuses', () => {
   };
 
   test.each([
-    [/GSSAPI \(Kerberos\), is not offered/, {}],
-    [/must be one of PLAIN/, { 'sasl.mechanism': SECRET }],
+    [/without \/host or @REALM/, { 'sasl.kerberos.service.name': 'kafka/host@REALM' }],
+    [/must be one of GSSAPI, PLAIN/, { 'sasl.mechanism': SECRET }],
     [/PLAIN needs both/, { 'sasl.mechanism': 'plain ', 'sasl.password': SECRET }],
     [/needs principal/, unsecured],
     [/takes name=value/, { ...unsecured, 'sasl.oauthbearer.config': `principal=a ${SECRET}` }],
@@ -121,6 +121,14 @@ test.each([
       'ssl.certificate.pem': pki.client.cert,
       'ssl.key.location': pki.broker.keyFile,
       'ssl.key.pem': pki.client.key,
+    },
+  ],
+  [
+    /"sasl.kerberos.keytab".*is OAUTHBEARER/,
+    {
+      'security.protocol': 'sasl_plaintext',
+      'sasl.mechanism': 'OAUTHBEARER',
+      'sasl.kerberos.keytab': 'a',
     },
   ],
   [/"sasl.password".*no SASL login/, { 'sasl.password': SECRET }],
@@ -167,9 +175,9 @@ describe('rd_kafka_conf_set_ssl_cert', () => {
   });
 });
 
-test('builtin.features lists what is offered, and not Kerberos', () => {
+test('builtin.features lists what is offered', () => {
   const features = readBack(confWith(), 'builtin.features').split(',');
   const offered = ['ssl', 'sasl', 'sasl_plain', 'sasl_scram', 'sasl_oauthbearer', 'http', 'oidc'];
   expect(features).toEqual(expect.arrayContaining(offered));
-  expect(features).not.toContain('sasl_gssapi');
+  expect(features.includes('sasl_gssapi')).toBe(process.platform !== 'win32');
 });

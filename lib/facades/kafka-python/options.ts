@@ -61,9 +61,15 @@ export interface KafkaProducerOptions<Key = Data | null, Value = Data | null> {
   ssl_password?: string | null;
   ssl_crlfile?: string | null;
   ssl_ciphers?: string | null;
-  sasl_mechanism?: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512' | 'OAUTHBEARER' | null;
+  sasl_mechanism?: 'PLAIN' | 'SCRAM-SHA-256' | 'SCRAM-SHA-512' | 'OAUTHBEARER' | 'GSSAPI' | null;
   sasl_plain_username?: string | null;
   sasl_plain_password?: string | null;
+  /** `service@host` of the brokers. It replaces the next two. */
+  sasl_kerberos_name?: string | null;
+  /** `kafka` by default. */
+  sasl_kerberos_service_name?: string | null;
+  /** The host in the brokers' principal: each broker's own by default. */
+  sasl_kerberos_domain_name?: string | null;
   sasl_oauth_token_provider?: AbstractTokenProvider | null;
   conf?: Conf;
 }
@@ -150,10 +156,12 @@ const PROPERTIES: Readonly<Record<string, Mapping>> = {
   ssl_ciphers: ['ssl.cipher.suites', text],
   sasl_mechanism: [
     'sasl.mechanism',
-    oneOf('PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'),
+    oneOf('PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER', 'GSSAPI'),
   ],
   sasl_plain_username: ['sasl.username', text],
   sasl_plain_password: ['sasl.password', text],
+  sasl_kerberos_service_name: ['sasl.kerberos.service.name', text],
+  sasl_kerberos_domain_name: ['sasl.kerberos.domain.name', text],
 };
 
 // These options each have a second half.
@@ -169,6 +177,7 @@ const OWN_OPTIONS = [
   'value_serializer',
   'buffer_memory',
   'max_block_ms',
+  'sasl_kerberos_name',
   'sasl_oauth_token_provider',
   'conf',
 ];
@@ -215,12 +224,19 @@ function reconnectBackoffs(options: Record<string, unknown>): Record<string, unk
   return { reconnect_backoff_ms: firstMs, reconnect_backoff_max_ms: Math.max(firstMs, maxMs) };
 }
 
+function kerberosName({ sasl_kerberos_name: name }: Record<string, unknown>): object {
+  if (name == null || name === '') return {};
+  const parts = /^([^/@]+)@([^/@]+)$/.exec(checkText('sasl_kerberos_name', name));
+  if (!parts) throw invalid('sasl_kerberos_name', 'of the form service@host', name);
+  return { sasl_kerberos_service_name: parts[1], sasl_kerberos_domain_name: parts[2] };
+}
+
 /** @internal Checks every option's name, and the values of those that become properties. */
 export function confOf(given: unknown): k.rd_kafka_conf_t {
   const options = checkObject('options', given, [...Object.keys(PROPERTIES), ...OWN_OPTIONS]);
   const defaults = defaultsFor(options);
   const settings = [...BASE];
-  const values = { ...options, ...reconnectBackoffs(options) };
+  const values = { ...options, ...reconnectBackoffs(options), ...kerberosName(options) };
   for (const [name, [property, convert]] of Object.entries(PROPERTIES)) {
     const value = values[name] ?? defaults[name];
     if (value == null) continue;
@@ -228,6 +244,14 @@ export function confOf(given: unknown): k.rd_kafka_conf_t {
     const second = SECOND_PROPERTIES[name];
     if (second) settings.push([second[0], second[1](name, value), name]);
   }
+  // Unlike librdkafka, kafka-python has no default mechanism.
+  const conf = checkObject('conf', options.conf ?? {});
+  const mechanism = options.sasl_mechanism ?? conf['sasl.mechanism'] ?? conf['sasl.mechanisms'];
+  if (
+    mechanism == null &&
+    /^SASL/i.test(String(conf['security.protocol'] ?? options.security_protocol))
+  )
+    throw new TypeError('A security_protocol with SASL needs sasl_mechanism');
   return buildConf(settings, options.conf, NO_TRANSACTIONS);
 }
 

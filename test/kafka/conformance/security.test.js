@@ -1,7 +1,11 @@
+const { writeFileSync } = require('node:fs');
+const { join } = require('node:path');
 const {
   brokerTlsProperties,
   keyStoreProperties,
 } = require('../../../out/scripts/kafka/certificates');
+const { startKdc } = require('../../../out/scripts/kafka/kdc');
+const { pemOf, startTokenEndpoint } = require('../../support/assertions');
 const { makeCertificates } = require('../../support/certificates');
 const { createTopic, startCluster } = require('../../support/kafka');
 const { saslProperties } = require('../../support/sasl-listener');
@@ -14,17 +18,35 @@ const LISTENERS = {
   MISNAMED: 'SSL',
   LOGIN: 'SASL_PLAINTEXT',
   BOTH: 'SASL_SSL',
+  KERBEROS: 'SASL_PLAINTEXT',
+  KERBEROSTLS: 'SASL_SSL',
 };
 
 const pki = makeCertificates();
 let cluster;
+let kdc;
+let endpoint;
 
-compare(['security'], async () => {
+async function setUpAssertions() {
+  endpoint = await startTokenEndpoint(
+    (request) => writeFileSync(join(pki.folder, request.path), JSON.stringify(request)),
+    (token, path) => ({ [path.endsWith('id_token') ? 'id_token' : 'access_token']: token }),
+  );
+  const encrypted = pemOf('RS256', { cipher: 'aes-256-cbc', passphrase: PASSWORD });
+  const keys = { RS256: pemOf('RS256'), ES256: pemOf('ES256'), encrypted };
+  return { url: endpoint.url, folder: pki.folder, keys, passphrase: PASSWORD };
+}
+
+compare(['security', 'kerberos', 'assertions'], async () => {
+  kdc = await startKdc({ test: '' });
+  const kerberized = kdc.brokerOptions(['kerberos', 'kerberostls']);
   const listeners = Object.entries(LISTENERS).map(([name, protocol]) => ({ name, protocol }));
   cluster = await startCluster({
     listeners,
     scramUser: { name: 'test', password: PASSWORD },
+    jvmFlags: kerberized.jvmFlags,
     properties: {
+      ...kerberized.properties,
       ...brokerTlsProperties(pki.broker, pki.ca),
       'listener.name.mutual.ssl.client.auth': 'required',
       ...keyStoreProperties(pki.misnamed, 'misnamed'),
@@ -45,10 +67,14 @@ compare(['security'], async () => {
     ca: pki.ca.certificateFile,
     otherCa: pki.otherCa.certificateFile,
     client: { certificateFile, keyFile },
+    kerberos: { env: kdc.environment(), keytab: kdc.keytabOf('test') },
+    assertions: await setUpAssertions(),
   };
 });
 
 afterAll(async () => {
   await cluster?.stop();
+  kdc?.stop();
+  endpoint?.close();
   pki.remove();
 });

@@ -22,6 +22,10 @@ void Network::carry_out(Command command) {
     disconnect(*pipes_.at(ending->connection));
   } else if (const auto* job = std::get_if<Compress>(&command)) {
     compress(*job);
+  } else if (const auto* question = std::get_if<AskKdc>(&command)) {
+    timeline_.after(kdc_latency, [this, question = *question] {
+      producer_.handle_kdc_answer(question.connection, question.ask());
+    });
   } else if (const auto* statistics = std::get_if<WriteStatistics>(&command)) {
     producer_.handle_statistics(statistics->write());
   }
@@ -95,9 +99,20 @@ void Network::serve(const PipePtr& pipe) {
   }
 }
 
+mock::Outcome Network::outcome_of(int32_t broker_id, const Packet& request) {
+  if (stand_in) {
+    mock::Outcome outcome{mock::Outcome::Action::Reply};
+    RequestHeader header;
+    const Reader body = open_request(request, header).value();
+    stand_in(header, body, outcome.frame);
+    if (!outcome.frame.bytes().empty()) return outcome;
+  }
+  return cluster_.handle(broker_id, request, timeline_.now());
+}
+
 void Network::answer(const PipePtr& pipe, const Packet& request) {
   using Action = mock::Outcome::Action;
-  const mock::Outcome outcome = cluster_.handle(pipe->broker_id, request, timeline_.now());
+  const mock::Outcome outcome = outcome_of(pipe->broker_id, request);
   pipe->blocked_until = timeline_.now() + outcome.mute_us;
   if (outcome.action == Action::Disconnect) return close(pipe, outcome.delay_us);
   if (outcome.action == Action::NoReply) return;

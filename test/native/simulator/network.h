@@ -21,12 +21,17 @@ class Network {
   Micros latency_min = kMillisecond;  // Each way.
   Micros latency_max = kMillisecond;
 
+  Micros kdc_latency = kMillisecond;
+
   // Whether a request may still arrive after its sender has given the connection up.
   bool late_requests = false;
 
   // Sees each request as it is sent, and each reply before it is.
   std::function<void(const RequestHeader&, Reader body)> on_request;
   std::function<void(const RequestHeader&, Packet& reply)> on_reply;
+
+  // Answers in the broker model's place, by writing a reply.
+  std::function<void(const RequestHeader&, Reader body, Buffer& reply)> stand_in;
 
   void carry_out(Command command);
   void disconnect_all();
@@ -77,6 +82,7 @@ class Network {
   void disconnect(Pipe& pipe);
   void compress(const Compress& job);
   void serve(const PipePtr& pipe);
+  mock::Outcome outcome_of(int32_t broker_id, const Packet& request);
   void answer(const PipePtr& pipe, const Packet& request);
   void close(const PipePtr& pipe, Micros delay);
   void tell_closed(ConnectionId connection, const Failure& why);

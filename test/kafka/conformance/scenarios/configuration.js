@@ -11,11 +11,11 @@ const UNDOCUMENTED = [
 ];
 const UNREADABLE = ['log_cb', 'socket_cb', 'open_cb', 'sasl.kerberos.kinit.cmd'];
 const OURS_ONLY = ['enable.zero.copy'];
-const NOT_BUILT = ['plugins', 'regex', 'sasl_gssapi'];
+const NOT_BUILT = ['plugins', 'regex'];
 const REFUSED = [
   ['`topic.blacklist`', /^topic\.blacklist=/],
   ['`queuing.strategy=lifo`', /^queuing\.strategy=lifo/],
-  ['Security that is not offered', /^ssl\.(engine|providers)|kerberos|assertion|jwt-bearer|azure/],
+  ['Security that is not offered', /^ssl\.(engine|providers)|azure/],
 ];
 
 const errstrOf = (action) => {

@@ -1,0 +1,121 @@
+// The JWT that a client presents in OAuth's jwt-bearer grant (RFC 7523). Its files are read for
+// each request, so they can be replaced while the producer runs.
+import { createPrivateKey, type KeyObject, randomUUID, sign } from 'node:crypto';
+import type { GlobalSettings } from '../conf/scope';
+import { readFileOf } from './files';
+import { readKey } from './pem';
+import { Refusal } from './refusal';
+
+const STEM = 'sasl.oauthbearer.assertion';
+
+/** The `sasl.oauthbearer.assertion.*` properties. They hold secrets in clear. */
+export type AssertionSettings = Pick<
+  GlobalSettings,
+  Extract<keyof GlobalSettings, `${typeof STEM}.${string}`>
+>;
+
+interface Template {
+  readonly header: object;
+  readonly payload: object;
+}
+
+// The decoder drops a byte-order mark.
+function readText(property: string, path: string): string {
+  return new TextDecoder().decode(readFileOf(property, path)).trim();
+}
+
+function readReadyAssertion(path: string): string {
+  const text = readText(`${STEM}.file`, path);
+  if (/^[\w-]+(\.[\w-]*){2,4}$/.test(text)) return text;
+  throw new Refusal(`\`${STEM}.file\` does not hold one JWT`);
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+function readTemplate(settings: AssertionSettings): Template {
+  const property = `${STEM}.jwt.template.file`;
+  if (settings[property] === '') return { header: {}, payload: {} };
+  const text = readText(property, settings[property]);
+  let parsed: Record<string, unknown>;
+  try {
+    parsed = Object(JSON.parse(text)) as Record<string, unknown>;
+  } catch {
+    // The parser's own error would quote the text.
+    throw new Refusal(`\`${property}\` is not JSON`);
+  }
+  const { header, payload } = parsed;
+  if (isObject(header) && isObject(payload)) return { header, payload };
+  throw new Refusal(`\`${property}\` needs the objects "header" and "payload"`);
+}
+
+function readSigningKey(settings: AssertionSettings): KeyObject {
+  const pem = settings[`${STEM}.private.key.pem`];
+  const property = pem === '' ? (`${STEM}.private.key.file` as const) : `${STEM}.private.key.pem`;
+  const bytes =
+    pem === '' ? readFileOf(property, settings[`${STEM}.private.key.file`]) : Buffer.from(pem);
+  const passphrase = `${STEM}.private.key.passphrase`;
+  const key = createPrivateKey(readKey(`\`${property}\``, bytes, settings[passphrase], passphrase));
+  const algorithm = settings[`${STEM}.algorithm`];
+  const [fits, wanted] =
+    algorithm === 'RS256'
+      ? [key.asymmetricKeyType === 'rsa', 'an RSA key']
+      : [key.asymmetricKeyDetails?.namedCurve === 'prime256v1', 'a key on the curve P-256'];
+  if (fits) return key;
+  throw new Refusal(
+    `\`${property}\` is not ${wanted}, as \`${STEM}.algorithm=${algorithm}\` needs`,
+  );
+}
+
+function claimsOf(settings: AssertionSettings): object {
+  const now = Math.floor(Date.now() / 1000);
+  const named = (['sub', 'iss', 'aud'] as const)
+    .map((claim) => [claim, settings[`${STEM}.claim.${claim}`].trimEnd()] as const)
+    .filter(([, value]) => value !== '');
+  return {
+    iat: now,
+    exp: now + settings[`${STEM}.claim.exp.seconds`],
+    nbf: now - settings[`${STEM}.claim.nbf.seconds`],
+    ...Object.fromEntries(named),
+    ...(settings[`${STEM}.claim.jti.include`] && { jti: randomUUID() }),
+  };
+}
+
+/** The assertion for one request: newly signed, or the file's. Throws a `Refusal`. */
+export function makeAssertion(settings: AssertionSettings): string {
+  if (settings[`${STEM}.file`] !== '') return readReadyAssertion(settings[`${STEM}.file`]);
+  const { header, payload } = readTemplate(settings);
+  const signed = [
+    { ...header, alg: settings[`${STEM}.algorithm`], typ: 'JWT' },
+    { ...payload, ...claimsOf(settings) },
+  ]
+    .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
+    .join('.');
+  // RFC 7518 wants an ES256 signature as two plain numbers, where OpenSSL's default is DER.
+  const key = { key: readSigningKey(settings), dsaEncoding: 'ieee-p1363' } as const;
+  return `${signed}.${sign('sha256', Buffer.from(signed), key).toString('base64url')}`;
+}
+
+/** Picks the assertion's properties, and tries any key. Throws a `Refusal`. */
+export function readAssertionSettings(
+  all: GlobalSettings,
+  explicit: readonly string[],
+): AssertionSettings {
+  const entries = Object.entries(all).filter(([name]) => name.startsWith(STEM));
+  const settings = Object.fromEntries(entries) as AssertionSettings;
+  const given = entries
+    .filter(([name, value]) => explicit.includes(name) && value !== '')
+    .map(([name]) => name);
+  const sources = ['file', 'private.key.file', 'private.key.pem'].map((end) => `${STEM}.${end}`);
+  const source = sources.find((name) => given.includes(name));
+  if (source === undefined)
+    throw new Refusal(`The jwt-bearer grant needs one of \`${sources.join('`, `')}\``);
+  const isReady = source === `${STEM}.file`;
+  const rivals = isReady ? given.filter((name) => name !== `${STEM}.algorithm`) : sources;
+  const rival = rivals.find((name) => name !== source && given.includes(name));
+  if (rival !== undefined) throw new Refusal(`\`${source}\` cannot be used with \`${rival}\``);
+  // Another program writes a ready one, and may not have yet.
+  if (!isReady) makeAssertion(settings);
+  return settings;
+}

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <mutex>
+
+#include "net/ticket_cache.h"
+#include "runtime/sasl.h"
+
+namespace shim {
+
+struct KerberosOptions {
+  std::string service;
+  std::string service_host;  // Empty for each broker's own.
+  std::string principal;     // Empty for that of the user's default cache.
+  std::string keytab;        // Empty to take tickets from the user's cache.
+  bool renews = true;        // Whether a ticket from there is extended.
+};
+
+// SASL's name for Kerberos: RFC 4752.
+class Gssapi final : public SaslMechanism {
+ public:
+  // Throws a `KerberosError` if the system lacks the library.
+  explicit Gssapi(KerberosOptions options);
+
+  std::string name() const override { return "GSSAPI"; }
+  bool uses_tickets() const override { return true; }
+  KdcAnswer renew_ticket() override;
+  std::unique_ptr<SaslExchange> begin(const Login& login) override;
+
+ private:
+  TicketCache::Ptr held();
+  void hold(TicketCache::Ptr tickets);
+  void renew_from_users_cache();
+
+  const KerberosOptions options_;
+  std::mutex mutex_;  // Guards `tickets_`, and is never held inside the library.
+  TicketCache::Ptr tickets_;
+};
+
+}  // namespace shim

@@ -16,6 +16,7 @@ import { Client, clientOf, reportFlagsOf } from '../client/client';
 import { logStart } from '../client/debug';
 import { installInterceptors, publishConf } from '../client/interceptors/install';
 import { queuesLogs } from '../client/reports/notices';
+import { prepareSpool } from '../client/spool';
 import { ownMockClusters, startMockCluster } from './mock/mock-cluster';
 
 /** The only type of handle that this package makes. */
@@ -76,9 +77,12 @@ function start(given: rd_kafka_conf_t, conf: ResolvedConf): Client | string {
   let client: Client | undefined;
   try {
     const tls = usesTls(conf.settings) ? loadTlsOptions(conf) : null;
-    client = new Client(conf, true, reportFlagsOf(conf), (options) =>
-      addon.create(conf.settings, options, printsLogs, tls),
+    const reportFlags = reportFlagsOf(conf);
+    const spool = prepareSpool(conf, reportFlags);
+    client = new Client(conf, true, reportFlags, (options) =>
+      addon.create(conf.settings, options, printsLogs, tls, spool),
     );
+    if (spool) client.refreshKeepAlive();
     client.startSecurity();
     installInterceptors(client, given, bootstrap);
     return client;
@@ -118,7 +122,7 @@ export function rd_kafka_new(
 
 /**
  * Ends a producer. Undelivered messages are discarded without reports, and a warning gives their
- * count, so flush first. Inside a callback it takes effect when the callback returns.
+ * count, so flush first. With a spool they stay in it. Inside a callback it takes effect when the callback returns.
  */
 export function rd_kafka_destroy(rk: rd_kafka_t): void {
   rd_kafka_t.unwrap('rd_kafka_destroy', rk).destroy();

@@ -21,6 +21,10 @@ export const ENOEXEC: number = constants.errno.ENOEXEC;
 export const EBUSY: number = constants.errno.EBUSY;
 /** The wait timed out. */
 export const ETIMEDOUT: number = constants.errno.ETIMEDOUT;
+/** The spool's disk is full. */
+export const ENOSPC: number = constants.errno.ENOSPC;
+/** The spool's disk has failed. */
+export const EIO: number = constants.errno.EIO;
 
 const MEANINGS = new Map<number, { text: string; code?: codes.rd_kafka_resp_err_t }>([
   [0, { text: 'Success' }],
@@ -31,6 +35,13 @@ const MEANINGS = new Map<number, { text: string; code?: codes.rd_kafka_resp_err_
   [EINVAL, { text: 'Invalid argument', code: codes.RD_KAFKA_RESP_ERR__INVALID_ARG }],
   [ECANCELED, { text: 'Operation canceled', code: codes.RD_KAFKA_RESP_ERR__FATAL }],
   [ENOEXEC, { text: 'Exec format error' }],
+  [ENOSPC, { text: 'No space left on device' }],
+  [EIO, { text: 'Input/output error' }],
+  [constants.errno.EFBIG, { text: 'File too large' }],
+  [constants.errno.EDQUOT, { text: 'Disk quota exceeded' }],
+  [constants.errno.EROFS, { text: 'Read-only file system' }],
+  [constants.errno.EACCES, { text: 'Permission denied' }],
+  [constants.errno.EMFILE, { text: 'Too many open files' }],
   [EBUSY, { text: 'Device or resource busy', code: codes.RD_KAFKA_RESP_ERR__CONFLICT }],
   [ETIMEDOUT, { text: 'Connection timed out', code: codes.RD_KAFKA_RESP_ERR__TIMED_OUT }],
 ]);

@@ -23,6 +23,15 @@ export interface PortOptions {
   readonly onWake: () => void;
 }
 
+/** What the core needs for a spool, besides the properties. */
+export interface SpoolOptions {
+  /** Absolute, and it exists. */
+  readonly directory: string;
+  /** The default topic settings and the `Ticket` flags, for an earlier producer's messages. */
+  readonly topic: object;
+  readonly reportFlags: number;
+}
+
 /** An event other than delivery reports. */
 export type Notice = [
   kind: NoticeKind,
@@ -62,7 +71,7 @@ export interface CommittedOffset {
 
 interface Addon {
   codecs(): string[];
-  create(settings: object, options: PortOptions, printLogs: boolean, tls: object | null): Port;
+  create(settings: object, options: PortOptions, printLogs: boolean, tls: object | null, spool: SpoolOptions | null): Port;
   attach(producer: number, options: PortOptions): Port | null;
   identify(port: Port): [producer: number, name: string];
   /** Stops the producer for every handle, and fails what is left with `_DESTROY`. */
@@ -132,6 +141,13 @@ interface Addon {
   /** Ends the linger of what is queued now. */
   expedite(port: Port): void;
   purge(port: Port, queued: boolean, inFlight: boolean): void;
+
+  /** Has the spool keep this opaque for the handle's next message that has a slot. */
+  noteOpaque(port: Port, opaque: number | null): void;
+  /** Whether any message is only in the spool, or waits for its partition. */
+  hasUnplaced(port: Port): boolean;
+  /** The name of the errno behind this thread's last `_FS`. */
+  diskErrno(): string;
 
   /**
    * One notice, or where a pack of up to `max` batches of reports ends in `memory`. A pack that does

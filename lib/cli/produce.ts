@@ -17,11 +17,13 @@ const PURGES: readonly number[] = [
 
 class Run {
   private readonly stop = new AbortController();
+  private readonly stopWaiting = new AbortController();
   private readonly tally: Tally;
   private readonly client: Client;
   private readonly sender: Sender;
   private readonly bytesMax: number;
   private readonly isTransactional: boolean;
+  private readonly hasSpool: boolean;
   private readonly answerTimeoutMs: number;
   private readonly waitsForCluster: boolean;
 
@@ -35,13 +37,14 @@ class Run {
     this.bytesMax = Number(propertyOf(conf, 'message.max.bytes'));
     this.isTransactional = propertyOf(conf, 'transactional.id') !== '';
     this.answerTimeoutMs = options.answerTimeoutMs ?? ANSWER_TIMEOUT_MS;
-    // Whoever sets a message's time limit has said how long to wait.
-    this.waitsForCluster = !options.answerTimeoutMs && 'message.timeout.ms' in conf.toJSON();
+    this.hasSpool = propertyOf(conf, 'queue.spool.directory') !== '';
+    // Whoever sets a message's time limit, or a spool, has said how long to wait.
+    this.waitsForCluster = !options.answerTimeoutMs && (this.hasSpool || 'message.timeout.ms' in conf.toJSON());
     this.tally = new Tally(display, propertyOf(conf, 'acks') !== '0');
     k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, message) => this.report(message));
     this.client = new Client(conf, display, (reason) => this.giveUp(reason));
     const rkt = this.client.openTopic(topic);
-    this.sender = new Sender(this.client.rk, rkt, options, this.tally, this.bytesMax);
+    this.sender = new Sender(this.client.rk, rkt, options, this.tally, this.bytesMax, this.hasSpool);
   }
 
   /** Whether all of the input was delivered. */
@@ -67,7 +70,7 @@ class Run {
     if (input.shortfall) display.problem(input.shortfall);
     const { refusal } = this.sender;
     if (refusal && tally.failed === 0) display.problem(refusal);
-    return tally.delivered === tally.read && !input.shortfall && !refusal;
+    return tally.delivered === tally.read && tally.inherited.failed === 0 && !input.shortfall && !refusal;
   }
 
   private async sendAll(): Promise<void> {
@@ -75,20 +78,27 @@ class Run {
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
     for await (const pieces of this.input.read(this.bytesMax, this.stop.signal))
       await this.sender.send(pieces);
-    await k.rd_kafka_flush_async(this.client.rk, -1);
+    const { signal: gaveUp } = this.stopWaiting;
+    await k.rd_kafka_flush_async(this.client.rk, -1, gaveUp).catch((error: unknown) => {
+      if (!gaveUp.aborted) throw error;
+    });
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 
   private report(message: k.rd_kafka_message_t): void {
-    if (!message.err) return this.tally.countDelivered(message.len);
+    const number = this.sender.numberOf(message);
+    const failure = message.err ? this.describeFailure(message) : null;
+    if (number === null) this.tally.countInherited(failure);
+    else if (failure === null) this.tally.countDelivered(message.len);
+    else this.tally.countFailed(number, failure);
+  }
+
+  private describeFailure(message: k.rd_kafka_message_t): string {
     const cause =
       (PURGES.includes(message.err) && this.sender.refusal) ||
       reasonOf(message.err, k.rd_kafka_message_errstr(message));
     const isInDoubt = k.rd_kafka_message_status(message) !== k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED;
-    this.tally.countFailed(
-      message._private as number,
-      `${cause}${isInDoubt ? '; may be in the log' : ''}`,
-    );
+    return `${cause}${isInDoubt ? '; may be in the log' : ''}`;
   }
 
   // Otherwise a mistyped address would show only when the messages time out, minutes later.
@@ -108,7 +118,9 @@ class Run {
   private giveUp(reason: string): void {
     this.sender.refusal ??= reason;
     this.stop.abort();
-    k.rd_kafka_purge(this.client.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
+    // A spool keeps them for the next run.
+    if (this.hasSpool) this.stopWaiting.abort();
+    else k.rd_kafka_purge(this.client.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
   }
 }
 

@@ -15,6 +15,7 @@ export class Tally {
   read = 0;
   delivered = 0;
   failed = 0;
+  readonly inherited = { delivered: 0, failed: 0 };
   private deliveredBytes = 0;
   private unsplit = 0;
   private readonly reasons = new Map<string, { messages: number; first: number }>();
@@ -50,6 +51,13 @@ export class Tally {
     this.display.note(`Message ${number} failed: ${reason}`);
   }
 
+  /** Counts a message that an earlier run left in the spool. It has no number. */
+  countInherited(failure: string | null): void {
+    this.inherited[failure === null ? 'delivered' : 'failed']++;
+    if (failure !== null && this.inherited.failed === 1)
+      this.display.note(`A message from the spool failed: ${failure}`);
+  }
+
   /** Counts a message that has no key delimiter, which is often a sign of the wrong one. */
   countUnsplit(number: number): void {
     if (this.unsplit++ === 0)
@@ -82,6 +90,11 @@ export class Tally {
     this.display.note(
       this.isAcknowledged ? `Delivered ${amount}` : `Sent ${amount}, unconfirmed because acks=0`,
     );
+    const { inherited } = this;
+    if (inherited.delivered > 0)
+      this.display.note(`Also sent ${count(inherited.delivered, 'message')} from the spool`);
+    if (inherited.failed > 0)
+      this.display.problem(`${count(inherited.failed, 'message')} from the spool not delivered`);
     if (this.unsplit > 1) {
       const unsplit = this.unsplit.toLocaleString('en-US');
       this.display.note(`${unsplit} of ${count(this.read, 'message')} lacked the delimiter of -K`);

@@ -1,6 +1,6 @@
 import { usedAfterDestroy } from '../base/arguments';
 import type { LogCallback } from '../base/callbacks';
-import { RD_KAFKA_RESP_ERR__DESTROY, type rd_kafka_resp_err_t } from '../base/error-codes';
+import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../base/error-codes';
 import { EventType } from '../base/event-handle';
 import { rd_kafka_t } from '../base/handle';
 import { rd_kafka_topic_t } from '../base/topic-handle';
@@ -160,7 +160,8 @@ export class Client extends HandleBase {
     // With no limit, a flush ends early only for a callback that yields or throws.
     while (!this.hasEnded() && !this.isHeldByEvents()) {
       try {
-        if ((await this.waitAsync(Infinity, flushing(this, true), undefined, true)) === 0) break;
+        const code = await this.waitAsync(Infinity, flushing(this, true), undefined, true);
+        if (code === 0 || code === RD_KAFKA_RESP_ERR__FATAL) break;
       } catch (error) {
         failure ??= { error };
       }

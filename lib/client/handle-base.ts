@@ -17,6 +17,7 @@ export abstract class HandleBase implements HandleState {
   destroyed = false;
   /** Whether the last serving of events was cut short by `rd_kafka_yield` or a destroy. */
   interrupted = false;
+  readonly hasSpool: boolean;
   readonly #pending = sharedArray();
   readonly #destroyActions: (() => void)[] = [];
   #callbackDepth = 0;
@@ -29,7 +30,9 @@ export abstract class HandleBase implements HandleState {
     readonly conf: ResolvedConf,
     readonly isOwner: boolean,
     readonly reportFlags: number,
-  ) {}
+  ) {
+    this.hasSpool = conf.settings['queue.spool.directory'] !== '';
+  }
 
   abstract flushAndDestroy(): Promise<void>;
   /** Serves what can still be served, while the port is open. */

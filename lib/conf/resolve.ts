@@ -46,6 +46,7 @@ type IsSet = (name: keyof GlobalSettings) => boolean;
 
 const IN_FLIGHT = 'max.in.flight.requests.per.connection';
 const LINGER = 'queue.buffering.max.ms';
+const SPOOL = 'queue.spool.directory';
 const SOFTWARE_NAME = 'client.software.name';
 const SOFTWARE_VERSION = 'client.software.version';
 const SOFTWARE_LABEL_LENGTH_MAX = 255;
@@ -67,6 +68,17 @@ function applyTransactions(settings: GlobalSettings, isSet: IsSet): string | und
   if (!isSet('socket.timeout.ms')) settings['socket.timeout.ms'] = timeout - 100;
   if (settings['socket.timeout.ms'] <= timeout + 100) return undefined;
   return '`socket.timeout.ms` may exceed `transaction.timeout.ms` by at most 100';
+}
+
+function checkSpool(settings: GlobalSettings): string | undefined {
+  if (settings[SPOOL] === '' || settings['transactional.id'] === '') return undefined;
+  return '`transactional.id` cannot be used with `queue.spool.directory`: a transaction ends with its producer';
+}
+
+function spoolNotes(settings: GlobalSettings, isSet: IsSet): string[] {
+  return (['queue.spool.max.kbytes', 'queue.spool.sync.ms'] as const)
+    .filter((name) => isSet(name) && settings[SPOOL] === '')
+    .map((name) => `Property "${name}" has no effect without \`${SPOOL}\``);
 }
 
 function applyIdempotence(settings: GlobalSettings, isSet: IsSet): string | undefined {
@@ -130,6 +142,8 @@ function topicSettings(
     settings['compression.codec'] = global['compression.codec'];
   if (global['enable.idempotence'] && settings['request.required.acks'] !== -1)
     return '`enable.idempotence` needs `acks=all`';
+  if (global[SPOOL] !== '' && !topic.values.names().includes('message.timeout.ms'))
+    settings['message.timeout.ms'] = 0;
   if (global['transactional.id'] !== '') {
     const limit = global['transaction.timeout.ms'];
     if (!topic.values.names().includes('message.timeout.ms'))
@@ -163,6 +177,7 @@ export function resolveConf(
   const explicit = state.values.names();
   const isSet: IsSet = (name) => explicit.includes(name);
   const conflict =
+    checkSpool(settings) ??
     applyTransactions(settings, isSet) ??
     applyIdempotence(settings, isSet) ??
     applySasl(settings, state) ??
@@ -180,6 +195,7 @@ export function resolveConf(
     ...defaultTopic.values.notes(),
     ...discardNotes(state),
     ...capRetryBackoff(settings),
+    ...spoolNotes(settings, isSet),
     ...eventNotes(settings, state),
     ...securityNotes(settings, state),
   ];

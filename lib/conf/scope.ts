@@ -1,11 +1,13 @@
 import { CLIENT_PROPERTIES, NETWORK_PROPERTIES, PRODUCER_PROPERTIES } from './producer-properties';
 import type { Property, PropertyTable, Settings } from './property';
 import { SECURITY_PROPERTIES } from './security-properties';
+import { SPOOL_PROPERTIES } from './spool-properties';
 import { TOPIC_PROPERTIES } from './topic-properties';
 import { UNUSED_PROPERTIES } from './unused-properties';
 
 const GLOBAL_PROPERTIES = {
   ...PRODUCER_PROPERTIES,
+  ...SPOOL_PROPERTIES,
   ...NETWORK_PROPERTIES,
   ...CLIENT_PROPERTIES,
   ...SECURITY_PROPERTIES,

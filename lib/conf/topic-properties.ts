@@ -30,7 +30,7 @@ export const TOPIC_PROPERTIES = {
   'message.timeout.ms': integer(
     300_000,
     [0, INT_MAX],
-    'How long a message may take to be delivered, retries included. 0 is for ever.',
+    'How long a message may take to be delivered, retries included. 0 is for ever, and the default with a spool.',
     { aliases: ['delivery.timeout.ms'] },
   ),
   partitioner: choice(

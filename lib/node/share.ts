@@ -39,6 +39,7 @@ const SHARED_SETTINGS = [
   'isolation.level',
   'message.max.bytes',
   'queue.buffering.max.ms',
+  'queue.spool.directory',
   'sasl.mechanisms',
   'security.protocol',
   'sticky.partitioning.linger.ms',

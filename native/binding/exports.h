@@ -8,6 +8,7 @@ namespace shim {
 void export_lifecycle(Napi::Object exports);
 void export_topics(Napi::Object exports);
 void export_produce(Napi::Object exports);
+void export_spool(Napi::Object exports);
 void export_events(Napi::Object exports);
 void export_transactions(Napi::Object exports);
 void export_queries(Napi::Object exports);
@@ -15,6 +16,9 @@ void export_admin(Napi::Object exports);
 void export_security(Napi::Object exports);
 
 using Call = const Napi::CallbackInfo&;
+
+// Why a spool last refused a message of this thread, such as "ENOSPC".
+std::string& last_disk_errno();
 
 // Tells the producer that the first argument names, if any, and throws a RangeError.
 [[noreturn]] void fail_for_lack_of_memory(Call call);

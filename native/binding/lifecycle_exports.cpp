@@ -7,6 +7,7 @@
 #include "binding/exports.h"
 #include "binding/port.h"
 #include "binding/settings_reader.h"
+#include "net/directory.h"
 
 namespace shim {
 namespace {
@@ -25,9 +26,16 @@ Napi::Value create(Call call) {
   settings.print_logs = truth_at(call, 2);
   NetSettings net_settings = read_net_settings(properties);
   read_security(properties, call[3], settings, net_settings);
+  std::optional<spool::Contents> spooled;
+  if (const auto options = call[4].As<Napi::Object>(); !options.IsNull()) {
+    settings.spool = read_spool_settings(properties, options);
+    spooled = spool::open_spool(open_directory(options.Get("directory").As<Napi::String>()),
+                                settings.spool, uv_os_getpid());
+  }
   const auto shared = SharedProducer::create(std::move(settings), std::move(net_settings));
   try {
     const Napi::Value port = Port::open(shared, call[1].As<Napi::Object>());
+    if (spooled) Engine::Access(shared->engine)->use_spool(std::move(*spooled));
     Engine::Access(shared->engine)->credentials().start_refreshing();
     return port;
   } catch (...) {

@@ -84,6 +84,7 @@ Code submit_to_core(Port& port, const Beside* beside, OnAccepted on_accepted) {
   const Instant now = monotonic_now();
   const Engine::Access producer(port.engine(), now);
   const Code verdict = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
+  if (verdict == Code::LocalFs) last_disk_errno() = producer->spool()->errno_name();
   if (verdict != Code::NoError) return verdict;
   on_accepted(*producer);
   port.waker().keep_process_alive(true);

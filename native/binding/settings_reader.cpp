@@ -155,6 +155,16 @@ void read_security(const Napi::Object& properties, const Napi::Value& tls, Setti
   }
 }
 
+SpoolSettings read_spool_settings(const Napi::Object& properties, const Napi::Object& options) {
+  const Properties in(properties);
+  SpoolSettings out;
+  out.bytes_max = in.size("queue.spool.max.kbytes") * 1024;
+  out.sync_interval = in.span("queue.spool.sync.ms");
+  out.topic = read_topic_settings(options.Get("topic").As<Napi::Object>());
+  out.report_flags = static_cast<uint16_t>(Properties(options).integer("reportFlags"));
+  return out;
+}
+
 TopicSettings read_topic_settings(const Napi::Object& properties) {
   const Properties in(properties);
   TopicSettings out;

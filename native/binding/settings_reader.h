@@ -18,4 +18,7 @@ void read_security(const Napi::Object& properties, const Napi::Value& tls, Setti
 
 TopicSettings read_topic_settings(const Napi::Object& properties);
 
+// `options` is `SpoolOptions` of `lib/binding/addon.ts`.
+SpoolSettings read_spool_settings(const Napi::Object& properties, const Napi::Object& options);
+
 }  // namespace shim

@@ -19,6 +19,7 @@ uint64_t fresh_seed() { return (uint64_t{std::random_device()()} << 32) ^ uv_hrt
 Settings on_this_machine(Settings settings) {
   settings.clock = monotonic_now;
   settings.system_has = system_has;
+  settings.spool.unix_ms = [] { return WallClock().milliseconds(0); };
   return settings;
 }
 
@@ -35,7 +36,9 @@ Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup loo
       name_(producer_.context().settings.name),
       net_settings_(std::move(net_settings)),
       resolver_(std::move(lookup), [this] { uv_async_send(&wakeup_); }),
-      workers_([this] { uv_async_send(&wakeup_); }) {
+      workers_([this] { uv_async_send(&wakeup_); }),
+      disk_threads_{DiskThread([this] { uv_async_send(&wakeup_); }),
+                    DiskThread([this] { uv_async_send(&wakeup_); })} {
   if (const int status = uv_loop_init(&loop_); status < 0)
     throw std::runtime_error(uv_strerror(status));
   // It only ends the loop's wait; the work is done in `turn`.
@@ -123,6 +126,8 @@ std::optional<Micros> Engine::turn() {
   });
   std::list<WorkerPool::Job> done = workers_.take_done();
   const auto kdc_answers = kdc_.take_answers();
+  std::list<UseDisk> disk_done;
+  for (DiskThread& thread : disk_threads_) thread.take_done(disk_done);
   std::vector<Command> commands;
   Micros wait = 0;
   bool has_broken_down = false;
@@ -138,6 +143,7 @@ std::optional<Micros> Engine::turn() {
     }
     for (const auto& [connection, answer] : kdc_answers)
       producer_.handle_kdc_answer(connection, answer);
+    for (const UseDisk& job : disk_done) producer_.handle_disk_done(job.done);
     producer_.handle_timeout();
     commands = producer_.poll_commands();
     has_broken_down = producer_.has_broken_down();
@@ -165,6 +171,8 @@ void Engine::carry_out(Command command) {
     const ConnectionId id = question->connection;
     kdc_.run([id, ask = std::move(question->ask)] { return std::pair(id, ask()); },
              [id](const char* reason) { return std::pair(id, KdcAnswer{reason}); });
+  } else if (auto* job = std::get_if<UseDisk>(&command)) {
+    disk_threads_.at(static_cast<size_t>(job->lane)).submit(std::move(*job));
   } else if (std::holds_alternative<ReturnMemory>(command)) {
     return_freed_memory();
   } else if (auto* connect = std::get_if<Connect>(&command)) {
@@ -182,6 +190,7 @@ void Engine::shut_down() {
   resolver_.stop();
   kdc_.stop();
   workers_.stop();
+  for (DiskThread& thread : disk_threads_) thread.stop();
   connections_.clear();
   const std::lock_guard lock(wakeup_mutex_);
   uv_close(as_handle(wakeup_), nullptr);

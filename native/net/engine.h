@@ -7,6 +7,7 @@
 
 #include "net/clock.h"
 #include "net/connection.h"
+#include "net/disk_thread.h"
 #include "net/worker_pool.h"
 #include "producer/producer.h"
 
@@ -121,6 +122,7 @@ class Engine final : private ConnectionObserver {
   Resolver resolver_;
   Errands<std::pair<ConnectionId, KdcAnswer>> kdc_{[this] { uv_async_send(&wakeup_); }};
   WorkerPool workers_;
+  std::array<DiskThread, 2> disk_threads_;  // By lane.
   std::map<ConnectionId, Connection> connections_;
 
   std::once_flag stopped_;

@@ -38,7 +38,7 @@ Instant Producer::poll_deadline() const {
   if (!context_.commands.empty()) return context_.now;
   const Instant lasting = context_.lasting_timers.next();
   if (broken_down_) return std::min(lasting, wind_up_at_);
-  if (must_discard()) return context_.now;
+  if (must_discard() || (spool_ && spool_->has_work())) return context_.now;
   const Instant sweep = rings_.in_burst() ? swept_at_ + Rings::kSweepInterval : kNever;
   return std::min({lasting, sweep, context_.timers.next()});
 }
@@ -47,8 +47,10 @@ void Producer::handle_timeout() {
   guarded([this] {
     rings_.sweep();
     swept_at_ = context_.now;
+    if (spool_) spool_->feed();
     do {
       discarded_ = halted();
+      if (discarded_ && spool_) spool_->let_go();
       if (discarded_ && context_.has_unsettled_messages()) fail_queued(true, false);
       context_.timers.run(context_.now);
     } while (must_discard());
@@ -93,7 +95,7 @@ void Producer::handle_compressed(Batch& batch) {
   if (batch.state != Batch::State::Compressing) return;
   guarded([&] {
     const Topic& topic = topics_[batch.topic_index];
-    backlog_.finish_compression(batch, topic.settings.codec);
+    backlog_.finish_compression(batch);
     sender_.review(*topic.partitions[static_cast<size_t>(batch.partition)]);
   });
 }
@@ -128,6 +130,7 @@ void Producer::wind_up() noexcept {
       for (const auto& partition : topic->partitions) backlog_.abandon(*partition, error);
     }
     rings_.unload_stranded();
+    if (spool_) spool_->let_go();
     for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
     if (breakdown_is_news_) context_.announce_fatal();
     breakdown_is_news_ = false;
@@ -161,6 +164,18 @@ void Producer::set_waiting_sends(HandleId handle, int64_t count) {
   mailbox(handle).waiting_sends = count;
   // A commit may be waiting for the last of them.
   if (count == 0 && context_.settings.transactional_id) context_.signal();
+}
+
+void Producer::use_spool(spool::Contents contents) {
+  const spool::Host host{context_,  topics_,  topic_lifetimes_, metadata_,
+                         *session_, backlog_, sender_,          intake_};
+  try {
+    spool_ = std::make_unique<spool::Spool>(host, std::move(contents));
+  } catch (const std::bad_alloc&) {
+    handle_out_of_memory();
+    throw;
+  }
+  context_.spool = spool_.get();
 }
 
 Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings) {
@@ -210,7 +225,10 @@ void Producer::expedite() {
 }
 
 void Producer::purge(bool queued, bool in_flight) {
-  guarded([&] { fail_queued(queued, in_flight); });
+  guarded([&] {
+    if (spool_ && queued) spool_->purge();
+    fail_queued(queued, in_flight);
+  });
 }
 
 void Producer::fail_queued(bool queued, bool in_flight) {
@@ -237,6 +255,8 @@ void Producer::shut_down(bool exiting) {
   // At exit, a success that nobody polled for is no loss.
   Load left = exiting ? mailboxes.unsettled() : mailboxes.queued();
   if (exiting) left += mailboxes.untaken_failures();
+  if (spool_) left -= mailboxes.unsettled();
+  const int log_level = context_.settings.log_level;
   guarded([&] {
     if (const int64_t count = left.messages + mailboxes.waiting_sends(); count > 0) {
       context_.log(kLogWarning, "TERMINATE",
@@ -245,6 +265,7 @@ void Producer::shut_down(bool exiting) {
                        " bytes) undelivered or unreported: call rd_kafka_flush first");
     }
     context_.settings.log_level = -1;
+    if (spool_) spool_->let_go();
     for (const auto& topic : topics_.all()) {
       for (const auto& partition : topic->partitions)
         backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
@@ -252,6 +273,11 @@ void Producer::shut_down(bool exiting) {
     }
   });
   if (broken_down_) wind_up();
+  if (spool_) {
+    context_.settings.log_level = log_level;
+    spool_->close(!broken_down_);
+    context_.settings.log_level = -1;
+  }
   context_.signal();
 }
 

@@ -4,6 +4,7 @@
 #include "cluster/topic_admin.h"
 #include "producer/queue/rings.h"
 #include "producer/reports/timeout_causes.h"
+#include "producer/spool/spool.h"
 #include "producer/statistics/statistics.h"
 #include "producer/topic_lifetimes.h"
 #include "producer/transactions/transaction_calls.h"
@@ -43,6 +44,7 @@ class Producer final : private MetadataObserver {
   void handle_compressed(Batch& batch);
   void handle_statistics(std::string json);  // Empty if it could not be written.
   void handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer);
+  void handle_disk_done(const std::function<void()>& done) { guarded(done); }
   void handle_out_of_memory() noexcept;
 
   // Handles. The first is the owner's.
@@ -52,6 +54,10 @@ class Producer final : private MetadataObserver {
   Mailbox& mailbox(HandleId handle) { return context_.mailboxes[handle]; }
   void release_served(HandleId handle) { context_.mailboxes.release_served(handle); }
   void set_waiting_sends(HandleId handle, int64_t count);
+
+  // Call once the owner's handle is open, and before any topic is.
+  void use_spool(spool::Contents contents);
+  spool::Spool* spool() const { return spool_.get(); }
 
   // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings);
@@ -70,6 +76,7 @@ class Producer final : private MetadataObserver {
   Code refusal(const Record& record, bool needs_room) const;
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
+  bool has_unplaced_messages() const { return intake_.has_waiting() || (spool_ && spool_->has_backlog()); }
   void expedite();  // What is queued now does not wait for `linger.ms`.
   void purge(bool queued, bool in_flight);
 
@@ -138,6 +145,7 @@ class Producer final : private MetadataObserver {
   TopicAdmin admin_{context_, cluster_, metadata_};
   Statistics statistics_{context_, cluster_, topics_, *session_};
   TimeoutCauses timeout_causes_{context_, cluster_, topics_, *session_};
+  std::unique_ptr<spool::Spool> spool_;
   Instant swept_at_ = 0;
   bool discarded_ = false;
 

@@ -10,6 +10,7 @@
 #include "protocol/batch_header.h"
 #include "protocol/crc32c.h"
 #include "protocol/error_code.h"
+#include "protocol/wire.h"
 #include "runtime/message.h"
 #include "runtime/vectors.h"
 
@@ -31,6 +32,15 @@ struct Outcome {
   std::vector<int32_t> culprits;  // Sorted; the records that the broker blames, if it names any.
 
   bool failed() const { return error != Code::NoError; }
+};
+
+// What lets a broker know a batch again, as a spool keeps it.
+struct BatchNumber {
+  int32_t partition = 0;
+  ProducerIdentity producer;
+  int32_t base_sequence = -1;
+  Uuid topic_id{};
+  std::string cluster_id;
 };
 
 struct Batch;
@@ -76,6 +86,12 @@ struct Batch {
   bool overtaken = false;  // A later batch may be in the log, so this one keeps its number.
   Outcome outcome;         // Its persisted status and broker build up over the attempts.
 
+  // Only with a spool.
+  std::vector<uint64_t> serials;
+  std::shared_ptr<const BatchNumber> inherited;  // An earlier producer may have sent it under this.
+  uint64_t number_receipt = 0;                   // 0 until its number is stored.
+  bool has_left_spool = false;
+
   size_t count() const { return tickets.size(); }
   bool has_sequence() const { return header.base_sequence >= 0; }
   bool possibly_persisted() const { return outcome.persisted != Persisted::No; }
@@ -84,7 +100,7 @@ struct Batch {
   // The memory that it holds, used or not.
   size_t footprint() const {
     return sizeof(Batch) + records.capacity() + compressed.capacity() +
-           tickets.capacity() * sizeof(Ticket);
+           tickets.capacity() * sizeof(Ticket) + serials.capacity() * sizeof(uint64_t);
   }
 
   // Call after a change of capacity, but not while it is Compressing.
@@ -105,6 +121,7 @@ struct Batch {
     if (size > records.capacity() - records.size() || tickets.size() == tickets.capacity())
       grow(size);
     if (message.loan != nullptr) make_room(gaps);
+    if (message.serial != 0) serials.push_back(message.serial);
 
     Ticket ticket = message.ticket;
     ticket.enqueued_after = static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
@@ -141,6 +158,7 @@ struct Batch {
     for (size_t i = 0; const auto placed = take_record(rest); i++) {
       Message message{placed->record, partition, header.base_timestamp_ms + placed->timestamp_delta,
                       first_enqueued_at + tickets[i].enqueued_after, tickets[i]};
+      if (!serials.empty()) message.serial = serials[i];
       if (gap != gaps.end() && message.record.value.data == records.data() + gap->at) {
         message.record.value.data = gap->loan->bytes.data();
         message.loan = &gap++->loan;

@@ -57,6 +57,17 @@ struct AskKdc {
   std::function<KdcAnswer()> ask;
 };
 
+// Run `work` without the producer's lock, after the earlier work of its lane, and then drop it.
+// Answered by `handle_disk_done` with `done`.
+struct UseDisk {
+  // A sync can take seconds, and must not hold up the rest.
+  enum class Lane : uint8_t { Files, Sync };
+
+  Lane lane;
+  std::function<void()> work;
+  std::function<void()> done;
+};
+
 // Much memory has been freed, which the allocator would otherwise keep. Not answered.
 struct ReturnMemory {};
 
@@ -67,7 +78,6 @@ struct Print {
   std::string text;
 };
 
-using Command =
-    std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, AskKdc, ReturnMemory, Print>;
+using Command = std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, AskKdc, UseDisk, ReturnMemory, Print>;
 
 }  // namespace shim

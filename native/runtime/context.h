@@ -26,6 +26,8 @@ struct Failure {
   explicit operator bool() const { return code != Code::NoError; }
 };
 
+class SpoolHooks;
+
 // What every part of one producer shares.
 struct Context {
   Context(Settings initial, uint64_t seed, Instant start)
@@ -40,6 +42,7 @@ struct Context {
   BatchPool pool{lasting_timers, now, settings, [this] { commands.emplace_back(ReturnMemory{}); }};
   Credentials credentials{*this};
   std::vector<Command> commands;
+  SpoolHooks* spool = nullptr;
   bool posts_traffic = false;  // Whether a handle has asked for requests or brokers' states.
   Failure fatal;               // Once set, nothing more is accepted or sent.
 

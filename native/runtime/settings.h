@@ -37,6 +37,28 @@ struct RingSettings {
   int32_t bytes_max = 8 << 20;  // Several milliseconds of a burst at full speed.
 };
 
+struct TopicSettings {
+  int16_t acks = 0;
+  int32_t request_timeout_ms = 0;
+  Micros message_timeout = 0;  // 0 is no limit.
+  Partitioner partitioner = Partitioner::ConsistentRandom;
+  Codec codec = Codec::None;
+  int compression_level = 0;
+
+  bool operator==(const TopicSettings&) const = default;
+};
+
+struct SpoolSettings {
+  size_t bytes_max = 0;
+  Micros sync_interval = 0;
+  size_t block_bytes = 4096;  // What a file's size is rounded up to. No property sets it.
+
+  // For the messages of an earlier producer.
+  TopicSettings topic;
+  uint16_t report_flags = 0;
+  std::function<int64_t()> unix_ms = [] { return 0; };
+};
+
 struct Settings {
   std::string name;  // The handle's, for log lines.
   std::string client_id;
@@ -55,6 +77,7 @@ struct Settings {
   // Whether this much more memory could be had.
   std::function<bool(size_t)> system_has = [](size_t /*bytes*/) { return true; };
   RingSettings ring;
+  SpoolSettings spool;
 
   int64_t queue_messages_max = 0;
   int64_t queue_bytes_max = 0;
@@ -89,17 +112,6 @@ struct Settings {
   bool gapless = false;
   NullableString transactional_id;
   int32_t transaction_timeout_ms = 0;
-};
-
-struct TopicSettings {
-  int16_t acks = 0;
-  int32_t request_timeout_ms = 0;
-  Micros message_timeout = 0;  // 0 is no limit.
-  Partitioner partitioner = Partitioner::ConsistentRandom;
-  Codec codec = Codec::None;
-  int compression_level = 0;
-
-  bool operator==(const TopicSettings&) const = default;
 };
 
 }  // namespace shim

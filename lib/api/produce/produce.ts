@@ -5,6 +5,7 @@ import { MessageFlag } from '../../base/message-flags';
 import type { rd_kafka_topic_t } from '../../base/topic-handle';
 import { topicOf } from '../../client/client';
 import { outgoing } from '../../client/send/outgoing';
+import { diskErrno } from '../../client/spool';
 import * as codes from '../../base/error-codes';
 
 /** Lets the topic's partitioner choose. */
@@ -46,6 +47,7 @@ const ERRNO_OF_REFUSAL = new Map<number, number>([
 /** @internal Sets `rd_kafka_last_error`, and errno if the message was refused. */
 export function recordOutcome(code: codes.rd_kafka_resp_err_t): codes.rd_kafka_resp_err_t {
   if (code === 0) lastError.code = 0;
+  else if (code === codes.RD_KAFKA_RESP_ERR__FS) setLastError(code, diskErrno());
   else setLastError(code, ERRNO_OF_REFUSAL.get(code) ?? EINVAL);
   return code;
 }
@@ -61,6 +63,7 @@ export function recordOutcome(code: codes.rd_kafka_resp_err_t): codes.rd_kafka_r
  * - `EINVAL`: both `F_FREE` and `F_COPY`, or the topic may not be written to.
  * - `ECANCELED`: a fatal error has stopped the producer, or its owner has destroyed it.
  * - `ENOEXEC`: the producer is transactional and no transaction is open.
+ * - `ENOSPC`, `EIO` or another of the disk's, with `_FS`: the spool cannot store it.
  */
 export function rd_kafka_produce(
   rkt: rd_kafka_topic_t,

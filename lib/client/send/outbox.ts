@@ -8,6 +8,7 @@ import {
   type rd_kafka_resp_err_t,
 } from '../../base/error-codes';
 import { MessageFlag, NoPartition } from '../../base/message-flags';
+import { addon } from '../../binding/addon';
 import { Ticket } from '../../binding/layout';
 import type { Ring } from '../../binding/ring';
 import type { Slots } from '../slots';
@@ -113,8 +114,10 @@ export class Outbox {
   #writeWithSlot(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {
     const { awaiter, opaque, held } = message;
     ticket |= awaiter === null ? this.#host.reportFlags : AWAITED;
+    // A backlog on the disk must not keep its payloads in memory.
+    const { hasSpool, port } = this.#host;
     const isHeld =
-      held !== null && (ticket & (Ticket.ReportFailure | Ticket.ToOwner)) === Ticket.ReportFailure;
+      held !== null && !hasSpool && (ticket & (Ticket.ReportFailure | Ticket.ToOwner)) === Ticket.ReportFailure;
     const isBare = !isHeld && awaiter === null;
     let token = 0;
     if (isBare && typeof opaque === 'number') {
@@ -126,6 +129,7 @@ export class Outbox {
     } else if (ticket !== 0) {
       token = this.#slots.take(opaque, isHeld ? held : null, awaiter);
       ticket |= isHeld ? Ticket.TokenIsSlot | Ticket.PayloadIsHeld : Ticket.TokenIsSlot;
+      if (hasSpool) addon.noteOpaque(port, typeof opaque === 'number' ? opaque : null);
     }
     const code = this.#ring.send(message, partition, ticket, token);
     if (code !== 0) {

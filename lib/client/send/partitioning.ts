@@ -14,15 +14,19 @@ import type { Outgoing } from './outgoing';
 export class Partitioning {
   // Those that may have messages waiting for a partitioner.
   readonly #waitingTopics = new Set<Topic>();
+  // Such messages may also come back from the spool, an earlier producer's among them.
+  #awaitsSpool: boolean;
 
   constructor(
     private readonly client: HandleBase,
     private readonly topics: Topics,
     private readonly slots: Slots,
-  ) {}
+  ) {
+    this.#awaitsSpool = client.hasSpool;
+  }
 
   get hasWaiting(): boolean {
-    return this.#waitingTopics.size !== 0;
+    return this.#waitingTopics.size !== 0 || this.#awaitsSpool;
   }
 
   /** The partition of a message, or null if its partitioner must be asked later. */
@@ -40,6 +44,7 @@ export class Partitioning {
 
   askLater(topic: Topic): void {
     this.#waitingTopics.add(topic);
+    this.#awaitsSpool = this.client.hasSpool;
   }
 
   // One that throws or picks no partition fails this message alone.
@@ -65,7 +70,7 @@ export class Partitioning {
   /** Places the messages that were queued before their topic's partition count was known. */
   placeWaiting(): void {
     const { client } = this;
-    if (this.#waitingTopics.size === 0 || client.isInCallback) return;
+    if (!this.hasWaiting || client.isInCallback) return;
     client.enterCallbacks();
     try {
       for (let taken; !client.isDestroyDue && (taken = addon.takeUndecided(client.port));) {
@@ -74,6 +79,7 @@ export class Partitioning {
       for (const topic of this.#waitingTopics) {
         if (!addon.hasWaitingRecords(client.port, topic.index)) this.#waitingTopics.delete(topic);
       }
+      this.#awaitsSpool &&= addon.hasUnplaced(client.port);
     } finally {
       client.leaveCallbacks();
     }

@@ -1,6 +1,7 @@
 // The producer handle behind each interface. It tells each message's sender how it ended.
 import * as k from '../../index';
 import { type Data, type Header, INT32_MAX } from './checks';
+import { readProperty } from './conf';
 import { type Failure, failureOf, ProducerError, refusal } from './errors';
 import { Tally } from './tally';
 
@@ -147,15 +148,18 @@ export class Channel {
   async #close(timeoutMs: number): Promise<void> {
     const deadline = performance.now() + timeoutMs;
     const isOwner = !this.#options.shared;
+    const hasSpool = readProperty(this.conf, 'queue.spool.directory') !== '';
     if (!(await this.flush(timeoutMs))) {
       this.#options.gate?.failBlocked(refusal(k.RD_KAFKA_RESP_ERR__PURGE_QUEUE));
       // A purge reaches the messages of every thread, so the others only stop waiting.
-      if (isOwner)
+      // It would also empty a spool.
+      if (isOwner && !hasSpool)
         k.rd_kafka_purge(this.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
       else this.#destroy();
       await this.#unsettled.settled();
-    } else if (isOwner && this.#isShared) {
-      // The producer ends with its owner, so the other threads' messages are waited for too.
+    } else if (isOwner && (this.#isShared || hasSpool)) {
+      // The producer ends with its owner, so other threads' and earlier producers' messages are
+      // waited for too.
       const leftMs = Math.ceil(Math.max(0, deadline - performance.now()));
       await k.rd_kafka_flush_async(this.rk, leftMs > INT32_MAX ? -1 : leftMs);
     }
@@ -174,7 +178,7 @@ export class Channel {
     k.rd_kafka_topic_conf_set_partitioner_cb(
       conf,
       (rkt, key, keylen, count, _opaque, message) =>
-        (message as Outgoing).place?.(count) ?? partitioner(rkt, key, keylen, count),
+        (message as Outgoing | null)?.place?.(count) ?? partitioner(rkt, key, keylen, count),
     );
     return conf;
   }

@@ -48,3 +48,8 @@ export function buildConf(
 
 /** @internal For `buildConf`, where an interface has no way to open a transaction. */
 export const NO_TRANSACTIONS = { 'transactional.id': '' };
+
+/** @internal Whether a caller's `conf` asks for a disk spool. */
+export function asksForSpool(given: Readonly<Record<string, unknown>>): boolean {
+  return Boolean(given['queue.spool.directory']);
+}

@@ -8,7 +8,7 @@ import {
   INT32_MAX,
   invalid,
 } from '../common/checks';
-import { buildConf, type Conf, NO_TRANSACTIONS, type Setting } from '../common/conf';
+import { asksForSpool, buildConf, type Conf, NO_TRANSACTIONS, type Setting } from '../common/conf';
 import type { AbstractTokenProvider } from './token-provider';
 
 /** Turns a key or a value into what is sent. */
@@ -200,15 +200,17 @@ function defaultsFor(options: Record<string, unknown>): Record<string, unknown> 
   const amount = (name: string, fallback: number): number =>
     checkAmount(name, options[name] ?? fallback);
   const attemptMs = amount('linger_ms', 0) + amount('request_timeout_ms', REQUEST_TIMEOUT_MS);
+  // A spool is there to outlast an outage.
+  const isPatient = asksForSpool(conf);
   return {
     bootstrap_servers: 'test.mock.num.brokers' in conf ? undefined : 'localhost',
     client_id: `kafka-python-producer-${++producersMade}`,
     acks: isIdempotent ? 'all' : 1,
-    retries: isIdempotent ? Infinity : 0,
+    retries: isIdempotent || isPatient ? Infinity : 0,
     batch_size: 16_384,
     linger_ms: 0,
     max_request_size: 1_048_576,
-    delivery_timeout_ms: Math.max(DELIVERY_TIMEOUT_MS, attemptMs),
+    delivery_timeout_ms: isPatient ? 0 : Math.max(DELIVERY_TIMEOUT_MS, attemptMs),
     request_timeout_ms: REQUEST_TIMEOUT_MS,
     max_in_flight_requests_per_connection: 5,
     ssl_keyfile: options.ssl_certfile,

@@ -1,6 +1,7 @@
 // One producer handle, from its first answer to its end.
 import * as k from '../../index';
-import type { Delivery, MessageFailure } from './delivery';
+import { readProperty } from '../common/conf';
+import { Delivery, type MessageFailure } from './delivery';
 import { type KafkaJSError, KafkaJSNonRetriableError } from './errors';
 import type { Listeners } from './events';
 import { afterRetries, errorOf } from './failures';
@@ -24,6 +25,8 @@ const LOG_METHODS = ['error', 'error', 'error', 'error', 'warn', 'info', 'info',
 export class Connection {
   readonly rk: k.rd_kafka_t;
   readonly #options: ProducerOptions;
+  // A spool keeps its messages at a fatal error, and reports none of them.
+  readonly #spooled: Set<Delivery> | null;
   #giveUp: AbortController | undefined;
   #lastFailure: MessageFailure | undefined;
 
@@ -34,10 +37,12 @@ export class Connection {
   ) {
     this.#options = options;
     const conf = options.confFor(brokers, isTransactional);
+    this.#spooled = readProperty(conf, 'queue.spool.directory') === '' ? null : new Set();
     const log = logger.namespace('Connection');
     const { clientId } = options.client;
     k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, report) => {
-      (report._private as Delivery).note(report);
+      // An earlier producer's messages come from the spool without their calls.
+      if (report._private instanceof Delivery) report._private.note(report);
     });
     k.rd_kafka_conf_set_log_cb(conf, (_rk, level, facility, text) => {
       log[LOG_METHODS[level]](text, { facility, clientId });
@@ -76,6 +81,12 @@ export class Connection {
     }
   }
 
+  /** Sees to it that the delivery settles. */
+  watch(delivery: Delivery): void {
+    this.#spooled?.add(delivery);
+    if (this.#spooled) void delivery.settled.then(() => this.#spooled?.delete(delivery));
+  }
+
   /** The error for a failure that the library has stopped retrying. */
   errorFor({ code, text }: MessageFailure): KafkaJSError {
     // A fatal error purges the queue, and is the cause of all that fails after it.
@@ -94,6 +105,8 @@ export class Connection {
   #noteFailure(failure: MessageFailure): void {
     // That summary says less than the failures before it.
     if (failure.code !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.#lastFailure = failure;
+    if (failure.code === k.RD_KAFKA_RESP_ERR__FATAL)
+      for (const delivery of this.#spooled ?? []) delivery.abandon(failure);
     if (failure.code === k.RD_KAFKA_RESP_ERR__AUTHENTICATION)
       this.#giveUp?.abort(errorOf(failure.code, failure.text));
   }

@@ -61,6 +61,14 @@ export class Delivery {
     if (--this.#unreported === 0) this.#resolve();
   }
 
+  /** Stops waiting for reports, though the messages may yet be sent. */
+  abandon(failure: MessageFailure): void {
+    if (this.#unreported === 0) return;
+    this.failure ??= failure;
+    this.mayBeStored = true;
+    this.#resolve();
+  }
+
   /** By partition. */
   results(): RecordMetadata[] {
     const topicName = k.rd_kafka_topic_name(this.rkt);

@@ -2,7 +2,7 @@
 import type { ConnectionOptions } from 'node:tls';
 import type * as k from '../../index';
 import { checkArray, checkFunction, checkInteger, checkText, INT32_MAX } from '../common/checks';
-import { buildConf, type Conf, readProperty, type Setting } from '../common/conf';
+import { asksForSpool, buildConf, type Conf, readProperty, type Setting } from '../common/conf';
 import { KafkaJSConnectionError, KafkaJSNonRetriableError } from './errors';
 import { nonRetriable } from './failures';
 import type { logCreator, logLevel } from './logger';
@@ -73,6 +73,10 @@ const BASE: Setting[] = [
 ];
 
 // As in KafkaJS, nothing limits what is on its way, so no message has to wait for room.
+const OUTLAST_OUTAGES: readonly Setting[] = [
+  ['retries', INT32_MAX],
+  ['message.timeout.ms', 0],
+];
 const FIXED = {
   'queue.buffering.max.messages': '0',
   'queue.buffering.max.kbytes': String(INT32_MAX),
@@ -181,15 +185,17 @@ export class ProducerOptions {
 
   confFor(brokers: string, isTransactional: boolean): k.rd_kafka_conf_t {
     const { security, given } = this.client;
+    const own = { ...given.conf, ...this.#given.conf };
     const settings: Setting[] = [
       ...BASE,
       ['bootstrap.servers', brokers],
       ...this.#connectionSettings(),
       ...security.settings,
       ...this.#deliverySettings(isTransactional),
+      ...(asksForSpool(own) ? OUTLAST_OUTAGES : []),
     ];
     const fixed = { ...FIXED, 'transactional.id': isTransactional ? this.transactionalId : '' };
-    const conf = buildConf(settings, { ...given.conf, ...this.#given.conf }, fixed);
+    const conf = buildConf(settings, own, fixed);
     security.complete(conf);
     return conf;
   }

@@ -86,6 +86,7 @@ export class Pipeline {
     return routes.map((route) => {
       const round = route.unsettled.begin();
       const delivery = new Delivery(this.connection.rk, route.rkt, messagesFor(route));
+      this.connection.watch(delivery);
       void delivery.settled.then(() => {
         route.unsettled.end(round);
       });

@@ -1,5 +1,7 @@
 #include "producer/queue/backlog.h"
 
+#include "producer/spool/hooks.h"
+
 namespace shim {
 namespace {
 
@@ -53,6 +55,12 @@ Batch& Backlog::open(Partition& partition, const Message& first) {
   return *partition.open_batch;
 }
 
+void Backlog::adopt(Partition& partition, BatchPtr batch) {
+  BatchList added{std::move(batch)};
+  if (partition.open_batch != nullptr) seal(partition);
+  link_batches(partition, partition.batches.end(), added);
+}
+
 void Backlog::seal(Partition& partition) {
   prepare(*partition.open_batch, partition.topic.settings);
   close_open_batch(partition);
@@ -64,15 +72,18 @@ void Backlog::prepare(Batch& batch, const TopicSettings& settings) {
     batch.state = Batch::State::Ready;
     return;
   }
+  // A topic that a spool opened can change its codec.
+  batch.header.codec = settings.codec;
+  batch.checksum = {};
   context_.commands.emplace_back(
       Compress{*batch.position, settings.codec, settings.compression_level});
   batch.state = Batch::State::Compressing;
 }
 
-void Backlog::finish_compression(Batch& batch, Codec codec) {
+void Backlog::finish_compression(Batch& batch) {
   if (batch.compressed.size() >= batch.records.size()) batch.compressed.clear();
   context_.pool.tighten(&Batch::compressed, batch);
-  batch.header.codec = batch.compressed.empty() ? Codec::None : codec;
+  if (batch.compressed.empty()) batch.header.codec = Codec::None;
   batch.state = Batch::State::Ready;
 }
 
@@ -188,6 +199,7 @@ void Backlog::settle(Partition& partition, Batch& batch, Code error) {
 
 void Backlog::deliver(const BatchPtr& batch, Code error) {
   if (error == Code::LocalMsgTimedOut) batch->outcome.detail = explain_timeout(*batch);
+  if (context_.spool != nullptr) error = context_.spool->settle(*batch, error);
   batch->outcome.error = error;
   batch->outcome.settled_at = context_.now;
   context_.mailboxes.deliver(batch);

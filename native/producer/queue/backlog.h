@@ -19,11 +19,15 @@ class Backlog {
 
   Batch& open(Partition& partition, const Message& first);
 
+  // Adds a batch that must stay as it is. All or nothing; follow it with `prepare`.
+  void adopt(Partition& partition, BatchPtr batch);
+  void prepare(Batch& batch, const TopicSettings& settings);
+
   // The open batch takes no more records, and is compressed if its topic says so.
   void seal(Partition& partition);
 
   // Keeps the compressed form only if it is smaller.
-  void finish_compression(Batch& batch, Codec codec);
+  void finish_compression(Batch& batch);
 
   // Replaces a batch with its halves, which keep its sequence numbers.
   void split(Partition& partition, Batch& batch);
@@ -60,7 +64,6 @@ class Backlog {
   void report(const BatchPtr& batch, Code error);
 
  private:
-  void prepare(Batch& batch, const TopicSettings& settings);
   void replace(Partition& partition, Batch& batch, BatchList& pieces);
   void settle(Partition& partition, Batch& batch, Code error);
   void deliver(const BatchPtr& batch, Code error);

@@ -1,5 +1,6 @@
 #include "producer/queue/intake.h"
 
+#include "producer/spool/hooks.h"
 #include "runtime/prefetch.h"
 
 namespace shim {
@@ -46,16 +47,18 @@ Code Intake::refusal(const Record& record) const {
   if (context_.shut_down) return Code::LocalDestroy;
   if (context_.fatal) return Code::LocalFatal;
   if (session_.refusal() != Code::NoError) return session_.refusal();
-  // One that is larger than the whole queue would get "queue full" for ever.
-  if (record.content_size() + kRecordOverheadMax > context_.settings.message_bytes_max ||
-      static_cast<int64_t>(record.value.size()) > context_.settings.queue_bytes_max) {
+  if (record.content_size() + kRecordOverheadMax > context_.settings.message_bytes_max)
     return Code::MsgSizeTooLarge;
-  }
+  if (context_.spool != nullptr) return context_.spool->refusal(record, false);
+  // One that is larger than the whole queue would get "queue full" for ever.
+  if (static_cast<int64_t>(record.value.size()) > context_.settings.queue_bytes_max)
+    return Code::MsgSizeTooLarge;
   return Code::NoError;
 }
 
 Code Intake::refusal_with_room(const Record& record) const {
   if (const Code code = refusal(record); code != Code::NoError) return code;
+  if (context_.spool != nullptr) return context_.spool->refusal(record, true);
   const Load queued = context_.mailboxes.queued();
   const bool full = queued.messages >= context_.settings.queue_messages_max ||
                     queued.bytes + static_cast<int64_t>(record.value.size()) >
@@ -185,6 +188,28 @@ void Intake::wait(Topic& topic, const Message& message) {
   topic.waiting.splice(topic.waiting.end(), added);
 }
 
+void Intake::adopt(Topic& topic, BatchPtr& batch) {
+  std::list<WaitingChunk> added;
+  added.push_back({batch, std::vector(batch->count(), batch->partition), ++last_serial_});
+  expiry_timer_.set_no_later_than(topic.deadline_of(*batch));
+  topics_waiting_.insert(topic.index);
+  topic.waiting.splice(topic.waiting.end(), added);
+  std::exchange(batch, nullptr)->state = Batch::State::Ready;
+}
+
+// False unless the oldest records are a batch with a number, which its partition now has.
+bool Intake::move_inherited(Topic& topic) {
+  const BatchPtr batch = topic.waiting.front().batch;
+  Partition* partition = batch->inherited ? topic.find_partition(batch->partition) : nullptr;
+  if (partition == nullptr) return false;
+  backlog_.adopt(*partition, batch);
+  topic.waiting.pop_front();
+  if (topic.waiting.empty()) topics_waiting_.erase(topic.index);
+  backlog_.prepare(*batch, topic.settings);
+  sender_.review(*partition);
+  return true;
+}
+
 // The records of a handle that has gone get the topic's built-in partitioner.
 bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle) {
   if ((chunk.batch->any_ticket_flags & Ticket::kAskPartitioner) == 0) return false;
@@ -201,7 +226,7 @@ bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleI
 void Intake::drain(Topic& topic) {
   while (topic.partition_count > 0 && !topic.waiting.empty()) {
     if (awaits_partitioner(topic.waiting.front(), std::nullopt)) return context_.signal();
-    dissolve_oldest(topic, Code::NoError);
+    if (!move_inherited(topic)) dissolve_oldest(topic, Code::NoError);
   }
 }
 
@@ -226,8 +251,9 @@ void Intake::dissolve_oldest(Topic& topic, Code error) {
   chunk.batch->state = Batch::State::Ready;
   chunk.batch->for_each_message([&](const Message& message, size_t index) {
     if (index < chunk.moved) return;
-    const int32_t requested =
-        is_undecided(chunk, index) ? kUnassignedPartition : chunk.partitions[index];
+    int32_t requested = is_undecided(chunk, index) ? kUnassignedPartition : chunk.partitions[index];
+    if (requested == kUnassignedPartition && error == Code::NoError && context_.spool != nullptr)
+      requested = context_.spool->late_partition(topic, message);
     Partition* partition =
         error == Code::NoError ? partition_for(topic, requested, message.record.key) : nullptr;
     if (partition != nullptr) {

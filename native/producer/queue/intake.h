@@ -43,6 +43,13 @@ class Intake {
   // Puts a message that has been counted with its topic's waiting records. All or nothing.
   void wait(Topic& topic, const Message& message);
 
+  // The same for a whole batch from a spool, which it takes from the caller.
+  void adopt(Topic& topic, BatchPtr& batch);
+
+  int32_t choose_partition(Topic& topic, Field key);
+
+  bool has_waiting() const { return !topics_waiting_.empty(); }
+
   // Gives waiting records their partitions, as far as the metadata and partitioners allow.
   void drain(Topic& topic);
   // The same for every topic. Those that could not be sent fail as their topic's others did.
@@ -61,12 +68,12 @@ class Intake {
     return !is_ready(*arrival.topic) || has_flag(arrival.message.ticket, Ticket::kAskPartitioner);
   }
   Partition* partition_for(Topic& topic, int32_t requested, Field key);
-  int32_t choose_partition(Topic& topic, Field key);
   int32_t random_partition(const Topic& topic);
   bool takes_more(const Batch& batch, const Message& message) const;
   bool store(Partition& partition, const Message& message);
   void follow_up(Partition& partition, bool batch_is_new);
   bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
+  bool move_inherited(Topic& topic);
   void dissolve_oldest(Topic& topic, Code error);
   void expire_waiting();
 

@@ -1,5 +1,6 @@
 #include "producer/queue/rings.h"
 
+#include "producer/spool/hooks.h"
 #include "runtime/prefetch.h"
 
 namespace shim {
@@ -72,6 +73,8 @@ Code Rings::submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms,
   if (beside != nullptr) arrival.message.record = beside->record;
   if (arrival.message.timestamp_ms == 0) arrival.message.timestamp_ms = wall_clock_ms;
   if (const Code refusal = intake_.verdict(arrival); refusal != Code::NoError) return refusal;
+  // A ring is only memory, so with a spool there is no lease.
+  if (context_.spool != nullptr) return context_.spool->submit(arrival, wall_clock_ms, accepted);
   if (beside != nullptr && beside->loan) intake_.borrow(arrival, beside->loan);
   size_t placed = 0;
   try {

@@ -1,5 +1,7 @@
 #include "producer/send/sender.h"
 
+#include "producer/spool/hooks.h"
+
 namespace shim {
 namespace {
 
@@ -100,6 +102,8 @@ bool Sender::pipeline_has_room(const Partition& partition) const {
   if (partition.requests_in_flight == 0) return true;
   // After an error or a move, what is in flight must end first, or order would be lost.
   if (partition.recovering || partition.in_flight_to != partition.leader) return false;
+  // Batches under different producer ids could overtake each other.
+  if (partition.batches.front()->inherited || (*partition.unsent)->inherited) return false;
   return !context_.settings.idempotent ||
          partition.requests_in_flight < sequencer_.in_flight_max(partition);
 }
@@ -125,8 +129,12 @@ bool Sender::lingers(Partition& partition, const Batch& batch) {
 bool Sender::held(Partition& partition, const Batch& batch) {
   if (!context_.settings.idempotent) return false;
   if (session_.admits(partition) && sequencer_.can_number(partition, batch)) return false;
-  if (!std::exchange(partition.listed_as_held, true)) held_.push_back(&partition);
+  hold(partition);
   return true;
+}
+
+void Sender::hold(Partition& partition) {
+  if (!std::exchange(partition.listed_as_held, true)) held_.push_back(&partition);
 }
 
 void Sender::expedite() {
@@ -202,6 +210,10 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
     }
     bytes += kBatchHeaderBytes + batch->wire_records().size();
     if (context_.settings.idempotent) sequencer_.number(partition, *batch);
+    if (context_.spool != nullptr && !context_.spool->may_send(partition, *batch)) {
+      hold(partition);
+      continue;
+    }
     batch->state = Batch::State::InFlight;
     batch->attempts++;
     batch->outcome.broker_id = partition.in_flight_to = link.broker_id;
@@ -221,7 +233,7 @@ bool Sender::make_fit(const Link& link, Partition& partition, size_t room) {
   const auto round_trip = static_cast<uint64_t>(link.last_wait_for(kProduce));
   const bool is_slow = uint64_t{settings.requests_in_flight_max} * settings.message_bytes_max <
                        round_trip * kSlowBytesPerMicrosecond;
-  return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 &&
+  return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 && !batch.has_sequence() && !batch.inherited &&
          partition.topic.settings.codec == Codec::None && context_.pool.has_headroom() &&
          backlog_.cut(partition, batch, room);
 }

@@ -37,6 +37,7 @@ class Sender {
   Instant departure_for(const Batch& batch);
   bool lingers(Partition& partition, const Batch& batch);
   bool held(Partition& partition, const Batch& batch);
+  void hold(Partition& partition);
   void resume_held();
 
   ReadyList& ready_list(int32_t broker_id);

@@ -1,5 +1,7 @@
 #include "producer/send/sequencer.h"
 
+#include "producer/spool/hooks.h"
+
 namespace shim {
 namespace {
 
@@ -26,6 +28,8 @@ void clear_numbers(Partition& partition) {
   for (const BatchPtr& batch : partition.batches) {
     if (!batch->has_sequence()) break;
     batch->header.base_sequence = -1;
+    batch->inherited = nullptr;
+    batch->number_receipt = 0;
   }
 }
 
@@ -44,6 +48,32 @@ void Sequencer::recover(Partition& partition) {
   }
   // Pinned batches are sent again as they are, to learn their fate under the old epoch.
   if (state.gap && end_of_pinned(partition) == partition.batches.begin()) clear_numbers(partition);
+  if (!partition.batches.empty() && partition.batches.front()->inherited) inherit_number(partition);
+}
+
+// It goes alone, to learn its fate under the earlier producer's id.
+void Sequencer::inherit_number(Partition& partition) {
+  Batch& batch = *partition.batches.front();
+  if (batch.has_sequence() || !session_.identity().valid()) return;
+  if (context_.spool->is_recognisable(partition, *batch.inherited)) {
+    batch.header.producer = batch.inherited->producer;
+    batch.header.base_sequence = batch.inherited->base_sequence;
+    batch.outcome.persisted = Persisted::Possibly;
+  } else {
+    context_.spool->may_repeat(batch);
+    batch.inherited = nullptr;
+  }
+}
+
+// A spool would rather repeat a message than lose it. False if some are out of order for good.
+bool Sequencer::risk_repeats(Partition& partition) {
+  for (const BatchPtr& batch : partition.batches) {
+    if (!batch->has_sequence()) break;
+    if (batch->overtaken || !batch->possibly_persisted()) continue;
+    context_.spool->may_repeat(*batch);
+    batch->outcome.persisted = Persisted::No;
+  }
+  return end_of_pinned(partition) == partition.batches.begin();
 }
 
 // The epoch stays, so nothing that has one of the old numbers may be in the log or on its way.
@@ -73,7 +103,8 @@ void Sequencer::disown_numbers(Partition& partition) {
 
 void Sequencer::give_up_on_old_numbers(Partition& partition, Code error) {
   const bool foreseen = partition.sequencing.gap && error != Code::InconsistentClusterId;
-  if (context_.settings.gapless && !foreseen) {
+  const bool is_mended = context_.spool != nullptr && risk_repeats(partition);
+  if (context_.settings.gapless && !foreseen && !is_mended) {
     context_.raise_fatal(error, "The broker has lost track of what was written to " +
                                     partition.topic.name + " [" + std::to_string(partition.index) +
                                     "]");
@@ -120,7 +151,7 @@ void Sequencer::note_unanswered(Partition& partition) {
 void Sequencer::acknowledged(Partition& partition, const Batch& batch) {
   const int64_t offset = batch.outcome.base_offset;
   partition.sequencing.end_offset = offset < 0 ? 0 : offset + batch.header.record_count;
-  if (partition.in_flight_to == partition.leader) {
+  if (partition.in_flight_to == partition.leader && !batch.inherited) {
     partition.sequencing.pipelining_until = context_.now + kStateTrustedFor;
   }
 }

@@ -43,6 +43,8 @@ class Sequencer {
 
  private:
   bool can_restart(Partition& partition) const;
+  void inherit_number(Partition& partition);
+  bool risk_repeats(Partition& partition);
   void give_up_on_old_numbers(Partition& partition, Code error);
 
   Context& context_;

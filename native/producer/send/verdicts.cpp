@@ -11,6 +11,16 @@ std::string describe(const Partition& partition, Code error) {
          "] failed: " + code_text(error);
 }
 
+// A refusal of an earlier producer's id, or of a batch that only its number keeps whole, is no
+// reason to fail the batch: it can have a number of ours.
+Action action_for(const Batch& batch, const ErrorPolicy& policy) {
+  const bool is_about_number = policy.action == Action::Split ||
+                               policy.code == Code::InvalidProducerEpoch ||
+                               policy.code == Code::InvalidProducerIdMapping ||
+                               policy.code == Code::ProducerFenced;
+  return batch.inherited && is_about_number ? Action::Resequence : policy.action;
+}
+
 }  // namespace
 
 void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& result) {
@@ -39,7 +49,7 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
                         (may_follow_append(result.error) && result.names_offset());
   if (appended) batch.outcome.persisted = Persisted::Possibly;
 
-  switch (policy.action) {
+  switch (action_for(batch, policy)) {
     case Action::Retry:
     case Action::Reroute:
       retry(partition, batch, result, policy.action == Action::Retry || appended);

@@ -24,7 +24,7 @@ class Memory : public Simulated {
 
 TEST_F(Memory, WhicheverAllocationFailsEachAcceptedMessageGetsOneTrueReport) {
   settings_.idempotent = true;
-  settings_.ring = {1, 0, 1024, 4096};
+  settings_.ring = {1, 1024, 4096};
   topic_settings_.codec = Codec::Gzip;
   int breakdowns = 0;
   int refusals = 0;

@@ -9,7 +9,7 @@ using Counts = std::map<Code, int32_t>;
 
 class Lease : public Simulated {
  protected:
-  Lease() { settings_.ring = {1, 0, 4096, 65'536}; }
+  Lease() { settings_.ring = {1, 4096, 65'536}; }
 
   void lease() {
     start(2);

@@ -1,0 +1,205 @@
+#include "net/directory.h"
+
+#include <algorithm>
+#include <array>
+#include <optional>
+
+#include "net/file_mapping.h"
+
+#ifndef _WIN32
+#include <sys/file.h>
+
+#include <cerrno>
+#endif
+
+namespace shim {
+namespace {
+
+using spool::DiskError;
+
+// A libuv call that is made at once, on this thread.
+class FileCall {
+ public:
+  template <class Function, class... Arguments>
+  explicit FileCall(Function function, Arguments... arguments)
+      : result(function(nullptr, &request, arguments..., nullptr)) {}
+  FileCall(const FileCall&) = delete;
+  FileCall& operator=(const FileCall&) = delete;
+  ~FileCall() { uv_fs_req_cleanup(&request); }
+
+  uv_fs_t request{};
+  const int result;
+};
+
+int checked(int result, const char* action, const std::string& path) {
+  if (result >= 0) return result;
+  std::array<char, 64> name;
+  std::array<char, 128> text;
+  uv_err_name_r(result, name.data(), name.size());
+  uv_strerror_r(result, text.data(), text.size());
+#ifndef _WIN32
+  if (result == -EDQUOT) {  // libuv has no name for it.
+    name = {"EDQUOT"};
+    text = {"disk quota exceeded"};
+  }
+#endif
+  throw DiskError(name.data(), std::string("Cannot ") + action + " " + path + ": " + text.data() +
+                                   " (" + name.data() + ")");
+}
+
+uv_buf_t buffer_of(Bytes bytes) {
+  return uv_buf_init(const_cast<char*>(reinterpret_cast<const char*>(bytes.data())),
+                     static_cast<unsigned>(bytes.size()));
+}
+
+class OpenFile {
+ public:
+  OpenFile(std::string file_path, int flags)
+      : path(std::move(file_path)),
+        file(checked(FileCall(uv_fs_open, path.c_str(), flags, 0600).result, "open", path)) {}
+  OpenFile(const OpenFile&) = delete;
+  OpenFile& operator=(const OpenFile&) = delete;
+  ~OpenFile() { const FileCall close(uv_fs_close, file); }
+
+  size_t size() const {
+    const FileCall stat(uv_fs_fstat, file);
+    checked(stat.result, "examine", path);
+    return stat.request.statbuf.st_size;
+  }
+
+  void write(size_t offset, Bytes bytes) const {
+    while (!bytes.empty()) {
+      const uv_buf_t buffer = buffer_of(bytes);
+      const auto written = static_cast<size_t>(
+          checked(FileCall(uv_fs_write, file, &buffer, 1, offset).result, "write to", path));
+      offset += written;
+      bytes = bytes.subspan(written);
+    }
+  }
+
+  // False if another has it.
+  bool lock() const {
+#ifdef _WIN32
+    OVERLAPPED past_the_text{};  // Locked bytes cannot be read.
+    past_the_text.OffsetHigh = 1;
+    constexpr DWORD kFlags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
+    if (LockFileEx(uv_get_osfhandle(file), kFlags, 0, 1, 0, &past_the_text) != 0) return true;
+    const int error = static_cast<int>(GetLastError());
+    const bool is_held = error == ERROR_LOCK_VIOLATION;
+#else
+    if (flock(file, LOCK_EX | LOCK_NB) == 0) return true;
+    const int error = errno;
+    const bool is_held = error == EWOULDBLOCK;
+#endif
+    if (!is_held) checked(uv_translate_sys_error(error), "lock", path);
+    return false;
+  }
+
+  const std::string path;
+  const uv_file file;
+};
+
+class Directory final : public spool::Disk {
+ public:
+  explicit Directory(std::string path) : path_(std::move(path)) {}
+
+  std::string path_of(const std::string& name) const override {
+#ifdef _WIN32
+    return name.empty() ? path_ : path_ + "\\" + name;
+#else
+    return name.empty() ? path_ : path_ + "/" + name;
+#endif
+  }
+
+  std::vector<spool::FileInfo> list() override {
+    FileCall scan(uv_fs_scandir, path_.c_str(), 0);
+    checked(scan.result, "list", path_);
+    std::vector<spool::FileInfo> files;
+    for (uv_dirent_t entry; uv_fs_scandir_next(&scan.request, &entry) == 0;) {
+      const std::string path = path_of(entry.name);
+      const FileCall stat(uv_fs_lstat, path.c_str());
+      if (stat.result == UV_ENOENT) continue;
+      checked(stat.result, "examine", path);
+      files.push_back({entry.name, stat.request.statbuf.st_size});
+    }
+    return files;
+  }
+
+  bool lock(const std::string& name) override {
+    return lock_file_.emplace(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT).lock();
+  }
+
+  void unlock() override { lock_file_.reset(); }
+
+  size_t read(const std::string& name, size_t offset, std::span<uint8_t> out) override {
+    const OpenFile from(path_of(name), UV_FS_O_RDONLY);
+    size_t done = 0;
+    for (int count = 1; count > 0 && done < out.size(); done += static_cast<size_t>(count)) {
+      const uv_buf_t buffer = buffer_of(out.subspan(done));
+      count = checked(FileCall(uv_fs_read, from.file, &buffer, 1, offset + done).result, "read",
+                      from.path);
+    }
+    return done;
+  }
+
+  void rewrite(const std::string& name, Bytes start, size_t file_bytes) override {
+    const OpenFile to(path_of(name), UV_FS_O_WRONLY);
+    to.write(0, start);
+    checked(FileCall(uv_fs_ftruncate, to.file, file_bytes).result, "cut", to.path);
+  }
+
+  // Zeros claim their space on every file system, and leave the pages in memory for the writer.
+  // Node ignores SIGXFSZ, so a limit on the size of files is an error like any other.
+  std::shared_ptr<spool::Mapping> map(const std::string& name, size_t bytes) override {
+    static std::array<uint8_t, size_t{256} << 10> zeros;
+    const OpenFile to(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT);
+    const size_t before = to.size();
+    try {
+      for (size_t at = before; at < bytes; at += zeros.size())
+        to.write(at, Bytes(zeros).first(std::min(zeros.size(), bytes - at)));
+      std::shared_ptr<spool::Mapping> mapping;
+      checked(map_file(uv_get_osfhandle(to.file), bytes, mapping), "map", to.path);
+      return mapping;
+    } catch (const DiskError&) {
+      const FileCall undo = before == 0 ? FileCall(uv_fs_unlink, to.path.c_str())
+                                        : FileCall(uv_fs_ftruncate, to.file, before);
+      throw;
+    }
+  }
+
+  void rename(const std::string& from, const std::string& to) override {
+    const std::string path = path_of(from);
+    checked(FileCall(uv_fs_rename, path.c_str(), path_of(to).c_str()).result, "rename", path);
+  }
+
+  void remove(const std::string& name) override {
+    const std::string path = path_of(name);
+    checked(FileCall(uv_fs_unlink, path.c_str()).result, "remove", path);
+  }
+
+  void sync(const std::string& name) override {
+    const OpenFile written(path_of(name), UV_FS_O_RDWR);
+    checked(FileCall(uv_fs_fdatasync, written.file).result, "sync", written.path);
+  }
+
+  // Windows has no such call, and some file systems elsewhere refuse it.
+  void sync_directory() override {
+#ifndef _WIN32
+    const OpenFile directory(path_, UV_FS_O_RDONLY);
+    const int result = FileCall(uv_fs_fsync, directory.file).result;
+    if (result != UV_EINVAL) checked(result, "sync", path_);
+#endif
+  }
+
+ private:
+  const std::string path_;
+  std::optional<OpenFile> lock_file_;
+};
+
+}  // namespace
+
+std::shared_ptr<spool::Disk> open_directory(std::string path) {
+  return std::make_shared<Directory>(std::move(path));
+}
+
+}  // namespace shim

@@ -1,0 +1,85 @@
+// What the files of a spool have in common: names, headers and checksummed frames.
+// docs/spool.md describes the format. A change to it needs a new version.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/bytes.h"
+
+namespace shim::spool {
+
+inline constexpr uint32_t kFormatVersion = 1;
+
+inline constexpr const char* kLockName = "spool.lock";
+inline constexpr std::string_view kLockTitle = "rdkafka-shim spool ";
+
+enum class FileKind : uint8_t { Messages, Progress, Spare, Damaged };
+
+struct FileName {
+  FileKind kind;
+  uint64_t number;
+
+  std::string text() const;
+  static std::optional<FileName> parse(const std::string& text);
+};
+
+// A segment's header has its number, and its count and size once it is sealed. That of a progress
+// file has its generation and its stamp.
+struct FileHeader {
+  static constexpr size_t kBytes = 32;
+
+  uint64_t number = 0;
+  uint32_t count_or_stamp = 0;
+  uint32_t sealed_bytes = 0;
+
+  std::array<uint8_t, kBytes> encode() const;
+  static std::optional<FileHeader> decode(Bytes in);
+
+  // 0 if this is no header of any version.
+  static uint32_t version_of(Bytes in);
+};
+
+inline constexpr size_t kFrameHeadBytes = 12;
+inline constexpr size_t kFrameBytesMin = kFrameHeadBytes + 1;
+
+// Follows the last frame, and tells a clean end from a torn one.
+inline constexpr size_t kEndMarkBytes = 8;
+
+// Where a frame is or would be. Its checksum depends on all of this, so that neither what a reused
+// file still holds nor a payload can pass for a frame.
+struct FramePlace {
+  uint32_t stamp = 0;
+  size_t offset = FileHeader::kBytes;
+  uint32_t index = 0;
+};
+
+// Begins a file with no frames.
+void clear_frames(std::span<uint8_t> file);
+
+// Completes the frame whose body has been written at `kFrameHeadBytes` past `place`, and moves on.
+void commit_frame(std::span<uint8_t> file, FramePlace& place, size_t body_bytes);
+
+struct Extent {
+  size_t begin = 0;
+  size_t end = 0;
+};
+
+struct FrameScan {
+  struct Found {
+    uint32_t index;
+    Bytes body;
+  };
+
+  std::vector<Found> frames;
+  std::vector<Extent> holes;  // Before the last frame.
+  FramePlace end;             // After it.
+  bool is_torn = false;       // Something was begun there.
+};
+
+// Finds every sound frame in a part of a file, which begins at `start`.
+FrameScan scan_frames(Bytes part, FramePlace start);
+
+}  // namespace shim::spool

@@ -17,6 +17,8 @@ export interface Case {
   poolBytes?: number;
   /** The file in runners/ that this package runs, if not its usual one. */
   runner?: string;
+  /** Whether this package queues on disk. */
+  hasSpool?: boolean;
   /** For a case too long to repeat. */
   once?: boolean;
   targets: target.Target[];
@@ -45,7 +47,7 @@ const partitioned = (partitions: number) =>
   define(
     `${partitions}-partitions`,
     `100 B, ${partitions.toLocaleString('en')} partitions`,
-    [target.rate(3), target.resident],
+    [target.rate(3), target.resident(300)],
     {},
     { partitions },
   );
@@ -70,6 +72,8 @@ const SERVICE: Partial<Job> = {
 };
 
 const BESIDE_LIBRDKAFKA: Partial<Case> = { clients: [OURS, 'librdkafka'] };
+
+const SPOOLED: Partial<Case> = { ...BESIDE_LIBRDKAFKA, hasSpool: true };
 
 export const CASES: Case[] = [
   define('service', 'Service mix', both(1.5, 0.66), SERVICE),
@@ -123,6 +127,15 @@ export const CASES: Case[] = [
     [target.cpuToLibrdkafka(1)],
     { mode: 'reopen' },
     BESIDE_LIBRDKAFKA,
+  ),
+  define('spool', '100 B, with a spool', [target.rateToLibrdkafka(1)], {}, SPOOLED),
+  define('spool-1kb', '1 kB, with a spool', [target.rateToLibrdkafka(0.5)], large(1000), SPOOLED),
+  define(
+    'spool-backlog',
+    'A spool of 1 GB',
+    target.backlog,
+    { seconds: UNTIMED_SECONDS, ownProperties: { 'queue.spool.max.kbytes': '2000000' } },
+    { ...SPOOLED, clients: [OURS], runner: 'rdkafka-shim-backlog', poolBytes: 100_000, once: true },
   ),
   partitioned(1000),
   partitioned(10_000),

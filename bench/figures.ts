@@ -19,6 +19,8 @@ export interface Figures {
   p99Microseconds: number;
   /** The memory of the full queue, as a multiple of its messages' wire size. */
   queueToWire: number;
+  openMilliseconds: number;
+  drainRatio: number;
 }
 
 /** One case's medians. */
@@ -36,6 +38,8 @@ export function figuresOf(outcome: Outcome, received: Received): Figures {
     medianMicroseconds: (outcome.medianSeconds || NaN) * 1e6,
     p99Microseconds: (outcome.p99Seconds || NaN) * 1e6,
     queueToWire: (outcome.queueBytes || NaN) / batchBytes,
+    openMilliseconds: (outcome.openSeconds ?? NaN) * 1e3,
+    drainRatio: outcome.drainRatio ?? NaN,
   };
 }
 

@@ -70,6 +70,9 @@ export interface Outcome {
   p99Seconds?: number;
   /** Mode `fill`: how much resident memory grew while the queue filled. */
   queueBytes?: number;
+  /** For a spool's backlog: how long opening it blocked, and its drain's CPU over that of a tenth. */
+  openSeconds?: number;
+  drainRatio?: number;
 }
 
 /** What a runner prints in mode `fill` to have the stalled broker read again. */

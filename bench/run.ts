@@ -1,6 +1,8 @@
 // One run: one client, one case, one process.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { mkdtempSync } from 'node:fs';
+import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Case } from './cases';
 import type { Destination } from './destination';
@@ -20,6 +22,8 @@ export function jobFor(
 ): Job {
   const { brokers, topic, caFile } = destination;
   const valueBytes = benchCase.job.valueBytes ?? 100;
+  const spool: Job['ownProperties'] = {};
+  if (benchCase.hasSpool) spool['queue.spool.directory'] = mkdtempSync(join(folder, 'spool-'));
   return {
     mode: 'bytes',
     brokers,
@@ -37,11 +41,11 @@ export function jobFor(
     idempotent: false,
     lingerMs: 5,
     queueMessages: 100_000,
-    ownProperties: {},
     warmUpSeconds: 0.6,
     seconds,
     messages: Number.MAX_SAFE_INTEGER,
     ...benchCase.job,
+    ownProperties: { ...benchCase.job.ownProperties, ...spool },
   };
 }
 

@@ -6,7 +6,7 @@ export interface Target {
   measure: string;
   bound: 'at least' | 'at most';
   limit: number;
-  unit: '×' | ' MB';
+  unit: '×' | ' MB' | ' ms';
   /** NaN if a client that it needs did not run. */
   value(figures: FiguresByClient): number;
 }
@@ -62,10 +62,16 @@ export const latencies = [
   atMost('99th percentile, to librdkafka', 1, ratioTo(['librdkafka'], 'p99Microseconds')),
 ];
 
-export const resident: Target = {
-  ...atMost('peak memory', 300, (figures) => ours(figures, 'peakMegabytes')),
+export const resident = (megabytes: number): Target => ({
+  ...atMost('peak memory', megabytes, (figures) => ours(figures, 'peakMegabytes')),
   unit: ' MB',
-};
+});
+
+export const backlog: Target[] = [
+  resident(200),
+  { ...atMost('opening', 100, (figures) => ours(figures, 'openMilliseconds')), unit: ' ms' },
+  atMost('draining, to 100 MB', 10, (figures) => ours(figures, 'drainRatio')),
+];
 
 export const growth = atMost('growth, to librdkafka', 1, ratioTo(['librdkafka'], 'grownMegabytes'));
 

@@ -61,6 +61,48 @@ const MUTANTS = [
     code: 'return identity.valid() &&',
     mutation: 'return identity.valid() && topic.users < 0 &&',
   },
+  {
+    rule: "A spool stores a batch's number before it is sent",
+    file: 'producer/spool/spool.cpp',
+    code: 'if (!batch.has_sequence()) return true;',
+    mutation: 'if (batch.attempts == 0 || !batch.has_sequence()) return true;',
+  },
+  {
+    rule: 'With queue.spool.sync.ms=0, a batch waits for its number to be synced',
+    file: 'producer/spool/spool.cpp',
+    code: 'return store_.is_safe(batch.number_receipt);',
+    mutation: 'return batch.number_receipt > 0;',
+  },
+  {
+    rule: 'The end of a producer leaves its messages in the spool',
+    file: 'producer/spool/spool.cpp',
+    code: 'if (!stays(batch, error)) {',
+    mutation: 'if (!stays(batch, error) || context_.shut_down) {',
+  },
+  {
+    rule: 'A new message does not pass those on the disk',
+    file: 'producer/spool/spool.cpp',
+    code: 'feeder_.has_room()',
+    mutation: 'feeder_.has_room() || message.serial % 64 == 0',
+  },
+  {
+    rule: "A segment's name is synced with its messages",
+    file: 'producer/spool/syncer.cpp',
+    code: 'if (names_changed) disk->sync_directory();',
+    mutation: '(void)names_changed;',
+  },
+  {
+    rule: 'A message whose write failed is refused',
+    file: 'producer/spool/store.cpp',
+    code: 'if (!segment.mapping->is_sound()) {',
+    mutation: 'if (!segment.mapping->is_sound() && segment.number == 0) {',
+  },
+  {
+    rule: 'A frame counts only if its checksum holds',
+    file: 'producer/spool/format.cpp',
+    code: '== checksum_of_frame(frame, body_bytes, seed);',
+    mutation: '!= 0;',
+  },
 ];
 
 /**

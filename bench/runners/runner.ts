@@ -8,7 +8,7 @@ export const FLUSH_MS = 60_000;
 
 export const job = JSON.parse(process.env.BENCH_JOB ?? '') as Job;
 
-const idleBytes = process.memoryUsage.rss();
+export const idleBytes = process.memoryUsage.rss();
 
 export const isService = job.mode === 'service' || job.mode === 'service-async';
 
@@ -123,7 +123,7 @@ async function sendFor(
 }
 
 // Not getrusage's figure, which starts at the parent process's peak.
-function peakBytes(): number {
+export function peakBytes(): number {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) * 1024;
 }
 

@@ -90,6 +90,11 @@ export const STEPS: Record<string, Step> = {
     appliesTo: isRunnable,
     run: (trial) => testFromOutside('delivery', trial),
   },
+  spool: {
+    nodes: 1,
+    appliesTo: isRunnable,
+    run: (trial) => testFromOutside('spool', trial),
+  },
   kafka: {
     nodes: 1,
     appliesTo: isLinuxX64,

@@ -8,11 +8,13 @@ const { audit, outcomes } = require('../support/audit');
 const { createTopic, readSettled, release, testIf, testOnKafka } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
 const { startProxiedCluster } = require('../support/proxy');
+const { expectKillsAreHarmless } = require('../support/spool-on-kafka');
 const { topicAdminOf } = require('../support/topic-admin');
 const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transactions');
 
 const MESSAGES = Number(process.env.CHAOS_MESSAGES ?? 100_000);
 const ROUNDS = Math.ceil(MESSAGES / 250_000);
+const KILLS = Number(process.env.SPOOL_KILLS ?? 15);
 const PARTITIONS = 6;
 const BURST = 50;
 const CUT_EVERY_REQUESTS = 97;
@@ -114,6 +116,11 @@ test(
   },
   ROUNDS * 450_000,
 );
+
+test(`a producer with a spool is killed ${KILLS} times, and each message arrives once, in order`, async () => {
+  const summary = await expectKillsAreHarmless({ cluster, proxy }, { kills: KILLS });
+  if (process.env.SPOOL_KILLS) console.log(summary);
+});
 
 describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
   let topic, producer;

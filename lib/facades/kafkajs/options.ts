@@ -72,11 +72,12 @@ const BASE: Setting[] = [
   ['log.connection.close', false],
 ];
 
-// As in KafkaJS, nothing limits what is on its way, so no message has to wait for room.
 const OUTLAST_OUTAGES: readonly Setting[] = [
   ['retries', INT32_MAX],
   ['message.timeout.ms', 0],
 ];
+
+// As in KafkaJS, nothing limits what is on its way, so no message has to wait for room.
 const FIXED = {
   'queue.buffering.max.messages': '0',
   'queue.buffering.max.kbytes': String(INT32_MAX),

@@ -55,18 +55,17 @@ std::array<uint8_t, FileHeader::kBytes> FileHeader::encode() const {
 }
 
 std::optional<FileHeader> FileHeader::decode(Bytes in) {
-  if (version_of(in) != kFormatVersion ||
-      load_big_endian<uint32_t>(&in[kChecksumAt]) != crc32c(in.first(kChecksumAt))) {
-    return std::nullopt;
-  }
+  if (version_of(in) != kFormatVersion) return std::nullopt;
   return FileHeader{load_big_endian<uint64_t>(&in[12]), load_big_endian<uint32_t>(&in[20]),
                     load_big_endian<uint32_t>(&in[24])};
 }
 
 uint32_t FileHeader::version_of(Bytes in) {
-  if (in.size() < kBytes || !as_text(in).starts_with(kMagic)) return 0;
-  return load_big_endian<uint32_t>(&in[kMagic.size()]);
+  const bool is_sound = has_magic(in) && load_big_endian<uint32_t>(&in[kChecksumAt]) == crc32c(in.first(kChecksumAt));
+  return is_sound ? load_big_endian<uint32_t>(&in[kMagic.size()]) : 0;
 }
+
+bool FileHeader::has_magic(Bytes in) { return in.size() >= kBytes && as_text(in).starts_with(kMagic); }
 
 void clear_frames(std::span<uint8_t> file) {
   std::memset(&file[FileHeader::kBytes], 0, kEndMarkBytes);

@@ -38,8 +38,9 @@ struct FileHeader {
   std::array<uint8_t, kBytes> encode() const;
   static std::optional<FileHeader> decode(Bytes in);
 
-  // 0 if this is no header of any version.
+  // 0 if this is no sound header. Every version keeps the magic, this field and the checksum.
   static uint32_t version_of(Bytes in);
+  static bool has_magic(Bytes in);
 };
 
 inline constexpr size_t kFrameHeadBytes = 12;

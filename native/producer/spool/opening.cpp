@@ -92,8 +92,7 @@ class Survey {
     segment.file_bytes = file.bytes;
     note_used(number);
     salvage(disk_, file.name, {0, FileHeader::kBytes}, buffer_);
-    const uint32_t version = FileHeader::version_of(buffer_.bytes());
-    check_version(disk_, version);
+    check_version(disk_, FileHeader::version_of(buffer_.bytes()));
     const FileHeader header = FileHeader::decode(buffer_.bytes()).value_or(FileHeader{});
     if (header.number == number && header.sealed_bytes >= FileHeader::kBytes &&
         header.count_or_stamp < (1U << kIndexBits)) {
@@ -102,7 +101,7 @@ class Survey {
     }
     // A kill leaves zeros in a new file, and can tear the rest of a header.
     const bool is_blank = std::ranges::count(buffer_.bytes(), 0) == std::ssize(buffer_);
-    if (version == 0 && !is_blank) {
+    if (!FileHeader::has_magic(buffer_.bytes()) && !is_blank) {
       segment.is_damaged = true;
       note_damage(file.name, {0, buffer_.size()}, "its messages are still looked for");
     }

@@ -1,5 +1,6 @@
 #include "producer/spool/stored_message.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "protocol/wire.h"

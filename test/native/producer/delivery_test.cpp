@@ -45,7 +45,7 @@ TEST_F(Queueing, BatchesThatAreDueAtAboutTheSameTimeShareARequest) {
   // The first broker leads these.
   for (const auto& [partition, pause_ms] : {std::pair{0, 2}, {3, 2}, {6, 20}, {9, 200}}) {
     produce(1, {partition});
-    run_for(pause_ms * kMillisecond);
+    world_->run_for(pause_ms * kMillisecond);
   }
   EXPECT_EQ(requests(kProduce) - before, 2);
   for (size_t i = 1; i <= 4; i++)

@@ -65,6 +65,10 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
     message.partition = kUnassignedPartition;
     message.ticket.flags |= Ticket::kAskPartitioner;
   }
+  if (draft.awaited) {
+    message.ticket.flags |= Ticket::kAwaited | Ticket::kTokenIsSlot;
+    producer.spool()->note_opaque(draft.sender, message.ticket.token);
+  }
   const LoanPtr loan = draft.lent ? lend(*record.value) : nullptr;
   if (loan) message.loan = &loan;
   samples::RingWriter& ring = rings_.at(draft.sender);
@@ -101,7 +105,7 @@ void Ledger::serve(Producer& producer, HandleId handle) {
   Inbox& inbox = producer.mailbox(handle).inbox;
   while (const auto event = inbox.take()) {
     if (const auto* report = std::get_if<Report>(&*event)) {
-      note(*report->batch, handle);
+      on_report ? on_report(*report->batch, handle) : note(*report->batch, handle);
       inbox.leave_served(report->load);
       if (!ring.is_leased()) producer.release_served(handle);
     } else if (on_notice) {

@@ -38,6 +38,7 @@ class Ledger {
     HandleId sender = kOwner;
     bool own_partitioner = false;
     bool lent = false;  // Its value is offered as a loan, whatever its size.
+    bool awaited = false;  // Only with a spool.
   };
 
   struct Entry {
@@ -64,7 +65,10 @@ class Ledger {
   Code produce(Producer& producer, Topic& topic, const Draft& draft);
 
   // Call once for each handle, before it produces.
-  void connect(Producer& producer, HandleId handle) { rings_[handle].connect(producer, handle); }
+  void connect(Producer& producer, HandleId handle) {
+    rings_.erase(handle);
+    rings_[handle].connect(producer, handle);
+  }
   samples::RingWriter& ring(HandleId handle) { return rings_.at(handle); }
 
   // Takes the handle's events, and plays its partitioner.
@@ -79,6 +83,13 @@ class Ledger {
   std::string describe(size_t id) const;
 
   std::function<void(const Notice&)> on_notice;
+  // Takes the reports in the ledger's place, as with a spool a message need not have exactly one.
+  std::function<void(const Batch&, HandleId)> on_report;
+
+  mock::LoggedRecord contents(size_t id) const;
+  // Throws unless the record is one of the messages, unchanged.
+  size_t identify(const mock::LoggedRecord& record) const;
+  void require(bool holds, size_t id, const char* complaint) const;
 
   // Throws a Violation. A topic that was created again has several logs for a partition.
   void check(const std::vector<Log>& logs, Promises promises) const;
@@ -87,11 +98,8 @@ class Ledger {
   std::vector<bool> committed(const std::vector<Log>& logs) const;
 
  private:
-  mock::LoggedRecord contents(size_t id) const;
-  size_t identify(const mock::LoggedRecord& record) const;
   void play_partitioner(Producer& producer, HandleId handle);
   void note(const Batch& batch, HandleId handle);
-  void require(bool holds, size_t id, const char* complaint) const;
   void check_log(const Log& log, Promises promises, std::vector<bool>& found_as_reported) const;
 
   std::vector<Entry> entries_;

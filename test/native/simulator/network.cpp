@@ -10,6 +10,11 @@ Network::Network(Timeline& timeline, mock::Cluster& cluster, Producer& producer,
   for (int32_t id = 1; id <= cluster.broker_count(); id++) brokers_[id].port = address_of(id).port;
 }
 
+template <class Tell>
+void Network::tell_producer(Tell tell) {
+  if (!is_abandoned_) samples::fallibly(tell);
+}
+
 void Network::carry_out(Command command) {
   std::erase_if(pipes_, [](const auto& entry) {
     return !entry.second->client_open && entry.second->requests.empty();
@@ -41,7 +46,7 @@ void Network::connect(const Connect& target) {
   }
   if (pipe->broker_id < 0) return close(pipe, latency());
   tell_client(pipe, latency(), [this, id = pipe->id] {
-    samples::fallibly([&] { producer_.handle_connected(id); });
+    tell_producer([&] { producer_.handle_connected(id); });
   });
 }
 
@@ -61,7 +66,7 @@ void Network::send(const PipePtr& pipe, Frame frame) {
   }
   pipe->last_written_at = std::max(pipe->last_written_at, timeline_.now() + latency() / 8);
   timeline_.at(pipe->last_written_at,
-               [this, id = pipe->id] { samples::fallibly([&] { producer_.handle_written(id); }); });
+               [this, id = pipe->id] { tell_producer([&] { producer_.handle_written(id); }); });
   if (!pipe->broker_open) return;
   pipe->requests.emplace_back(pipe->last_written_at + latency(), std::move(packet));
   if (!pipe->serving) serve(pipe);
@@ -80,7 +85,7 @@ void Network::compress(const Compress& job) {
     if (!compressor.compress(job.codec, job.level, batch.records.bytes(), batch.compressed)) {
       batch.compressed.clear();
     }
-    samples::fallibly([&] { producer_.handle_compressed(batch); });
+    tell_producer([&] { producer_.handle_compressed(batch); });
   });
 }
 
@@ -124,7 +129,7 @@ void Network::answer(const PipePtr& pipe, const Packet& request) {
     on_reply(header, reply);
   }
   tell_client(pipe, outcome.delay_us, [this, id = pipe->id, reply = std::move(reply)] {
-    samples::fallibly([&] { producer_.handle_frame(id, reply); });
+    tell_producer([&] { producer_.handle_frame(id, reply); });
   });
 }
 
@@ -136,13 +141,18 @@ void Network::close(const PipePtr& pipe, Micros delay) {
 }
 
 void Network::tell_closed(ConnectionId connection, const Failure& why) {
-  samples::fallibly([&] { producer_.handle_closed(connection, why); });
+  tell_producer([&] { producer_.handle_closed(connection, why); });
 }
 
 void Network::disconnect_all() {
   for (const auto& [id, pipe] : pipes_) {
     if (pipe->client_open) disconnect(*pipe);
   }
+}
+
+void Network::abandon() {
+  disconnect_all();
+  is_abandoned_ = true;
 }
 
 void Network::tell_client(const PipePtr& pipe, Micros delay, std::function<void()> tell) {

@@ -35,6 +35,8 @@ class Network {
 
   void carry_out(Command command);
   void disconnect_all();
+  // The same, and the producer hears nothing more.
+  void abandon();
 
   // A broker that is down has dropped its connections and refuses new ones.
   void set_up(int32_t broker_id, bool up);
@@ -85,6 +87,8 @@ class Network {
   mock::Outcome outcome_of(int32_t broker_id, const Packet& request);
   void answer(const PipePtr& pipe, const Packet& request);
   void close(const PipePtr& pipe, Micros delay);
+  template <class Tell>
+  void tell_producer(Tell tell);
   void tell_closed(ConnectionId connection, const Failure& why);
   void tell_client(const PipePtr& pipe, Micros delay, std::function<void()> tell);
 
@@ -96,6 +100,7 @@ class Network {
   std::map<ConnectionId, PipePtr> pipes_;
   std::map<int16_t, Micros> strandings_;  // By API key.
   int64_t connections_tried_ = 0;
+  bool is_abandoned_ = false;
 };
 
 }  // namespace shim::sim

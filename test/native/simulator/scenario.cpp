@@ -5,10 +5,10 @@
 
 namespace shim::sim {
 
-Scenario::Scenario(Dice& dice)
-    : mode(dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::ClassicTransactions,
+Scenario::Scenario(Dice& dice, bool has_spool)
+    : mode(has_spool ? dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::Idempotent}) : dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::ClassicTransactions,
                       Mode::Version2Transactions})),
-      forgiving(dice.one_in(3)),
+      forgiving(dice.one_in(has_spool ? 2 : 3)),
       late_requests(dice.one_in(2)),
       deadly(!forgiving && dice.one_in(4)),
       epochs_run_out(dice.one_in(8)),
@@ -22,6 +22,21 @@ Scenario::Scenario(Dice& dice)
   for (int32_t i = dice.between(1, 2); i > 0; i--) {
     topics.push_back({"t" + std::to_string(i), dice.between(1, 3), draw_topic_settings(dice)});
   }
+  if (has_spool) draw_spool_settings(dice);
+}
+
+// Small files are sealed, reused and summed up many times in a run.
+void Scenario::draw_spool_settings(Dice& dice) {
+  for (TopicPlan& topic : topics) topic.settings.acks = topic.settings.acks == 0 ? int16_t{-1} : topic.settings.acks;
+  settings.queue_messages_max = dice.pick({3, 20, 100'000});
+  settings.print_logs = true;
+  settings.spool = {.bytes_max = dice.pick<size_t>({16, 64, 256}) << 10,
+                    .sync_interval = dice.pick({0, 0, 20, 1000}) * kMillisecond,
+                    .block_bytes = 64,
+                    .topic = topics.front().settings,
+                    .report_flags = Ticket::kReportFailure | Ticket::kReportSuccess};
+  // As for a topic that no handle opens, so that only a message's own limit applies.
+  settings.spool.topic.message_timeout = 0;
 }
 
 void Scenario::draw_settings(Dice& dice) {
@@ -57,6 +72,36 @@ TopicSettings Scenario::draw_topic_settings(Dice& dice) const {
   const Codec codec = kCodecs.at(static_cast<size_t>(dice.between(0, 3)));
   if (dice.one_in(4) && codec_available(codec)) topic.codec = codec;
   return topic;
+}
+
+void Scenario::set_up(mock::Cluster& cluster) const {
+  for (const auto& topic : topics) {
+    cluster.topics().create(topic.name, topic.partition_count);
+  }
+  cluster.coordinator().set_version2(mode == Mode::Version2Transactions);
+  if (epochs_run_out) cluster.coordinator().set_first_epoch(INT16_MAX - 2);
+  if (old_brokers) {
+    // Neither topic ids, leader hints nor flexible versions.
+    cluster.set_api_versions(kApiVersions.key, 0, 2);
+    cluster.set_api_versions(kMetadata.key, 0, broker_count == 2 ? 7 : 9);
+    cluster.set_api_versions(kProduce.key, 0, 8);
+    cluster.set_api_versions(kInitProducerId.key, 0, 3);
+    for (const Api* api : {&kAddPartitionsToTxn, &kAddOffsetsToTxn, &kEndTxn, &kTxnOffsetCommit}) {
+      cluster.set_api_versions(api->key, 0, 1);
+    }
+  }
+}
+
+void Scenario::set_up(Network& network) const {
+  network.latency_min = latency_max / 10;
+  network.latency_max = latency_max;
+  network.late_requests = late_requests;
+}
+
+void Scenario::log_everything() {
+  settings.log_level = kLogDebug;
+  settings.debug_contexts = UINT32_MAX;
+  settings.print_logs = true;
 }
 
 std::string Scenario::describe() const {

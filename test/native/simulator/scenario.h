@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "runtime/settings.h"
-#include "simulator/dice.h"
+#include "simulator/network.h"
 
 namespace shim::sim {
 
@@ -17,7 +17,7 @@ struct Scenario {
     TopicSettings settings;
   };
 
-  explicit Scenario(Dice& dice);
+  explicit Scenario(Dice& dice, bool has_spool = false);
 
   Mode mode;
   // Every fault can be retried and nothing expires, so no message may fail.
@@ -38,9 +38,15 @@ struct Scenario {
 
   bool transactional() const { return mode >= Mode::ClassicTransactions; }
   std::string describe() const;
+  void set_up(mock::Cluster& cluster) const;
+  void set_up(Network& network) const;
+
+  // Log lines allocate, so a run in which allocations fail must have as many as its replay.
+  void log_everything();
 
  private:
   void draw_settings(Dice& dice);
+  void draw_spool_settings(Dice& dice);
   TopicSettings draw_topic_settings(Dice& dice) const;
 };
 

@@ -6,28 +6,6 @@
 namespace shim::sim {
 namespace {
 
-void set_up(World& world, const Scenario& scenario) {
-  mock::Cluster& cluster = world.cluster;
-  for (const auto& topic : scenario.topics) {
-    cluster.topics().create(topic.name, topic.partition_count);
-  }
-  cluster.coordinator().set_version2(scenario.mode == Scenario::Mode::Version2Transactions);
-  if (scenario.epochs_run_out) cluster.coordinator().set_first_epoch(INT16_MAX - 2);
-  if (scenario.old_brokers) {
-    // Neither topic ids, leader hints nor flexible versions.
-    cluster.set_api_versions(kApiVersions.key, 0, 2);
-    cluster.set_api_versions(kMetadata.key, 0, scenario.broker_count == 2 ? 7 : 9);
-    cluster.set_api_versions(kProduce.key, 0, 8);
-    cluster.set_api_versions(kInitProducerId.key, 0, 3);
-    for (const Api* api : {&kAddPartitionsToTxn, &kAddOffsetsToTxn, &kEndTxn, &kTxnOffsetCommit}) {
-      cluster.set_api_versions(api->key, 0, 1);
-    }
-  }
-  world.network.latency_min = scenario.latency_max / 10;
-  world.network.latency_max = scenario.latency_max;
-  world.network.late_requests = scenario.late_requests;
-}
-
 void check_deadlines(const World& world, const Settings& settings) {
   const Ledger& ledger = world.ledger;
   // A batch expires whole, and takes records for a while. A sweep dates them.
@@ -118,16 +96,12 @@ void count(World& world, const Scenario& scenario, Tally& tally) {
 void simulate(uint64_t seed, bool traced, Tally& tally) {
   Dice dice(seed);
   Scenario scenario(dice);
-  // Log lines allocate, so a replay must have as many as the run.
-  if (traced || scenario.memory_fails) {
-    scenario.settings.log_level = kLogDebug;
-    scenario.settings.debug_contexts = UINT32_MAX;
-    scenario.settings.print_logs = true;
-  }
+  if (traced || scenario.memory_fails) scenario.log_everything();
   World world(scenario.settings, scenario.broker_count, dice.seed());
   world.is_traced = traced;
   world.trace("Seed " + std::to_string(seed) + ": " + scenario.describe());
-  set_up(world, scenario);
+  scenario.set_up(world.cluster);
+  scenario.set_up(world.network);
   const Faults faults(world, scenario, dice.seed());
   Application application(world, scenario, dice.seed());
 

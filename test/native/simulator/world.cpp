@@ -21,8 +21,8 @@ Settings with_clock_of(const Timeline& timeline, Settings settings) {
 
 }  // namespace
 
-World::World(const Settings& settings, int32_t broker_count, uint64_t seed)
-    : cluster({broker_count, SIZE_MAX}),
+World::World(const Settings& settings, std::shared_ptr<Site> shared, uint64_t seed)
+    : site(std::move(shared)),
       producer(with_clock_of(timeline, settings), seed, timeline.now()),
       network(timeline, cluster, producer, seed) {
   open_handle();
@@ -58,13 +58,17 @@ void World::pause(Micros span) {
 
 // Handles act only when they are woken, so a missing signal shows as a stall.
 void World::turn() {
+  if (has_died()) return;
   require(++turns_ < kTurnsMax, "The producer is spinning");
   producer.advance(now());
   samples::fallibly([this] { producer.handle_timeout(); });
+  if (has_died()) return;
   if (producer.has_broken_down()) network.disconnect_all();
   for (Command& command : producer.poll_commands()) {
     if (const auto* line = std::get_if<Print>(&command)) {
-      trace(line->facility + " " + line->text);
+      print(*line);
+    } else if (auto* job = std::get_if<UseDisk>(&command)) {
+      on_disk_job(std::move(*job));
     } else {
       network.carry_out(std::move(command));
     }
@@ -72,17 +76,34 @@ void World::turn() {
   producer.wake_handles();
   if (!std::exchange(woken_, false)) return;
   timeline.after(0, [this] {
-    for (const HandleId handle : handles_) {
-      if (producer.mailbox(handle).open) ledger.serve(producer, handle);
-    }
+    if (has_died()) return;
+    serve_handles();
     if (on_wake) on_wake();
   });
+}
+
+void World::print(const Print& line) {
+  trace(line.facility + " " + line.text);
+  if (on_print) on_print(line);
+}
+
+void World::serve_handles() {
+  for (const HandleId handle : handles_) {
+    if (producer.mailbox(handle).open) ledger.serve(producer, handle);
+  }
+}
+
+void World::read_last_words() {
+  for (const Command& command : producer.poll_commands()) {
+    if (const auto* line = std::get_if<Print>(&command)) print(*line);
+  }
+  serve_handles();
 }
 
 bool World::run_until(const std::function<bool()>& done, Micros patience) {
   const Instant end = now() + patience;
   for (turn(); !done(); turn()) {
-    const Instant next = std::min(timeline.next(), producer.poll_deadline());
+    const Instant next = std::min(timeline.next(), has_died() ? kNever : producer.poll_deadline());
     timeline.jump_to(std::min(next, end));
     producer.advance(now());
     cluster.advance(now());
@@ -102,7 +123,7 @@ bool World::settle() {
 
 void World::recreate_topic(const std::string& name, int32_t partition_count) {
   for (const Log& log : logs_of(cluster)) {
-    if (log.topic == name) deleted_logs_.push_back(log);
+    if (log.topic == name) site->deleted_logs.push_back(log);
   }
   cluster.topics().remove(name);
   cluster.topics().create(name, partition_count);
@@ -110,7 +131,7 @@ void World::recreate_topic(const std::string& name, int32_t partition_count) {
 
 std::vector<Log> World::logs() {
   std::vector<Log> all = logs_of(cluster);
-  all.insert(all.end(), deleted_logs_.begin(), deleted_logs_.end());
+  all.insert(all.end(), site->deleted_logs.begin(), site->deleted_logs.end());
   return all;
 }
 

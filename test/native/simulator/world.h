@@ -5,20 +5,38 @@
 
 namespace shim::sim {
 
-// The real producer logic and the broker model, joined by a network on a virtual clock.
-class World {
- public:
-  World(const Settings& settings, int32_t broker_count, uint64_t seed = 1);
-  ~World();
+// What outlasts a producer.
+struct Site {
+  explicit Site(int32_t broker_count) : cluster({broker_count, SIZE_MAX}) {}
 
   Timeline timeline;
   mock::Cluster cluster;
+  Ledger ledger;
+  std::vector<Log> deleted_logs;
+};
+
+// The real producer logic and the broker model, joined by a network on a virtual clock.
+class World {
+ public:
+  World(const Settings& settings, int32_t broker_count, uint64_t seed = 1)
+      : World(settings, std::make_shared<Site>(broker_count), seed) {}
+  // The worlds of one site must end together.
+  World(const Settings& settings, std::shared_ptr<Site> shared, uint64_t seed);
+  ~World();
+
+  const std::shared_ptr<Site> site;
+  Timeline& timeline = site->timeline;
+  mock::Cluster& cluster = site->cluster;
+  Ledger& ledger = site->ledger;
   Producer producer;
   Network network;
-  Ledger ledger;
 
   // Runs, after the handles have been served, each time that the producer wakes them.
   std::function<void()> on_wake;
+  std::function<void(const Print&)> on_print;
+  std::function<void(UseDisk)> on_disk_job;
+  // Once it is true, nothing leaves the process. The cluster and the network go on.
+  std::function<bool()> has_died = [] { return false; };
   bool is_traced = false;
 
   Instant now() const { return timeline.now(); }
@@ -39,6 +57,9 @@ class World {
   // Until every message has its report.
   bool settle();
 
+  // Takes the events and log lines that a process had ready when it died.
+  void read_last_words();
+
   // How often the producer's driver has had work.
   int64_t turns() const { return turns_; }
 
@@ -53,9 +74,10 @@ class World {
 
  private:
   void turn();
+  void serve_handles();
+  void print(const Print& line);
 
   std::vector<HandleId> handles_;
-  std::vector<Log> deleted_logs_;
   bool woken_ = false;
   int64_t turns_ = 0;
   Micros paused_ = 0;

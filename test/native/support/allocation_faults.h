@@ -14,13 +14,20 @@ struct AllocationFaults {
 
 AllocationFaults& allocation_faults();  // This thread's.
 
+// Whether allocations may fail while it lasts.
+class AllocationScope {
+ public:
+  explicit AllocationScope(bool may_fail) : before_(std::exchange(allocation_faults().apply, may_fail)) {}
+  ~AllocationScope() { allocation_faults().apply = before_; }
+
+ private:
+  const bool before_;
+};
+
 // Only allocations within `work` count, so that the test's own never fail.
 template <class Work>
 decltype(auto) fallibly(Work work) {
-  struct Scope {
-    bool before = std::exchange(allocation_faults().apply, true);
-    ~Scope() { allocation_faults().apply = before; }
-  } const scope;
+  const AllocationScope scope(true);
   return work();
 }
 

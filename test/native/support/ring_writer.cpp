@@ -58,8 +58,9 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
 
 Code RingWriter::submit(Producer& producer) {
   const Code verdict = fallibly([&] {
-    producer.begin_call(producer.context().settings.clock());
-    return producer.submit(handle_, beside_ ? &*beside_ : nullptr, 1);
+    const Instant now = producer.context().settings.clock();
+    producer.begin_call(now);
+    return producer.submit(handle_, beside_ ? &*beside_ : nullptr, now / kMillisecond);
   });
   beside_.reset();
   if (verdict != Code::NoError) return verdict;

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "producer/spool/disk.h"
+#include "simulator/dice.h"
+
+namespace shim::sim {
+
+// A directory as one process has it: what the kernel holds, and what has reached the device.
+class ModelDisk final : public spool::Disk {
+ public:
+  static constexpr size_t kSectorBytes = 64;
+
+  enum class Ending : uint8_t { Kill, PowerCut };
+
+  explicit ModelDisk(uint64_t seed) : dice_(seed) {}
+
+  size_t bytes_max = SIZE_MAX;  // Making a file for messages past it is a violation.
+  bool is_full = false;
+  int calls_to_fail = 0;
+  int writes_to_fail = 0;  // Each takes its mapping with it, as a SIGBUS does.
+
+  // The process ends at that many calls from now, or at once. A write may be torn then.
+  void plan_end(Ending ending, int calls);
+  std::optional<Ending> ending() const { return remains_ ? ending_ : std::nullopt; }
+
+  // What the next process finds. Nothing that is done after the end is in it.
+  std::shared_ptr<ModelDisk> remains() const { return remains_; }
+
+  bool has_failed() const { return has_failed_; }
+  size_t used_bytes() const;
+
+  // Changes one byte of the file, on the device too.
+  void corrupt(const std::string& name);
+
+  std::string path_of(const std::string& name) const override { return name; }
+  std::vector<spool::FileInfo> list() override;
+  bool lock(const std::string& name) override;
+  void unlock() override {}
+  size_t read(const std::string& name, size_t offset, std::span<uint8_t> out) override;
+  void rewrite(const std::string& name, Bytes start, size_t file_bytes) override;
+  std::shared_ptr<spool::Mapping> map(const std::string& name, size_t bytes) override;
+  void rename(const std::string& from, const std::string& to) override;
+  void remove(const std::string& name) override;
+  void sync(const std::string& name) override;
+  void sync_directory() override;
+
+ private:
+  using Content = std::vector<uint8_t>;
+  struct File {
+    Content cached;
+    Content synced;
+  };
+  using Names = std::map<std::string, std::shared_ptr<File>>;
+  class View;
+
+  void begin_call(const char* errno_if_failing = "EIO");
+  bool is_time_to_end();
+  void end();
+  File& find(const std::string& name);
+  void set_name(const std::string& name, std::shared_ptr<File> file);
+  void write_back_a_sector();
+  Content after_power_cut(const File& file);
+
+  Dice dice_;
+  Names names_;
+  std::vector<Names> name_history_{1};  // Since the directory was synced. Any may be on the device.
+  std::optional<Ending> ending_;
+  int calls_left_ = 0;
+  std::shared_ptr<ModelDisk> remains_;
+  bool has_failed_ = false;
+};
+
+}  // namespace shim::sim

@@ -1,0 +1,184 @@
+#include "simulator/faults.h"
+#include "simulator/spool/history.h"
+#include "simulator/spool/life.h"
+
+namespace shim::sim {
+namespace {
+
+using Ending = ModelDisk::Ending;
+
+// A series of processes on one directory. The last meets no fault, and must empty it.
+class SpoolRun {
+ public:
+  SpoolRun(uint64_t seed, bool traced, Tally& tally) : dice_(seed), traced_(traced), tally_(tally) {
+    if (traced || scenario_.memory_fails) scenario_.log_everything();
+    scenario_.set_up(site_->cluster);
+    disk_->bytes_max = scenario_.settings.spool.bytes_max;
+  }
+
+  void run() {
+    for (int32_t lives = dice_.between(1, 5); lives > 0; lives--) {
+      live();
+      lie_idle();
+    }
+    lives_.back().world.run_for(scenario_.duration);  // Until the last faults have healed.
+    drain();
+    history_.check(lives_.back().world.logs(), tally_);
+  }
+
+ private:
+  Life& start() {
+    Life& life = lives_.emplace_back(scenario_.settings, site_, disk_, dice_.seed());
+    life.world.is_traced = traced_;
+    life.world.trace("START " + scenario_.describe() + ", sync " + std::to_string(scenario_.settings.spool.sync_interval));
+    life.world.on_print = [this](const Print& line) { history_.note_line(line); };
+    scenario_.set_up(life.world.network);
+    second_handle_ = life.world.open_handle();
+    started_at_ = life.world.now();
+    first_message_ = site_->ledger.size();
+    return life;
+  }
+
+  void live() {
+    const Ending ending = power_fails_ && dice_.one_in(2) ? Ending::PowerCut : Ending::Kill;
+    if (dice_.one_in(2)) disk_->plan_end(ending, 1 + static_cast<int>(dice_.span(600)));
+    Life& life = start();
+    World& world = life.world;
+    faults_.emplace_back(world, scenario_, dice_.seed());
+    const Micros span = dice_.between(0, scenario_.duration);
+    for (int32_t bursts = dice_.between(0, 12); bursts > 0; bursts--)
+      world.timeline.after(dice_.between(0, span), [this, &life] { burst(life); });
+    for (int32_t count = disk_fails_ ? dice_.between(0, 3) : 0; count > 0; count--)
+      world.timeline.after(dice_.between(0, span), [this, &life] { upset_disk(life); });
+    // Soon after a burst, much is in flight.
+    world.run_until([&] { return life.has_died(); }, span);
+    burst(life);
+    world.run_until([&] { return life.has_died(); }, dice_.span(20 * scenario_.latency_max));
+    if (!life.has_died() && dice_.one_in(3)) destroy(life);
+    end(life, ending);
+  }
+
+  void burst(Life& life) {
+    for (int32_t count = dice_.pick({1, 4, 10, 40}); count > 0 && !life.has_died(); count--) {
+      const auto& plan = scenario_.topics.at(static_cast<size_t>(dice_.between(0, std::ssize(scenario_.topics) - 1)));
+      const int32_t partition = dice_.between(-1, plan.partition_count - 1);
+      const Ledger::Draft draft{.partition = partition,
+                                .padding = dice_.one_in(100) ? 9000 : dice_.pick<size_t>({0, 30, 200}),
+                                .sender = dice_.one_in(5) ? second_handle_ : kOwner,
+                                .own_partitioner = partition >= 0 && dice_.one_in(40),
+                                .awaited = dice_.one_in(5)};
+      Topic& topic = life.world.call().open_topic(plan.name, plan.settings);
+      const Code refusal = site_->ledger.produce(life.world.producer, topic, draft);
+      life.world.call().close_topic(topic.index);
+      if (refusal == Code::NoError && life.has_died()) history_.doubt_newest_message();
+      if (refusal == Code::LocalQueueFull) tally_["refused, spool full"]++;
+      if (refusal == Code::LocalFs) tally_["refused, disk full or failing"]++;
+    }
+  }
+
+  void upset_disk(Life& life) {
+    ModelDisk& disk = life.disk();
+    const int32_t kind = dice_.between(0, 2);
+    life.world.trace("DISK FAULT " + std::to_string(kind));
+    if (kind == 0) disk.is_full = !disk.is_full;
+    if (kind == 1) disk.calls_to_fail = dice_.pick({1, 1, 3, 20});
+    if (kind == 2) disk.writes_to_fail = dice_.pick({1, 1, 2, 20});
+  }
+
+  void destroy(Life& life) {
+    life.world.trace("DESTROY");
+    life.destroy();
+    if (life.has_died()) return;
+    life.world.read_last_words();
+    history_.check_promises_kept(first_message_);
+    require(life.world.producer.context().mailboxes.queued().messages == 0, "Queue room has leaked");
+    if (!life.disk().has_failed()) history_.note_synced_until(life.world.now() + 1);
+    tally_["destroyed"]++;
+  }
+
+  void end(Life& life, Ending ending) {
+    World& world = life.world;
+    const bool is_destroyed = world.producer.context().shut_down;
+    life.disk().plan_end(ending, 0);
+    world.trace(ending == Ending::Kill ? "KILL" : "POWER CUT");
+    world.network.abandon();
+    history_.reports_are_firm = false;
+    if (!is_destroyed) world.producer.handle_timeout();
+    world.read_last_words();
+    history_.reports_are_firm = true;
+
+    const Failure& fatal = world.producer.context().fatal;
+    require(!fatal || scenario_.deadly || scenario_.memory_fails || (disk_fails_ && fatal.code == Code::LocalFs),
+            "A fatal error had no cause");
+    // One sync may be running when a write comes, and the next may take longer than the last.
+    const Instant synced_until = world.now() - scenario_.settings.spool.sync_interval - 4 * Life::kDiskJobMax;
+    if (synced_until > started_at_ && !life.disk().has_failed() && !world.producer.has_broken_down())
+      history_.note_synced_until(synced_until);
+    if (ending == Ending::PowerCut) history_.note_power_cut();
+    if (ending == Ending::PowerCut || !is_destroyed) tally_[ending == Ending::Kill ? "kills" : "power cuts"]++;
+    disk_ = life.disk().remains();
+  }
+
+  void lie_idle() {
+    World& world = lives_.back().world;
+    world.run_for(1 + dice_.span(10 * kSecond));
+    if (dice_.one_in(30)) {
+      world.trace("FAULT the brokers forget their producers");
+      world.cluster.topics().forget_producers();
+      history_.note_forgotten_producers();
+    }
+    const std::vector<spool::FileInfo> files = disk_->list();
+    if (files.empty() || !dice_.one_in(15)) return;
+    const std::string& name = files.at(static_cast<size_t>(dice_.between(0, std::ssize(files) - 1))).name;
+    if (name == spool::kLockName) return;
+    world.trace("DAMAGE to " + name);
+    disk_->corrupt(name);
+    history_.note_damage(name);
+    tally_["damaged files"]++;
+  }
+
+  void drain() {
+    Life& life = start();
+    World& world = life.world;
+    const ProducerContext& context = world.producer.context();
+    burst(life);
+    require(world.run_until([&] { return context.mailboxes.queued().messages == 0; }) && !context.fatal,
+            "The spool was not drained after the faults had ended");
+    world.run_for(90 * kSecond);  // For late requests.
+    require(context.mailboxes.queued().bytes == 0 && context.pool.used_bytes() == 0, "Memory has leaked");
+    require(count_files(".messages") <= 1 && count_files(".spare") == 0, "Disk space was not given back");
+    const int64_t turns_before = world.turns();
+    world.run_for(60 * kSecond);
+    require(world.turns() - turns_before < 200, "The idle producer keeps working");
+    destroy(life);
+    require(count_files(".messages") == 0, "An empty spool has kept a segment");
+    tally_["turns"] += world.turns();
+  }
+
+  int64_t count_files(std::string_view extension) {
+    return std::ranges::count_if(disk_->list(), [&](const auto& file) { return file.name.ends_with(extension); });
+  }
+
+  Dice dice_;
+  const bool traced_;
+  Tally& tally_;
+  Scenario scenario_{dice_, true};
+  const bool power_fails_ = dice_.one_in(2);
+  const bool disk_fails_ = dice_.one_in(3);
+  const std::shared_ptr<Site> site_ = std::make_shared<Site>(scenario_.broker_count);
+  History history_{*site_, scenario_};
+  std::shared_ptr<ModelDisk> disk_ = std::make_shared<ModelDisk>(dice_.seed());
+  std::list<Life> lives_;  // The dead stay, as their requests may still arrive.
+  std::list<Faults> faults_;
+
+  // Of the current life.
+  HandleId second_handle_ = kOwner;
+  Instant started_at_ = 0;
+  size_t first_message_ = 0;
+};
+
+}  // namespace
+
+void simulate_spool(uint64_t seed, bool traced, Tally& tally) { SpoolRun(seed, traced, tally).run(); }
+
+}  // namespace shim::sim

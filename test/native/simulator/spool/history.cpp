@@ -5,7 +5,8 @@ namespace shim::sim {
 History::History(Site& site, const Scenario& scenario) : site_(site), scenario_(scenario) {
   site.ledger.on_report = [this](const Batch& batch, HandleId handle) {
     batch.for_each_message([&](const Message& message, size_t index) {
-      if (reader_of(message.ticket) == handle) note_report(batch, message, index);
+      if (reader_of(message.ticket) == handle && wants_report(message.ticket, batch.outcome.failed()))
+        note_report(batch, message, index);
     });
   };
 }

@@ -44,7 +44,7 @@ class Producer final : private MetadataObserver {
   void handle_compressed(Batch& batch);
   void handle_statistics(std::string json);  // Empty if it could not be written.
   void handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer);
-  void handle_disk_done(const std::function<void()>& done) { guarded(done); }
+  void handle_disk_done(const std::function<void()>& done) { guarded(std::cref(done)); }
   void handle_out_of_memory() noexcept;
 
   // Handles. The first is the owner's.

@@ -32,7 +32,7 @@ const OPEN_AND_CLOSE = {
     await producer.connect();
     await producer.disconnect();
   },
-  openedge: (conf) => new openedge.KafkaProducer({ conf }).Dispose(),
+  openedge: (conf) => new openedge.KafkaProducer({ conf }).Close(),
   samza(conf) {
     const producer = new KafkaSystemProducer({ conf });
     producer.start();
@@ -57,9 +57,9 @@ test.each(Object.keys(OPEN_AND_CLOSE))('%s sends what it inherits before it clos
 test('a close that runs out of time leaves the messages in the spool', async () => {
   const spool = makeSpool({ log_level: 0 });
   const producer = new KafkaProducer({ conf: spool.conf });
-  await producer.send(TOPIC, { value: 'sent' }).get();
+  await producer.send(TOPIC, { value: 'sent' });
   spool.mock.down();
-  const stranded = producer.send(TOPIC, { value: 'kept' }).get();
+  const stranded = producer.send(TOPIC, { value: 'kept' });
   await Promise.all([expect(stranded).rejects.toThrow('stays in the spool'), producer.close(0.05)]);
   spool.mock.up();
   spool.drain();

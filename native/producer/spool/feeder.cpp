@@ -63,22 +63,34 @@ bool Feeder::memory_has_room() const {
                            context_.pool.used_bytes() < kBatchMemoryMax && context_.pool.room() > 0);
 }
 
-void Feeder::add(const Arrival& arrival, Position position) {
+void Feeder::accept(const Arrival& arrival, Position position) {
   const auto& [topic, message] = arrival;
-  const HandleId sender = message.ticket.sender;
-  if (unfed_.empty()) {
-    reads_.seek(position);
-    host_.sender.expedite();
-  }
-  hold(topic->name, nullptr);
-  if (sender >= unfed_by_handle_.size()) unfed_by_handle_.resize(sender + 1);
-  extend(unfed_, {message.serial, message.serial + 1});
+  std::optional<Promised> promised;
   if (has_flag(message.ticket, Ticket::kTokenIsSlot))
-    promised_.push_back({message.serial, message.ticket, topic->index, message.partition});
+    promised = {message.serial, message.ticket, topic->index, message.partition};
+  size_t placed = 0;
+  try {
+    if (unfed_.empty() && memory_has_room()) return host_.intake.place({&arrival, 1}, placed);
+    if (unfed_.empty()) {
+      reads_.seek(position);
+      host_.sender.expedite();
+    }
+    hold(topic->name, nullptr);
+    extend(unfed_, {message.serial, message.serial + 1});
+    reads_.want(message.serial + 1);
+    count_on_disk(message.ticket.sender, promised);
+  } catch (const std::bad_alloc&) {
+    if (placed == 0) stranded_ = promised;
+    throw;
+  }
+}
+
+void Feeder::count_on_disk(HandleId sender, const std::optional<Promised>& promised) {
+  if (sender >= unfed_by_handle_.size()) unfed_by_handle_.resize(sender + 1);
+  if (promised) promised_.push_back(*promised);
   unfed_by_handle_[sender]++;
   unfed_count_++;
   context_.mailboxes.admit(sender, {1, 0});
-  reads_.want(message.serial + 1);
 }
 
 Feeder::HeldTopic& Feeder::hold(std::string_view name, const StoredMessage* inherited) {
@@ -297,6 +309,8 @@ void Feeder::let_go(Code error) {
   if (has_let_go_) return;
   unfed_.clear();
   reads_.clear();
+  if (stranded_) count_on_disk(stranded_->ticket.sender, stranded_);
+  stranded_.reset();
   report_failures();
   fail_regroupings(error);
   while (!promised_.empty()) {

@@ -26,11 +26,8 @@ class Feeder {
 
   bool is_empty() const { return unfed_.empty(); }
 
-  // Whether a new message may go straight to the queue.
-  bool has_room() const { return unfed_.empty() && memory_has_room(); }
-
-  // Takes a message that has just been stored.
-  void add(const Arrival& arrival, Position position);
+  // Takes a message that has just been stored. It goes straight to the queue if that is its turn.
+  void accept(const Arrival& arrival, Position position);
 
   bool has_work() const;
 
@@ -71,6 +68,7 @@ class Feeder {
 
   void inherit_numbers();
   bool memory_has_room() const;
+  void count_on_disk(HandleId sender, const std::optional<Promised>& promised);
   HeldTopic& hold(std::string_view name, const StoredMessage* inherited);
   void take(Serial serial, const StoredMessage& stored);
   Ticket ticket_of(Serial serial, const StoredMessage& stored) const;
@@ -98,6 +96,7 @@ class Feeder {
   std::vector<int64_t> unfed_by_handle_;
   int64_t unfed_count_ = 0;
   std::deque<Promised> promised_;
+  std::optional<Promised> stranded_;  // Stored, and then memory ran out.
   Serial purged_until_ = 0;
   bool has_let_go_ = false;
 

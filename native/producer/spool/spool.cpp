@@ -70,11 +70,7 @@ Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
   if (const Code refusal = store_.append(stored, position); refusal != Code::NoError) return refusal;
   accepted = true;
   message.serial = position.serial();
-  if (size_t placed = 0; feeder_.has_room()) {
-    host_.intake.place({&arrival, 1}, placed);
-  } else {
-    feeder_.add(arrival, position);
-  }
+  feeder_.accept(arrival, position);
   return Code::NoError;
 }
 

@@ -47,6 +47,16 @@ void History::note_report(const Batch& batch, const Message& message, size_t ind
                  "expired early");
 }
 
+void History::note_purged_unread(size_t count) {
+  for (size_t id = 0; id < count; id++) fate(id).may_be_lost = true;
+}
+
+void History::note_progress_failed(Instant since) {
+  for (Fate& known : fates_) {
+    if (known.firm && known.firm->at >= since && !known.has_failed) known.firm.reset();
+  }
+}
+
 void History::note_power_cut() {
   for (size_t id = 0; id < site_.ledger.size(); id++) {
     Fate& known = fate(id);
@@ -107,7 +117,7 @@ void History::check(const std::vector<Log>& logs, Tally& tally) {
     repeats += std::max(known.copies - 1, 0);
     ledger.require(!promises_once() || repeats <= repeats_announced_, id, "is in the log twice");
     if (known.copies > 0 || known.has_failed) continue;
-    tally[known.may_be_lost ? "lost before a sync" : "lost to damage"]++;
+    tally[known.may_be_lost ? "purged unread, or lost before a sync" : "lost to damage"]++;
     ledger.require(known.may_be_lost || ++losses <= losses_allowed_, id, "was lost");
   }
   require(repeats_announced_ == 0 || !scenario_.forgiving || !promises_once(), "Repeats were risked without a cause");

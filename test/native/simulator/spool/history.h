@@ -21,6 +21,12 @@ class History {
 
   // Everything that happened before `time` is on the device.
   void note_synced_until(Instant time) { synced_until_ = std::max(synced_until_, time); }
+  // The first `count` were purged, and their producer ended before it had read all of them back.
+  void note_purged_unread(size_t count);
+
+  // A delivery is reported even if it cannot be recorded, and so may be reported again.
+  void note_progress_failed(Instant since);
+
   void note_power_cut();
   void note_damage(const std::string& file_name);
   void note_forgotten_producers() { may_repeat_unsaid_ = true; }

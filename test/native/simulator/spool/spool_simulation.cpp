@@ -32,6 +32,10 @@ class SpoolRun {
     life.world.is_traced = traced_;
     life.world.trace("START " + scenario_.describe() + ", sync " + std::to_string(scenario_.settings.spool.sync_interval));
     life.world.on_print = [this](const Print& line) { history_.note_line(line); };
+    life.world.on_purge = [this, &life] {
+      if (!life.has_died() && life.world.producer.spool()->has_backlog()) purged_ = site_->ledger.size();
+    };
+    purged_ = 0;
     scenario_.set_up(life.world.network);
     second_handle_ = life.world.open_handle();
     started_at_ = life.world.now();
@@ -110,6 +114,8 @@ class SpoolRun {
     const Failure& fatal = world.producer.context().fatal;
     require(!fatal || scenario_.deadly || scenario_.memory_fails || (disk_fails_ && fatal.code == Code::LocalFs),
             "A fatal error had no cause");
+    if (fatal.code == Code::LocalFs) history_.note_progress_failed(started_at_);
+    if (is_destroyed || fatal || world.producer.spool()->has_backlog()) history_.note_purged_unread(purged_);
     // One sync may be running when a write comes, and the next may take longer than the last.
     const Instant synced_until = world.now() - scenario_.settings.spool.sync_interval - 4 * Life::kDiskJobMax;
     if (synced_until > started_at_ && !life.disk().has_failed() && !world.producer.has_broken_down())
@@ -175,6 +181,7 @@ class SpoolRun {
   HandleId second_handle_ = kOwner;
   Instant started_at_ = 0;
   size_t first_message_ = 0;
+  size_t purged_ = 0;  // Those before this were purged while some were only on the disk.
 };
 
 }  // namespace

@@ -100,6 +100,7 @@ struct Topic {
   Code refusal = Code::NoError;    // What `produce` answers while the cluster rejects the topic.
   Code rejection = Code::NoError;  // What its queued messages then fail with.
   Instant missing_since = kNever;
+  Instant too_small_since = kNever;  // For the partitions that a spool names.
 
   std::list<WaitingChunk> waiting;
   int32_t sticky_partition = -1;

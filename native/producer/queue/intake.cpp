@@ -223,9 +223,21 @@ bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleI
   return false;
 }
 
+// The broker that described the topic may be yet to hear of partitions that the spool's last producer knew.
+bool Intake::awaits_partitions(Topic& topic) {
+  const WaitingChunk& chunk = topic.waiting.front();
+  if (context_.spool == nullptr || !context_.spool->is_inherited(*chunk.batch) ||
+      std::ranges::max(chunk.partitions) < topic.partition_count) {
+    return false;
+  }
+  topic.too_small_since = std::min(topic.too_small_since, context_.now);
+  return context_.now < topic.too_small_since + context_.settings.topic_propagation_max;
+}
+
 void Intake::drain(Topic& topic) {
   while (topic.partition_count > 0 && !topic.waiting.empty()) {
     if (awaits_partitioner(topic.waiting.front(), std::nullopt)) return context_.signal();
+    if (awaits_partitions(topic)) return metadata_.refresh(topic);
     if (!move_inherited(topic)) dissolve_oldest(topic, Code::NoError);
   }
 }

@@ -74,6 +74,7 @@ class Intake {
   void follow_up(Partition& partition, bool batch_is_new);
   bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
   bool move_inherited(Topic& topic);
+  bool awaits_partitions(Topic& topic);
   void dissolve_oldest(Topic& topic, Code error);
   void expire_waiting();
 

@@ -21,6 +21,9 @@ class SpoolHooks {
   // For a message that was accepted before its topic's partitions were known.
   virtual int32_t late_partition(const Topic& topic, const Message& message) const = 0;
 
+  // Whether it begins with a message of an earlier producer.
+  virtual bool is_inherited(const Batch& batch) const = 0;
+
   // Stores the batch's number. If false, it must wait for the session's `on_resume`.
   virtual bool may_send(const Partition& partition, Batch& batch) = 0;
 

@@ -31,6 +31,9 @@ class Spool final : public SpoolHooks {
   Code refusal(const Record& record, bool needs_room) const override;
   Code submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) override;
   int32_t late_partition(const Topic& topic, const Message& message) const override;
+  bool is_inherited(const Batch& batch) const override {
+    return batch.serials.front() < feeder_.first_own();
+  }
   bool may_send(const Partition& partition, Batch& batch) override;
   bool is_recognisable(const Partition& partition, const BatchNumber& number) const override;
   void may_repeat(const Batch& batch) override;

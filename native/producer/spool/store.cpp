@@ -106,12 +106,15 @@ Code Store::refuse(const DiskError& error) {
   return Code::LocalFs;
 }
 
-// Without its progress, a spool could neither avoid duplicates nor keep failed messages away.
+// Without its progress, a spool could neither avoid duplicates nor keep failed messages away. One
+// failure ends all writing, or a later summary would settle messages that were said to stay.
 template <class Write>
 bool Store::record(Write write) {
+  if (progress_has_failed_) return false;
   try {
     write();
   } catch (const DiskError& error) {
+    progress_has_failed_ = true;
     context_.raise_fatal(Code::LocalFs, error.what());
     return false;
   }
@@ -151,6 +154,7 @@ void Store::release_finished() {
 }
 
 void Store::close(bool is_intact) {
+  is_intact = is_intact && !progress_has_failed_;
   try {
     if (is_intact) {
       if (current_ != nullptr) seal();

@@ -71,6 +71,7 @@ class Store {
   std::deque<std::pair<uint64_t, uint64_t>> finished_;  // Segments, each with its receipt.
   DiskFailure failure_;
   Instant refuses_until_ = 0;
+  bool progress_has_failed_ = false;
 };
 
 }  // namespace shim::spool

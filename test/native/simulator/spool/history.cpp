@@ -63,6 +63,7 @@ void History::note_power_cut() {
     known.may_be_lost |= site_.ledger[id].produced_at >= synced_until_;
     if (known.firm && known.firm->at >= synced_until_) known.firm.reset();
   }
+  has_lost_power_ = true;
   may_repeat_unsaid_ |= scenario_.settings.spool.sync_interval > 0;
 }
 
@@ -120,7 +121,8 @@ void History::check(const std::vector<Log>& logs, Tally& tally) {
     tally[known.may_be_lost ? "purged unread, or lost before a sync" : "lost to damage"]++;
     ledger.require(known.may_be_lost || ++losses <= losses_allowed_, id, "was lost");
   }
-  require(repeats_announced_ == 0 || !scenario_.forgiving || !promises_once(), "Repeats were risked without a cause");
+  // A power cut can keep the number of a batch that was never sent, and only some of its messages.
+  require(repeats_announced_ == 0 || has_lost_power_ || !scenario_.forgiving || !promises_once(), "Repeats were risked without a cause");
   tally["messages"] += static_cast<int64_t>(ledger.size());
   tally["messages that had to arrive once"] += promises_once() ? static_cast<int64_t>(ledger.size()) : 0;
 }

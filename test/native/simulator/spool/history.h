@@ -64,6 +64,7 @@ class History {
   int64_t losses_allowed_ = 0;
   int64_t repeats_announced_ = 0;
   bool may_repeat_unsaid_ = false;
+  bool has_lost_power_ = false;
   bool progress_is_damaged_ = false;
 };
 

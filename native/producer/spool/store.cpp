@@ -154,20 +154,25 @@ void Store::release_finished() {
 }
 
 void Store::close(bool is_intact) {
-  is_intact = is_intact && !progress_has_failed_;
-  try {
-    if (is_intact) {
-      if (current_ != nullptr) seal();
-      progress_.sum_up();
+  const auto attempt = [this](const auto& step) {
+    try {
+      step();
+      return true;
+    } catch (const DiskError& error) {
+      context_.log(kLogError, "SPOOL", error.what());
+      return false;
     }
+  };
+  const bool is_summed_up = is_intact && !progress_has_failed_ && attempt([this] {
+    if (current_ != nullptr) seal();
+    progress_.sum_up();
+  });
+  attempt([&] {
     syncer_.sync_now();
-    if (is_intact) {
-      for (const auto& [number, receipt] : finished_) files_.release(number);
-      files_.close();
-    }
-  } catch (const DiskError& error) {
-    context_.log(kLogError, "SPOOL", error.what());
-  }
+    if (!is_summed_up) return;
+    for (const auto& [number, receipt] : finished_) files_.release(number);
+    files_.close();
+  });
   progress_.close();
 }
 

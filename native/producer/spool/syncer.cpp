@@ -95,6 +95,8 @@ void Syncer::finish(const DiskFailure& failure) {
 
 void Syncer::sync_now() {
   take_work()();
+  // What the last producer recorded may not have been synced or summed up yet.
+  for (const ProgressFile& file : contents_.progress) sync_file(*contents_.disk, {file.name, file.mapping});
   contents_.disk->sync_directory();
 }
 

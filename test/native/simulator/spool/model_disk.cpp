@@ -66,6 +66,7 @@ bool ModelDisk::is_time_to_end() { return ending_ && !remains_ && --calls_left_ 
 void ModelDisk::end() {
   const auto next = std::make_shared<ModelDisk>(dice_.seed());
   next->bytes_max = bytes_max;
+  next->progress_share = progress_share;
   next->name_history_ = name_history_;
   const bool loses_power = ending_ == Ending::PowerCut;
   if (loses_power) {
@@ -127,13 +128,14 @@ void ModelDisk::set_name(const std::string& name, std::shared_ptr<File> file) {
   name_history_.push_back(names_);
 }
 
+// Progress may outgrow its share at any time, as it has to be recorded.
 size_t ModelDisk::used_bytes() const {
-  size_t bytes = 0;
+  std::map<bool, size_t> bytes;  // By whether they are of progress.
   for (const auto& [name, file] : names_) {
-    if (!name.ends_with(".damaged"))
-      bytes += (file->cached.size() + kSectorBytes - 1) / kSectorBytes * kSectorBytes;
+    if (name.ends_with(".damaged")) continue;
+    bytes[name.ends_with(".progress")] += (file->cached.size() + kSectorBytes - 1) / kSectorBytes * kSectorBytes;
   }
-  return bytes;
+  return bytes[false] + std::min(bytes[true], progress_share);
 }
 
 void ModelDisk::corrupt(const std::string& name) {

@@ -18,6 +18,7 @@ class ModelDisk final : public spool::Disk {
   explicit ModelDisk(uint64_t seed) : dice_(seed) {}
 
   size_t bytes_max = SIZE_MAX;  // Making a file for messages past it is a violation.
+  size_t progress_share = SIZE_MAX;
   bool is_full = false;
   int calls_to_fail = 0;
   int writes_to_fail = 0;  // Each takes its mapping with it, as a SIGBUS does.

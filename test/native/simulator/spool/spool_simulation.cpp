@@ -14,6 +14,7 @@ class SpoolRun {
     if (traced || scenario_.memory_fails) scenario_.log_everything();
     scenario_.set_up(site_->cluster);
     disk_->bytes_max = scenario_.settings.spool.bytes_max;
+    disk_->progress_share = spool::Sizes(scenario_.settings.spool).for_progress;
   }
 
   void run() {

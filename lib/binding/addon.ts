@@ -71,7 +71,13 @@ export interface CommittedOffset {
 
 interface Addon {
   codecs(): string[];
-  create(settings: object, options: PortOptions, printLogs: boolean, tls: object | null, spool: SpoolOptions | null): Port;
+  create(
+    settings: object,
+    options: PortOptions,
+    printLogs: boolean,
+    tls: object | null,
+    spool: SpoolOptions | null,
+  ): Port;
   attach(producer: number, options: PortOptions): Port | null;
   identify(port: Port): [producer: number, name: string];
   /** Stops the producer for every handle, and fails what is left with `_DESTROY`. */

@@ -78,7 +78,8 @@ export class FieldWriter {
       const { name, value } = headers[i];
       const isKept = i < (Size.NamesKept as number) && keptNames[i] === name;
       at = isKept ? this.#putKeptName(i, name.length, at) : this.#putNewName(i, name, at);
-      at = value === null ? this.#putLength(-1, at) : this.#putSized(value, valueSize(headers[i]), at);
+      at =
+        value === null ? this.#putLength(-1, at) : this.#putSized(value, valueSize(headers[i]), at);
     }
     return at;
   }
@@ -145,7 +146,9 @@ let scratch: FieldWriter | undefined;
 /** A writer with this much room, in memory that the next message may reuse. Null if there is none. */
 export function scratchWriter(room: number): FieldWriter | null {
   try {
-    return room > SCRATCH_BYTES ? new FieldWriter(room) : (scratch ??= new FieldWriter(SCRATCH_BYTES));
+    return room > SCRATCH_BYTES
+      ? new FieldWriter(room)
+      : (scratch ??= new FieldWriter(SCRATCH_BYTES));
   } catch {
     return null;
   }

@@ -39,12 +39,20 @@ class Run {
     this.answerTimeoutMs = options.answerTimeoutMs ?? ANSWER_TIMEOUT_MS;
     this.hasSpool = propertyOf(conf, 'queue.spool.directory') !== '';
     // Whoever sets a message's time limit, or a spool, has said how long to wait.
-    this.waitsForCluster = !options.answerTimeoutMs && (this.hasSpool || 'message.timeout.ms' in conf.toJSON());
+    this.waitsForCluster =
+      !options.answerTimeoutMs && (this.hasSpool || 'message.timeout.ms' in conf.toJSON());
     this.tally = new Tally(display, propertyOf(conf, 'acks') !== '0');
     k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, message) => this.report(message));
     this.client = new Client(conf, display, (reason) => this.giveUp(reason));
     const rkt = this.client.openTopic(topic);
-    this.sender = new Sender(this.client.rk, rkt, options, this.tally, this.bytesMax, this.hasSpool);
+    this.sender = new Sender(
+      this.client.rk,
+      rkt,
+      options,
+      this.tally,
+      this.bytesMax,
+      this.hasSpool,
+    );
   }
 
   /** Whether all of the input was delivered. */
@@ -70,7 +78,9 @@ class Run {
     if (input.shortfall) display.problem(input.shortfall);
     const { refusal } = this.sender;
     if (refusal && tally.failed === 0) display.problem(refusal);
-    return tally.delivered === tally.read && tally.inherited.failed === 0 && !input.shortfall && !refusal;
+    return (
+      tally.delivered === tally.read && tally.inherited.failed === 0 && !input.shortfall && !refusal
+    );
   }
 
   private async sendAll(): Promise<void> {

@@ -1,6 +1,10 @@
 import { usedAfterDestroy } from '../base/arguments';
 import type { LogCallback } from '../base/callbacks';
-import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../base/error-codes';
+import {
+  RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__FATAL,
+  type rd_kafka_resp_err_t,
+} from '../base/error-codes';
 import { EventType } from '../base/event-handle';
 import { rd_kafka_t } from '../base/handle';
 import { rd_kafka_topic_t } from '../base/topic-handle';

@@ -122,7 +122,10 @@ export class Topics<Owner extends HandleBase = HandleBase> {
 
   // Its conflicts were found when the producer was made.
   get #defaultConf(): ResolvedTopicConf {
-    return (this.#resolvedDefault ??= resolveTopicConf(this.client.conf, null) as ResolvedTopicConf);
+    return (this.#resolvedDefault ??= resolveTopicConf(
+      this.client.conf,
+      null,
+    ) as ResolvedTopicConf);
   }
 
   #register(index: number, name: string, recalled?: Topic<Owner>): Topic<Owner> {

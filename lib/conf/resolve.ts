@@ -226,7 +226,13 @@ export function resolveTopicConf(
   const { values, opaque, partitioner } = topic;
   // One of the notes depends on whether there is a partitioner.
   if (conf !== null && earlier?.given?.equals(values) && !earlier.partitioner === !partitioner)
-    return { settings: earlier.settings, given: earlier.given, opaque, partitioner, notes: earlier.notes };
+    return {
+      settings: earlier.settings,
+      given: earlier.given,
+      opaque,
+      partitioner,
+      notes: earlier.notes,
+    };
   const settings = topicSettings(resolved, topic);
   if (typeof settings === 'string') return settings;
   const lost = resolved.defaultTopic

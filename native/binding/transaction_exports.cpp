@@ -40,8 +40,9 @@ Napi::Value start_call(Call call) {
   if (kind == TransactionCall::SendOffsets)
     offsets = read_offsets(call[2].As<Napi::Object>(), call[3].As<Napi::Array>());
   const auto thread = reinterpret_cast<uintptr_t>(static_cast<napi_env>(call.Env()));
-  const auto conflict =
-      Engine::Access(port.engine())->transactions().start(port.id(), kind, std::move(offsets), thread);
+  const auto conflict = Engine::Access(port.engine())
+                            ->transactions()
+                            .start(port.id(), kind, std::move(offsets), thread);
   return js_answer(call, conflict);
 }
 

@@ -88,9 +88,9 @@ struct Topic {
   const std::string name;
   const int32_t index;
   TopicSettings settings;
-  int64_t settings_revision = 0;  // Counts their changes.
+  int64_t settings_revision = 0;      // Counts their changes.
   bool has_interim_settings = false;  // A spool has opened it, and no handle has yet.
-  int64_t users = 0;  // Open topic handles.
+  int64_t users = 0;                  // Open topic handles.
   Instant closed_at = 0;
   const std::shared_ptr<void> pin = std::make_shared<char>();  // Each of its batches has a copy.
 

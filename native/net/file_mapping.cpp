@@ -54,7 +54,8 @@ void catch_faults() { AddVectoredExceptionHandler(1, handle_fault); }
 int map_view(HANDLE file, size_t bytes, void*& start) {
   const HANDLE section = CreateFileMappingW(file, nullptr, PAGE_READWRITE, 0, 0, nullptr);
   start = section == nullptr ? nullptr : MapViewOfFile(section, FILE_MAP_WRITE, 0, 0, bytes);
-  const int status = start == nullptr ? uv_translate_sys_error(static_cast<int>(GetLastError())) : 0;
+  const int status =
+      start == nullptr ? uv_translate_sys_error(static_cast<int>(GetLastError())) : 0;
   if (section != nullptr) CloseHandle(section);
   return status;
 }

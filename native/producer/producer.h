@@ -76,7 +76,9 @@ class Producer final : private MetadataObserver {
   Code refusal(const Record& record, bool needs_room) const;
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
-  bool has_unplaced_messages() const { return intake_.has_waiting() || (spool_ && spool_->has_backlog()); }
+  bool has_unplaced_messages() const {
+    return intake_.has_waiting() || (spool_ && spool_->has_backlog());
+  }
   void expedite();  // What is queued now does not wait for `linger.ms`.
   void purge(bool queued, bool in_flight);
 

@@ -78,6 +78,7 @@ struct Print {
   std::string text;
 };
 
-using Command = std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, AskKdc, UseDisk, ReturnMemory, Print>;
+using Command = std::variant<Connect, Send, Disconnect, Compress, WriteStatistics, AskKdc, UseDisk,
+                             ReturnMemory, Print>;
 
 }  // namespace shim

@@ -7,7 +7,8 @@
 namespace shim {
 
 // One request, ready to write. It points at batches rather than copying them, and keeps them and
-// their loans alive. Their headers are the frame's own, so a retry can renumber while a write still runs.
+// their loans alive. Their headers are the frame's own, so a retry can renumber while a write still
+// runs.
 class Frame {
  public:
   Buffer head;

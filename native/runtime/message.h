@@ -35,7 +35,7 @@ struct Message {
   Instant enqueued_at = 0;
   Ticket ticket;
   const LoanPtr* loan = nullptr;  // Of its value, which a batch then does not copy.
-  uint64_t serial = 0;  // In the spool, if there is one.
+  uint64_t serial = 0;            // In the spool, if there is one.
 };
 
 }  // namespace shim

@@ -32,7 +32,7 @@ inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg", 
 
 // When a handle gets a lease on its ring, and how large that is. No property sets these.
 struct RingSettings {
-  int64_t burst_messages = 128;          // Fewer between sweeps would not repay waking for them.
+  int64_t burst_messages = 128;  // Fewer between sweeps would not repay waking for them.
   int32_t bytes_min = 128 << 10;
   int32_t bytes_max = 8 << 20;  // Several milliseconds of a burst at full speed.
 };

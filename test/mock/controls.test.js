@@ -205,7 +205,9 @@ describe('mock_records', () => {
 });
 
 test('every control throws for anything but a cluster', () => {
-  const controls = Object.keys(k).filter((name) => /^rd_kafka_mock_(?!cluster_new|request_)/.test(name));
+  const controls = Object.keys(k).filter((name) =>
+    /^rd_kafka_mock_(?!cluster_new|request_)/.test(name),
+  );
   expect(controls.length).toBeGreaterThan(10);
   for (const name of controls) expect(() => k[name]({})).toThrow(`${name}: mcluster must be`);
 });

@@ -159,7 +159,9 @@ describe('the bytes arrive', () => {
   });
 
   for (const codec of ['gzip', 'snappy', 'lz4', 'zstd'])
-    testWithCodec(codec)(`with ${codec}`, () => expectDelivery(warm({ 'compression.codec': codec })));
+    testWithCodec(codec)(`with ${codec}`, () =>
+      expectDelivery(warm({ 'compression.codec': codec })),
+    );
 
   test('at dr_cb', () => {
     const texts = [];
@@ -241,14 +243,19 @@ describe('through a gateway', () => {
     ['writes to', (payload) => payload.fill('x')],
     ['frees', (payload) => k.rd_kafka_mem_free(null, payload)],
     ['transfers', (payload) => new Uint8Array(moveAway(payload)).fill(0)],
-  ])('a request is finished unchanged though a purge reports it, and the callback %s it', async (_, spoil) => {
-    const p = await halfWritten((m) => spoil(m.payload));
-    k.rd_kafka_purge(p.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
-    p.flush();
-    expect(p.seen.map(([name, text]) => [name, text === HUGE])).toEqual([['_PURGE_INFLIGHT', true]]);
-    await until(() => p.stored().length === 2);
-    expect(p.stored()[1] === HUGE).toBe(true);
-  });
+  ])(
+    'a request is finished unchanged though a purge reports it, and the callback %s it',
+    async (_, spoil) => {
+      const p = await halfWritten((m) => spoil(m.payload));
+      k.rd_kafka_purge(p.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
+      p.flush();
+      expect(p.seen.map(([name, text]) => [name, text === HUGE])).toEqual([
+        ['_PURGE_INFLIGHT', true],
+      ]);
+      await until(() => p.stored().length === 2);
+      expect(p.stored()[1] === HUGE).toBe(true);
+    },
+  );
 
   test('a message may time out while it is being written', async () => {
     const p = await connect({}, { onReport: (m) => m.payload.fill('x') });
@@ -290,7 +297,9 @@ describe('a worker', () => {
     const work = ({ brokers, topic, text }) => {
       const p = makeProducer({ 'bootstrap.servers': brokers, 'enable.zero.copy': true }, { topic });
       for (let i = 1; i <= 2000; i++) {
-        p.send(k.rd_kafka_mem_malloc(null, text.length).fill(text), { flags: k.RD_KAFKA_MSG_F_FREE });
+        p.send(k.rd_kafka_mem_malloc(null, text.length).fill(text), {
+          flags: k.RD_KAFKA_MSG_F_FREE,
+        });
         if (i === 1) p.flush();
         if (i % 10 === 0) k.rd_kafka_poll(p.rk, 1);
       }

@@ -23,7 +23,8 @@ function expectRefusedUntouched(spool, words) {
 onPosix('a new directory and its files are for their owner only', () => {
   const spool = makeSpool();
   spool.leave(['a']);
-  for (const file of [spool.directory, ...spool.files()]) expect(fs.statSync(file).mode & 0o077).toBe(0);
+  for (const file of [spool.directory, ...spool.files()])
+    expect(fs.statSync(file).mode & 0o077).toBe(0);
 });
 
 test("a second producer is refused with the holder's process id", async () => {
@@ -56,7 +57,9 @@ test('a file in the place of the directory is named', () => {
 });
 
 test('transactional.id is refused', () => {
-  expect(() => makeSpool().open({ 'transactional.id': 'a' })).toThrow('cannot be used with `queue.spool.directory`');
+  expect(() => makeSpool().open({ 'transactional.id': 'a' })).toThrow(
+    'cannot be used with `queue.spool.directory`',
+  );
 });
 
 test('a torn tail is cut', async () => {
@@ -77,7 +80,11 @@ test('other damage is named and set aside, and the rest is sent', () => {
   const [{ err, reason }] = spool.drain().errors;
   expect(err).toBe(k.RD_KAFKA_RESP_ERR__BAD_MSG);
   const [from, to] = / is damaged from byte (\d+) to (\d+)/.exec(reason).slice(1).map(Number);
-  expect([reason.includes(file), from < at && at < to, to - from < 100]).toEqual([true, true, true]);
+  expect([reason.includes(file), from < at && at < to, to - from < 100]).toEqual([
+    true,
+    true,
+    true,
+  ]);
   expect(spool.mock.stored()).toEqual(VALUES.toSpliced(40, 1));
   expect(spool.files('.damaged')).toHaveLength(1);
   expect(spool.drain().errors).toEqual([]);
@@ -100,7 +107,9 @@ test('a missing file is named', () => {
   spool.leave(['gone']);
   spool.leave(['there']);
   fs.rmSync(spool.files('.messages')[0]);
-  expect(spool.drain().errors).toMatchObject([{ reason: expect.stringMatching(/missing, from .*1\.messages/) }]);
+  expect(spool.drain().errors).toMatchObject([
+    { reason: expect.stringMatching(/missing, from .*1\.messages/) },
+  ]);
   expect(spool.mock.stored()).toEqual(['there']);
 });
 
@@ -109,7 +118,11 @@ onLinux('a full disk refuses the call with its cause, until there is room again'
   const spool = makeSpool();
   const { status, stdout } = await runProcess((conf) => {
     const p = makeProducer(conf);
-    const limit = (bytes) => require('node:child_process').execFileSync('prlimit', [`--pid=${process.pid}`, `--fsize=${bytes}:`]);
+    const limit = (bytes) =>
+      require('node:child_process').execFileSync('prlimit', [
+        `--pid=${process.pid}`,
+        `--fsize=${bytes}:`,
+      ]);
     limit(1000);
     const refusal = [p.send('refused'), k.errno(), k.rd_kafka_err2name(k.rd_kafka_last_error())];
     limit('unlimited');
@@ -118,7 +131,13 @@ onLinux('a full disk refuses the call with its cause, until there is room again'
     console.log(JSON.stringify([...refusal, p.errors[0].reason]));
   }, spool.conf);
   const cause = expect.stringMatching(/\.messages: file too large/);
-  expect([status, ...JSON.parse(stdout)]).toEqual([0, -1, require('node:os').constants.errno.EFBIG, '_FS', cause]);
+  expect([status, ...JSON.parse(stdout)]).toEqual([
+    0,
+    -1,
+    require('node:os').constants.errno.EFBIG,
+    '_FS',
+    cause,
+  ]);
   expect(spool.mock.stored()).toEqual(['accepted']);
 });
 

@@ -17,9 +17,17 @@ const OFFLINE = { 'bootstrap.servers': '' };
 function makeSpool(defaults = {}, clusterOptions = {}) {
   const mock = mockCluster(clusterOptions);
   const directory = path.join(folder, String(made++), 'spool');
-  const conf = { 'bootstrap.servers': mock.address, 'queue.spool.directory': directory, ...defaults };
+  const conf = {
+    'bootstrap.servers': mock.address,
+    'queue.spool.directory': directory,
+    ...defaults,
+  };
   const files = (extension = '') =>
-    fs.readdirSync(directory).filter((name) => name.endsWith(extension)).sort().map((name) => path.join(directory, name));
+    fs
+      .readdirSync(directory)
+      .filter((name) => name.endsWith(extension))
+      .sort()
+      .map((name) => path.join(directory, name));
   const open = (properties, options) => makeProducer({ ...conf, ...properties }, options);
   return {
     mock,
@@ -27,7 +35,11 @@ function makeSpool(defaults = {}, clusterOptions = {}) {
     conf,
     files,
     open,
-    bytes: () => files().reduce((sum, file) => sum + (fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0),
+    bytes: () =>
+      files().reduce(
+        (sum, file) => sum + (fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0),
+        0,
+      ),
     snapshot: () => files().map((file) => [file, fs.readFileSync(file)]),
     /** Leaves these values in the spool, as a producer that was destroyed does. */
     leave(values, properties) {

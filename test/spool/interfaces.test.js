@@ -28,7 +28,9 @@ test("a worker's messages outlive it and its producer", async () => {
 const OPEN_AND_CLOSE = {
   'kafka-python': (conf) => new KafkaProducer({ conf }).close(),
   async kafkajs({ 'bootstrap.servers': address, ...conf }) {
-    const producer = new Kafka({ brokers: [address], logLevel: logLevel.NOTHING }).producer({ conf });
+    const producer = new Kafka({ brokers: [address], logLevel: logLevel.NOTHING }).producer({
+      conf,
+    });
     await producer.connect();
     await producer.disconnect();
   },
@@ -47,12 +49,15 @@ const OPEN_AND_CLOSE = {
     }).shutdown(),
 };
 
-test.each(Object.keys(OPEN_AND_CLOSE))('%s sends what it inherits before it closes', async (name) => {
-  const spool = makeSpool({ log_level: 0 });
-  spool.leave(numbers(3));
-  await OPEN_AND_CLOSE[name](spool.conf);
-  expect(spool.mock.stored()).toEqual(numbers(3));
-});
+test.each(Object.keys(OPEN_AND_CLOSE))(
+  '%s sends what it inherits before it closes',
+  async (name) => {
+    const spool = makeSpool({ log_level: 0 });
+    spool.leave(numbers(3));
+    await OPEN_AND_CLOSE[name](spool.conf);
+    expect(spool.mock.stored()).toEqual(numbers(3));
+  },
+);
 
 test('a close that runs out of time leaves the messages in the spool', async () => {
   const spool = makeSpool({ log_level: 0 });
@@ -75,6 +80,9 @@ test('the command keeps what it could not send, and empty input drains it', asyn
     stderr: expect.stringContaining('2 message(s) stay in the spool'),
   });
   mock.up();
-  expect(await run(args)).toMatchObject({ status: 0, stderr: expect.stringContaining('2 messages from the spool') });
+  expect(await run(args)).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('2 messages from the spool'),
+  });
   expect(mock.stored()).toEqual(['a', 'b']);
 });

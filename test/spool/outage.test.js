@@ -17,7 +17,11 @@ function fill(p) {
 }
 
 test('queue.buffering.max.* refuse nothing, and every message keeps its opaque and its turn', () => {
-  const spool = makeSpool({ 'queue.buffering.max.messages': 10, 'queue.buffering.max.kbytes': 1, 'enable.idempotence': true });
+  const spool = makeSpool({
+    'queue.buffering.max.messages': 10,
+    'queue.buffering.max.kbytes': 1,
+    'enable.idempotence': true,
+  });
   spool.mock.down();
   const p = spool.open();
   const values = [...numbers(500), 'x'.repeat(5000)];
@@ -40,14 +44,20 @@ test('a full spool gives ENOBUFS, an awaited send waits, and the space comes bac
   spool.mock.up();
   expect(await awaited).toMatchObject({ err: 0 });
   await p.flushAsync();
-  expect(spool.mock.stored().map(Number).sort((a, b) => a - b)).toEqual(numbers(count + 1).map(Number));
+  expect(
+    spool.mock
+      .stored()
+      .map(Number)
+      .sort((a, b) => a - b),
+  ).toEqual(numbers(count + 1).map(Number));
   await until(() => spool.files('.messages').length <= 1 && spool.files('.spare').length === 0);
 });
 
 test('F_BLOCK sends many times what the spool can hold', () => {
   const spool = makeSpool(SMALL);
   const p = spool.open();
-  for (let i = 0; i < 3000; i++) expect(p.send(valueOf(i), { flags: k.RD_KAFKA_MSG_F_BLOCK })).toBe(0);
+  for (let i = 0; i < 3000; i++)
+    expect(p.send(valueOf(i), { flags: k.RD_KAFKA_MSG_F_BLOCK })).toBe(0);
   expect(p.flush().filter((m) => m.err === 0)).toHaveLength(3000);
 });
 
@@ -57,18 +67,21 @@ test('a message that the whole spool could not hold is too large', () => {
 });
 
 // `npm run bench -- --cases spool-backlog` does this with 1 GB.
-unlessSanitized('ASan holds freed memory back')('a backlog takes no memory, though no broker has ever answered', async () => {
-  const spool = makeSpool(OFFLINE);
-  const { stdout } = await runProcess((conf) => {
-    const p = makeProducer(conf);
-    const before = process.memoryUsage.rss();
-    for (let i = 0; i < 25_000; i++) {
-      if (p.send(Buffer.alloc(10_000), { flags: 0, opaque: i })) throw new Error('refused');
-      if (i % 1000 === 0) gc();
-    }
-    require('node:fs').writeSync(1, String((process.memoryUsage.rss() - before) / 1e6));
-    process.kill(process.pid, 'SIGKILL');
-  }, spool.conf);
-  expect(spool.bytes()).toBeGreaterThan(250e6);
-  expect(parseFloat(stdout)).toBeLessThan(130);
-});
+unlessSanitized('ASan holds freed memory back')(
+  'a backlog takes no memory, though no broker has ever answered',
+  async () => {
+    const spool = makeSpool(OFFLINE);
+    const { stdout } = await runProcess((conf) => {
+      const p = makeProducer(conf);
+      const before = process.memoryUsage.rss();
+      for (let i = 0; i < 25_000; i++) {
+        if (p.send(Buffer.alloc(10_000), { flags: 0, opaque: i })) throw new Error('refused');
+        if (i % 1000 === 0) gc();
+      }
+      require('node:fs').writeSync(1, String((process.memoryUsage.rss() - before) / 1e6));
+      process.kill(process.pid, 'SIGKILL');
+    }, spool.conf);
+    expect(spool.bytes()).toBeGreaterThan(250e6);
+    expect(parseFloat(stdout)).toBeLessThan(130);
+  },
+);

@@ -11,23 +11,26 @@ const { logOf, makeSpool, OFFLINE } = require('./fixture');
 
 const IDEMPOTENT = { 'enable.idempotence': true };
 
-test.each(['kill', 'crash', 'exit', 'throw', 'destroy'])('accepted messages outlive a %s', async (ending) => {
-  const spool = makeSpool();
-  const main = ({ conf, ending }) => {
-    const p = makeProducer(conf);
-    for (let i = 0; i < 1000; i++) p.send(String(i));
-    if (ending === 'kill') process.kill(process.pid, 'SIGKILL');
-    if (ending === 'crash') process.abort();
-    if (ending === 'exit') process.exit(0);
-    if (ending === 'throw') throw new Error('uncaught');
-    k.rd_kafka_destroy(p.rk);
-  };
-  const { stderr } = await runProcess(main, { conf: { ...spool.conf, ...OFFLINE }, ending });
-  if (ending === 'exit') expect(stderr).toContain('1000 message(s) stay in the spool');
-  spool.drain();
-  expect(spool.mock.stored()).toEqual(numbers(1000));
-  expect(spool.files('.messages')).toEqual([]);
-});
+test.each(['kill', 'crash', 'exit', 'throw', 'destroy'])(
+  'accepted messages outlive a %s',
+  async (ending) => {
+    const spool = makeSpool();
+    const main = ({ conf, ending }) => {
+      const p = makeProducer(conf);
+      for (let i = 0; i < 1000; i++) p.send(String(i));
+      if (ending === 'kill') process.kill(process.pid, 'SIGKILL');
+      if (ending === 'crash') process.abort();
+      if (ending === 'exit') process.exit(0);
+      if (ending === 'throw') throw new Error('uncaught');
+      k.rd_kafka_destroy(p.rk);
+    };
+    const { stderr } = await runProcess(main, { conf: { ...spool.conf, ...OFFLINE }, ending });
+    if (ending === 'exit') expect(stderr).toContain('1000 message(s) stay in the spool');
+    spool.drain();
+    expect(spool.mock.stored()).toEqual(numbers(1000));
+    expect(spool.files('.messages')).toEqual([]);
+  },
+);
 
 test('each message keeps its fields, and comes before new ones', () => {
   const spool = makeSpool({}, { partitions: 3 });
@@ -47,7 +50,13 @@ test('each message keeps its fields, and comes before new ones', () => {
   next.send('new', { partition: 2 });
   next.flush();
   const [old, tombstone, fresh] = spool.mock.records(2);
-  expect(old).toEqual({ offset: 0, key: Buffer.from('k'), payload: Buffer.from('old'), timestamp: 12345, headers });
+  expect(old).toEqual({
+    offset: 0,
+    key: Buffer.from('k'),
+    payload: Buffer.from('old'),
+    timestamp: 12345,
+    headers,
+  });
   expect(tombstone).toMatchObject({ key: Buffer.alloc(0), payload: null });
   expect(tombstone.timestamp).toBeLessThan(acceptedBy + 20);
   expect(textOf(fresh)).toBe('new');
@@ -60,7 +69,8 @@ test('a key goes where the partitioner of its first producer puts it', () => {
     for (const key of numbers(50)) p.send(key, { to, key });
     return p;
   };
-  for (const name of ['spooled', 'direct']) k.rd_kafka_mock_topic_create(spool.mock.cluster, name, 7, 1);
+  for (const name of ['spooled', 'direct'])
+    k.rd_kafka_mock_topic_create(spool.mock.cluster, name, 7, 1);
   k.rd_kafka_destroy(sendKeys(spool.open(OFFLINE), 'spooled').rk);
   sendKeys(spool.open(), 'direct').flush();
   const placed = (name) => numbers(7).map((index) => spool.mock.stored(Number(index), name));
@@ -88,7 +98,14 @@ describe('a batch whose reply never came', () => {
     const p = spool.open();
     p.send('settled');
     p.flush();
-    k.rd_kafka_mock_broker_push_request_error_rtts(spool.mock.cluster, 1, k.RD_KAFKAP_Produce, 1, 0, 600_000);
+    k.rd_kafka_mock_broker_push_request_error_rtts(
+      spool.mock.cluster,
+      1,
+      k.RD_KAFKAP_Produce,
+      1,
+      0,
+      600_000,
+    );
     p.send('in flight');
     blockUntil(() => spool.mock.stored().length === 2);
     k.rd_kafka_destroy(p.rk);
@@ -112,7 +129,9 @@ describe('a batch whose reply never came', () => {
     const spool = makeSpool(IDEMPOTENT);
     leaveInFlight(spool);
     const other = mockCluster();
-    expect(logOf(spool.drain({ 'bootstrap.servers': other.address }))).toContain('1 message(s) may repeat');
+    expect(logOf(spool.drain({ 'bootstrap.servers': other.address }))).toContain(
+      '1 message(s) may repeat',
+    );
     expect(other.stored()).toEqual(['in flight']);
   });
 });
@@ -122,7 +141,9 @@ test('purged and failed messages do not return', () => {
   const offline = spool.open(OFFLINE);
   for (const value of numbers(10)) offline.send(value);
   k.rd_kafka_purge(offline.rk, k.RD_KAFKA_PURGE_F_QUEUE);
-  expect(offline.flush().map((m) => m.err)).toEqual(Array(10).fill(k.RD_KAFKA_RESP_ERR__PURGE_QUEUE));
+  expect(offline.flush().map((m) => m.err)).toEqual(
+    Array(10).fill(k.RD_KAFKA_RESP_ERR__PURGE_QUEUE),
+  );
   k.rd_kafka_destroy(offline.rk);
 
   spool.leave(['refused']);
@@ -157,14 +178,31 @@ test('message.timeout.ms is 0 unless set, and then counts across restarts', asyn
 test('what is inherited keeps the process alive until it is delivered', async () => {
   const spool = makeSpool();
   spool.leave(numbers(5));
-  const { status } = await runProcess((conf) => void makeProducer(conf, { topic: null }), spool.conf);
+  const { status } = await runProcess(
+    (conf) => void makeProducer(conf, { topic: null }),
+    spool.conf,
+  );
   expect([status, spool.mock.stored()]).toEqual([0, numbers(5)]);
 });
 
-test('a producer that is killed again and again loses, repeats and reorders nothing', async () => {
-  const { mock, directory } = makeSpool({}, { partitions: 3 });
-  fs.mkdirSync(directory, { recursive: true });
-  k.rd_kafka_mock_broker_set_rtt(mock.cluster, 1, 10);
-  const accepted = await killRepeatedly({ kills: 5, folder: directory, brokers: mock.address, topic: 'events' });
-  expect(auditKills(accepted, [0, 1, 2].map((index) => mock.stored(index)))).toEqual([]);
-}, 6 * RUN_MS);
+test(
+  'a producer that is killed again and again loses, repeats and reorders nothing',
+  async () => {
+    const { mock, directory } = makeSpool({}, { partitions: 3 });
+    fs.mkdirSync(directory, { recursive: true });
+    k.rd_kafka_mock_broker_set_rtt(mock.cluster, 1, 10);
+    const accepted = await killRepeatedly({
+      kills: 5,
+      folder: directory,
+      brokers: mock.address,
+      topic: 'events',
+    });
+    expect(
+      auditKills(
+        accepted,
+        [0, 1, 2].map((index) => mock.stored(index)),
+      ),
+    ).toEqual([]);
+  },
+  6 * RUN_MS,
+);

@@ -8,7 +8,13 @@ const { makeSpool } = require('./fixture');
 const recordOf = (number) => ({
   key: number % 5 === 0 ? null : Buffer.from(`key ${number}`),
   payload: number % 7 === 0 ? null : Buffer.from(`value ${number} é`.padEnd(number, '.')),
-  headers: number % 4 === 0 ? [{ name: 'trace', value: Buffer.from([number]) }, { name: 'none', value: null }] : [],
+  headers:
+    number % 4 === 0
+      ? [
+          { name: 'trace', value: Buffer.from([number]) },
+          { name: 'none', value: null },
+        ]
+      : [],
   timestamp: 1_700_000_000_000 + number,
 });
 const LEFT = Array.from({ length: 90 }, (_, index) => 30 + index);
@@ -23,7 +29,9 @@ test('a spool of version 1 is drained whole', () => {
   expect(logs[0].text).toMatch(/Sending 91 message.*30 were in flight/);
   for (const partition of [0, 1, 2]) {
     const expected = LEFT.filter((number) => number % 3 === partition);
-    expect(spool.mock.records(partition)).toEqual(expected.map((number, offset) => ({ offset, ...recordOf(number) })));
+    expect(spool.mock.records(partition)).toEqual(
+      expected.map((number, offset) => ({ offset, ...recordOf(number) })),
+    );
   }
   const opaques = reports.map((m) => m._private).filter((opaque) => opaque !== null);
   expect(opaques.sort((a, b) => a - b)).toEqual(LEFT.filter((number) => number % 2 === 0));

@@ -15,19 +15,33 @@ const isWindows = process.platform === 'win32';
  * Works in `folder`, and ends with a producer that drains the spool. Gives how many messages each
  * round had accepted. `node` may be a launcher, and `root` the package that it must load.
  */
-async function killRepeatedly({ kills, folder, brokers, topic, node = process.execPath, root = path.join(__dirname, '../..') }) {
+async function killRepeatedly({
+  kills,
+  folder,
+  brokers,
+  topic,
+  node = process.execPath,
+  root = path.join(__dirname, '../..'),
+}) {
   const start = (...round) => {
     const args = [path.join(root, 'test/support/spool-victim.js'), brokers, topic, ...round];
     const env = { ...process.env, TMPDIR: folder };
     // In a group of its own, so that a launcher's child is killed with it.
-    const child = spawn(node, args, { cwd: folder, env, detached: !isWindows, stdio: ['ignore', 'ignore', 'inherit'], timeout: 4 * RUN_MS });
+    const child = spawn(node, args, {
+      cwd: folder,
+      env,
+      detached: !isWindows,
+      stdio: ['ignore', 'ignore', 'inherit'],
+      timeout: 4 * RUN_MS,
+    });
     return [child, once(child, 'exit')];
   };
   const accepted = [];
   for (const [round, luck] of noise(kills, 1).entries()) {
     const [child, ended] = start(String(round));
     const counter = path.join(folder, `accepted-${round}`);
-    while (!fs.existsSync(counter) && child.exitCode === null && child.signalCode === null) await sleep(1);
+    while (!fs.existsSync(counter) && child.exitCode === null && child.signalCode === null)
+      await sleep(1);
     await sleep((luck / 256) * LIFE_MS_MAX);
     if (child.exitCode !== null) throw new Error(`Round ${round} ended by itself`);
     process.kill(isWindows ? child.pid : -child.pid, 'SIGKILL');

@@ -16,11 +16,14 @@ async function expectKillsAreHarmless({ cluster, proxy }, options) {
   const lostBefore = proxy.repliesLost;
   let requests = 0;
   proxy.decide = ({ apiKey }) =>
-    apiKey === k.RD_KAFKAP_Produce && ++requests % CUT_EVERY_REQUESTS === 0 ? 'lose reply' : undefined;
+    apiKey === k.RD_KAFKAP_Produce && ++requests % CUT_EVERY_REQUESTS === 0
+      ? 'lose reply'
+      : undefined;
   try {
     const accepted = await killRepeatedly({ folder, brokers: proxy.brokers, topic, ...options });
     const partitions = Array.from({ length: PARTITIONS }, () => []);
-    for (const { partition, value } of await readBack(topic, { cluster })) partitions[partition].push(String(value));
+    for (const { partition, value } of await readBack(topic, { cluster }))
+      partitions[partition].push(String(value));
     expect(auditKills(accepted, partitions)).toEqual([]);
     expect(proxy.repliesLost).toBeGreaterThan(lostBefore);
     return `${options.kills} kills, ${partitions.flat().length} messages, ${proxy.repliesLost - lostBefore} replies lost`;

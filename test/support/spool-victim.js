@@ -25,8 +25,9 @@ const p = makeProducer(
 
 if (round !== undefined) {
   const counter = openSync(`accepted-${round}`, 'w');
-  for (let count = 0; count < MESSAGES_MAX; ) {
-    if (p.send(`${round} ${count}`, { key: String(count % 101) }) === 0) writeSync(counter, String(++count), 0);
+  for (let count = 0; count < MESSAGES_MAX;) {
+    if (p.send(`${round} ${count}`, { key: String(count % 101) }) === 0)
+      writeSync(counter, String(++count), 0);
     else if (k.errno() !== k.ENOBUFS) throw new Error(k.strerror(k.errno()));
     if (count % 10 === 0 || k.rd_kafka_last_error()) k.rd_kafka_poll(p.rk, 1);
   }

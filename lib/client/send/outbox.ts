@@ -117,7 +117,9 @@ export class Outbox {
     // A backlog on the disk must not keep its payloads in memory.
     const { hasSpool, port } = this.#host;
     const isHeld =
-      held !== null && !hasSpool && (ticket & (Ticket.ReportFailure | Ticket.ToOwner)) === Ticket.ReportFailure;
+      held !== null &&
+      !hasSpool &&
+      (ticket & (Ticket.ReportFailure | Ticket.ToOwner)) === Ticket.ReportFailure;
     const isBare = !isHeld && awaiter === null;
     let token = 0;
     if (isBare && typeof opaque === 'number') {

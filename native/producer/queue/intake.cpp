@@ -223,7 +223,8 @@ bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleI
   return false;
 }
 
-// The broker that described the topic may be yet to hear of partitions that the spool's last producer knew.
+// The broker that described the topic may be yet to hear of partitions that the spool's last
+// producer knew.
 bool Intake::awaits_partitions(Topic& topic) {
   const WaitingChunk& chunk = topic.waiting.front();
   if (context_.spool == nullptr || !context_.spool->is_inherited(*chunk.batch) ||

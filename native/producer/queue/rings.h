@@ -35,8 +35,8 @@ void set_headers(Record& record, Bytes count_and_headers);
 //
 // In a burst one handle gets a lease, the right to have entries accepted unseen. The driver then
 // calls `sweep`, and so encodes while the handle goes on writing. Two rules keep that invisible:
-// any call that could see the queue ends the lease first, and so does any change that could refuse a message, before
-// a handle can learn of it.
+// any call that could see the queue ends the lease first, and so does any change that could refuse
+// a message, before a handle can learn of it.
 class Rings {
  public:
   static constexpr Micros kSweepInterval = kMillisecond;

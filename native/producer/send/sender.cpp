@@ -233,7 +233,8 @@ bool Sender::make_fit(const Link& link, Partition& partition, size_t room) {
   const auto round_trip = static_cast<uint64_t>(link.last_wait_for(kProduce));
   const bool is_slow = uint64_t{settings.requests_in_flight_max} * settings.message_bytes_max <
                        round_trip * kSlowBytesPerMicrosecond;
-  return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 && !batch.has_sequence() && !batch.inherited &&
+  return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 &&
+         !batch.has_sequence() && !batch.inherited &&
          partition.topic.settings.codec == Codec::None && context_.pool.has_headroom() &&
          backlog_.cut(partition, batch, room);
 }

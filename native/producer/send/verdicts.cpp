@@ -14,10 +14,9 @@ std::string describe(const Partition& partition, Code error) {
 // A refusal of an earlier producer's id, or of a batch that only its number keeps whole, is no
 // reason to fail the batch: it can have a number of ours.
 Action action_for(const Batch& batch, const ErrorPolicy& policy) {
-  const bool is_about_number = policy.action == Action::Split ||
-                               policy.code == Code::InvalidProducerEpoch ||
-                               policy.code == Code::InvalidProducerIdMapping ||
-                               policy.code == Code::ProducerFenced;
+  const bool is_about_number =
+      policy.action == Action::Split || policy.code == Code::InvalidProducerEpoch ||
+      policy.code == Code::InvalidProducerIdMapping || policy.code == Code::ProducerFenced;
   return batch.inherited && is_about_number ? Action::Resequence : policy.action;
 }
 

@@ -14,7 +14,8 @@ using DiskFailure = std::optional<DiskError>;
 inline void run_on_disk(Context& context, UseDisk::Lane lane, std::function<void()> work,
                         std::function<void(const DiskFailure&)> done) {
   const auto failure = std::make_shared<DiskFailure>();
-  auto attempt = [failure, work = std::move(work), no_memory = DiskError("ENOMEM", "Out of memory")]() mutable {
+  auto attempt = [failure, work = std::move(work),
+                  no_memory = DiskError("ENOMEM", "Out of memory")]() mutable {
     try {
       try {
         work();

@@ -40,7 +40,8 @@ void Feeder::inherit_numbers() {
       count += range.size();
       auto at = std::ranges::upper_bound(unfed_, range.begin, {}, &Range::end);
       for (; at != unfed_.end() && at->begin < range.end; ++at) {
-        for (Serial one = std::max(at->begin, range.begin); one < std::min(at->end, range.end); one++) {
+        for (Serial one = std::max(at->begin, range.begin); one < std::min(at->end, range.end);
+             one++) {
           if (!members_.contains(one)) found.push_back(one);
         }
       }
@@ -58,9 +59,10 @@ bool Feeder::memory_has_room() const {
   const Settings& settings = context_.settings;
   const Load queued = context_.mailboxes.queued();
   const int64_t messages = queued.messages - unfed_count_;
-  return messages == 0 || (messages < settings.queue_messages_max &&
-                           queued.bytes < std::min(settings.queue_bytes_max, kQueuedBytesMax) &&
-                           context_.pool.used_bytes() < kBatchMemoryMax && context_.pool.room() > 0);
+  return messages == 0 ||
+         (messages < settings.queue_messages_max &&
+          queued.bytes < std::min(settings.queue_bytes_max, kQueuedBytesMax) &&
+          context_.pool.used_bytes() < kBatchMemoryMax && context_.pool.room() > 0);
 }
 
 void Feeder::accept(const Arrival& arrival, Position position) {
@@ -142,7 +144,8 @@ void Feeder::take(Serial serial, const StoredMessage& stored) {
   Topic& topic = *held.topic;
   const std::optional<Micros> age = age_of(serial, stored, topic);
   held.newest = std::max(held.newest, context_.now - age.value_or(0));
-  Message message{stored.record, stored.partition, stored.timestamp_ms, held.newest, ticket_of(serial, stored)};
+  Message message{stored.record, stored.partition, stored.timestamp_ms, held.newest,
+                  ticket_of(serial, stored)};
   message.serial = serial;
   if (serial < purged_until_) return fail(topic, message, Code::LocalPurgeQueue);
   if (!members_.empty() && members_.begin()->first == serial)
@@ -231,7 +234,10 @@ void Feeder::collect(BatchPtr& batch, const Topic& topic, const Message& message
 void Feeder::fail_promised(Code error, Serial serial) {
   const Promised& first = promised_.front();
   fail(host_.topics[first.topic],
-       {.partition = first.partition, .enqueued_at = context_.now, .ticket = first.ticket, .serial = serial},
+       {.partition = first.partition,
+        .enqueued_at = context_.now,
+        .ticket = first.ticket,
+        .serial = serial},
        error);
 }
 
@@ -294,7 +300,8 @@ void Feeder::finish() {
   write_off();
   reads_.clear();
   regroupings_.clear();
-  for (const auto& [name, held] : std::exchange(topics_, {})) host_.topic_lifetimes.close(*held.topic);
+  for (const auto& [name, held] : std::exchange(topics_, {}))
+    host_.topic_lifetimes.close(*held.topic);
   if (lost > 0)
     context_.log(kLogError, "SPOOL", std::to_string(lost) + " message(s) were lost to damage");
 }

@@ -72,7 +72,8 @@ class Feeder {
   HeldTopic& hold(std::string_view name, const StoredMessage* inherited);
   void take(Serial serial, const StoredMessage& stored);
   Ticket ticket_of(Serial serial, const StoredMessage& stored) const;
-  std::optional<Micros> age_of(Serial serial, const StoredMessage& stored, const Topic& topic) const;
+  std::optional<Micros> age_of(Serial serial, const StoredMessage& stored,
+                               const Topic& topic) const;
   void enqueue(Topic& topic, Message message);
   void regroup(Regrouping& group, Topic& topic, const Message& message);
   void note_member(Regrouping& group);

@@ -61,11 +61,14 @@ std::optional<FileHeader> FileHeader::decode(Bytes in) {
 }
 
 uint32_t FileHeader::version_of(Bytes in) {
-  const bool is_sound = has_magic(in) && load_big_endian<uint32_t>(&in[kChecksumAt]) == crc32c(in.first(kChecksumAt));
+  const bool is_sound =
+      has_magic(in) && load_big_endian<uint32_t>(&in[kChecksumAt]) == crc32c(in.first(kChecksumAt));
   return is_sound ? load_big_endian<uint32_t>(&in[kMagic.size()]) : 0;
 }
 
-bool FileHeader::has_magic(Bytes in) { return in.size() >= kBytes && as_text(in).starts_with(kMagic); }
+bool FileHeader::has_magic(Bytes in) {
+  return in.size() >= kBytes && as_text(in).starts_with(kMagic);
+}
 
 void clear_frames(std::span<uint8_t> file) {
   std::memset(&file[FileHeader::kBytes], 0, kEndMarkBytes);

@@ -41,7 +41,8 @@ void take_lock(Disk& disk) {
   check_version(disk, number_after(kLockTitle, text));
   if (!text.starts_with(kLockTitle)) {
     for (const auto& [name, bytes] : disk.list()) {
-      if (name != kLockName && !FileName::parse(name) && std::ranges::count(kHarmlessNames, name) == 0)
+      if (name != kLockName && !FileName::parse(name) &&
+          std::ranges::count(kHarmlessNames, name) == 0)
         refuse(disk, "is not a spool: it holds \"" + name + "\"");
     }
   }
@@ -105,7 +106,8 @@ class Survey {
       segment.is_damaged = true;
       note_damage(file.name, {0, buffer_.size()}, "its messages are still looked for");
     }
-    salvage(disk_, file.name, {FileHeader::kBytes, std::min<size_t>(file.bytes, INT32_MAX)}, buffer_);
+    salvage(disk_, file.name, {FileHeader::kBytes, std::min<size_t>(file.bytes, INT32_MAX)},
+            buffer_);
     const FrameScan scan = scan_frames(buffer_.bytes(), segment.start());
     segment.end = scan.end;
     if (!segment.is_damaged) contents_.unsealed.push_back(number);
@@ -157,7 +159,8 @@ class Survey {
       contents_.segments.settle(range);
       note_used(segment_of(range.end - 1));
       const uint64_t first_whole = segment_of(range.begin + serial_of(1) - 1);
-      if (first_whole < segment_of(range.end)) finished_.push_back({first_whole, segment_of(range.end)});
+      if (first_whole < segment_of(range.end))
+        finished_.push_back({first_whole, segment_of(range.end)});
     }
     for (NumberedBatch& batch : record.numbered) {
       note_used(segment_of(batch.members.back().end - 1));
@@ -175,10 +178,10 @@ class Survey {
     std::ranges::sort(finished_, {}, &Range::begin);
     for (uint64_t next = 1; const Range range : finished_) {
       if (range.begin > next) {
-        contents_.damage.push_back(
-            std::to_string(range.begin - next) + " spool file(s) are missing, from " +
-            disk_.path_of(FileName{FileKind::Messages, next}.text()) +
-            " on: their messages are lost, unless they had been sent");
+        contents_.damage.push_back(std::to_string(range.begin - next) +
+                                   " spool file(s) are missing, from " +
+                                   disk_.path_of(FileName{FileKind::Messages, next}.text()) +
+                                   " on: their messages are lost, unless they had been sent");
       }
       next = std::max(next, range.end);
     }

@@ -75,7 +75,8 @@ void Progress::sum_up() {
 
 ProgressFile& Progress::next_file() {
   return *std::ranges::min_element(files_, {}, [this](const ProgressFile& file) {
-    return &file == current_ || &file == synced_ || &file == syncing_ ? UINT64_MAX : file.generation;
+    return &file == current_ || &file == synced_ || &file == syncing_ ? UINT64_MAX
+                                                                      : file.generation;
   });
 }
 

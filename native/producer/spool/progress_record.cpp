@@ -6,9 +6,7 @@ namespace {
 // Flexible, so that lengths are varints.
 constexpr bool kCompact = true;
 
-void put_count(Buffer& out, uint64_t count) {
-  store_varint(out.extend(varint_size(count)), count);
-}
+void put_count(Buffer& out, uint64_t count) { store_varint(out.extend(varint_size(count)), count); }
 
 void put_ranges(Buffer& out, const Ranges& ranges) {
   put_count(out, ranges.size());

@@ -38,9 +38,9 @@ void ReadAhead::read() {
   const Segment& segment = at->second;
   if (segment.number != next_.segment) next_ = {segment.number, segment.start()};
 
-  const auto part = std::make_shared<Part>(Part{segment.number,
-                                                serial_of(segment.number, segment.end.index),
-                                                next_.place.offset, std::move(spare_)});
+  const auto part =
+      std::make_shared<Part>(Part{segment.number, serial_of(segment.number, segment.end.index),
+                                  next_.place.offset, std::move(spare_)});
   const Extent extent{next_.place.offset, std::min(segment.end.offset, segment.file_bytes)};
   run_on_disk(
       context_, UseDisk::Lane::Files,

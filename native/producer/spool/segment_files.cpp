@@ -26,14 +26,16 @@ SegmentFiles::SegmentFiles(Context& context, Contents& contents, const Sizes& si
 }
 
 void SegmentFiles::tidy_up() {
-  for (const FileInfo& spare : std::exchange(contents_.spares, {})) discard({spare.name, spare.bytes});
+  for (const FileInfo& spare : std::exchange(contents_.spares, {}))
+    discard({spare.name, spare.bytes});
   for (const uint64_t number : std::exchange(contents_.unsealed, {})) {
     if (Segment* segment = contents_.segments.find(number)) cut(*segment);
   }
 }
 
 bool SegmentFiles::has_room_for(size_t bytes) const {
-  const size_t progress_excess = std::max(progress_.file_bytes(), sizes_.for_progress) - sizes_.for_progress;
+  const size_t progress_excess =
+      std::max(progress_.file_bytes(), sizes_.for_progress) - sizes_.for_progress;
   // With nothing to wait for, a message would otherwise be refused for ever.
   return used_bytes_ == 0 || used_bytes_ + progress_excess + bytes <= sizes_.for_messages;
 }
@@ -79,8 +81,9 @@ void SegmentFiles::seal(Segment& segment) {
   Segment& oldest = *contents_.segments.find(mapped_.front());
   mapped_.pop_front();
   // Unmapping takes a while, and happens where the last reference goes.
-  run_on_disk(context_, UseDisk::Lane::Files, [mapping = std::move(oldest.mapping)] {},
-              [](const DiskFailure& /*failure*/) {});
+  run_on_disk(
+      context_, UseDisk::Lane::Files, [mapping = std::move(oldest.mapping)] {},
+      [](const DiskFailure& /*failure*/) {});
 }
 
 // If it fails, the next producer finds the segment's end again.

@@ -64,7 +64,8 @@ Ranges SegmentTable::unsettled() const {
 Ranges SegmentTable::settled() const {
   Ranges ranges;
   Serial from = 0;
-  for (const Range& range : unsettled()) extend(ranges, {std::exchange(from, range.end), range.begin});
+  for (const Range& range : unsettled())
+    extend(ranges, {std::exchange(from, range.end), range.begin});
   const Segment* last = by_number.empty() ? nullptr : &by_number.rbegin()->second;
   const bool is_open = last != nullptr && !last->is_sealed;
   extend(ranges,

@@ -67,7 +67,8 @@ Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
                              .ticket_flags = ticket.flags,
                              .accepted_at = message.enqueued_at};
   Position position;
-  if (const Code refusal = store_.append(stored, position); refusal != Code::NoError) return refusal;
+  if (const Code refusal = store_.append(stored, position); refusal != Code::NoError)
+    return refusal;
   accepted = true;
   message.serial = position.serial();
   feeder_.accept(arrival, position);
@@ -93,10 +94,10 @@ int32_t Spool::late_partition(const Topic& topic, const Message& message) const 
 bool Spool::may_send(const Partition& partition, Batch& batch) {
   if (!batch.has_sequence()) return true;
   if (batch.number_receipt == 0) {
-    batch.number_receipt = store_.number(
-        {ranges_of(batch.serials),
-         {partition.index, batch.header.producer, batch.header.base_sequence, partition.topic.id,
-          host_.metadata.cluster_id().value_or("")}});
+    batch.number_receipt =
+        store_.number({ranges_of(batch.serials),
+                       {partition.index, batch.header.producer, batch.header.base_sequence,
+                        partition.topic.id, host_.metadata.cluster_id().value_or("")}});
   }
   return store_.is_safe(batch.number_receipt);
 }
@@ -126,9 +127,10 @@ void Spool::log_repeats() {
 // The end of a producer is no fault of its messages.
 bool Spool::stays(const Batch& batch, Code error) {
   const Failure& fatal = context_.fatal;
-  const bool is_ending = error == Code::LocalDestroy || error == Code::LocalCritSysResource ||
-                         (fatal && (error == fatal.code || error == Code::LocalFatal ||
-                                    error == Code::LocalPurgeQueue || error == Code::ProducerFenced));
+  const bool is_ending =
+      error == Code::LocalDestroy || error == Code::LocalCritSysResource ||
+      (fatal && (error == fatal.code || error == Code::LocalFatal ||
+                 error == Code::LocalPurgeQueue || error == Code::ProducerFenced));
   return is_ending && !store_.contents().segments.is_settled(batch.serials.back());
 }
 

@@ -67,7 +67,8 @@ Code Store::append(const StoredMessage& message, Position& position) {
   if (segment.end.offset < half && segment.end.offset + frame_bytes >= half) files_.prepare();
 
   position = {segment.number, segment.end};
-  commit_frame(memory_, segment.end, message.encode(&memory_[segment.end.offset + kFrameHeadBytes]));
+  commit_frame(memory_, segment.end,
+               message.encode(&memory_[segment.end.offset + kFrameHeadBytes]));
   if (!segment.mapping->is_sound()) {
     segment.end = position.place;
     const std::string path = contents_.disk->path_of(segment.name());
@@ -164,9 +165,9 @@ void Store::close(bool is_intact) {
     }
   };
   const bool is_summed_up = is_intact && !progress_has_failed_ && attempt([this] {
-    if (current_ != nullptr) seal();
-    progress_.sum_up();
-  });
+                              if (current_ != nullptr) seal();
+                              progress_.sum_up();
+                            });
   attempt([&] {
     syncer_.sync_now();
     if (!is_summed_up) return;

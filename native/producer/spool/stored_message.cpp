@@ -12,10 +12,10 @@ constexpr uint8_t kHasOpaque = 1;
 constexpr uint8_t kAsksPartitioner = 2;
 
 // The format's numbers, which must not follow a change to the enum.
-constexpr std::array kPartitioners{
-    Partitioner::Random,        Partitioner::Consistent, Partitioner::ConsistentRandom,
-    Partitioner::Murmur2,       Partitioner::Murmur2Random, Partitioner::Fnv1a,
-    Partitioner::Fnv1aRandom};
+constexpr std::array kPartitioners{Partitioner::Random,           Partitioner::Consistent,
+                                   Partitioner::ConsistentRandom, Partitioner::Murmur2,
+                                   Partitioner::Murmur2Random,    Partitioner::Fnv1a,
+                                   Partitioner::Fnv1aRandom};
 
 // Beyond any that JavaScript can give, and small enough to subtract.
 constexpr int64_t kTimeMax = int64_t{1} << 60;

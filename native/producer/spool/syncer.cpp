@@ -50,8 +50,8 @@ void Syncer::schedule() {
 }
 
 void Syncer::start() {
-  const bool names_changed = started_ == 0 || failure_ ||
-                             (!written_.empty() && *written_.rbegin() > newest_named_);
+  const bool names_changed =
+      started_ == 0 || failure_ || (!written_.empty() && *written_.rbegin() > newest_named_);
   run_on_disk(
       context_, UseDisk::Lane::Sync,
       [work = take_work(), disk = contents_.disk, names_changed] {
@@ -96,7 +96,8 @@ void Syncer::finish(const DiskFailure& failure) {
 void Syncer::sync_now() {
   take_work()();
   // What the last producer recorded may not have been synced or summed up yet.
-  for (const ProgressFile& file : contents_.progress) sync_file(*contents_.disk, {file.name, file.mapping});
+  for (const ProgressFile& file : contents_.progress)
+    sync_file(*contents_.disk, {file.name, file.mapping});
   contents_.disk->sync_directory();
 }
 

@@ -21,7 +21,8 @@ class TransactionCalls {
       : context_(context), session_(session), expedite_(std::move(expedite)) {}
 
   // Answers only if another call is in progress, and then nothing has started.
-  Answer start(HandleId handle, TransactionCall call, TxnOffsetCommitRequest offsets = {}, Thread thread = 0);
+  Answer start(HandleId handle, TransactionCall call, TxnOffsetCommitRequest offsets = {},
+               Thread thread = 0);
 
   Answer ask();
 

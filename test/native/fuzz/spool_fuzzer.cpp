@@ -21,13 +21,15 @@ class FileWriter {
   }
 
   void add_frame(Bytes body) {
-    if (place_.offset + spool::kFrameHeadBytes + body.size() + spool::kEndMarkBytes > kFileBytes) return;
+    if (place_.offset + spool::kFrameHeadBytes + body.size() + spool::kEndMarkBytes > kFileBytes)
+      return;
     std::ranges::copy(body, &mapping_->bytes()[place_.offset + spool::kFrameHeadBytes]);
     spool::commit_frame(mapping_->bytes(), place_, body.size());
   }
 
   void seal(uint8_t extra_count, uint8_t extra_bytes) {
-    set_header({number_, place_.index + extra_count, static_cast<uint32_t>(place_.offset + extra_bytes) - 8});
+    set_header({number_, place_.index + extra_count,
+                static_cast<uint32_t>(place_.offset + extra_bytes) - 8});
   }
 
   void scribble(size_t at, Bytes bytes) { std::ranges::copy(bytes, &mapping_->bytes()[at]); }
@@ -41,10 +43,11 @@ class FileWriter {
 };
 
 Buffer sound_message(uint8_t choices, Bytes value) {
-  const spool::StoredMessage message{.topic = (choices & 1) != 0 ? "t" : "u",
-                                     .partition = (choices >> 1 & 3) - 1,
-                                     .timeout_ms = choices >> 3 & 1,
-                                     .record = {{}, {value.data(), static_cast<int32_t>(value.size())}}};
+  const spool::StoredMessage message{
+      .topic = (choices & 1) != 0 ? "t" : "u",
+      .partition = (choices >> 1 & 3) - 1,
+      .timeout_ms = choices >> 3 & 1,
+      .record = {{}, {value.data(), static_cast<int32_t>(value.size())}}};
   Buffer body;
   body.resize(message.encode(body.extend(message.bytes_max())));
   return body;
@@ -62,7 +65,8 @@ Buffer sound_progress(Bytes in) {
 
 void write_spool(sim::ModelDisk& disk, Bytes in) {
   std::array files{FileWriter(disk, FileKind::Messages, 1), FileWriter(disk, FileKind::Messages, 2),
-                   FileWriter(disk, FileKind::Progress, 1), FileWriter(disk, FileKind::Progress, 2)};
+                   FileWriter(disk, FileKind::Progress, 1),
+                   FileWriter(disk, FileKind::Progress, 2)};
   while (in.size() >= 4) {
     const uint8_t control = in[0];
     const Bytes bytes = in.subspan(2, std::clamp<size_t>(in[1], 2, in.size() - 2));
@@ -72,7 +76,9 @@ void write_spool(sim::ModelDisk& disk, Bytes in) {
     if (step == 0) file.scribble(size_t{2} * bytes[0], bytes.subspan(1));
     if (step == 1) file.seal(bytes[0], bytes[1]);
     if (step == 2 || step == 3) file.add_frame(bytes);
-    if (step > 3) file.add_frame(((control & 2) == 0 ? sound_message(bytes[0], bytes) : sound_progress(bytes)).bytes());
+    if (step > 3)
+      file.add_frame(
+          ((control & 2) == 0 ? sound_message(bytes[0], bytes) : sound_progress(bytes)).bytes());
   }
 }
 

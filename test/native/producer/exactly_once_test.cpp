@@ -249,7 +249,8 @@ TEST_P(Transactions, OneCallWaitsAtATimeOverAllHandles) {
   EXPECT_EQ(calls.start(other, TransactionCall::Abort).value().failure.code, LocalConflict);
   EXPECT_EQ(calls.start(other, TransactionCall::Abort).value().kind, Kind::Plain);
   const TransactionCalls::Thread elsewhere = 1;
-  EXPECT_EQ(calls.start(other, TransactionCall::Abort, {}, elsewhere).value().kind, Kind::Retriable);
+  EXPECT_EQ(calls.start(other, TransactionCall::Abort, {}, elsewhere).value().kind,
+            Kind::Retriable);
   calls.end(kOwner, false);
   EXPECT_FALSE(calls.start(other, TransactionCall::Abort));
   producer().close_handle(other);

@@ -50,9 +50,7 @@ TEST_F(Packing, BatchesAreCutToFillTheRequestsOfASlowConnection) {
   EXPECT_LE(send_backlog(25 * kMillisecond).size(), 21U);
 }
 
-TEST_F(Packing, NothingIsCopiedForAFastConnection) {
-  EXPECT_EQ(send_backlog(100).size(), 32U);
-}
+TEST_F(Packing, NothingIsCopiedForAFastConnection) { EXPECT_EQ(send_backlog(100).size(), 32U); }
 
 TEST_F(Packing, NorIfAnyNumberOfRequestsMayBeInFlight) {
   settings_.idempotent = false;

@@ -137,7 +137,8 @@ bool Application::produce(size_t topic, const Ledger::Draft& draft) {
 
 void Application::close_a_topic() {
   Topic*& topic = topics_[static_cast<size_t>(dice_.between(0, std::ssize(topics_) - 1))];
-  if (topic != nullptr) world_.call_keeping_lease().close_topic(std::exchange(topic, nullptr)->index);
+  if (topic != nullptr)
+    world_.call_keeping_lease().close_topic(std::exchange(topic, nullptr)->index);
 }
 
 void Application::burst(int32_t bursts_left) {

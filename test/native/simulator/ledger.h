@@ -37,7 +37,7 @@ class Ledger {
     size_t padding = 0;
     HandleId sender = kOwner;
     bool own_partitioner = false;
-    bool lent = false;  // Its value is offered as a loan, whatever its size.
+    bool lent = false;     // Its value is offered as a loan, whatever its size.
     bool awaited = false;  // Only with a spool.
   };
 
@@ -47,7 +47,7 @@ class Ledger {
     TopicSettings settings;
     Draft draft;
     Instant produced_at = 0;
-    bool leased = false;  // It was accepted unseen.
+    bool leased = false;    // It was accepted unseen.
     bool borrowed = false;  // The core took the loan.
     std::weak_ptr<const Loan> loan;
 

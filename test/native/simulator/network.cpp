@@ -45,9 +45,8 @@ void Network::connect(const Connect& target) {
     }
   }
   if (pipe->broker_id < 0) return close(pipe, latency());
-  tell_client(pipe, latency(), [this, id = pipe->id] {
-    tell_producer([&] { producer_.handle_connected(id); });
-  });
+  tell_client(pipe, latency(),
+              [this, id = pipe->id] { tell_producer([&] { producer_.handle_connected(id); }); });
 }
 
 void Network::send(const PipePtr& pipe, Frame frame) {

@@ -6,8 +6,10 @@
 namespace shim::sim {
 
 Scenario::Scenario(Dice& dice, bool has_spool)
-    : mode(has_spool ? dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::Idempotent}) : dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::ClassicTransactions,
-                      Mode::Version2Transactions})),
+    : mode(has_spool
+               ? dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::Idempotent})
+               : dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent,
+                            Mode::ClassicTransactions, Mode::Version2Transactions})),
       forgiving(dice.one_in(has_spool ? 2 : 3)),
       late_requests(dice.one_in(2)),
       deadly(!forgiving && dice.one_in(4)),
@@ -27,7 +29,8 @@ Scenario::Scenario(Dice& dice, bool has_spool)
 
 // Small files are sealed, reused and summed up many times in a run.
 void Scenario::draw_spool_settings(Dice& dice) {
-  for (TopicPlan& topic : topics) topic.settings.acks = topic.settings.acks == 0 ? int16_t{-1} : topic.settings.acks;
+  for (TopicPlan& topic : topics)
+    topic.settings.acks = topic.settings.acks == 0 ? int16_t{-1} : topic.settings.acks;
   settings.queue_messages_max = dice.pick({3, 20, 100'000});
   settings.print_logs = true;
   settings.spool = {.bytes_max = dice.pick<size_t>({16, 64, 256}) << 10,

@@ -17,7 +17,8 @@ AllocationFaults& allocation_faults();  // This thread's.
 // Whether allocations may fail while it lasts.
 class AllocationScope {
  public:
-  explicit AllocationScope(bool may_fail) : before_(std::exchange(allocation_faults().apply, may_fail)) {}
+  explicit AllocationScope(bool may_fail)
+      : before_(std::exchange(allocation_faults().apply, may_fail)) {}
   ~AllocationScope() { allocation_faults().apply = before_; }
 
  private:

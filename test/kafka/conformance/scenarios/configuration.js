@@ -10,7 +10,12 @@ const UNDOCUMENTED = [
   'test.mock.broker.rtt',
 ];
 const UNREADABLE = ['log_cb', 'socket_cb', 'open_cb', 'sasl.kerberos.kinit.cmd'];
-const OURS_ONLY = ['enable.zero.copy', 'queue.spool.directory', 'queue.spool.max.kbytes', 'queue.spool.sync.ms'];
+const OURS_ONLY = [
+  'enable.zero.copy',
+  'queue.spool.directory',
+  'queue.spool.max.kbytes',
+  'queue.spool.sync.ms',
+];
 const NOT_BUILT = ['plugins', 'regex'];
 const REFUSED = [
   ['`topic.blacklist`', /^topic\.blacklist=/],

@@ -5,7 +5,8 @@ namespace shim::sim {
 History::History(Site& site, const Scenario& scenario) : site_(site), scenario_(scenario) {
   site.ledger.on_report = [this](const Batch& batch, HandleId handle) {
     batch.for_each_message([&](const Message& message, size_t index) {
-      if (reader_of(message.ticket) == handle && wants_report(message.ticket, batch.outcome.failed()))
+      if (reader_of(message.ticket) == handle &&
+          wants_report(message.ticket, batch.outcome.failed()))
         note_report(batch, message, index);
     });
   };
@@ -41,10 +42,12 @@ void History::note_report(const Batch& batch, const Message& message, size_t ind
   if (!outcome.failed()) return;
   known.has_failed = true;
   const bool is_damaged = outcome.error == Code::LocalBadMsg && losses_allowed_ > 0;
-  ledger.require(!scenario_.forgiving || is_damaged, id, "failed, though every fault could be retried");
-  if (outcome.error != Code::LocalMsgTimedOut || scenario_.settings.retries_max != INT32_MAX) return;
-  ledger.require(outcome.settled_at - ledger[id].produced_at >= ledger[id].settings.message_timeout, id,
-                 "expired early");
+  ledger.require(!scenario_.forgiving || is_damaged, id,
+                 "failed, though every fault could be retried");
+  if (outcome.error != Code::LocalMsgTimedOut || scenario_.settings.retries_max != INT32_MAX)
+    return;
+  ledger.require(outcome.settled_at - ledger[id].produced_at >= ledger[id].settings.message_timeout,
+                 id, "expired early");
 }
 
 void History::note_purged_unread(size_t count) {
@@ -96,8 +99,8 @@ void History::check_log(const Log& log) {
     const int32_t asked = ledger[id].draft.partition;
     ledger.require(ledger[id].topic == log.topic && (asked < 0 || asked == log.partition), id,
                    "is in another partition");
-    ledger.require(!known.firm || known.firm->persisted != Persisted::No || progress_is_damaged_, id,
-                   "is in the log, and was reported as not persisted");
+    ledger.require(!known.firm || known.firm->persisted != Persisted::No || progress_is_damaged_,
+                   id, "is in the log, and was reported as not persisted");
     known.places_unseen.erase({log.partition, record.offset});
     // A partition that is chosen late depends on how many there are by then.
     const bool has_a_turn = !known.has_failed && (asked >= 0 || !has_grown);
@@ -122,9 +125,11 @@ void History::check(const std::vector<Log>& logs, Tally& tally) {
     ledger.require(known.may_be_lost || ++losses <= losses_allowed_, id, "was lost");
   }
   // A power cut can keep the number of a batch that was never sent, and only some of its messages.
-  require(repeats_announced_ == 0 || has_lost_power_ || !scenario_.forgiving || !promises_once(), "Repeats were risked without a cause");
+  require(repeats_announced_ == 0 || has_lost_power_ || !scenario_.forgiving || !promises_once(),
+          "Repeats were risked without a cause");
   tally["messages"] += static_cast<int64_t>(ledger.size());
-  tally["messages that had to arrive once"] += promises_once() ? static_cast<int64_t>(ledger.size()) : 0;
+  tally["messages that had to arrive once"] +=
+      promises_once() ? static_cast<int64_t>(ledger.size()) : 0;
 }
 
 }  // namespace shim::sim

@@ -12,8 +12,11 @@ Settings with_time_of_day(const Timeline& timeline, Settings settings) {
 
 }  // namespace
 
-Life::Life(const Settings& settings, std::shared_ptr<Site> site, std::shared_ptr<ModelDisk> disk, uint64_t seed)
-    : disk_(std::move(disk)), world(with_time_of_day(site->timeline, settings), site, seed), dice_(seed + 1) {
+Life::Life(const Settings& settings, std::shared_ptr<Site> site, std::shared_ptr<ModelDisk> disk,
+           uint64_t seed)
+    : disk_(std::move(disk)),
+      world(with_time_of_day(site->timeline, settings), site, seed),
+      dice_(seed + 1) {
   world.has_died = [this] { return has_died(); };
   world.on_disk_job = [this](UseDisk job) { run_disk_job(std::move(job)); };
   world.call().use_spool(spool::open_spool(disk_, settings.spool, 1));
@@ -27,7 +30,8 @@ void Life::run_disk_job(UseDisk job) {
     if (!is_destroyed_ && !has_died()) work();
   });
   world.timeline.at(free_at, [this, done = std::move(job.done)] {
-    if (!is_destroyed_ && !has_died()) samples::fallibly([&] { world.producer.handle_disk_done(done); });
+    if (!is_destroyed_ && !has_died())
+      samples::fallibly([&] { world.producer.handle_disk_done(done); });
   });
 }
 

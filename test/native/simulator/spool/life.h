@@ -12,7 +12,8 @@ class Life {
  public:
   static constexpr Micros kDiskJobMax = 20 * kMillisecond;
 
-  Life(const Settings& settings, std::shared_ptr<Site> site, std::shared_ptr<ModelDisk> disk, uint64_t seed);
+  Life(const Settings& settings, std::shared_ptr<Site> site, std::shared_ptr<ModelDisk> disk,
+       uint64_t seed);
 
   World world;
 

@@ -13,7 +13,9 @@ class ModelDisk::View final : public spool::Mapping {
   View(ModelDisk& disk, std::shared_ptr<File> file, size_t bytes)
       : disk_(disk), file_(std::move(file)), checked_(file_->cached), bytes_(bytes) {}
 
-  std::span<uint8_t> bytes() override { return {(detached_ ? *detached_ : file_->cached).data(), bytes_}; }
+  std::span<uint8_t> bytes() override {
+    return {(detached_ ? *detached_ : file_->cached).data(), bytes_};
+  }
 
   bool is_sound() override {
     const samples::AllocationScope infallible(false);
@@ -104,7 +106,8 @@ void ModelDisk::write_back_a_sector() {
   File& file = *std::next(names_.begin(), dice_.between(0, std::ssize(names_) - 1))->second;
   const size_t sectors = std::min(file.cached.size(), file.synced.size()) / kSectorBytes;
   if (sectors == 0) return;
-  const size_t at = kSectorBytes * static_cast<size_t>(dice_.span(static_cast<int64_t>(sectors) - 1));
+  const size_t at =
+      kSectorBytes * static_cast<size_t>(dice_.span(static_cast<int64_t>(sectors) - 1));
   std::memcpy(&file.synced[at], &file.cached[at], kSectorBytes);
 }
 
@@ -133,7 +136,8 @@ size_t ModelDisk::used_bytes() const {
   std::map<bool, size_t> bytes;  // By whether they are of progress.
   for (const auto& [name, file] : names_) {
     if (name.ends_with(".damaged")) continue;
-    bytes[name.ends_with(".progress")] += (file->cached.size() + kSectorBytes - 1) / kSectorBytes * kSectorBytes;
+    bytes[name.ends_with(".progress")] +=
+        (file->cached.size() + kSectorBytes - 1) / kSectorBytes * kSectorBytes;
   }
   return bytes[false] + std::min(bytes[true], progress_share);
 }
@@ -180,7 +184,8 @@ std::shared_ptr<spool::Mapping> ModelDisk::map(const std::string& name, size_t b
   const samples::AllocationScope infallible(false);
   begin_call();
   const bool is_new = !names_.contains(name);
-  if (is_full && (is_new || find(name).cached.size() < bytes)) throw DiskError("ENOSPC", "The disk is full");
+  if (is_full && (is_new || find(name).cached.size() < bytes))
+    throw DiskError("ENOSPC", "The disk is full");
   if (is_new) set_name(name, std::make_shared<File>());
   if (is_time_to_end()) end();
   Content& content = find(name).cached;

@@ -31,10 +31,12 @@ class SpoolRun {
   Life& start() {
     Life& life = lives_.emplace_back(scenario_.settings, site_, disk_, dice_.seed());
     life.world.is_traced = traced_;
-    life.world.trace("START " + scenario_.describe() + ", sync " + std::to_string(scenario_.settings.spool.sync_interval));
+    life.world.trace("START " + scenario_.describe() + ", sync " +
+                     std::to_string(scenario_.settings.spool.sync_interval));
     life.world.on_print = [this](const Print& line) { history_.note_line(line); };
     life.world.on_purge = [this, &life] {
-      if (!life.has_died() && life.world.producer.spool()->has_backlog()) purged_ = site_->ledger.size();
+      if (!life.has_died() && life.world.producer.spool()->has_backlog())
+        purged_ = site_->ledger.size();
     };
     purged_ = 0;
     scenario_.set_up(life.world.network);
@@ -65,13 +67,15 @@ class SpoolRun {
 
   void burst(Life& life) {
     for (int32_t count = dice_.pick({1, 4, 10, 40}); count > 0 && !life.has_died(); count--) {
-      const auto& plan = scenario_.topics.at(static_cast<size_t>(dice_.between(0, std::ssize(scenario_.topics) - 1)));
+      const auto& plan = scenario_.topics.at(
+          static_cast<size_t>(dice_.between(0, std::ssize(scenario_.topics) - 1)));
       const int32_t partition = dice_.between(-1, plan.partition_count - 1);
-      const Ledger::Draft draft{.partition = partition,
-                                .padding = dice_.one_in(100) ? 9000 : dice_.pick<size_t>({0, 30, 200}),
-                                .sender = dice_.one_in(5) ? second_handle_ : kOwner,
-                                .own_partitioner = partition >= 0 && dice_.one_in(40),
-                                .awaited = dice_.one_in(5)};
+      const Ledger::Draft draft{
+          .partition = partition,
+          .padding = dice_.one_in(100) ? 9000 : dice_.pick<size_t>({0, 30, 200}),
+          .sender = dice_.one_in(5) ? second_handle_ : kOwner,
+          .own_partitioner = partition >= 0 && dice_.one_in(40),
+          .awaited = dice_.one_in(5)};
       Topic& topic = life.world.call().open_topic(plan.name, plan.settings);
       const Code refusal = site_->ledger.produce(life.world.producer, topic, draft);
       life.world.call().close_topic(topic.index);
@@ -96,7 +100,8 @@ class SpoolRun {
     if (life.has_died()) return;
     life.world.read_last_words();
     history_.check_promises_kept(first_message_);
-    require(life.world.producer.context().mailboxes.queued().messages == 0, "Queue room has leaked");
+    require(life.world.producer.context().mailboxes.queued().messages == 0,
+            "Queue room has leaked");
     if (!life.disk().has_failed()) history_.note_synced_until(life.world.now() + 1);
     tally_["destroyed"]++;
   }
@@ -113,16 +118,21 @@ class SpoolRun {
     history_.reports_are_firm = true;
 
     const Failure& fatal = world.producer.context().fatal;
-    require(!fatal || scenario_.deadly || scenario_.memory_fails || (disk_fails_ && fatal.code == Code::LocalFs),
+    require(!fatal || scenario_.deadly || scenario_.memory_fails ||
+                (disk_fails_ && fatal.code == Code::LocalFs),
             "A fatal error had no cause");
     if (fatal.code == Code::LocalFs) history_.note_progress_failed(started_at_);
-    if (is_destroyed || fatal || world.producer.spool()->has_backlog()) history_.note_purged_unread(purged_);
+    if (is_destroyed || fatal || world.producer.spool()->has_backlog())
+      history_.note_purged_unread(purged_);
     // One sync may be running when a write comes, and the next may take longer than the last.
-    const Instant synced_until = world.now() - scenario_.settings.spool.sync_interval - 4 * Life::kDiskJobMax;
-    if (synced_until > started_at_ && !life.disk().has_failed() && !world.producer.has_broken_down())
+    const Instant synced_until =
+        world.now() - scenario_.settings.spool.sync_interval - 4 * Life::kDiskJobMax;
+    if (synced_until > started_at_ && !life.disk().has_failed() &&
+        !world.producer.has_broken_down())
       history_.note_synced_until(synced_until);
     if (ending == Ending::PowerCut) history_.note_power_cut();
-    if (ending == Ending::PowerCut || !is_destroyed) tally_[ending == Ending::Kill ? "kills" : "power cuts"]++;
+    if (ending == Ending::PowerCut || !is_destroyed)
+      tally_[ending == Ending::Kill ? "kills" : "power cuts"]++;
     disk_ = life.disk().remains();
   }
 
@@ -136,7 +146,8 @@ class SpoolRun {
     }
     const std::vector<spool::FileInfo> files = disk_->list();
     if (files.empty() || !dice_.one_in(15)) return;
-    const std::string& name = files.at(static_cast<size_t>(dice_.between(0, std::ssize(files) - 1))).name;
+    const std::string& name =
+        files.at(static_cast<size_t>(dice_.between(0, std::ssize(files) - 1))).name;
     if (name == spool::kLockName) return;
     world.trace("DAMAGE to " + name);
     disk_->corrupt(name);
@@ -149,11 +160,14 @@ class SpoolRun {
     World& world = life.world;
     const ProducerContext& context = world.producer.context();
     burst(life);
-    require(world.run_until([&] { return context.mailboxes.queued().messages == 0; }) && !context.fatal,
-            "The spool was not drained after the faults had ended");
+    require(
+        world.run_until([&] { return context.mailboxes.queued().messages == 0; }) && !context.fatal,
+        "The spool was not drained after the faults had ended");
     world.run_for(90 * kSecond);  // For late requests.
-    require(context.mailboxes.queued().bytes == 0 && context.pool.used_bytes() == 0, "Memory has leaked");
-    require(count_files(".messages") <= 1 && count_files(".spare") == 0, "Disk space was not given back");
+    require(context.mailboxes.queued().bytes == 0 && context.pool.used_bytes() == 0,
+            "Memory has leaked");
+    require(count_files(".messages") <= 1 && count_files(".spare") == 0,
+            "Disk space was not given back");
     const int64_t turns_before = world.turns();
     world.run_for(60 * kSecond);
     require(world.turns() - turns_before < 200, "The idle producer keeps working");
@@ -163,7 +177,8 @@ class SpoolRun {
   }
 
   int64_t count_files(std::string_view extension) {
-    return std::ranges::count_if(disk_->list(), [&](const auto& file) { return file.name.ends_with(extension); });
+    return std::ranges::count_if(disk_->list(),
+                                 [&](const auto& file) { return file.name.ends_with(extension); });
   }
 
   Dice dice_;
@@ -187,6 +202,8 @@ class SpoolRun {
 
 }  // namespace
 
-void simulate_spool(uint64_t seed, bool traced, Tally& tally) { SpoolRun(seed, traced, tally).run(); }
+void simulate_spool(uint64_t seed, bool traced, Tally& tally) {
+  SpoolRun(seed, traced, tally).run();
+}
 
 }  // namespace shim::sim

@@ -143,8 +143,8 @@ export class Ring {
     doubles[(start >> 3) + EntryField.Token] = token;
     doubles[(start >> 3) + EntryField.TimestampMs] = isStamped ? this.#now[0] : timestamp;
     const entry = start >> 2;
-    ints[entry + EntryField.Topic] = topic.index;
-    ints[entry + EntryField.Partition] = partition;
+    ints[entry + EntryField.Topic] = topic.index | 0;
+    ints[entry + EntryField.Partition] = partition | 0;
     // Two fields at a time.
     ints[entry + (EntryField.TicketFlags >> 1)] = flags | (valueLength << 16);
     ints[entry + (EntryField.KeyLength >> 1)] = (keyLength & 0xffff) | (headerBytes << 16);

@@ -21,7 +21,7 @@ import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
 import { serveNotice, wantedNoticeKinds } from './reports/notices';
 import { Outbox } from './send/outbox';
-import { type Outgoing, recycle } from './send/outgoing';
+import { type Outgoing } from './send/outgoing';
 import { Slots } from './slots';
 import { type Topic, Topics } from './topics';
 import { AdminRequests } from './waits/admin-requests';
@@ -79,10 +79,7 @@ export class Client extends HandleBase {
     if (message.awaiter !== null && this.#awaitedReports === 0 && this.#dispatcher.hasWork)
       addon.wake(this.port);
     if (this.interception !== null) return this.interception.send(message, signal);
-    const code = this.#outbox.send(message, signal);
-    // It is kept if it waits for room, or by an attached handle's promise.
-    if (code === 0 && this.waitingSends === 0 && !message.awaiter?.message) recycle(message);
-    return code;
+    return this.#outbox.send(message, signal);
   }
 
   /** Puts interceptors on the path of every message from now on. */

@@ -34,7 +34,7 @@ inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg", 
 struct RingSettings {
   int64_t burst_messages = 128;  // Fewer between sweeps would not repay waking for them.
   int32_t bytes_min = 128 << 10;
-  int32_t bytes_max = 8 << 20;  // Several milliseconds of a burst at full speed.
+  int32_t bytes_max = 4 << 20;  // A few milliseconds of a burst at full speed.
 };
 
 struct TopicSettings {

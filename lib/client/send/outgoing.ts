@@ -44,9 +44,6 @@ export interface Outgoing extends RingMessage {
   held: Uint8Array | null;
 }
 
-// An object for each message would make collections, which copy every pending promise, more frequent.
-const spare: { message: Outgoing | null } = { message: null };
-
 /** A message without headers or a timestamp. */
 export function outgoing(
   topic: Topic,
@@ -58,45 +55,21 @@ export function outgoing(
   keySize: number,
   opaque: unknown,
 ): Outgoing {
-  const message = spare.message ?? blankMessage(topic);
-  spare.message = null;
-  message.topic = topic;
-  message.partition = partition;
-  message.flags = flags;
-  message.payload = payload;
-  message.size = size;
-  message.key = key;
-  message.keySize = keySize;
-  message.opaque = opaque;
-  if (!(flags & MessageFlag.Copy) && size >= 0) message.held = payload as Uint8Array | null;
-  return message;
-}
-
-function blankMessage(topic: Topic): Outgoing {
   return {
     topic,
-    partition: 0,
-    flags: 0,
-    payload: null,
-    size: 0,
-    key: null,
-    keySize: 0,
-    opaque: null,
+    partition,
+    flags,
+    payload,
+    size,
+    key,
+    keySize,
+    opaque,
     timestamp: 0,
     headers: NO_HEADERS,
     headerCount: 0,
     awaiter: null,
-    held: null,
+    held: flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null),
   };
-}
-
-/** Keeps a message that nothing refers to any more for the next `outgoing`. */
-export function recycle(message: Outgoing): void {
-  (message as { topic: unknown }).topic = null;
-  message.payload = message.key = message.opaque = message.held = message.awaiter = null;
-  message.timestamp = message.headerCount = 0;
-  message.headers = NO_HEADERS;
-  spare.message = message;
 }
 
 /** The bytes now, though the caller's buffer may have been freed since. */

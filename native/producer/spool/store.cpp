@@ -1,10 +1,14 @@
 #include "producer/spool/store.h"
 
+#include "runtime/prefetch.h"
+
 namespace shim::spool {
 namespace {
 
 // Finding that the disk is still full takes as long as filling what is left.
 constexpr Micros kDiskRetry = 100 * kMillisecond;
+
+constexpr size_t kPrefetchBytes = 512;
 
 // With the longest name of a topic.
 constexpr size_t kOverheadMax = FileHeader::kBytes + kFrameHeadBytes + kEndMarkBytes + 128 + 512;
@@ -66,6 +70,8 @@ Code Store::append(const StoredMessage& message, Position& position) {
   const size_t half = memory_.size() / 2;
   if (segment.end.offset < half && segment.end.offset + frame_bytes >= half) files_.prepare();
 
+  // The lock that the caller gives up next would wait for these lines.
+  prefetch<true>(memory_.data(), std::min(frame_bytes, kPrefetchBytes), segment.end.offset + kPrefetchBytes);
   position = {segment.number, segment.end};
   commit_frame(memory_, segment.end,
                message.encode(&memory_[segment.end.offset + kFrameHeadBytes]));

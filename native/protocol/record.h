@@ -62,8 +62,10 @@ inline uint8_t* store_bytes(uint8_t* at, Bytes bytes) {
 }
 
 // Writes what comes before a record's value, and gives where that goes.
-[[gnu::always_inline]] inline uint8_t* store_record_head(uint8_t* at, size_t body_size, const Record& record,
-                                  int64_t timestamp_delta, int32_t offset_delta) {
+[[gnu::always_inline]] inline uint8_t* store_record_head(uint8_t* at, size_t body_size,
+                                                         const Record& record,
+                                                         int64_t timestamp_delta,
+                                                         int32_t offset_delta) {
   at = store_varint(at, body_size * 2);
   *at++ = 0;
   at = store_varint(at, zigzag(timestamp_delta));

@@ -71,7 +71,8 @@ Code Store::append(const StoredMessage& message, Position& position) {
   if (segment.end.offset < half && segment.end.offset + frame_bytes >= half) files_.prepare();
 
   // The lock that the caller gives up next would wait for these lines.
-  prefetch<true>(memory_.data(), std::min(frame_bytes, kPrefetchBytes), segment.end.offset + kPrefetchBytes);
+  prefetch<true>(memory_.data(), std::min(frame_bytes, kPrefetchBytes),
+                 segment.end.offset + kPrefetchBytes);
   position = {segment.number, segment.end};
   commit_frame(memory_, segment.end,
                message.encode(&memory_[segment.end.offset + kFrameHeadBytes]));

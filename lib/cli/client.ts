@@ -59,6 +59,7 @@ export function configure({ propertyFiles, properties }: Options): k.rd_kafka_co
 /** A producer whose callbacks run from the event loop, and whose troubles are displayed. */
 export class Client {
   readonly rk: k.rd_kafka_t;
+  private readonly addresses: string;
   private lastError: string | undefined;
   /** Takes the log's lines while the addresses are checked. */
   private addressFaults: string[] | undefined;
@@ -73,30 +74,40 @@ export class Client {
       // That all brokers are down says less than why the last one is.
       if (err !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.lastError = reason;
     });
+    this.addresses = propertyOf(conf, 'bootstrap.servers');
     const errstr = k.cell('');
     const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr);
     if (!rk) throw new UsageError(errstr.value);
     this.rk = rk;
-    if (!k.rd_kafka_handle_mock_cluster(rk)) this.checkAddresses(conf);
-    k.rd_kafka_auto_poll(rk, true);
+  }
+
+  /** Callbacks run from here on. A spool's reports can come at once. */
+  start(): void {
+    if (!k.rd_kafka_handle_mock_cluster(this.rk)) this.checkAddresses();
+    k.rd_kafka_auto_poll(this.rk, true);
   }
 
   // The library skips a bad address, and would wait for a good one to be added.
-  private checkAddresses(conf: k.rd_kafka_conf_t): void {
+  private checkAddresses(): void {
     k.rd_kafka_poll(this.rk, 0);
     const faults: string[] = (this.addressFaults = []);
-    const usable = k.rd_kafka_brokers_add(this.rk, propertyOf(conf, 'bootstrap.servers'));
+    const usable = k.rd_kafka_brokers_add(this.rk, this.addresses);
     k.rd_kafka_poll(this.rk, 0);
     this.addressFaults = undefined;
     if (usable > 0) return;
+    throw this.refuse(['No broker address can be used', ...faults.slice(0, 1)].join(': '));
+  }
+
+  // What a spool holds would keep the process alive.
+  private refuse(reason: string): UsageError {
     this.close();
-    throw new UsageError(['No broker address can be used', ...faults.slice(0, 1)].join(': '));
+    return new UsageError(reason);
   }
 
   openTopic(name: string): k.rd_kafka_topic_t {
     const rkt = k.rd_kafka_topic_new(this.rk, name, null);
     if (rkt) return rkt;
-    throw new UsageError(`-t "${name}": ${k.rd_kafka_err2str(k.rd_kafka_last_error())}`);
+    throw this.refuse(`-t "${name}": ${k.rd_kafka_err2str(k.rd_kafka_last_error())}`);
   }
 
   /** Explains a request that no broker answered. */

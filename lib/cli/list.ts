@@ -33,10 +33,13 @@ function describe(metadata: k.rd_kafka_metadata_t, subject: string, controller: 
 export async function list(options: Options, display: Display): Promise<boolean> {
   // Looking at a mistyped topic must not create it.
   const noCreation = ['-L', 'allow.auto.create.topics', 'false'] as const;
-  const conf = configure({ ...options, properties: [noCreation, ...options.properties] });
+  // A properties file may name a spool, which is neither to be locked nor drained here.
+  const noSpool = ['-L', 'queue.spool.directory', ''] as const;
+  const conf = configure({ ...options, properties: [noCreation, ...options.properties, noSpool] });
   const client = new Client(conf, display);
+  client.start();
+  const rkt = options.topic === undefined ? null : client.openTopic(options.topic);
   try {
-    const rkt = options.topic === undefined ? null : client.openTopic(options.topic);
     const timeoutMs = options.answerTimeoutMs ?? ANSWER_TIMEOUT_MS;
     const answer = k.cell<k.rd_kafka_metadata_t>();
     await k.rd_kafka_metadata_async(client.rk, !rkt, rkt, answer, timeoutMs);

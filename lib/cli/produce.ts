@@ -53,6 +53,7 @@ class Run {
       this.bytesMax,
       this.hasSpool,
     );
+    this.client.start();
   }
 
   /** Whether all of the input was delivered. */

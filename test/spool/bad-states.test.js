@@ -3,6 +3,7 @@ const path = require('node:path');
 const k = require('rdkafka-shim');
 const { numbers } = require('../facades/fixture');
 const { runProcess } = require('../support/elsewhere');
+const { blockUntil, makeProducer } = require('../support/producer');
 const { logOf, makeSpool, OFFLINE } = require('./fixture');
 
 const onPosix = process.platform === 'win32' ? test.skip : test;

@@ -8,6 +8,7 @@ const { KafkaSystemProducer } = require('rdkafka-shim/samza');
 const { TalosProducer } = require('rdkafka-shim/talos');
 const { run } = require('../cli/command');
 const { numbers, TOPIC } = require('../facades/fixture');
+const { confWith } = require('../support/conf');
 const { startWorker } = require('../support/elsewhere');
 const { makeSpool, OFFLINE } = require('./fixture');
 
@@ -85,4 +86,19 @@ test('the command keeps what it could not send, and empty input drains it', asyn
     stderr: expect.stringContaining('2 messages from the spool'),
   });
   expect(mock.stored()).toEqual(['a', 'b']);
+});
+
+test('the command lists a cluster while another producer holds the spool', async () => {
+  const spool = makeSpool();
+  spool.open();
+  const args = ['-L', '-b', spool.mock.address, '-X', `queue.spool.directory=${spool.directory}`];
+  expect(await run(args)).toMatchObject({ status: 0, stderr: '' });
+});
+
+test('a usage error ends the command, whatever its spool holds', async () => {
+  const spool = makeSpool();
+  spool.leave(['kept']);
+  spool.mock.down();
+  const args = ['-P', '-b', spool.mock.address, '-X', `queue.spool.directory=${spool.directory}`];
+  expect(await run([...args, '-t', 'x'.repeat(600)])).toMatchObject({ status: 2 });
 });

@@ -2,7 +2,7 @@
 const k = require('rdkafka-shim');
 const { isPending, numbers } = require('../facades/fixture');
 const { runProcess } = require('../support/elsewhere');
-const { until } = require('../support/producer');
+const { makeProducer, until } = require('../support/producer');
 const { unlessSanitized } = require('../support/sanitizer');
 const { makeSpool, OFFLINE } = require('./fixture');
 
@@ -76,7 +76,7 @@ unlessSanitized('ASan holds freed memory back')(
       const before = process.memoryUsage.rss();
       for (let i = 0; i < 25_000; i++) {
         if (p.send(Buffer.alloc(10_000), { flags: 0, opaque: i })) throw new Error('refused');
-        if (i % 1000 === 0) gc();
+        if (i % 1000 === 0) globalThis.gc();
       }
       require('node:fs').writeSync(1, String((process.memoryUsage.rss() - before) / 1e6));
       process.kill(process.pid, 'SIGKILL');

@@ -5,7 +5,7 @@ const k = require('rdkafka-shim');
 const { mockCluster, numbers } = require('../facades/fixture');
 const { runProcess } = require('../support/elsewhere');
 const { RUN_MS } = require('../support/patience');
-const { blockUntil, textOf } = require('../support/producer');
+const { blockUntil, makeProducer, textOf } = require('../support/producer');
 const { auditKills, killRepeatedly } = require('../support/spool-kills');
 const { logOf, makeSpool, OFFLINE } = require('./fixture');
 

@@ -41,12 +41,15 @@ TEST_F(Queueing, BatchesThatAreDueAtAboutTheSameTimeShareARequest) {
   settings_.linger = 100 * kMillisecond;
   start(12);
   deliver();
+  world_->run_for(kSecond);
   const auto before = requests(kProduce);
   // The first broker leads these.
-  for (const auto& [partition, pause_ms] : {std::pair{0, 2}, {3, 2}, {6, 20}, {9, 200}}) {
+  for (const auto& [partition, pause_ms] : {std::pair{0, 2}, {3, 2}, {6, 20}, {9, 70}}) {
     produce(1, {partition});
     world_->run_for(pause_ms * kMillisecond);
   }
+  world_->pause(7 * kMillisecond);  // A real thread wakes after a deadline, never on it.
+  world_->run_for(kSecond);
   EXPECT_EQ(requests(kProduce) - before, 2);
   for (size_t i = 1; i <= 4; i++)
     EXPECT_GE(ledger()[i].settled_at - ledger()[i].produced_at, 95 * kMillisecond);

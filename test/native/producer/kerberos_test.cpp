@@ -145,7 +145,7 @@ TEST_F(Kerberos, ADeadKdcHoldsUpOnlyTheBrokerThatNeedsALogin) {
   network().kdc_latency = kDead;
   produce(1, {1});
   world_->run_for(kSecond);
-  const int64_t unreported = ledger().unreported();
+  const size_t unreported = ledger().unreported();
   produce(5, {0});
   EXPECT_TRUE(world_->run_until([&] { return ledger().unreported() == unreported; }, kSecond));
   world_->run_for(31 * kSecond);

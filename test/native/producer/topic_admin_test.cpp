@@ -74,6 +74,7 @@ TEST_F(Administration, AControllerThatHasMovedIsFollowed) {
   start();
   deliver();
   for (const int32_t id : {3, 2}) {
+    world_->run_for(5 * kSecond);  // Past the backoff of metadata requests.
     cluster().set_controller(id);
     EXPECT_EQ(run(creating("n" + std::to_string(id))), kDone);
   }

@@ -81,9 +81,9 @@ const MUTANTS = [
   },
   {
     rule: 'A new message does not pass those on the disk',
-    file: 'producer/spool/spool.cpp',
-    code: 'feeder_.has_room()',
-    mutation: 'feeder_.has_room() || message.serial % 64 == 0',
+    file: 'producer/spool/feeder.cpp',
+    code: 'if (unfed_.empty() && memory_has_room())',
+    mutation: 'if (memory_has_room())',
   },
   {
     rule: "A segment's name is synced with its messages",

@@ -118,7 +118,8 @@ function firstViolation(mutantFile) {
   const { status, stdout, stderr } = spawnSync(
     path.join(folder, 'shim_tests'),
     ['--gtest_filter=Simulator.KeepsEveryPromise*'],
-    { encoding: 'utf8' },
+    // The rarest mutant, a power cut between a send and its sync, shows in one seed of about 600.
+    { encoding: 'utf8', env: { ...process.env, SIMULATOR_SEEDS: '4000' } },
   );
   const violation = /^SIMULATOR_SEED=.*/m.exec(stdout)?.[0];
   if (status !== 0 && !violation) throw new Error(`The simulator crashed:\n${stdout}${stderr}`);

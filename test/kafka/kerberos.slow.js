@@ -60,8 +60,11 @@ test.concurrent('a renewable ticket from the cache is extended', async () => {
   expect(outcome).toMatchObject({ errors: [], warnings: [] });
 });
 
+// The KDC makes a ticket renewable, unasked, if it cannot give the whole life that was asked for.
+const UNRENEWABLE = ['-l', `${LIFE_S}s`];
+
 test.concurrent.each([
-  ['cannot be renewed', [], 60_000, [expect.stringMatching(/Failed to renew.*run kinit/)]],
+  ['cannot be renewed', UNRENEWABLE, 60_000, [expect.stringMatching(/Failed to renew.*run kinit/)]],
   ['may not be renewed', ['-r', '1h'], 0, []],
 ])('records wait for kinit when a ticket %s', async (_, flags, pause, warnings) => {
   const env = realm.kdc.environment();

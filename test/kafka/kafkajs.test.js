@@ -308,7 +308,8 @@ test('events, the logger, and connecting again', async () => {
           { ...entry, log: { ...entry.log, timestamp: typeof entry.log.timestamp } },
         ]);
     };
-    const producer = run.unconnected({}, { logLevel: logLevel.WARN, logCreator });
+    // In KafkaJS, the end of the old socket can break the new one, and a send is then repeated.
+    const producer = run.unconnected({ idempotent: true }, { logLevel: logLevel.WARN, logCreator });
     const note = (event) => events.push([event.type, Object.keys(event), typeof event.id]);
     const remove = producer.on(producer.events.CONNECT, note);
     producer.on(producer.events.DISCONNECT, note);

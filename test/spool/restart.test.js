@@ -24,7 +24,10 @@ test.each(['kill', 'crash', 'exit', 'throw', 'destroy'])(
       if (ending === 'throw') throw new Error('uncaught');
       k.rd_kafka_destroy(p.rk);
     };
-    const { stderr } = await runProcess(main, { conf: { ...spool.conf, ...OFFLINE }, ending });
+    // ASan would count the crash as a finding.
+    const env = { ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ''}:handle_abort=0` };
+    const data = { conf: { ...spool.conf, ...OFFLINE }, ending };
+    const { stderr } = await runProcess(main, data, RUN_MS, env);
     if (ending === 'exit') expect(stderr).toContain('1000 message(s) stay in the spool');
     spool.drain();
     expect(spool.mock.stored()).toEqual(numbers(1000));

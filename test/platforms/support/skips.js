@@ -12,7 +12,16 @@ module.exports = [
       'an interruption gives up the second time',
       'without arguments it serves on the embedded cluster, and ends on SIGINT',
       'on SIGTERM it answers the request that awaits its acknowledgement, then ends',
+      "the guide's loop ends on Ctrl-C, polling for 100 ms",
+      "the guide's loop ends on Ctrl-C, polling for 0 ms",
     ],
+  },
+  {
+    on: ['win32'],
+    reason: "Windows' arguments are text, not bytes.",
+    tests: ['-k', '-H', '-K', '-X', '-l'].map(
+      (flag) => `bytes that are not UTF-8 after ${flag} exit with 2`,
+    ),
   },
   {
     on: ['win32'],
@@ -25,7 +34,12 @@ module.exports = [
   {
     on: ['Wine'],
     reason: "Node's own fetch cannot connect under Wine 8.",
-    tests: ['it says when a message fails and when no broker answers'],
+    tests: [
+      'it says when a message fails and when no broker answers',
+      "it carries a request's trace into the message, and serves metrics",
+      'the queue has a depth, and what is refused or destroyed ends as an error',
+      'options take the place of the globals, and can keep keys out',
+    ],
   },
   {
     on: ['Wine', 'qemu'],

@@ -55,10 +55,27 @@ test.each(Object.keys(OPEN_AND_CLOSE))(
   async (name) => {
     const spool = makeSpool({ log_level: 0 });
     spool.leave(numbers(3));
+    // So that they are still there when it is closed.
+    spool.mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_NOT_ENOUGH_REPLICAS);
     await OPEN_AND_CLOSE[name](spool.conf);
     expect(spool.mock.stored()).toEqual(numbers(3));
   },
 );
+
+test("KafkaJS's disconnect leaves what it inherits in the spool if no broker takes it", async () => {
+  const spool = makeSpool({ log_level: 0 });
+  spool.leave(numbers(3));
+  const { 'bootstrap.servers': address, ...conf } = spool.conf;
+  const client = { brokers: [address], logLevel: logLevel.NOTHING, requestTimeout: 1000 };
+  const producer = new Kafka(client).producer({ conf, retry: { retries: 0 } });
+  k.rd_kafka_mock_partition_set_leader(spool.mock.cluster, TOPIC, 0, -1);
+  await producer.connect();
+  await producer.disconnect();
+  expect(spool.mock.stored()).toEqual([]);
+  k.rd_kafka_mock_partition_set_leader(spool.mock.cluster, TOPIC, 0, 1);
+  spool.drain();
+  expect(spool.mock.stored()).toEqual(numbers(3));
+});
 
 test('a close that runs out of time leaves the messages in the spool', async () => {
   const spool = makeSpool({ log_level: 0 });

@@ -87,6 +87,11 @@ export class Connection {
     if (this.#spooled) void delivery.settled.then(() => this.#spooled?.delete(delivery));
   }
 
+  /** Gives an earlier producer's messages as long as a send would get. The rest stay in the spool. */
+  async sendInherited(): Promise<void> {
+    if (this.#spooled) await k.rd_kafka_flush_async(this.rk, this.#options.patienceMs);
+  }
+
   /** The error for a failure that the library has stopped retrying. */
   errorFor({ code, text }: MessageFailure): KafkaJSError {
     // A fatal error purges the queue, and is the cause of all that fails after it.

@@ -37,6 +37,7 @@ export class Session {
   async close(): Promise<void> {
     await this.#beginning?.catch(() => undefined);
     await Promise.all([this.#transaction?.close(), this.plain.settled()]);
+    await this.plain.connection.sendInherited();
     this.#transactional?.connection.destroy();
     this.plain.connection.destroy();
   }

@@ -19,7 +19,8 @@ function measured(properties = {}, options = {}) {
   );
   const statistics = (holds = () => true) => {
     k.rd_kafka_poll(producer.rk, 0);
-    const before = all.length;
+    // The first to arrive may have been counted before this call, and written out after it.
+    const before = all.length + 1;
     producer.pollUntil(() => all.length > before && holds(all.at(-1)));
     return all.at(-1);
   };

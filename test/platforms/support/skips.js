@@ -70,6 +70,15 @@ module.exports = [
     reason: 'It waits for calls fast enough to count as a burst, which may never come here.',
     tests: [
       'a lease covers several topics, object opaques, held payloads, headers and timestamps',
+      ...[0, 1, 5].map(
+        (ms) => `at linger.ms=${ms}, the end of a burst is sent with no further call`,
+      ),
+      'with a short linger, a lease ends as soon as the synchronous code does',
+      'a handle may be destroyed before its lease is handed back',
+      'a refusal in a burst is immediate',
+      'a commit takes the whole burst, and nothing after it',
+      'destroy counts the whole burst as undelivered',
+      'an array that lies about its length harms no other message',
       'a failure that the broker brings about is reported for all that was accepted',
     ],
   },

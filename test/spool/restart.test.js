@@ -6,6 +6,7 @@ const { mockCluster, numbers } = require('../facades/fixture');
 const { runProcess } = require('../support/elsewhere');
 const { RUN_MS } = require('../support/patience');
 const { blockUntil, makeProducer, textOf } = require('../support/producer');
+const { ABORTING_ENV } = require('../support/sanitizer');
 const { auditKills, killRepeatedly } = require('../support/spool-kills');
 const { logOf, makeSpool, OFFLINE } = require('./fixture');
 
@@ -24,8 +25,7 @@ test.each(['kill', 'crash', 'exit', 'throw', 'destroy'])(
       if (ending === 'throw') throw new Error('uncaught');
       k.rd_kafka_destroy(p.rk);
     };
-    // ASan would count the crash as a finding.
-    const env = { ASAN_OPTIONS: `${process.env.ASAN_OPTIONS ?? ''}:handle_abort=0` };
+    const env = ending === 'crash' ? ABORTING_ENV : {};
     const data = { conf: { ...spool.conf, ...OFFLINE }, ending };
     const { stderr } = await runProcess(main, data, RUN_MS, env);
     if (ending === 'exit') expect(stderr).toContain('1000 message(s) stay in the spool');

@@ -18,9 +18,14 @@ const SANITIZER_ENV = Object.fromEntries(
   ),
 );
 
+/** For a child that aborts on purpose, which ASan would else count as a finding. */
+const ABORTING_ENV = isSanitized
+  ? { ASAN_OPTIONS: `${process.env.ASAN_OPTIONS}:handle_abort=0` }
+  : {};
+
 /** The environment that preloads a library. ASan's must stay, and come first. */
 function preloading(library) {
   return { LD_PRELOAD: [SANITIZER_ENV.LD_PRELOAD, library].filter(Boolean).join(':') };
 }
 
-module.exports = { preloading, SANITIZER_ENV, unlessSanitized };
+module.exports = { ABORTING_ENV, preloading, SANITIZER_ENV, unlessSanitized };

@@ -66,7 +66,7 @@ function verdict(target: Target, { figures, rounds }: Result): string {
   return [
     isMet(target, value) ? text : `**${text}**`,
     rounds.length > 1 ? range : '',
-    `, ${target.bound === 'at least' ? '≥' : '≤'} ${short(target.limit)}`,
+    `, ${target.bound === 'at least' ? '≥' : '≤'} ${rounded(target.limit)}`,
   ].join('');
 }
 

@@ -87,7 +87,7 @@ export class Connection {
     if (this.#spooled) void delivery.settled.then(() => this.#spooled?.delete(delivery));
   }
 
-  /** Gives an earlier producer's messages as long as a send would get. The rest stay in the spool. */
+  /** Waits for an earlier producer's messages, within the retries' time. The rest stay in the spool. */
   async sendInherited(): Promise<void> {
     if (this.#spooled) await k.rd_kafka_flush_async(this.rk, this.#options.patienceMs);
   }

@@ -13,6 +13,9 @@ constexpr size_t kTicketsMin = 8;
 // On top of twice the queue's limit, for tickets, keys and headers, and for room not yet filled.
 constexpr size_t kSlackBytes = 16 * kMegabyte;
 
+// Kept beyond a quarter more than the load has used at once.
+constexpr size_t kSpareBytes = 4 * kMegabyte;
+
 // A smaller budget cannot spare the holes that large batches leave in the heap.
 constexpr size_t kRoomyBudgetBytes = 256 * kMegabyte;
 
@@ -80,6 +83,7 @@ std::unique_ptr<Batch> BatchPool::take_idle(size_t size_class) {
     idle_bytes_ -= batch->footprint();
   }
   if (!batch) make_way_for(kSmallestBytes << size_class);
+  free_outgrown();
   unneeded_bytes_ = std::min(unneeded_bytes_, idle_bytes_);
   peak_bytes_ = std::max(peak_bytes_, used_bytes_ + idle_bytes_);
   taken_ = trim_due_ = true;
@@ -101,11 +105,21 @@ bool BatchPool::prove_headroom() {
 
 // Batch sizes drift with the load, and otherwise every class would keep all that it ever needed.
 void BatchPool::make_way_for(size_t bytes) {
+  const size_t replaced = std::max(kSlackBytes, idle_bytes_ - std::min(idle_bytes_, bytes));
+  free_down_to(std::min(replaced, idle_max() - std::min(idle_max(), bytes)));
+}
+
+// A batch grows in use without asking the pool, and in time every idle one would be large.
+void BatchPool::free_outgrown() {
+  const size_t used = used_bytes_;
+  busiest_bytes_ = std::max(busiest_bytes_, used);
+  free_down_to(busiest_bytes_ + busiest_bytes_ / 4 + kSpareBytes - used);
+}
+
+void BatchPool::free_down_to(size_t target) {
   const auto capacity_of = [](const Batches& batches) {
     return batches.empty() ? 0 : batches.size() * batches.back()->records.capacity();
   };
-  const size_t replaced = std::max(kSlackBytes, idle_bytes_ - std::min(idle_bytes_, bytes));
-  const size_t target = std::min(replaced, idle_max() - std::min(idle_max(), bytes));
   while (idle_bytes_ > target)
     free_down_to(target, *std::ranges::max_element(idle_, {}, capacity_of));
 }
@@ -139,6 +153,7 @@ void BatchPool::trim() {
   for (Batches& batches : idle_ | std::views::reverse) free_down_to(target, batches);
   unneeded_bytes_ = idle_bytes_;
   const size_t held = used_bytes_ + idle_bytes_;
+  busiest_bytes_ = std::min(busiest_bytes_, held);
   proven_bytes_ = std::min(proven_bytes_, held + kProofStepBytes);
   trim_due_ = std::exchange(taken_, false) || idle_bytes_ > 0;
   if (trim_due_) timer_.set(now_ + kTrimInterval);

@@ -50,6 +50,8 @@ class BatchPool {
   bool prove_headroom();
   std::unique_ptr<Batch> take_idle(size_t size_class);
   void make_way_for(size_t bytes);
+  void free_outgrown();
+  void free_down_to(size_t target);
   void free_down_to(size_t target, Batches& batches);
   void give_back(std::unique_ptr<Batch> batch) noexcept;
   void trim();
@@ -60,7 +62,8 @@ class BatchPool {
   const std::function<void()> on_shrunk_;
   Timer timer_;
   size_t proven_bytes_;
-  size_t peak_bytes_ = 0;  // Since `on_shrunk_` last ran.
+  size_t peak_bytes_ = 0;     // Since `on_shrunk_` last ran.
+  size_t busiest_bytes_ = 0;  // The most that was in use at once, unless less is held since.
   std::atomic<size_t> used_bytes_ = 0;
 
   mutable std::mutex mutex_;

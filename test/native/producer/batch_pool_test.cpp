@@ -56,6 +56,18 @@ TEST_F(Pool, DoesNotKeepEverySizeThatALoadPassesThrough) {
   EXPECT_LE(pool_.idle_bytes(), 52 * kMegabyte);
 }
 
+TEST_F(Pool, DoesNotKeepEverySmallBatchThatHasGrownInItsTurn) {
+  std::vector<BatchPtr> small(400);
+  for (BatchPtr& batch : small) batch = pool_.take(512);
+  small.clear();
+  for (int round = 0; round < 400; round++) {
+    const BatchPtr batch = pool_.take(512);
+    batch->records.reserve(kMegabyte / 4);
+    batch->update_meter();
+  }
+  EXPECT_LE(pool_.idle_bytes(), 6 * kMegabyte);
+}
+
 TEST_F(Pool, DoesNotHoardWhatComesBackLate) {
   std::vector<BatchPtr> held = take(100);
   pass(kSecond);

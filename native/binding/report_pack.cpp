@@ -6,32 +6,25 @@
 namespace shim {
 namespace {
 
-bool holds_payloads(const Batch& batch) {
-  return (batch.any_ticket_flags & Ticket::kPayloadIsHeld) != 0;
-}
-
-// Calls `take` with the stretches of the records that are not payloads held by their senders.
-template <class Take>
-void for_each_stretch(const Batch& batch, Take take) {
-  const uint8_t* from = batch.records.data();
-  if (holds_payloads(batch)) {
-    batch.for_each_message([&](const Message& message, size_t /*index*/) {
-      if (!has_flag(message.ticket, Ticket::kPayloadIsHeld)) return;
-      const Field& value = message.record.value;
-      take(Bytes(from, value.data));
-      from = value.data + value.size();
-    });
-  }
-  take(Bytes(from, batch.records.data() + batch.records.size()));
-}
-
 size_t packed_size(const Batch& batch) {
-  // Usual for large payloads, whose records are slow to walk: each is in another cache line.
-  if ((batch.all_ticket_flags & Ticket::kPayloadIsHeld) != 0)
-    return batch.records.size() - static_cast<size_t>(batch.value_bytes);
-  size_t size = 0;
-  for_each_stretch(batch, [&](Bytes stretch) { size += stretch.size(); });
+  size_t size = batch.records.size();
+  for (const Extent& value : batch.held_values) size -= value.size;
   return size;
+}
+
+// Leaves out the payloads that their senders hold. Gives where it stopped.
+uint8_t* copy_records(const Batch& batch, uint8_t* out) {
+  constexpr size_t kFetchedAhead = 8;
+  const Bytes records = batch.records.bytes();
+  const std::vector<Extent>& held = batch.held_values;
+  size_t from = 0;
+  for (size_t i = 0; i < held.size(); i++) {
+    if (i + kFetchedAhead < held.size())
+      prefetch(records.data(), 1, held[i + kFetchedAhead].at - 1);
+    out = store_bytes(out, records.subspan(from, held[i].at - from));
+    from = size_t{held[i].at} + held[i].size;
+  }
+  return store_bytes(out, records.subspan(from));
 }
 
 void copy_tickets(const Batch& batch, HandleId reader, Ticket* out) {
@@ -105,8 +98,7 @@ void write_pack(std::span<const Report> reports, HandleId reader, uint8_t* memor
   for (const Report& report : reports) {
     const Batch& batch = *report.batch;
     copy_tickets(batch, reader, reinterpret_cast<Ticket*>(memory + tickets_at));
-    uint8_t* end = memory + records_at;
-    for_each_stretch(batch, [&](Bytes stretch) { end = store_bytes(end, stretch); });
+    uint8_t* end = copy_records(batch, memory + records_at);
     *descriptor++ = describe(report, tickets_at, records_at, static_cast<size_t>(end - memory));
     tickets_at += batch.count() * sizeof(Ticket);
     records_at = static_cast<size_t>(store_bytes(end, as_bytes(batch.outcome.detail)) - memory);

@@ -43,6 +43,12 @@ struct BatchNumber {
   std::string cluster_id;
 };
 
+// Where in a batch's records a value lies.
+struct Extent {
+  uint32_t at = 0;
+  uint32_t size = 0;
+};
+
 struct Batch;
 using BatchPtr = std::shared_ptr<Batch>;
 using BatchList = std::list<BatchPtr>;
@@ -60,6 +66,9 @@ struct Batch {
 
   Buffer records;
   std::vector<Ticket> tickets;
+  // The values that reports leave out, in order. Finding them by a walk of the records would cost
+  // one cache miss after another.
+  std::vector<Extent> held_values;
   std::vector<Gap> gaps;    // In order.
   int64_t value_bytes = 0;  // What counts against the queue's byte limit.
   Instant first_enqueued_at = 0;
@@ -100,7 +109,8 @@ struct Batch {
   // The memory that it holds, used or not.
   size_t footprint() const {
     return sizeof(Batch) + records.capacity() + compressed.capacity() +
-           tickets.capacity() * sizeof(Ticket) + serials.capacity() * sizeof(uint64_t);
+           tickets.capacity() * sizeof(Ticket) + held_values.capacity() * sizeof(Extent) +
+           serials.capacity() * sizeof(uint64_t);
   }
 
   // Call after a change of capacity, but not while it is Compressing.
@@ -111,7 +121,7 @@ struct Batch {
 
   // False if that would take a batch with records past `bytes_max`. Then, and if it throws,
   // nothing is added.
-  bool append(const Message& message, size_t bytes_max) {
+  [[gnu::flatten]] bool append(const Message& message, size_t bytes_max) {
     const int32_t index = header.record_count;
     if (index == 0) begin_with(message);
     const int64_t timestamp_delta = message.timestamp_ms - header.base_timestamp_ms;
@@ -120,13 +130,15 @@ struct Batch {
     if (index > 0 && kBatchHeaderBytes + records.size() + size > bytes_max) return false;
     if (size > records.capacity() - records.size() || tickets.size() == tickets.capacity())
       grow(size);
+    const bool is_held = has_flag(message.ticket, Ticket::kPayloadIsHeld);
+    if (is_held && held_values.size() == held_values.capacity()) grow_held_values();
     if (message.loan != nullptr) make_room(gaps);
     if (message.serial != 0) serials.push_back(message.serial);
 
-    Ticket ticket = message.ticket;
-    ticket.enqueued_after = static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
+    const Ticket& ticket = message.ticket;
     uint8_t* at = records.extend(size);
-    tickets.push_back(ticket);
+    tickets.emplace_back(ticket).enqueued_after =
+        static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
     header.record_count++;
     any_ticket_flags |= ticket.flags;
     all_ticket_flags &= ticket.flags;
@@ -135,10 +147,15 @@ struct Batch {
     value_bytes += static_cast<int64_t>(message.record.value.size());
     last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
     header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
+    at = store_record_head(at, body_size, message.record, timestamp_delta, index);
+    if (is_held) {
+      held_values.push_back({static_cast<uint32_t>(at - records.data()),
+                             static_cast<uint32_t>(message.record.value.size())});
+    }
     if (message.loan == nullptr) {
-      store_record(at, body_size, message.record, timestamp_delta, index);
+      store_record_tail(store_bytes(at, message.record.value.bytes()), message.record);
     } else {
-      leave_gap(store_record_head(at, body_size, message.record, timestamp_delta, index), message);
+      leave_gap(at, message);
     }
     return true;
   }
@@ -168,15 +185,20 @@ struct Batch {
   }
 
  private:
-  void grow(size_t record_bytes) {
+  [[gnu::noinline]] void grow(size_t record_bytes) {
     make_room(tickets);
     const size_t needed = records.size() + record_bytes;
     if (needed > records.capacity()) records.reserve(std::max(needed, 2 * records.capacity()));
     update_meter();
   }
 
+  [[gnu::noinline]] void grow_held_values() {
+    make_room(held_values);
+    update_meter();
+  }
+
   // The checksum passes the gap now, so that nothing later needs to look into it.
-  void leave_gap(uint8_t* at, const Message& message) {
+  [[gnu::noinline]] void leave_gap(uint8_t* at, const Message& message) {
     const Bytes value = message.record.value.bytes();
     const auto offset = static_cast<size_t>(at - records.data());
     const uint32_t before = crc32c({records.data() + checksum.size, at}, checksum.crc);

@@ -31,10 +31,12 @@ void clear_keeping_memory(Batch& batch) {
   fresh.records.swap(batch.records);
   fresh.compressed.swap(batch.compressed);
   fresh.tickets.swap(batch.tickets);
+  fresh.held_values.swap(batch.held_values);
   batch = std::move(fresh);
   batch.records.clear();
   batch.compressed.clear();
   batch.tickets.clear();
+  batch.held_values.clear();
 }
 
 }  // namespace

@@ -18,6 +18,20 @@ LoanPtr lend(const std::string& value) {
           }};
 }
 
+// A report leaves out what the list names, and its reader skips by the tickets.
+void require_held_values_listed(const Batch& batch) {
+  std::vector<std::pair<size_t, size_t>> found;
+  Bytes rest = batch.records.bytes();
+  for (const Ticket& ticket : batch.tickets) {
+    const Field value = take_record(rest).value_or(PlacedRecord{}).record.value;
+    if (has_flag(ticket, Ticket::kPayloadIsHeld))
+      found.emplace_back(static_cast<size_t>(value.data - batch.records.data()), value.size());
+  }
+  const auto as_pair = [](Extent held) { return std::pair<size_t, size_t>(held.at, held.size); };
+  require(std::ranges::equal(batch.held_values, found, {}, as_pair),
+          "A batch lists the values that their senders hold");
+}
+
 }  // namespace
 
 void require(bool holds, const char* promise) {
@@ -61,6 +75,7 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
     message.record.headers = kHeaderWithNullValue;
   }
   message.ticket.flags = Ticket::kReportFailure | Ticket::kReportSuccess;
+  if (id % 3 == 0 && producer.spool() == nullptr) message.ticket.flags |= Ticket::kPayloadIsHeld;
   if (draft.own_partitioner) {
     message.partition = kUnassignedPartition;
     message.ticket.flags |= Ticket::kAskPartitioner;
@@ -116,6 +131,7 @@ void Ledger::serve(Producer& producer, HandleId handle) {
 
 void Ledger::note(const Batch& batch, HandleId handle) {
   const Outcome& outcome = batch.outcome;
+  require_held_values_listed(batch);
   batch.for_each_message([&](const Message& message, size_t index) {
     if (reader_of(message.ticket) != handle) return;
     const auto id = static_cast<size_t>(message.ticket.token);
@@ -130,7 +146,7 @@ void Ledger::note(const Batch& batch, HandleId handle) {
     entry.settled_at = outcome.settled_at;
     if (outcome.base_offset >= 0) entry.offset = outcome.base_offset + static_cast<int64_t>(index);
     const std::string_view value = as_text(message.record.value.bytes());
-    const bool matches = has_flag(message.ticket, Ticket::kPayloadIsHeld)
+    const bool matches = entry.draft.lent && has_flag(message.ticket, Ticket::kPayloadIsHeld)
                              ? value.size() == contents(id).value->size()
                              : value == contents(id).value;
     require(matches && batch.topic_index == entry.topic_index, id,

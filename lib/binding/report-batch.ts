@@ -98,6 +98,11 @@ export class ReportBatch implements MessageSource {
       : this.#pack.ints[this.#ticketAt(index) + (TicketField.Flags >> 1)] >>> 16;
   }
 
+  /** Whether every message is this reader's, and has a slot. */
+  get hasOnlySlots(): boolean {
+    return this.#commonFlags >= 0 && (this.#commonFlags & Ticket.TokenIsSlot) !== 0;
+  }
+
   /** A message's slot, or its opaque if that is a number. */
   token(index: number): number {
     return this.#pack.doubles[(this.#ticketAt(index) >> 1) + TicketField.Token];

@@ -3,6 +3,7 @@ import { RD_KAFKA_RESP_ERR__DESTROY } from '../base/error-codes';
 import { type rd_kafka_message_t, RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED } from '../base/message';
 import { addon } from '../binding/addon';
 import { Ticket } from '../binding/layout';
+import type { ReportBatch } from '../binding/report-batch';
 import type { HandleBase } from './handle-base';
 import { type Awaiter, reportOf, settle } from './send/outgoing';
 import { Settlements } from './settlements';
@@ -12,6 +13,9 @@ const SLOTS_MIN = 64;
 const SLOTS_KEPT_MAX = 4096;
 
 const VACANT = {};
+
+// Takes a result that nothing needs, or V8 would drop the work.
+const fetched = new Int32Array(1);
 
 /**
  * The JavaScript values that queued messages need back. The core carries only a slot's number,
@@ -70,6 +74,19 @@ export class Slots {
     if (flags & Ticket.TokenIsSlot) return this.#opaques[token | 0];
     if (flags & Ticket.OpaqueIsNull) return null;
     return flags & Ticket.OpaqueIsUndefined ? undefined : token;
+  }
+
+  /**
+   * Brings a batch's opaques into the caches. They lie far apart, and in this short loop their
+   * misses overlap, where each callback would wait for its own.
+   */
+  fetchOpaques(batch: ReportBatch): void {
+    const opaques = this.#opaques;
+    let functions = 0;
+    // `typeof` must read the object, and runs none of a caller's code.
+    for (let index = 0; index < batch.count; index++)
+      if (typeof opaques[batch.token(index) | 0] === 'function') functions++;
+    fetched[0] = functions;
   }
 
   payload(slot: number): Uint8Array | null {

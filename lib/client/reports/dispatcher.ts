@@ -153,6 +153,7 @@ export class Dispatcher {
     const { count } = batch;
     if (client.interception !== null && this.#next === 0)
       client.interception.acknowledge(batch, rkt, this.#message.bind(this));
+    if (this.#next === 0 && batch.hasOnlySlots) this.#slots.fetchOpaques(batch);
     try {
       for (let index = this.#next; index < count && !(isWanted && client.interrupted); index++) {
         const flags = batch.flags(index);

@@ -128,11 +128,13 @@ function checkAttached(call: string, name: string, data: Uint8Array): void {
  */
 export function checkBytes(call: string, name: string, data: unknown, length: unknown): number {
   // Kept small, so that the usual case is inlined.
-  if (data instanceof ByteArray && isView(data)) {
-    const size = data.length | 0;
-    if (size > 0 && (length === size || (length === -1 && size === data.length))) return size;
-  } else if (typeof data === 'string' && (length === -1 || length === data.length)) {
-    return -1;
+  if (typeof data === 'string') {
+    if (length === -1 || length === data.length) return -1;
+  } else if (isView(data)) {
+    const size = (data as Uint8Array).length;
+    // After a look at a property, V8 knows the type and need not walk its prototypes.
+    const isWhole = data instanceof ByteArray && (length === size || length === -1);
+    if (isWhole && size === (size | 0) && size > 0) return size;
   }
   return checkOtherBytes(call, name, data, length);
 }

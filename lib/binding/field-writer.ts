@@ -10,11 +10,17 @@ export interface OutgoingHeader {
 
 const enum Size {
   VarintMax = 5,
-  /** Up to this, a loop beats a call into V8 or Node. */
-  Short = 24,
-  NamesKept = 16,
-  /** For a short name and its length. */
-  NameWords = 7,
+  /** Up to these, a loop beats a call into V8 or Node. */
+  ShortBytes = 24,
+  ShortText = 16,
+}
+
+const enum Kept {
+  Headers = 12,
+  /** Of a name, and of a value. */
+  TextMax = 31,
+  /** For both, each with its length. */
+  Words = 16,
 }
 
 // Bound once, as a method is slow to look up.
@@ -26,8 +32,15 @@ const { utf8Write } = Buffer.prototype as {
 };
 
 // The name that each position had last time, which it usually has again, and its encoding.
-const keptNames = new Array<string>(Size.NamesKept).fill('');
-const keptWords = new Int32Array(Size.NamesKept * Size.NameWords);
+const keptNames = new Array<string>(Kept.Headers).fill('');
+const keptWords = new Int32Array(Kept.Headers * Kept.Words);
+// The value that followed it too, as a service's name would, for as long as that has not changed.
+const keptValues = new Array<string | null>(Kept.Headers).fill(null);
+
+// Short, and ASCII: it took a byte for each character and one for its length.
+function isKeepable(text: string, bytesTaken: number): boolean {
+  return text.length <= (Kept.TextMax as number) && bytesTaken === text.length + 1;
+}
 
 function valueSize({ value, size = -1 }: OutgoingHeader): number {
   if (value === null) return 0;
@@ -66,7 +79,7 @@ export class FieldWriter {
   /** Gives how many bytes it took. */
   put(data: Uint8Array | string, size: number, at: number): number {
     if (typeof data === 'string') return this.#putText(data, at);
-    if (size > (Size.Short as number)) set.call(this.bytes, prefixOf(data, size), at);
+    if (size > (Size.ShortBytes as number)) set.call(this.bytes, prefixOf(data, size), at);
     else this.#putShort(data, size, at);
     return size;
   }
@@ -76,30 +89,44 @@ export class FieldWriter {
     at = this.#putLength(count, at);
     for (let i = 0; i < count; i++) {
       const { name, value } = headers[i];
-      const isKept = i < (Size.NamesKept as number) && keptNames[i] === name;
-      at = isKept ? this.#putKeptName(i, name.length, at) : this.#putNewName(i, name, at);
-      at =
-        value === null ? this.#putLength(-1, at) : this.#putSized(value, valueSize(headers[i]), at);
+      if (i >= (Kept.Headers as number) || keptNames[i] !== name) {
+        at = this.#putNewHeader(i, headers[i], at);
+        continue;
+      }
+      const keptValue = keptValues[i];
+      if (keptValue !== null && typeof value === 'string' && keptValue === value) {
+        at = this.#putKept(i, name.length + value.length + 2, at);
+        continue;
+      }
+      keptValues[i] = null;
+      at = this.#putValue(headers[i], this.#putKept(i, name.length + 1, at));
     }
     return at;
   }
 
-  #putKeptName(position: number, length: number, at: number): number {
+  #putKept(position: number, size: number, at: number): number {
     const words = this.#words;
-    for (let i = 0; i <= length; i += 4)
-      words.setInt32(at + i, keptWords[position * Size.NameWords + (i >> 2)], true);
-    return at + 1 + length;
+    for (let i = 0; i < size; i += 4)
+      words.setInt32(at + i, keptWords[position * Kept.Words + (i >> 2)], true);
+    return at + size;
   }
 
-  #putNewName(position: number, name: string, at: number): number {
-    const { length } = name;
-    const end = this.#putSized(name, length, at);
-    const isShortAscii = length <= (Size.Short as number) && end === at + 1 + length;
-    if (position >= (Size.NamesKept as number) || !isShortAscii) return end;
+  #putNewHeader(position: number, header: OutgoingHeader, at: number): number {
+    const { name, value } = header;
+    const valueAt = this.#putSized(name, name.length, at);
+    const end = this.#putValue(header, valueAt);
+    if (position >= (Kept.Headers as number) || !isKeepable(name, valueAt - at)) return end;
+    const keepsValue = typeof value === 'string' && isKeepable(value, end - valueAt);
     keptNames[position] = name;
-    for (let i = 0; i <= length; i += 4)
-      keptWords[position * Size.NameWords + (i >> 2)] = this.#words.getInt32(at + i, true);
+    keptValues[position] = keepsValue ? value : null;
+    for (let i = 0; at + i < (keepsValue ? end : valueAt); i += 4)
+      keptWords[position * Kept.Words + (i >> 2)] = this.#words.getInt32(at + i, true);
     return end;
+  }
+
+  #putValue(header: OutgoingHeader, at: number): number {
+    const { value } = header;
+    return value === null ? this.#putLength(-1, at) : this.#putSized(value, valueSize(header), at);
   }
 
   // Text is taken to be ASCII, and written again if it was not.
@@ -118,13 +145,28 @@ export class FieldWriter {
   }
 
   #putText(text: string, at: number): number {
-    const { bytes } = this;
-    if (text.length <= (Size.Short as number)) {
-      let seen = 0;
-      for (let i = 0; i < text.length; i++) seen |= bytes[at + i] = text.charCodeAt(i);
-      if (seen < 0x80) return text.length;
+    const { length } = text;
+    if (length <= (Size.ShortText as number) && this.#putAscii(text, at)) return length;
+    return utf8Write.call(this.bytes, text, at, 3 * length);
+  }
+
+  // False if it was not.
+  #putAscii(text: string, at: number): boolean {
+    const words = this.#words;
+    let seen = 0;
+    let i = 0;
+    for (; i + 4 <= text.length; i += 4) {
+      const even = text.charCodeAt(i) | (text.charCodeAt(i + 2) << 16);
+      const odd = text.charCodeAt(i + 1) | (text.charCodeAt(i + 3) << 16);
+      seen |= even | odd;
+      words.setInt32(at + i, even | (odd << 8), true);
     }
-    return utf8Write.call(bytes, text, at, 3 * text.length);
+    for (; i < text.length; i++) {
+      const unit = text.charCodeAt(i);
+      seen |= unit;
+      words.setUint8(at + i, unit);
+    }
+    return (seen & 0xff80ff80) === 0;
   }
 
   #putShort(from: Uint8Array, size: number, at: number): void {
@@ -132,8 +174,10 @@ export class FieldWriter {
     let i = 0;
     // Straight code for the first words is much faster than a loop.
     if (size >= 8) {
-      words.setInt32(at, from[0] | (from[1] << 8) | (from[2] << 16) | (from[3] << 24), true);
-      words.setInt32(at + 4, from[4] | (from[5] << 8) | (from[6] << 16) | (from[7] << 24), true);
+      const low = from[0] | (from[1] << 8) | (from[2] << 16) | (from[3] << 24);
+      const high = from[4] | (from[5] << 8) | (from[6] << 16) | (from[7] << 24);
+      words.setInt32(at, low, true);
+      words.setInt32(at + 4, high, true);
       i = 8;
     }
     for (; i < size; i++) words.setUint8(at + i, from[i]);

@@ -41,6 +41,7 @@ export interface RingMessage {
 
 type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.ms', number>>;
 
+// A power of two. A lease's first message reads it.
 const MESSAGES_PER_CLOCK_READING = 64;
 
 // With less, the wait for the core's next sweep would be much of a message's latency.
@@ -86,8 +87,7 @@ export class Ring {
   // The lease's terms, which change only within a call of this thread.
   #terms = 0;
   #contentBytesMax = 0;
-  readonly #now = new Float64Array(1);
-  #readingsLeft = 0;
+  #now = 0;
   #mayHandBack: boolean;
 
   constructor(port: Port, control: Int32Array, settings: RingSettings) {
@@ -105,7 +105,7 @@ export class Ring {
 
   /** Writes the message's entry. Under a lease that is all; otherwise the core judges it now. */
   send(message: RingMessage, partition: number, flags: number, token: number): rd_kafka_resp_err_t {
-    const { topic, payload, size, key, keySize, timestamp, headerCount } = message;
+    const { topic, payload, size, key, keySize, headerCount } = message;
     let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
     if (headerCount !== 0) {
       const atLeast = headerBytesAtLeast(message.headers, headerCount);
@@ -113,21 +113,36 @@ export class Ring {
       atMost += headerBytesAtMost(atLeast, headerCount);
     }
     if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-    const isInline = atMost <= (Entry.ContentBytesMax as number);
 
     const control = this.#control;
     const memory = this.#memory;
     const tail = control[RingControlField.Tail];
-    const isLeased =
+    const written = control[RingControlField.Written];
+    let { timestamp } = message;
+    // Without a lease, the entry goes in the slot ahead of the ring.
+    let start = 0;
+    if (
       tail !== 0 &&
       atMost <= this.#contentBytesMax &&
       tail + Entry.Bytes + atMost <= control[RingControlField.End] &&
-      control[RingControlField.Written] < control[RingControlField.WrittenMax] &&
+      written < control[RingControlField.WrittenMax] &&
       topic.terms === this.#terms &&
       partition >= -1 &&
-      partition < topic.partitionCount;
-    const start = isLeased ? Entry.SlotBytes + (tail & (memory.ringBytes - 1)) : 0;
+      partition < topic.partitionCount
+    ) {
+      start = (Entry.SlotBytes + (tail & (memory.ringBytes - 1))) | 0;
+      if ((written & (MESSAGES_PER_CLOCK_READING - 1)) === 0) this.#now = wallClock();
+      control[RingControlField.Written] = written + 1;
+      if (timestamp === 0) timestamp = this.#now;
+    }
+    const { ints, doubles } = memory;
+    const entry = start >> 2;
+    doubles[(start >> 3) + EntryField.Token] = token;
+    doubles[(start >> 3) + EntryField.TimestampMs] = timestamp;
+    ints[entry + EntryField.Topic] = topic.index | 0;
+    ints[entry + EntryField.Partition] = partition | 0;
 
+    const isInline = atMost <= (Entry.ContentBytesMax as number);
     let at = start + Entry.Bytes;
     let valueLength: number = Entry.Null;
     let keyLength: number = Entry.Null;
@@ -137,20 +152,11 @@ export class Ring {
       if (key !== null) at += keyLength = memory.put(key, keySize, at);
       if (headerCount !== 0) headerBytes = memory.putHeaders(message.headers, headerCount, at) - at;
     }
-    const { ints, doubles } = memory;
-    const isStamped = isLeased && timestamp === 0;
-    if (isStamped && this.#readingsLeft-- === 0) this.#readClock();
-    doubles[(start >> 3) + EntryField.Token] = token;
-    doubles[(start >> 3) + EntryField.TimestampMs] = isStamped ? this.#now[0] : timestamp;
-    const entry = start >> 2;
-    ints[entry + EntryField.Topic] = topic.index | 0;
-    ints[entry + EntryField.Partition] = partition | 0;
     // Two fields at a time.
     ints[entry + (EntryField.TicketFlags >> 1)] = flags | (valueLength << 16);
     ints[entry + (EntryField.KeyLength >> 1)] = (keyLength & 0xffff) | (headerBytes << 16);
 
-    if (isLeased) {
-      control[RingControlField.Written]++;
+    if (start !== 0) {
       const next = (tail + at + headerBytes - start + 7) & ~7;
       if (compareExchange(control, RingControlField.Tail, tail, next) === tail) return 0;
     }
@@ -179,14 +185,8 @@ export class Ring {
     this.#memory = memory;
   }
 
-  #readClock(): void {
-    this.#readingsLeft = MESSAGES_PER_CLOCK_READING - 1;
-    this.#now[0] = wallClock();
-  }
-
   #submit(message: RingMessage, isInline: boolean): rd_kafka_resp_err_t {
     const control = this.#control;
-    this.#readingsLeft = 0;
     if (isInline) submit(this.#port);
     else control[RingControlField.Verdict] = this.#submitBeside(message);
     const verdict = control[RingControlField.Verdict] as rd_kafka_resp_err_t;

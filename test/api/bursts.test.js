@@ -231,6 +231,62 @@ test('headers arrive whole, whether or not their names repeat', () => {
   expect(stored.slice(2).map(shown)).toEqual(sent.map(shown));
 });
 
+test('a header arrives whole while its value repeats, and once it has changed', () => {
+  const { sendTo, flush, records } = warmProducer();
+  const texts = ['', 'a', 'b', 'é', 'abc', 'v'.repeat(31), 'w'.repeat(31), 'v'.repeat(32)];
+  const values = [...texts, null, Buffer.from('abc')];
+  const sent = [];
+  for (const name of ['source', 'n'.repeat(31), 'n'.repeat(32), 'é']) {
+    for (const first of values) {
+      for (const second of values) {
+        sent.push(['other', 'x'], ...[first, first, second, first].map((value) => [name, value]));
+      }
+    }
+  }
+  const after = { name: 'after', value: 'it' };
+  for (const [name, value] of sent) sendTo('events', 'v', { headers: [{ name, value }, after] });
+  flush();
+  const shown = ({ name, value }) => `${name}=${value === null ? '-' : hexOf(value)}`;
+  expect(
+    records()
+      .slice(2)
+      .map(({ headers }) => headers.map(shown)),
+  ).toEqual(sent.map(([name, value]) => [{ name, value }, after].map(shown)));
+});
+
+test('short text arrives as UTF-8, wherever it has a character beyond ASCII', () => {
+  const { rkt, flush, records } = warmProducer();
+  const sent = [];
+  for (const unit of ['\x7f', '\x80', '\u0100', '\u0141', '\u8000', '\ud800']) {
+    for (let length = 1; length <= 18; length++) {
+      for (let at = 0; at < length; at++)
+        sent.push(`${'abcdefghijklmnopqr'.slice(0, at)}${unit}`.padEnd(length, '123'));
+    }
+  }
+  for (const text of sent) k.rd_kafka_produce(rkt, 0, COPY, text, -1, text, -1, null);
+  flush();
+  expect(
+    records()
+      .slice(2)
+      .map(({ payload, key }) => [hexOf(payload), hexOf(key)]),
+  ).toEqual(sent.map((text) => [hexOf(text), hexOf(text)]));
+});
+
+test('reports give back their opaques without looking into them', () => {
+  const given = [];
+  const configure = (conf) =>
+    k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, report) => given.push(report._private));
+  const { rkt, flush } = makeProducer({}, { configure });
+  const traps = jest.fn();
+  const { proxy: revoked, revoke } = Proxy.revocable(() => {}, {});
+  revoke();
+  const opaques = [new Proxy({}, new Proxy({}, { get: traps })), revoked, 'text', 1n];
+  for (const opaque of opaques) k.rd_kafka_produce(rkt, 0, COPY, 'v', -1, null, 0, opaque);
+  flush();
+  expect(given.map((opaque) => opaques.indexOf(opaque))).toEqual([0, 1, 2, 3]);
+  expect(traps).not.toHaveBeenCalled();
+});
+
 test('a long burst arrives whole, and never has more unreported than the queue allows', () => {
   const LIMIT = 5000;
   const { rk, rkt, reports, flush } = warmProducer({ 'queue.buffering.max.messages': LIMIT });

@@ -44,11 +44,15 @@ const ERRNO_OF_REFUSAL = new Map<number, number>([
   [codes.RD_KAFKA_RESP_ERR__STATE, ENOEXEC],
 ]);
 
+function recordRefusal(code: codes.rd_kafka_resp_err_t): void {
+  const isOfDisk = code === codes.RD_KAFKA_RESP_ERR__FS;
+  setLastError(code, isOfDisk ? diskErrno() : (ERRNO_OF_REFUSAL.get(code) ?? EINVAL));
+}
+
 /** @internal Sets `rd_kafka_last_error`, and errno if the message was refused. */
 export function recordOutcome(code: codes.rd_kafka_resp_err_t): codes.rd_kafka_resp_err_t {
   if (code === 0) lastError.code = 0;
-  else if (code === codes.RD_KAFKA_RESP_ERR__FS) setLastError(code, diskErrno());
-  else setLastError(code, ERRNO_OF_REFUSAL.get(code) ?? EINVAL);
+  else recordRefusal(code);
   return code;
 }
 

@@ -139,25 +139,64 @@ constexpr auto kWordShifts = [] {
 }();
 
 // The instruction takes three cycles but a new one can start every cycle.
+struct ThreeStreams {
+  SHIM_CRC_TARGET void take(const uint8_t* word, size_t stride) {
+    first = step(first, load<uint64_t>(word));
+    second = step(second, load<uint64_t>(word + stride));
+    third = step(third, load<uint64_t>(word + 2 * stride));
+  }
+
+  SHIM_CRC_TARGET uint32_t joined(size_t words) const {
+    const uint64_t moved =
+        multiply(first, kWordShifts[2 * words]) ^ multiply(second, kWordShifts[words]);
+    return static_cast<uint32_t>(step(0, moved) ^ third);
+  }
+
+  uint64_t first;
+  uint64_t second = 0;
+  uint64_t third = 0;
+};
+
 SHIM_CRC_TARGET uint32_t advance_three_streams(uint32_t state, const uint8_t* at, size_t size) {
   while (size >= 24 * kStreamWordsMin) {
     const size_t words = std::min(size / 24, kStreamWordsMax);
     const size_t stride = words * 8;
-    uint64_t first = state;
-    uint64_t second = 0;
-    uint64_t third = 0;
-    for (const uint8_t* word = at; word < at + stride; word += 8) {
-      first = step(first, load<uint64_t>(word));
-      second = step(second, load<uint64_t>(word + stride));
-      third = step(third, load<uint64_t>(word + 2 * stride));
-    }
-    const uint64_t moved =
-        multiply(first, kWordShifts[2 * words]) ^ multiply(second, kWordShifts[words]);
-    state = static_cast<uint32_t>(step(0, moved) ^ third);
+    ThreeStreams streams{state};
+    for (const uint8_t* word = at; word < at + stride; word += 8) streams.take(word, stride);
+    state = streams.joined(words);
     at += 3 * stride;
     size -= 3 * stride;
   }
   return advance_one_stream(state, at, size);
+}
+
+// A copy waits for memory and a checksum for the processor, so together they take the time of one.
+// Each block is summed while the next is copied.
+SHIM_CRC_TARGET uint32_t copy_with_three_streams(uint32_t state, uint8_t* to, const uint8_t* from,
+                                                 size_t size) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kStride = 8 * kLine;
+  constexpr size_t kBlock = 3 * kStride;
+  const size_t copied = std::min(size, kBlock);
+  std::copy_n(from, copied, to);
+  for (; size >= 2 * kBlock; to += kBlock, from += kBlock, size -= kBlock) {
+    const size_t fetched_ahead = std::min(2 * kBlock, size - 2 * kBlock);
+    ThreeStreams streams{state};
+    for (size_t line = 0; line < kStride; line += kLine) {
+      const size_t next = kBlock + 3 * line;
+#pragma GCC unroll 3
+      for (size_t at = next; at < next + 3 * kLine; at += kLine) {
+        __builtin_prefetch(from + at + fetched_ahead);
+        __builtin_prefetch(to + at + fetched_ahead, 1);
+        std::memcpy(to + at, from + at, kLine);
+      }
+#pragma GCC unroll 8
+      for (size_t word = 0; word < kLine; word += 8) streams.take(to + line + word, kStride);
+    }
+    state = streams.joined(kStride / 8);
+  }
+  std::copy(from + copied, from + size, to + copied);
+  return advance_three_streams(state, to, size);
 }
 
 #endif
@@ -232,17 +271,17 @@ std::vector<Crc32cImplementation> crc32c_implementations() {
   if (!features.crc) return found;
   found.push_back({"one stream", advance_one_stream});
   if (!features.multiply) return found;
-  found.push_back({"three streams", advance_three_streams});
+  found.push_back({"three streams", advance_three_streams, copy_with_three_streams});
   if (!features.wide_multiply) return found;
   found.push_back({"folding", advance_by_folding});
 #elif defined(SHIM_CRC_ARM) && defined(__APPLE__)
-  found.push_back({"three streams", advance_three_streams});
+  found.push_back({"three streams", advance_three_streams, copy_with_three_streams});
 #elif defined(SHIM_CRC_ARM)
   const auto capabilities = getauxval(AT_HWCAP);
   if ((capabilities & HWCAP_CRC32) == 0) return found;
   found.push_back({"one stream", advance_one_stream});
   if ((capabilities & HWCAP_PMULL) == 0) return found;
-  found.push_back({"three streams", advance_three_streams});
+  found.push_back({"three streams", advance_three_streams, copy_with_three_streams});
 #endif
   return found;
 }
@@ -250,6 +289,13 @@ std::vector<Crc32cImplementation> crc32c_implementations() {
 uint32_t crc32c(Bytes bytes, uint32_t before) {
   static const auto advance = crc32c_implementations().back().advance;
   return ~advance(~before, bytes.data(), bytes.size());
+}
+
+uint32_t crc32c_copy(uint8_t* to, Bytes bytes, uint32_t before) {
+  static const auto copy = crc32c_implementations().back().copy;
+  if (copy != nullptr) return ~copy(~before, to, bytes.data(), bytes.size());
+  std::ranges::copy(bytes, to);
+  return crc32c({to, bytes.size()}, before);
 }
 
 uint32_t crc32c_join(uint32_t first, uint32_t second, size_t second_size) {

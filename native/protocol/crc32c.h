@@ -9,6 +9,9 @@ namespace shim {
 // The CRC-32C of `bytes`, continuing from the checksum of what came before them.
 uint32_t crc32c(Bytes bytes, uint32_t before = 0);
 
+// Copies `bytes`, and gives the checksum of the copy, which holds even if the original is changing.
+uint32_t crc32c_copy(uint8_t* to, Bytes bytes, uint32_t before);
+
 // The checksum of two stretches together, from that of each and the size of the second.
 uint32_t crc32c_join(uint32_t first, uint32_t second, size_t second_size);
 
@@ -16,6 +19,8 @@ struct Crc32cImplementation {
   const char* name;
   // Advances the register, which is the checksum with its bits inverted.
   uint32_t (*advance)(uint32_t state, const uint8_t* at, size_t size);
+  // The same for a copy, made as it goes. Null if that is no faster than one after the other.
+  uint32_t (*copy)(uint32_t state, uint8_t* to, const uint8_t* from, size_t size) = nullptr;
 };
 
 // Those that this processor can run, from the portable one to the one that `crc32c` uses.

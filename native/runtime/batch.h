@@ -79,7 +79,8 @@ struct Batch {
   bool mixed = false;  // Its tickets differ in sender or routing.
   State state = State::Open;
   BatchHeader header;
-  PartialChecksum checksum;  // Only if the records are never compressed.
+  bool goes_uncompressed = false;  // As far as is known while it is filled.
+  PartialChecksum checksum;        // Of the records as they are.
 
   Buffer compressed;  // Empty if the records go as they are.
   int32_t topic_index = -1;
@@ -152,10 +153,12 @@ struct Batch {
       held_values.push_back({static_cast<uint32_t>(at - records.data()),
                              static_cast<uint32_t>(message.record.value.size())});
     }
-    if (message.loan == nullptr) {
-      store_record_tail(store_bytes(at, message.record.value.bytes()), message.record);
-    } else {
+    if (message.loan != nullptr) {
       leave_gap(at, message);
+    } else if (message.record.value.size() >= kLargeValueBytes && goes_uncompressed) {
+      copy_large_value(at, message.record);
+    } else {
+      store_record_tail(store_bytes(at, message.record.value.bytes()), message.record);
     }
     return true;
   }
@@ -185,6 +188,8 @@ struct Batch {
   }
 
  private:
+  static constexpr size_t kLargeValueBytes = 4096;
+
   [[gnu::noinline]] void grow(size_t record_bytes) {
     make_room(tickets);
     const size_t needed = records.size() + record_bytes;
@@ -197,12 +202,22 @@ struct Batch {
     update_meter();
   }
 
+  uint32_t checksum_before(const uint8_t* at) const {
+    return crc32c({records.data() + checksum.size, at}, checksum.crc);
+  }
+
+  [[gnu::noinline]] void copy_large_value(uint8_t* at, const Record& record) {
+    const Bytes value = record.value.bytes();
+    const auto offset = static_cast<size_t>(at - records.data());
+    checksum = {offset + value.size(), crc32c_copy(at, value, checksum_before(at))};
+    store_record_tail(at + value.size(), record);
+  }
+
   // The checksum passes the gap now, so that nothing later needs to look into it.
   [[gnu::noinline]] void leave_gap(uint8_t* at, const Message& message) {
     const Bytes value = message.record.value.bytes();
     const auto offset = static_cast<size_t>(at - records.data());
-    const uint32_t before = crc32c({records.data() + checksum.size, at}, checksum.crc);
-    checksum = {offset + value.size(), crc32c(value, before)};
+    checksum = {offset + value.size(), crc32c(value, checksum_before(at))};
     gaps.push_back({offset, *message.loan});
     store_record_tail(at + value.size(), message.record);
   }

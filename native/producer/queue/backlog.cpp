@@ -40,6 +40,7 @@ BatchPtr Backlog::start(const Topic& topic, const Message& first, size_t bytes_h
                                       context_.mailboxes.queued().bytes);
   batch->topic_index = topic.index;
   batch->topic_pin = topic.pin;
+  batch->goes_uncompressed = topic.settings.codec == Codec::None;
   batch->append(first, SIZE_MAX);
   return batch;
 }

@@ -161,7 +161,7 @@ inline bool Intake::store(Partition& partition, const Message& message) {
 // The message must have been counted, as its batch can settle here.
 inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
   Batch& batch = *partition.open_batch;
-  if (partition.topic.settings.codec == Codec::None) batch.advance_checksum();
+  if (batch.goes_uncompressed) batch.advance_checksum();
   const bool full = batch.count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch.records.size() >= partition.topic.batch_bytes_max;
   if (full) backlog_.seal(partition);

@@ -62,6 +62,21 @@ TEST_F(Packing, AMessageThatDoesNotFitWaitsForTheNextRequest) {
   EXPECT_EQ(send_backlog(25 * kMillisecond, 1, 60'000).size(), 32U);
 }
 
+// The broker refuses a batch whose checksum is wrong.
+TEST_F(Packing, SmallAndLargeValuesShareABatchAndItsChecksum) {
+  start(1);
+  deliver();
+  for (const size_t padding : {5000, 0, 4094, 4095, 4096, 30, 3000, 20'000, 9000, 200})
+    produce(1, {0, padding});
+  int requests = 0;
+  network().on_request = [&](const RequestHeader& header, Reader /*body*/) {
+    requests += header.api == &kProduce ? 1 : 0;
+  };
+  ASSERT_TRUE(flush());
+  network().on_request = nullptr;
+  EXPECT_EQ(requests, 1);
+}
+
 TEST_F(Packing, CutBatchesAreStoredOnceAndInOrderAfterAConnectionIsLost) {
   start(3 * kPartitions);
   network().latency_min = network().latency_max = 25 * kMillisecond;

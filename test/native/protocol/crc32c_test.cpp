@@ -32,8 +32,35 @@ TEST(Crc32c, EveryImplementationAgreesAtEverySizeAndAlignment) {
     for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random());
     const auto state = static_cast<uint32_t>(random());
     const uint32_t expected = implementations[0].advance(state, bytes.data() + skipped, size);
-    for (const auto& [name, advance] : implementations) {
+    for (const auto& [name, advance, copy] : implementations) {
       ASSERT_EQ(advance(state, bytes.data() + skipped, size), expected) << name << ", " << size;
+    }
+  }
+}
+
+TEST(Crc32c, CopiesAndSumsAtEverySizeAndAlignment) {
+  std::mt19937 random(1);
+  std::vector<uint8_t> noise(1'100'000);
+  for (uint8_t& byte : noise) byte = static_cast<uint8_t>(random());
+  const auto implementations = crc32c_implementations();
+  for (size_t size = 0; size < noise.size(); size += size < 6200 ? 1 : size / 3) {
+    // Both end with their allocations, so that a sanitizer sees any access past them.
+    const Bytes sample = Bytes(noise).last(size + random() % 16);
+    const std::vector<uint8_t> source(sample.begin(), sample.end());
+    const Bytes bytes = Bytes(source).last(size);
+    const auto before = static_cast<uint32_t>(random());
+    const auto is_right = [&](auto copy) {
+      std::vector<uint8_t> target(size + random() % 16);
+      const std::span room = std::span(target).last(size);
+      return copy(room.data()) == crc32c(bytes, before) && std::ranges::equal(room, bytes);
+    };
+    ASSERT_TRUE(is_right([&](uint8_t* to) { return crc32c_copy(to, bytes, before); })) << size;
+    for (const Crc32cImplementation& each : implementations) {
+      if (each.copy == nullptr) continue;
+      ASSERT_TRUE(is_right([&](uint8_t* to) {
+        return ~each.copy(~before, to, bytes.data(), size);
+      })) << each.name
+          << ", " << size;
     }
   }
 }

@@ -149,17 +149,18 @@ struct Batch {
     last_enqueued_at = std::max(last_enqueued_at, message.enqueued_at);
     header.max_timestamp_ms = std::max(header.max_timestamp_ms, message.timestamp_ms);
     at = store_record_head(at, body_size, message.record, timestamp_delta, index);
-    if (is_held) {
-      held_values.push_back({static_cast<uint32_t>(at - records.data()),
-                             static_cast<uint32_t>(message.record.value.size())});
-    }
+    const Bytes value = message.record.value.bytes();
+    const auto offset = static_cast<size_t>(at - records.data());
+    if (is_held)
+      held_values.push_back({static_cast<uint32_t>(offset), static_cast<uint32_t>(value.size())});
     if (message.loan != nullptr) {
-      leave_gap(at, message);
-    } else if (message.record.value.size() >= kLargeValueBytes && goes_uncompressed) {
-      copy_large_value(at, message.record);
+      leave_gap(offset, value, *message.loan);
+    } else if (value.size() >= kLargeValueBytes && goes_uncompressed) {
+      copy_large_value(offset, value);
     } else {
-      store_record_tail(store_bytes(at, message.record.value.bytes()), message.record);
+      store_bytes(at, value);
     }
+    store_record_tail(at + value.size(), message.record);
     return true;
   }
 
@@ -202,24 +203,19 @@ struct Batch {
     update_meter();
   }
 
-  uint32_t checksum_before(const uint8_t* at) const {
-    return crc32c({records.data() + checksum.size, at}, checksum.crc);
+  uint32_t checksum_before(size_t offset) const {
+    return crc32c({records.data() + checksum.size, records.data() + offset}, checksum.crc);
   }
 
-  [[gnu::noinline]] void copy_large_value(uint8_t* at, const Record& record) {
-    const Bytes value = record.value.bytes();
-    const auto offset = static_cast<size_t>(at - records.data());
-    checksum = {offset + value.size(), crc32c_copy(at, value, checksum_before(at))};
-    store_record_tail(at + value.size(), record);
+  [[gnu::noinline]] void copy_large_value(size_t offset, Bytes value) {
+    const uint32_t crc = crc32c_copy(records.data() + offset, value, checksum_before(offset));
+    checksum = {offset + value.size(), crc};
   }
 
   // The checksum passes the gap now, so that nothing later needs to look into it.
-  [[gnu::noinline]] void leave_gap(uint8_t* at, const Message& message) {
-    const Bytes value = message.record.value.bytes();
-    const auto offset = static_cast<size_t>(at - records.data());
-    checksum = {offset + value.size(), crc32c(value, checksum_before(at))};
-    gaps.push_back({offset, *message.loan});
-    store_record_tail(at + value.size(), message.record);
+  [[gnu::noinline]] void leave_gap(size_t offset, Bytes value, const LoanPtr& loan) {
+    checksum = {offset + value.size(), crc32c(value, checksum_before(offset))};
+    gaps.push_back({offset, loan});
   }
 
   void begin_with(const Message& message) {

@@ -1,10 +1,10 @@
 import './runtime';
 
-export type { Bytes, TextSink } from './base/arguments';
-export * from './base/cell';
-export * from './base/errno';
-export * from './base/error-codes';
-export * from './base/error-text';
+export type { Bytes, TextSink } from './base/calls/arguments';
+export * from './base/calls/cell';
+export * from './base/errors/errno';
+export * from './base/errors/error-codes';
+export * from './base/errors/error-text';
 export {
   rd_kafka_error_code,
   rd_kafka_error_destroy,
@@ -15,7 +15,7 @@ export {
   rd_kafka_error_string,
   type rd_kafka_error_t,
   rd_kafka_error_txn_requires_abort,
-} from './base/error';
+} from './base/errors/error';
 export type {
   BackgroundEventCallback,
   DrCallback,
@@ -27,14 +27,14 @@ export type {
   SslCertVerifyCallback,
   StatsCallback,
   ThrottleCallback,
-} from './base/callbacks';
+} from './base/callbacks/callbacks';
 export {
   RD_KAFKA_CONF_UNKNOWN,
   RD_KAFKA_CONF_INVALID,
   RD_KAFKA_CONF_OK,
   type rd_kafka_conf_res_t,
-} from './conf/access';
-export { type rd_kafka_conf_t } from './conf/conf-handles';
+} from './conf/state/access';
+export { type rd_kafka_conf_t } from './conf/state/conf-handles';
 export {
   rd_kafka_conf_new,
   rd_kafka_conf_destroy,
@@ -54,8 +54,8 @@ export {
 export * from './api/conf/conf-callbacks';
 export * from './api/conf/conf-interceptors';
 export * from './api/interceptors';
-export type * from './conf/interceptor-types';
-export { type rd_kafka_topic_conf_t } from './conf/conf-handles';
+export type * from './conf/interceptors/interceptor-types';
+export { type rd_kafka_topic_conf_t } from './conf/state/conf-handles';
 export {
   rd_kafka_topic_conf_new,
   rd_kafka_topic_conf_dup,
@@ -78,7 +78,7 @@ export {
   rd_kafka_header_get,
   rd_kafka_header_get_all,
   rd_kafka_header_cnt,
-} from './base/headers';
+} from './base/messages/headers';
 export {
   RD_KAFKA_OFFSET_BEGINNING,
   RD_KAFKA_OFFSET_END,
@@ -101,7 +101,7 @@ export {
   rd_kafka_topic_partition_destroy,
   rd_kafka_topic_partition_set_leader_epoch,
   rd_kafka_topic_partition_get_leader_epoch,
-} from './base/topic-partition';
+} from './base/cluster/topic-partition';
 export {
   type rd_kafka_consumer_group_metadata_t,
   rd_kafka_consumer_group_metadata_new,
@@ -129,8 +129,8 @@ export {
   rd_kafka_mock_request_destroy,
   rd_kafka_mock_request_destroy_array,
 } from './api/mock/mock-requests';
-export type { rd_kafka_t } from './base/handle';
-export { type rd_kafka_topic_t } from './base/topic-handle';
+export type { rd_kafka_t } from './base/handles/handle';
+export { type rd_kafka_topic_t } from './base/handles/topic-handle';
 export {
   rd_kafka_topic_new,
   rd_kafka_topic_destroy,
@@ -159,7 +159,7 @@ export {
   rd_kafka_message_headers,
   rd_kafka_message_detach_headers,
   rd_kafka_message_set_headers,
-} from './base/message';
+} from './base/messages/message';
 export {
   RD_KAFKA_PARTITION_UA,
   RD_KAFKA_MSG_F_FREE,
@@ -246,7 +246,7 @@ export {
   rd_kafka_event_topic_partition,
   rd_kafka_event_topic_partition_list,
 } from './api/events/events';
-export { type rd_kafka_event_t } from './base/event-handle';
+export { type rd_kafka_event_t } from './base/handles/event-handle';
 export {
   type rd_kafka_queue_t,
   rd_kafka_queue_get_main,
@@ -265,7 +265,7 @@ export {
   rd_kafka_queue_io_event_enable,
 } from './api/events/queues';
 export * from './api/events/background';
-export type * from './base/metadata-types';
+export type * from './base/cluster/metadata-types';
 export * from './api/cluster/metadata';
 export * from './api/cluster/offsets-for-times';
 export {

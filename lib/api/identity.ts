@@ -7,16 +7,21 @@ import {
   checkString,
   type TextSink,
   writeText,
-} from '../base/arguments';
-import type { Out } from '../base/cell';
+} from '../base/calls/arguments';
+import type { Out } from '../base/calls/cell';
 import {
   RD_KAFKA_RESP_ERR__PREV_IN_PROGRESS,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../base/error-codes';
-import { rd_kafka_t } from '../base/handle';
+} from '../base/errors/error-codes';
+import { rd_kafka_t } from '../base/handles/handle';
 import { addon } from '../binding/addon';
-import { confs, rd_kafka_conf_t, rd_kafka_topic_conf_t, topicConfs } from '../conf/conf-handles';
+import {
+  confs,
+  rd_kafka_conf_t,
+  rd_kafka_topic_conf_t,
+  topicConfs,
+} from '../conf/state/conf-handles';
 import { type Client, clientOf } from '../client/client';
 import { RD_KAFKA_PRODUCER, type rd_kafka_type_t } from './lifecycle';
 

@@ -1,6 +1,6 @@
 // The interceptors of a handle, which its conf's `on_new` adds.
-import { RD_KAFKA_RESP_ERR__STATE, type rd_kafka_resp_err_t } from '../base/error-codes';
-import type { rd_kafka_t } from '../base/handle';
+import { RD_KAFKA_RESP_ERR__STATE, type rd_kafka_resp_err_t } from '../base/errors/error-codes';
+import type { rd_kafka_t } from '../base/handles/handle';
 import { Ticket } from '../binding/layout';
 import type {
   rd_kafka_interceptor_f_on_acknowledgement_t,
@@ -9,7 +9,7 @@ import type {
   rd_kafka_interceptor_f_on_request_sent_t,
   rd_kafka_interceptor_f_on_response_received_t,
   rd_kafka_interceptor_f_on_send_t,
-} from '../conf/interceptor-types';
+} from '../conf/interceptors/interceptor-types';
 import { clientOf } from '../client/client';
 import type { HandleChains } from '../client/interceptors/handle-chains';
 import { openChains } from '../client/interceptors/install';

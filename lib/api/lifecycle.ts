@@ -1,15 +1,18 @@
 // Making and ending producers.
-import { checkErrstr, checkInt32, checkString, writeText } from '../base/arguments';
-import type { Out } from '../base/cell';
-import { EINVAL, ETIMEDOUT } from '../base/errno';
-import { RD_KAFKA_RESP_ERR__INVALID_ARG, RD_KAFKA_RESP_ERR__TIMED_OUT } from '../base/error-codes';
-import { rd_kafka_t } from '../base/handle';
-import { setLastError } from '../base/last-error';
-import { LogLevel } from '../base/log-level';
+import { checkErrstr, checkInt32, checkString, writeText } from '../base/calls/arguments';
+import type { Out } from '../base/calls/cell';
+import { EINVAL, ETIMEDOUT } from '../base/errors/errno';
+import {
+  RD_KAFKA_RESP_ERR__INVALID_ARG,
+  RD_KAFKA_RESP_ERR__TIMED_OUT,
+} from '../base/errors/error-codes';
+import { rd_kafka_t } from '../base/handles/handle';
+import { setLastError } from '../base/errors/last-error';
+import { LogLevel } from '../base/logs/log-level';
 import { addon } from '../binding/addon';
-import type { rd_kafka_conf_t } from '../conf/conf-handles';
-import { resolveConf, type ResolvedConf } from '../conf/resolve';
-import { usesTls } from '../conf/resolve-security';
+import type { rd_kafka_conf_t } from '../conf/state/conf-handles';
+import { resolveConf, type ResolvedConf } from '../conf/resolve/resolve';
+import { usesTls } from '../conf/resolve/resolve-security';
 import { loadTlsOptions } from '../security/tls-options';
 import { parseBrokerList } from '../client/broker-list';
 import { Client, clientOf, reportFlagsOf } from '../client/client';

@@ -1,6 +1,6 @@
 // The binary's exports, as native/binding defines them.
-import type { rd_kafka_resp_err_t } from '../base/error-codes';
-import type { rd_kafka_metadata_t } from '../base/metadata-types';
+import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
+import type { rd_kafka_metadata_t } from '../base/cluster/metadata-types';
 import type { NoticeKind, TransactionCall, TransactionErrorKind } from './layout';
 import { loadBinary } from './load-binary';
 

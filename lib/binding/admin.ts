@@ -1,5 +1,5 @@
 // What native/binding/admin_exports.cpp adds to the addon.
-import type { rd_kafka_resp_err_t } from '../base/error-codes';
+import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import { addon, type Port } from './addon';
 
 /** What a request says of one topic. Each kind of request reads the fields that it needs. */

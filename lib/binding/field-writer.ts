@@ -1,5 +1,5 @@
 // Writes a message's value and key as they are, and its headers in Kafka's record format.
-import { type Bytes, hasShrunk, prefixOf } from '../base/arguments';
+import { type Bytes, hasShrunk, prefixOf } from '../base/calls/arguments';
 
 /** A header on its way out. Without a size, or with -1, the whole value is sent. */
 export interface OutgoingHeader {

@@ -1,7 +1,7 @@
 // Values that go to the socket from the caller's own memory. See native/binding/lender.h.
-import { isAllocated, type Loan, noteLoan } from '../base/allocations';
-import type { Bytes } from '../base/arguments';
-import { MessageFlag } from '../base/message-flags';
+import { isAllocated, type Loan, noteLoan } from '../base/messages/allocations';
+import type { Bytes } from '../base/calls/arguments';
+import { MessageFlag } from '../base/messages/message-flags';
 import { addon, type Port } from './addon';
 import { Entry } from './layout';
 

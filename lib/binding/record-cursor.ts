@@ -1,5 +1,5 @@
 // Finds the fields of the records in a pack. Reports mostly ask in order, which needs no table.
-import type { Header } from '../base/headers';
+import type { Header } from '../base/messages/headers';
 
 /** Stands at one record of a batch. A length is -1 for null. */
 export class RecordCursor {

@@ -1,8 +1,8 @@
 // Reads the packs that native/binding/report_pack.cpp writes. Records are parsed only on demand.
-import type { rd_kafka_resp_err_t } from '../base/error-codes';
-import type { Header } from '../base/headers';
-import type { MessageSource, rd_kafka_msg_status_t } from '../base/message';
-import { NoPartition } from '../base/message-flags';
+import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
+import type { Header } from '../base/messages/headers';
+import type { MessageSource, rd_kafka_msg_status_t } from '../base/messages/message';
+import { NoPartition } from '../base/messages/message-flags';
 import { Descriptor, DescriptorField, Ticket, TicketField } from './layout';
 import { RecordCursor } from './record-cursor';
 

@@ -1,11 +1,11 @@
 // The writing end of native/producer/queue/rings.h, which says why it is safe.
-import { type Bytes, hasShrunk } from '../base/arguments';
+import { type Bytes, hasShrunk } from '../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
   type rd_kafka_resp_err_t,
-} from '../base/error-codes';
+} from '../base/errors/error-codes';
 import { addon, type Port } from './addon';
 import {
   headerBytesAtLeast,

@@ -1,18 +1,18 @@
-import { usedAfterDestroy } from '../base/arguments';
-import type { LogCallback } from '../base/callbacks';
+import { usedAfterDestroy } from '../base/calls/arguments';
+import type { LogCallback } from '../base/callbacks/callbacks';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__FATAL,
   type rd_kafka_resp_err_t,
-} from '../base/error-codes';
-import { EventType } from '../base/event-handle';
-import { rd_kafka_t } from '../base/handle';
-import { rd_kafka_topic_t } from '../base/topic-handle';
+} from '../base/errors/error-codes';
+import { EventType } from '../base/handles/event-handle';
+import { rd_kafka_t } from '../base/handles/handle';
+import { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon, type Port, type PortOptions } from '../binding/addon';
 import { NoticeKind, Ticket } from '../binding/layout';
 import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
-import { enablesEvent, type ResolvedConf } from '../conf/resolve';
+import { enablesEvent, type ResolvedConf } from '../conf/resolve/resolve';
 import { SecurityDuties } from '../security/duties';
 import { HandleBase } from './handle-base';
 import type { HandleChains } from './interceptors/handle-chains';

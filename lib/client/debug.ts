@@ -1,8 +1,8 @@
 // The `debug` contexts that this layer speaks for. The core has the others.
-import { LogLevel } from '../base/log-level';
+import { LogLevel } from '../base/logs/log-level';
 import { PACKAGE_VERSION } from '../base/version';
 import { features } from '../binding/addon';
-import { GLOBAL_SCOPE } from '../conf/scope';
+import { GLOBAL_SCOPE } from '../conf/properties/scope';
 import type { Client } from './client';
 
 /** Logs what a new producer is and how it was configured, if `debug` asks. */

@@ -1,8 +1,8 @@
-import { type HandleState, rd_kafka_t } from '../base/handle';
-import type { LogLevel } from '../base/log-level';
+import { type HandleState, rd_kafka_t } from '../base/handles/handle';
+import type { LogLevel } from '../base/logs/log-level';
 import { addon, type Port, type PortOptions } from '../binding/addon';
 import { PendingField } from '../binding/layout';
-import type { ResolvedConf } from '../conf/resolve';
+import type { ResolvedConf } from '../conf/resolve/resolve';
 
 // Padded on both sides, as it would else share a cache line with what another thread is using.
 const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(384), 128, 32);

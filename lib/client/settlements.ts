@@ -1,4 +1,4 @@
-import type { rd_kafka_message_t } from '../base/message';
+import type { rd_kafka_message_t } from '../base/messages/message';
 import { type Awaiter, settle } from './send/outgoing';
 
 // Fewer sends, or ones that are further apart, gain nothing from being put in order.

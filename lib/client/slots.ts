@@ -1,6 +1,9 @@
-import { free } from '../base/allocations';
-import { RD_KAFKA_RESP_ERR__DESTROY } from '../base/error-codes';
-import { type rd_kafka_message_t, RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED } from '../base/message';
+import { free } from '../base/messages/allocations';
+import { RD_KAFKA_RESP_ERR__DESTROY } from '../base/errors/error-codes';
+import {
+  type rd_kafka_message_t,
+  RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+} from '../base/messages/message';
 import { addon } from '../binding/addon';
 import { Ticket } from '../binding/layout';
 import type { ReportBatch } from '../binding/report-batch';

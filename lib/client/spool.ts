@@ -2,9 +2,13 @@
 import { mkdirSync } from 'node:fs';
 import { constants } from 'node:os';
 import { resolve } from 'node:path';
-import { EIO } from '../base/errno';
+import { EIO } from '../base/errors/errno';
 import { addon, type SpoolOptions } from '../binding/addon';
-import { type ResolvedConf, type ResolvedTopicConf, resolveTopicConf } from '../conf/resolve';
+import {
+  type ResolvedConf,
+  type ResolvedTopicConf,
+  resolveTopicConf,
+} from '../conf/resolve/resolve';
 
 const OWNER_ONLY = 0o700;
 

@@ -1,10 +1,10 @@
-import type { PartitionerCallback } from '../base/callbacks';
-import { LogLevel } from '../base/log-level';
-import { rd_kafka_topic_t, type TopicState } from '../base/topic-handle';
+import type { PartitionerCallback } from '../base/callbacks/callbacks';
+import { LogLevel } from '../base/logs/log-level';
+import { rd_kafka_topic_t, type TopicState } from '../base/handles/topic-handle';
 import { addon } from '../binding/addon';
 import type { RingTopic } from '../binding/ring';
-import type { rd_kafka_topic_conf_t } from '../conf/conf-handles';
-import { type ResolvedTopicConf, resolveTopicConf } from '../conf/resolve';
+import type { rd_kafka_topic_conf_t } from '../conf/state/conf-handles';
+import { type ResolvedTopicConf, resolveTopicConf } from '../conf/resolve/resolve';
 import type { HandleBase } from './handle-base';
 
 /** librdkafka's limit. */

@@ -1,14 +1,14 @@
 import type { rd_kafka_vu_t } from '../api/produce/fields';
 import { messageOf } from '../api/produce/producev';
-import { type Bytes, checkArray, checkBytes, checkInt32 } from '../base/arguments';
-import { RD_KAFKA_RESP_ERR__CONFLICT, type rd_kafka_resp_err_t } from '../base/error-codes';
-import type { rd_kafka_t } from '../base/handle';
+import { type Bytes, checkArray, checkBytes, checkInt32 } from '../base/calls/arguments';
+import { RD_KAFKA_RESP_ERR__CONFLICT, type rd_kafka_resp_err_t } from '../base/errors/error-codes';
+import type { rd_kafka_t } from '../base/handles/handle';
 import {
   rd_kafka_message_t,
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   type rd_kafka_msg_status_t,
-} from '../base/message';
-import type { rd_kafka_topic_t } from '../base/topic-handle';
+} from '../base/messages/message';
+import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { type Client, clientOf, topicOf } from '../client/client';
 import { type Awaiter, type Outgoing, outgoing, reportOf, settle } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';

@@ -1,17 +1,20 @@
 // One producer, used from several threads.
-import { checkErrstr, writeText, wrongType } from '../base/arguments';
-import type { Out } from '../base/cell';
-import { ECANCELED, EINVAL } from '../base/errno';
-import { RD_KAFKA_RESP_ERR__DESTROY, RD_KAFKA_RESP_ERR__INVALID_ARG } from '../base/error-codes';
-import type { rd_kafka_t } from '../base/handle';
-import { setLastError } from '../base/last-error';
-import { LogLevel } from '../base/log-level';
+import { checkErrstr, writeText, wrongType } from '../base/calls/arguments';
+import type { Out } from '../base/calls/cell';
+import { ECANCELED, EINVAL } from '../base/errors/errno';
+import {
+  RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__INVALID_ARG,
+} from '../base/errors/error-codes';
+import type { rd_kafka_t } from '../base/handles/handle';
+import { setLastError } from '../base/errors/last-error';
+import { LogLevel } from '../base/logs/log-level';
 import { addon } from '../binding/addon';
 import { Ticket } from '../binding/layout';
-import type { rd_kafka_conf_t } from '../conf/conf-handles';
-import { resolveConf, type ResolvedConf } from '../conf/resolve';
-import type { GlobalSettings } from '../conf/scope';
-import { TopicConfState } from '../conf/state';
+import type { rd_kafka_conf_t } from '../conf/state/conf-handles';
+import { resolveConf, type ResolvedConf } from '../conf/resolve/resolve';
+import type { GlobalSettings } from '../conf/properties/scope';
+import { TopicConfState } from '../conf/state/state';
 import { Client, clientOf, reportFlagsOf } from '../client/client';
 import { installInterceptors, publishConf } from '../client/interceptors/install';
 

@@ -7,9 +7,9 @@ import {
   checkInt64,
   checkString,
   wrongType,
-} from '../base/arguments';
-import { headerEntries, rd_kafka_headers_t } from '../base/headers';
-import type { rd_kafka_topic_t } from '../base/topic-handle';
+} from '../base/calls/arguments';
+import { headerEntries, rd_kafka_headers_t } from '../base/messages/headers';
+import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon } from '../binding/addon';
 import type { OutgoingHeader } from '../binding/field-writer';
 import { type Client, topicOf } from '../client/client';

@@ -1,11 +1,11 @@
 import { join } from 'node:path';
 import { Worker } from 'node:worker_threads';
-import type { OauthbearerTokenRefreshCallback } from '../base/callbacks';
-import { EventType } from '../base/event-handle';
-import type { rd_kafka_t } from '../base/handle';
+import type { OauthbearerTokenRefreshCallback } from '../base/callbacks/callbacks';
+import { EventType } from '../base/handles/event-handle';
+import type { rd_kafka_t } from '../base/handles/handle';
 import { NoticeKind } from '../binding/layout';
-import { enablesEvent, type ResolvedConf } from '../conf/resolve';
-import { mechanismOf } from '../conf/resolve-security';
+import { enablesEvent, type ResolvedConf } from '../conf/resolve/resolve';
+import { mechanismOf } from '../conf/resolve/resolve-security';
 import { native } from './native';
 import { readOidcOptions } from './oidc-options';
 import type { OidcJob } from './oidc-thread';

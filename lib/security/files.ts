@@ -3,7 +3,7 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { getSystemErrorMap } from 'node:util';
-import { readAtMost } from '../conf/read-file';
+import { readAtMost } from '../conf/files/read-file';
 import { findCertificates, readCertificates } from './pem';
 import { Refusal } from './refusal';
 

@@ -1,5 +1,5 @@
-import type { ResolvedConf } from '../conf/resolve';
-import type { GlobalSettings } from '../conf/scope';
+import type { ResolvedConf } from '../conf/resolve/resolve';
+import type { GlobalSettings } from '../conf/properties/scope';
 import { type AssertionSettings, readAssertionSettings } from './assertion';
 import { Refusal } from './refusal';
 import { namedTrust } from './tls-options';

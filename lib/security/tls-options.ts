@@ -1,6 +1,6 @@
 // Gathers what the TLS context needs from the many places that a conf can name.
-import type { ResolvedConf } from '../conf/resolve';
-import type { GlobalSettings } from '../conf/scope';
+import type { ResolvedConf } from '../conf/resolve/resolve';
+import type { GlobalSettings } from '../conf/properties/scope';
 import { readAuthoritiesAt, readFileOf } from './files';
 import type { TlsOptions } from './native';
 import { nodeTrust, type Trust } from './node-trust';

@@ -1,7 +1,7 @@
 // Lets the caller's callback judge brokers' certificates. The handshake has ended by then, but the
 // connection carries nothing until the verdict.
-import type { SslCertVerifyCallback } from '../base/callbacks';
-import type { rd_kafka_t } from '../base/handle';
+import type { SslCertVerifyCallback } from '../base/callbacks/callbacks';
+import type { rd_kafka_t } from '../base/handles/handle';
 import { type CertificateCheck, native } from './native';
 import { messageOf } from './refusal';
 

@@ -1,4 +1,4 @@
-import { propertyReference } from '../../lib/conf/reference';
+import { propertyReference } from '../../lib/conf/properties/reference';
 
 /** docs/configuration.md. */
 export function configurationPage(): string {

@@ -9,7 +9,7 @@ import { layoutEnums, layoutHeader } from './layout';
 const OUTPUTS: Record<string, () => string> = {
   'docs/api.md': apiPage,
   'docs/configuration.md': configurationPage,
-  'lib/base/error-codes.ts': errorConstants,
+  'lib/base/errors/error-codes.ts': errorConstants,
   'lib/binding/layout.ts': layoutEnums,
   'native/runtime/layout.h': layoutHeader,
   'native/protocol/error_code.h': errorHeader,

@@ -6,7 +6,7 @@ const {
   checkTruth,
   copyBytes,
   writeText,
-} = require('../../dist/base/arguments');
+} = require('../../dist/base/calls/arguments');
 
 test.each([
   [1.5, RangeError],

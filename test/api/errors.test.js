@@ -1,7 +1,7 @@
 const { constants } = require('node:os');
 const k = require('rdkafka-shim');
-const { newError } = require('../../dist/base/error');
-const { setLastError } = require('../../dist/base/last-error');
+const { newError } = require('../../dist/base/errors/error');
+const { setLastError } = require('../../dist/base/errors/last-error');
 
 test('every listed code has its constant, name and text', () => {
   const [descs, count] = [k.cell(), k.cell()];

@@ -1,7 +1,7 @@
 const { inspect } = require('node:util');
 const k = require('rdkafka-shim');
-const { confs } = require('../../dist/conf/conf-handles');
-const { GLOBAL_SCOPE } = require('../../dist/conf/scope');
+const { confs } = require('../../dist/conf/state/conf-handles');
+const { GLOBAL_SCOPE } = require('../../dist/conf/properties/scope');
 const native = require('../../dist/binding/addon');
 const { confWith, readBack, topicConfWith } = require('../support/conf');
 

@@ -1,13 +1,13 @@
 // The options of an admin request.
-import { checkErrstr, checkInt32, writeText } from '../../base/arguments';
-import type { Out } from '../../base/cell';
+import { checkErrstr, checkInt32, writeText } from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
 import {
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
-import { OpaqueType } from '../../base/opaque';
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import { OpaqueType } from '../../base/calls/opaque';
 import type { AdminSettings } from '../../binding/admin';
 import { type Client, clientOf } from '../../client/client';
 

@@ -1,9 +1,9 @@
 // The admin requests. Each gives one result: as an event on a queue, or to its promise.
-import { checkArray } from '../../base/arguments';
-import { RD_KAFKA_RESP_ERR__INVALID_ARG } from '../../base/error-codes';
-import { EventType, type rd_kafka_event_t } from '../../base/event-handle';
-import type { rd_kafka_t } from '../../base/handle';
-import type { OpaqueType } from '../../base/opaque';
+import { checkArray } from '../../base/calls/arguments';
+import { RD_KAFKA_RESP_ERR__INVALID_ARG } from '../../base/errors/error-codes';
+import { EventType, type rd_kafka_event_t } from '../../base/handles/event-handle';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import type { OpaqueType } from '../../base/calls/opaque';
 import {
   adminAddon,
   type AdminAnswer,

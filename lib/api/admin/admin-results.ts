@@ -1,9 +1,9 @@
 // Reading the result of an admin request.
-import { checkCellOrNull, wrongType } from '../../base/arguments';
-import type { Out } from '../../base/cell';
-import type { rd_kafka_resp_err_t } from '../../base/error-codes';
-import { rd_kafka_err2str } from '../../base/error-text';
-import { EventType, type rd_kafka_event_t } from '../../base/event-handle';
+import { checkCellOrNull, wrongType } from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
+import { rd_kafka_err2str } from '../../base/errors/error-text';
+import { EventType, type rd_kafka_event_t } from '../../base/handles/event-handle';
 import { parkedIn } from '../events/events';
 
 /** The result of `rd_kafka_CreateTopics`. As in C, it is its event. */

@@ -6,14 +6,14 @@ import {
   checkSize,
   checkString,
   checkStringOrNull,
-} from '../../base/arguments';
-import type { Out } from '../../base/cell';
+} from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
 import {
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { OpaqueType } from '../../base/opaque';
+} from '../../base/errors/error-codes';
+import { OpaqueType } from '../../base/calls/opaque';
 import type { TopicChange } from '../../binding/admin';
 import { rangeFlaw, refusalFor } from './admin-options';
 

@@ -1,10 +1,19 @@
 // What the cluster says about itself. These calls serve no reports, and none sets errno.
-import { checkCell, checkInt32, checkString, checkTruth, wrongType } from '../../base/arguments';
-import type { Out } from '../../base/cell';
-import { RD_KAFKA_RESP_ERR__INVALID_ARG, type rd_kafka_resp_err_t } from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
-import type { rd_kafka_metadata_t } from '../../base/metadata-types';
-import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import {
+  checkCell,
+  checkInt32,
+  checkString,
+  checkTruth,
+  wrongType,
+} from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
+import {
+  RD_KAFKA_RESP_ERR__INVALID_ARG,
+  type rd_kafka_resp_err_t,
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import type { rd_kafka_metadata_t } from '../../base/cluster/metadata-types';
+import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { addon } from '../../binding/addon';
 import { type Client, clientOf, topicOf } from '../../client/client';
 import { TOPIC_NAME_BYTES_MAX } from '../../client/topics';

@@ -1,5 +1,5 @@
 // Finding offsets by time: one question to the core for each partition, asked all at once.
-import { checkInt32, checkInt64 } from '../../base/arguments';
+import { checkInt32, checkInt64 } from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
@@ -7,13 +7,13 @@ import {
   RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
 import {
   listElements,
   type rd_kafka_topic_partition_list_t,
   type rd_kafka_topic_partition_t,
-} from '../../base/topic-partition';
+} from '../../base/cluster/topic-partition';
 import { addon } from '../../binding/addon';
 import { type Client, clientOf } from '../../client/client';
 import { TOPIC_NAME_BYTES_MAX } from '../../client/topics';

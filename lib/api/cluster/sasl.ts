@@ -6,18 +6,18 @@ import {
   checkString,
   checkStringOrNull,
   writeText,
-} from '../../base/arguments';
-import type { Out } from '../../base/cell';
-import { newError, type rd_kafka_error_t } from '../../base/error';
+} from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
+import { newError, type rd_kafka_error_t } from '../../base/errors/error';
 import {
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR__NOT_CONFIGURED,
   RD_KAFKA_RESP_ERR__STATE,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
-import { mechanismOf } from '../../conf/resolve-security';
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import { mechanismOf } from '../../conf/resolve/resolve-security';
 import { native } from '../../security/native';
 import { orRefusal } from '../../security/refusal';
 import { type Extension, setToken } from '../../security/token';

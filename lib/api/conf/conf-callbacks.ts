@@ -1,4 +1,4 @@
-import { checkCallback } from '../../base/arguments';
+import { checkCallback } from '../../base/calls/arguments';
 import type {
   ConfCallbacks,
   DrCallback,
@@ -7,8 +7,8 @@ import type {
   LogCallback,
   StatsCallback,
   ThrottleCallback,
-} from '../../base/callbacks';
-import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
+} from '../../base/callbacks/callbacks';
+import { confs, type rd_kafka_conf_t } from '../../conf/state/conf-handles';
 
 function setCallback(conf: rd_kafka_conf_t, name: keyof ConfCallbacks, callback: unknown): void {
   const call = `rd_kafka_conf_set_${name}`;

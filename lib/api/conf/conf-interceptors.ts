@@ -1,12 +1,12 @@
-import type { rd_kafka_resp_err_t } from '../../base/error-codes';
-import { ConfChains } from '../../conf/conf-chains';
-import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
+import { ConfChains } from '../../conf/interceptors/conf-chains';
+import { confs, type rd_kafka_conf_t } from '../../conf/state/conf-handles';
 import type {
   rd_kafka_interceptor_f_on_conf_destroy_t,
   rd_kafka_interceptor_f_on_conf_dup_t,
   rd_kafka_interceptor_f_on_conf_set_t,
   rd_kafka_interceptor_f_on_new_t,
-} from '../../conf/interceptor-types';
+} from '../../conf/interceptors/interceptor-types';
 
 function add(
   conf: rd_kafka_conf_t,

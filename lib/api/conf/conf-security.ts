@@ -5,11 +5,19 @@ import {
   checkInt32,
   checkTruth,
   copyBytes,
-} from '../../base/arguments';
-import type { OauthbearerTokenRefreshCallback, SslCertVerifyCallback } from '../../base/callbacks';
-import type { Out } from '../../base/cell';
-import { invalid, RD_KAFKA_CONF_OK, type rd_kafka_conf_res_t, report } from '../../conf/access';
-import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
+} from '../../base/calls/arguments';
+import type {
+  OauthbearerTokenRefreshCallback,
+  SslCertVerifyCallback,
+} from '../../base/callbacks/callbacks';
+import type { Out } from '../../base/calls/cell';
+import {
+  invalid,
+  RD_KAFKA_CONF_OK,
+  type rd_kafka_conf_res_t,
+  report,
+} from '../../conf/state/access';
+import { confs, type rd_kafka_conf_t } from '../../conf/state/conf-handles';
 import { MATERIAL_BYTES_MAX } from '../../security/files';
 import { readCertificates, readKey, readPkcs12 } from '../../security/pem';
 import { orRefusal, Refusal } from '../../security/refusal';

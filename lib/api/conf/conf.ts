@@ -6,20 +6,25 @@ import {
   checkString,
   outOfRange,
   type TextSink,
-} from '../../base/arguments';
-import type { Cell, Out } from '../../base/cell';
+} from '../../base/calls/arguments';
+import type { Cell, Out } from '../../base/calls/cell';
 import {
   checkSetArguments,
   dumpProperties,
   getProperty,
   type rd_kafka_conf_res_t,
   report,
-} from '../../conf/access';
-import { ConfChains } from '../../conf/conf-chains';
-import { confs, rd_kafka_conf_t, rd_kafka_topic_conf_t, topicConfs } from '../../conf/conf-handles';
-import { loadProperties } from '../../conf/properties-file';
-import { propertyReference } from '../../conf/reference';
-import { ConfState, type TopicConfState } from '../../conf/state';
+} from '../../conf/state/access';
+import { ConfChains } from '../../conf/interceptors/conf-chains';
+import {
+  confs,
+  rd_kafka_conf_t,
+  rd_kafka_topic_conf_t,
+  topicConfs,
+} from '../../conf/state/conf-handles';
+import { loadProperties } from '../../conf/files/properties-file';
+import { propertyReference } from '../../conf/properties/reference';
+import { ConfState, type TopicConfState } from '../../conf/state/state';
 
 // Asking twice for a conf's default topic conf gives the same object.
 const defaultTopicConfs = new WeakMap<TopicConfState, rd_kafka_topic_conf_t>();

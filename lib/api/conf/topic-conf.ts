@@ -1,16 +1,16 @@
-import { checkCallback } from '../../base/arguments';
-import type { PartitionerCallback } from '../../base/callbacks';
-import type { Cell, Out } from '../../base/cell';
-import type { rd_kafka_message_t } from '../../base/message';
+import { checkCallback } from '../../base/calls/arguments';
+import type { PartitionerCallback } from '../../base/callbacks/callbacks';
+import type { Cell, Out } from '../../base/calls/cell';
+import type { rd_kafka_message_t } from '../../base/messages/message';
 import {
   checkSetArguments,
   dumpProperties,
   getProperty,
   type rd_kafka_conf_res_t,
   report,
-} from '../../conf/access';
-import { rd_kafka_topic_conf_t, topicConfs } from '../../conf/conf-handles';
-import { TopicConfState } from '../../conf/state';
+} from '../../conf/state/access';
+import { rd_kafka_topic_conf_t, topicConfs } from '../../conf/state/conf-handles';
+import { TopicConfState } from '../../conf/state/state';
 
 /** Makes a topic conf with every property at its default. */
 export function rd_kafka_topic_conf_new(): rd_kafka_topic_conf_t {

@@ -1,9 +1,9 @@
 // C's background thread, which here is the event loop.
-import { checkCallback } from '../../base/arguments';
-import type { BackgroundEventCallback } from '../../base/callbacks';
-import type { rd_kafka_t } from '../../base/handle';
+import { checkCallback } from '../../base/calls/arguments';
+import type { BackgroundEventCallback } from '../../base/callbacks/callbacks';
+import type { rd_kafka_t } from '../../base/handles/handle';
 import { addon } from '../../binding/addon';
-import { confs, type rd_kafka_conf_t } from '../../conf/conf-handles';
+import { confs, type rd_kafka_conf_t } from '../../conf/state/conf-handles';
 import { type Client, clientOf } from '../../client/client';
 import { EventList } from '../../client/reports/event-queue';
 import { rd_kafka_event_destroy } from './events';

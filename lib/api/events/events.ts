@@ -1,5 +1,5 @@
 // The events that `rd_kafka_queue_poll` gives. No call here sets errno.
-import { free } from '../../base/allocations';
+import { free } from '../../base/messages/allocations';
 import {
   checkCell,
   checkCellOrNull,
@@ -7,17 +7,17 @@ import {
   usedAfterDestroy,
   writeText,
   wrongType,
-} from '../../base/arguments';
-import type { Out } from '../../base/cell';
+} from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
 import {
   RD_KAFKA_RESP_ERR__FATAL,
   RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { rd_kafka_err2str } from '../../base/error-text';
-import { rd_kafka_event_t } from '../../base/event-handle';
-import type { rd_kafka_message_t } from '../../base/message';
+} from '../../base/errors/error-codes';
+import { rd_kafka_err2str } from '../../base/errors/error-text';
+import { rd_kafka_event_t } from '../../base/handles/event-handle';
+import type { rd_kafka_message_t } from '../../base/messages/message';
 import { addon } from '../../binding/addon';
 import type { Client } from '../../client/client';
 import type { ParkedEvent } from '../../client/reports/event-queue';

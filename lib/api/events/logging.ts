@@ -1,9 +1,9 @@
-import { checkCallback, checkInt32, checkString } from '../../base/arguments';
-import type { LogCallback } from '../../base/callbacks';
-import { rd_kafka_t } from '../../base/handle';
-import { printLog } from '../../base/log-line';
+import { checkCallback, checkInt32, checkString } from '../../base/calls/arguments';
+import type { LogCallback } from '../../base/callbacks/callbacks';
+import { rd_kafka_t } from '../../base/handles/handle';
+import { printLog } from '../../base/logs/log-line';
 import { addon } from '../../binding/addon';
-import { GLOBAL_SCOPE } from '../../conf/scope';
+import { GLOBAL_SCOPE } from '../../conf/properties/scope';
 import { clientOf } from '../../client/client';
 import { queuesLogs } from '../../client/reports/notices';
 

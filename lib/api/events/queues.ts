@@ -7,15 +7,15 @@ import {
   copyBytes,
   usedAfterDestroy,
   wrongType,
-} from '../../base/arguments';
+} from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__NOT_CONFIGURED,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { rd_kafka_event_t } from '../../base/event-handle';
-import type { rd_kafka_t } from '../../base/handle';
-import { LogLevel } from '../../base/log-level';
+} from '../../base/errors/error-codes';
+import { rd_kafka_event_t } from '../../base/handles/event-handle';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import { LogLevel } from '../../base/logs/log-level';
 import { addon } from '../../binding/addon';
 import { type Client, clientOf } from '../../client/client';
 import { EventList } from '../../client/reports/event-queue';

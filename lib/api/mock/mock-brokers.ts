@@ -1,6 +1,6 @@
 // The calls of rdkafka_mock.h that change its brokers.
-import { checkInt32, checkString, checkStringOrNull } from '../../base/arguments';
-import type { rd_kafka_resp_err_t } from '../../base/error-codes';
+import { checkInt32, checkString, checkStringOrNull } from '../../base/calls/arguments';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
 import { ALL_BROKERS, controlsOf, type rd_kafka_mock_cluster_t } from './mock-cluster';
 
 const HOST_BYTES_MAX = 255;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { usedAfterDestroy, wrongType } from '../../base/arguments';
-import type { rd_kafka_t } from '../../base/handle';
+import { usedAfterDestroy, wrongType } from '../../base/calls/arguments';
+import type { rd_kafka_t } from '../../base/handles/handle';
 import type { Client } from '../../client/client';
 import { createNativeMockCluster, type NativeMockCluster } from './mock-native';
 

@@ -1,5 +1,5 @@
 // What native/binding/mock_binding.cpp adds to the addon.
-import type { rd_kafka_resp_err_t } from '../../base/error-codes';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
 import { addon } from '../../binding/addon';
 
 /** A stored record: offset, timestamp, key, payload, then its headers. */

@@ -1,6 +1,6 @@
 // The list of requests that a mock cluster has received.
-import { checkArray, checkCellOrNull, wrongType } from '../../base/arguments';
-import type { Out } from '../../base/cell';
+import { checkArray, checkCellOrNull, wrongType } from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
 import { controlsOf, type rd_kafka_mock_cluster_t } from './mock-cluster';
 
 /** A request that the mock cluster has received. */

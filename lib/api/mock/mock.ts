@@ -6,15 +6,15 @@ import {
   checkString,
   outOfRange,
   wrongType,
-} from '../../base/arguments';
-import type { Out } from '../../base/cell';
+} from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
 import {
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR__UNKNOWN_BROKER,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
 import { clientOf } from '../../client/client';
 import {
   ALL_BROKERS,

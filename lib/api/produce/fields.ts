@@ -6,9 +6,9 @@ import {
   checkInt64,
   checkString,
   wrongType,
-} from '../../base/arguments';
-import type { rd_kafka_headers_t } from '../../base/headers';
-import type { rd_kafka_topic_t } from '../../base/topic-handle';
+} from '../../base/calls/arguments';
+import type { rd_kafka_headers_t } from '../../base/messages/headers';
+import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 
 /** The `vtype` of `RD_KAFKA_V_END`. */
 export const RD_KAFKA_VTYPE_END = 0;

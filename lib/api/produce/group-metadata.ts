@@ -4,11 +4,11 @@ import {
   checkString,
   checkStringOrNull,
   copyBytes,
-} from '../../base/arguments';
-import type { Out } from '../../base/cell';
-import { newError, type rd_kafka_error_t } from '../../base/error';
-import { RD_KAFKA_RESP_ERR__BAD_MSG } from '../../base/error-codes';
-import { OpaqueType } from '../../base/opaque';
+} from '../../base/calls/arguments';
+import type { Out } from '../../base/calls/cell';
+import { newError, type rd_kafka_error_t } from '../../base/errors/error';
+import { RD_KAFKA_RESP_ERR__BAD_MSG } from '../../base/errors/error-codes';
+import { OpaqueType } from '../../base/calls/opaque';
 
 /** Names the consumer whose offsets a transaction commits. */
 export class rd_kafka_consumer_group_metadata_t {

@@ -1,8 +1,8 @@
 import { isUint8Array } from 'node:util/types';
 import { constants } from 'node:buffer';
-import { allocate, free } from '../../base/allocations';
-import { checkSize, outOfRange, wrongType } from '../../base/arguments';
-import type { rd_kafka_t } from '../../base/handle';
+import { allocate, free } from '../../base/messages/allocations';
+import { checkSize, outOfRange, wrongType } from '../../base/calls/arguments';
+import type { rd_kafka_t } from '../../base/handles/handle';
 
 function allocateAtMost(call: string, size: number): Buffer {
   if (size <= constants.MAX_LENGTH) return allocate(size);

@@ -1,6 +1,6 @@
 // The built-in partitioners, for a partitioner callback to call or to be set as one.
-import { type Bytes, checkInt32, copyBytes, outOfRange } from '../../base/arguments';
-import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import { type Bytes, checkInt32, copyBytes, outOfRange } from '../../base/calls/arguments';
+import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { addon } from '../../binding/addon';
 import { rd_kafka_topic_partition_available } from './topic';
 

@@ -1,12 +1,15 @@
 // Holding back the messages of single partitions.
-import { checkInt32 } from '../../base/arguments';
+import { checkInt32 } from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
-import { listElements, type rd_kafka_topic_partition_list_t } from '../../base/topic-partition';
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import {
+  listElements,
+  type rd_kafka_topic_partition_list_t,
+} from '../../base/cluster/topic-partition';
 import { addon } from '../../binding/addon';
 import { clientOf } from '../../client/client';
 

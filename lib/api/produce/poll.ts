@@ -1,5 +1,5 @@
 // The calls that serve callbacks and empty the queue.
-import { checkInt32, checkTruth } from '../../base/arguments';
+import { checkInt32, checkTruth } from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
@@ -7,8 +7,8 @@ import {
   RD_KAFKA_RESP_ERR__STATE,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
+} from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
 import { addon } from '../../binding/addon';
 import { type Client, clientOf } from '../../client/client';
 import { flushing } from '../../client/waits/flush';

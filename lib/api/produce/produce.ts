@@ -1,12 +1,26 @@
-import { type Bytes, checkArray, checkBytes, checkInt32, wrongType } from '../../base/arguments';
-import { ECANCELED, EINVAL, EMSGSIZE, ENOBUFS, ENOENT, ENOEXEC, ESRCH } from '../../base/errno';
-import { lastError, setLastError } from '../../base/last-error';
-import { MessageFlag } from '../../base/message-flags';
-import type { rd_kafka_topic_t } from '../../base/topic-handle';
+import {
+  type Bytes,
+  checkArray,
+  checkBytes,
+  checkInt32,
+  wrongType,
+} from '../../base/calls/arguments';
+import {
+  ECANCELED,
+  EINVAL,
+  EMSGSIZE,
+  ENOBUFS,
+  ENOENT,
+  ENOEXEC,
+  ESRCH,
+} from '../../base/errors/errno';
+import { lastError, setLastError } from '../../base/errors/last-error';
+import { MessageFlag } from '../../base/messages/message-flags';
+import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { topicOf } from '../../client/client';
 import { outgoing } from '../../client/send/outgoing';
 import { diskErrno } from '../../client/spool';
-import * as codes from '../../base/error-codes';
+import * as codes from '../../base/errors/error-codes';
 
 /** Lets the topic's partitioner choose. */
 export const RD_KAFKA_PARTITION_UA = -1;

@@ -1,14 +1,14 @@
 // Produce calls that take a list of tagged fields, where C has varargs.
-import { type Bytes, checkArray, outOfRange } from '../../base/arguments';
-import { newError, type rd_kafka_error_t } from '../../base/error';
+import { type Bytes, checkArray, outOfRange } from '../../base/calls/arguments';
+import { newError, type rd_kafka_error_t } from '../../base/errors/error';
 import {
   RD_KAFKA_RESP_ERR__CONFLICT,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { rd_kafka_err2str } from '../../base/error-text';
-import type { rd_kafka_t } from '../../base/handle';
-import { headerEntries } from '../../base/headers';
+} from '../../base/errors/error-codes';
+import { rd_kafka_err2str } from '../../base/errors/error-text';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import { headerEntries } from '../../base/messages/headers';
 import type { OutgoingHeader } from '../../binding/field-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
 import { type Outgoing, outgoing } from '../../client/send/outgoing';

@@ -1,11 +1,11 @@
-import { checkInt32, checkStringOrNull } from '../../base/arguments';
-import { EINVAL } from '../../base/errno';
-import { RD_KAFKA_RESP_ERR__INVALID_ARG } from '../../base/error-codes';
-import type { rd_kafka_t } from '../../base/handle';
-import { setLastError } from '../../base/last-error';
-import { rd_kafka_topic_t } from '../../base/topic-handle';
+import { checkInt32, checkStringOrNull } from '../../base/calls/arguments';
+import { EINVAL } from '../../base/errors/errno';
+import { RD_KAFKA_RESP_ERR__INVALID_ARG } from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import { setLastError } from '../../base/errors/last-error';
+import { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { addon } from '../../binding/addon';
-import type { rd_kafka_topic_conf_t } from '../../conf/conf-handles';
+import type { rd_kafka_topic_conf_t } from '../../conf/state/conf-handles';
 import { clientOf, topicOf } from '../../client/client';
 
 /**

@@ -1,14 +1,20 @@
 // Each call returns null or an error, which says whether to call again, to abort, or to give up.
-import { checkInt32, checkInt64, checkString, copyBytes, outOfRange } from '../../base/arguments';
-import type { rd_kafka_error_t } from '../../base/error';
-import type { rd_kafka_t } from '../../base/handle';
-import { LogLevel } from '../../base/log-level';
+import {
+  checkInt32,
+  checkInt64,
+  checkString,
+  copyBytes,
+  outOfRange,
+} from '../../base/calls/arguments';
+import type { rd_kafka_error_t } from '../../base/errors/error';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import { LogLevel } from '../../base/logs/log-level';
 import {
   listElements,
   RD_KAFKA_OFFSET_INVALID,
   rd_kafka_topic_partition_get_leader_epoch,
   type rd_kafka_topic_partition_list_t,
-} from '../../base/topic-partition';
+} from '../../base/cluster/topic-partition';
 import type { CommittedOffset } from '../../binding/addon';
 import { TransactionCall } from '../../binding/layout';
 import { type Client, clientOf } from '../../client/client';

@@ -1,11 +1,11 @@
-import type { LogCallback } from '../../base/callbacks';
-import type { rd_kafka_resp_err_t } from '../../base/error-codes';
-import { InterceptorChain } from '../../base/interceptor-chain';
-import { LogLevel } from '../../base/log-level';
-import { printLog } from '../../base/log-line';
+import type { LogCallback } from '../../base/callbacks/callbacks';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
+import { InterceptorChain } from '../../base/callbacks/interceptor-chain';
+import { LogLevel } from '../../base/logs/log-level';
+import { printLog } from '../../base/logs/log-line';
 import type { Notice } from '../../binding/addon';
 import { NoticeKind } from '../../binding/layout';
-import type * as types from '../../conf/interceptor-types';
+import type * as types from '../../conf/interceptors/interceptor-types';
 import type { HandleBase } from '../handle-base';
 
 const NO_SOCKET = -1;

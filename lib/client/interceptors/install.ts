@@ -1,9 +1,9 @@
 // Takes a conf's interceptors to a new handle.
 import { channel } from 'node:diagnostics_channel';
 import { addon } from '../../binding/addon';
-import { ConfChains, ERRSTR_SIZE } from '../../conf/conf-chains';
-import { confs, rd_kafka_conf_t } from '../../conf/conf-handles';
-import { ConfState } from '../../conf/state';
+import { ConfChains, ERRSTR_SIZE } from '../../conf/interceptors/conf-chains';
+import { confs, rd_kafka_conf_t } from '../../conf/state/conf-handles';
+import { ConfState } from '../../conf/state/state';
 import type { Client } from '../client';
 import { HandleChains, logFailure } from './handle-chains';
 

@@ -3,9 +3,9 @@ import {
   RD_KAFKA_RESP_ERR__FAIL,
   RD_KAFKA_RESP_ERR__QUEUE_FULL,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { editedHeaders, type rd_kafka_message_t } from '../../base/message';
-import type { rd_kafka_topic_t } from '../../base/topic-handle';
+} from '../../base/errors/error-codes';
+import { editedHeaders, type rd_kafka_message_t } from '../../base/messages/message';
+import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { Ticket } from '../../binding/layout';
 import type { ReportBatch } from '../../binding/report-batch';
 import type { HandleBase } from '../handle-base';

@@ -1,12 +1,12 @@
-import type { Bytes } from '../../base/arguments';
-import type { Header } from '../../base/headers';
+import type { Bytes } from '../../base/calls/arguments';
+import type { Header } from '../../base/messages/headers';
 import {
   type MessageSource,
   rd_kafka_message_t,
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   type rd_kafka_msg_status_t,
-} from '../../base/message';
-import { RD_KAFKA_OFFSET_INVALID } from '../../base/topic-partition';
+} from '../../base/messages/message';
+import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import { copyOf, type Outgoing } from '../send/outgoing';
 
 function byteLength(data: Bytes, size: number): number {

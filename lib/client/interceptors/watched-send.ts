@@ -1,5 +1,11 @@
-import { RD_KAFKA_RESP_ERR__PURGE_QUEUE, type rd_kafka_resp_err_t } from '../../base/error-codes';
-import { type rd_kafka_message_t, RD_KAFKA_MSG_STATUS_NOT_PERSISTED } from '../../base/message';
+import {
+  RD_KAFKA_RESP_ERR__PURGE_QUEUE,
+  type rd_kafka_resp_err_t,
+} from '../../base/errors/error-codes';
+import {
+  type rd_kafka_message_t,
+  RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
+} from '../../base/messages/message';
 import { type Awaiter, type Outgoing, reportOf } from '../send/outgoing';
 import type { MessageView } from './message-view';
 

@@ -1,5 +1,5 @@
-import { EventType } from '../../base/event-handle';
-import type { rd_kafka_message_t } from '../../base/message';
+import { EventType } from '../../base/handles/event-handle';
+import type { rd_kafka_message_t } from '../../base/messages/message';
 import type { Notice } from '../../binding/addon';
 import type { AdminAnswer } from '../../binding/admin';
 import type { Load } from '../../binding/report-batch';

@@ -1,11 +1,11 @@
 // Routes the events other than delivery reports to their callbacks, or to the event queue.
-import type { LogCallback } from '../../base/callbacks';
-import { RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../../base/error-codes';
-import { EventType } from '../../base/event-handle';
-import { printLog } from '../../base/log-line';
+import type { LogCallback } from '../../base/callbacks/callbacks';
+import { RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../../base/errors/error-codes';
+import { EventType } from '../../base/handles/event-handle';
+import { printLog } from '../../base/logs/log-line';
 import type { Notice } from '../../binding/addon';
 import { NoticeKind } from '../../binding/layout';
-import { enablesEvent, type ResolvedConf } from '../../conf/resolve';
+import { enablesEvent, type ResolvedConf } from '../../conf/resolve/resolve';
 import type { SecurityDuties } from '../../security/duties';
 import type { HandleBase } from '../handle-base';
 import type { Interception } from '../interceptors/interception';

@@ -1,13 +1,13 @@
 // The path of every message, from checked arguments to the core's queue.
-import { free, isAllocated } from '../../base/allocations';
-import { wrongType } from '../../base/arguments';
+import { free, isAllocated } from '../../base/messages/allocations';
+import { wrongType } from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR__QUEUE_FULL,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { MessageFlag, NoPartition } from '../../base/message-flags';
+} from '../../base/errors/error-codes';
+import { MessageFlag, NoPartition } from '../../base/messages/message-flags';
 import { addon } from '../../binding/addon';
 import { Ticket } from '../../binding/layout';
 import type { Ring } from '../../binding/ring';

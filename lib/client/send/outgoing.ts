@@ -1,15 +1,15 @@
-import { contentsOf } from '../../base/allocations';
-import { type Bytes, hasShrunk } from '../../base/arguments';
-import type { rd_kafka_resp_err_t } from '../../base/error-codes';
+import { contentsOf } from '../../base/messages/allocations';
+import { type Bytes, hasShrunk } from '../../base/calls/arguments';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
 import {
   type MessageSource,
   rd_kafka_message_errstr,
   rd_kafka_message_status,
   rd_kafka_message_t,
   type rd_kafka_msg_status_t,
-} from '../../base/message';
-import { MessageFlag } from '../../base/message-flags';
-import { RD_KAFKA_OFFSET_INVALID } from '../../base/topic-partition';
+} from '../../base/messages/message';
+import { MessageFlag } from '../../base/messages/message-flags';
+import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import type { OutgoingHeader } from '../../binding/field-writer';
 import type { RingMessage } from '../../binding/ring';
 import type { Topic } from '../topics';

@@ -1,7 +1,7 @@
 import { inspect } from 'node:util';
-import { copyBytes } from '../../base/arguments';
-import { LogLevel } from '../../base/log-level';
-import { NoPartition } from '../../base/message-flags';
+import { copyBytes } from '../../base/calls/arguments';
+import { LogLevel } from '../../base/logs/log-level';
+import { NoPartition } from '../../base/messages/message-flags';
 import { addon } from '../../binding/addon';
 import { Ticket } from '../../binding/layout';
 import { packOf, ReportBatch } from '../../binding/report-batch';

@@ -2,9 +2,9 @@ import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__QUEUE_FULL,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
-import { RD_KAFKA_MSG_STATUS_NOT_PERSISTED } from '../../base/message';
-import { MessageFlag } from '../../base/message-flags';
+} from '../../base/errors/error-codes';
+import { RD_KAFKA_MSG_STATUS_NOT_PERSISTED } from '../../base/messages/message';
+import { MessageFlag } from '../../base/messages/message-flags';
 import { addon } from '../../binding/addon';
 import type { Ring } from '../../binding/ring';
 import type { HandleBase } from '../handle-base';

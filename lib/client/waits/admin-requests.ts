@@ -1,4 +1,4 @@
-import { RD_KAFKA_RESP_ERR__DESTROY } from '../../base/error-codes';
+import { RD_KAFKA_RESP_ERR__DESTROY } from '../../base/errors/error-codes';
 import { adminAddon, type AdminAnswer } from '../../binding/admin';
 import type { HandleBase } from '../handle-base';
 

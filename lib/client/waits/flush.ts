@@ -4,7 +4,7 @@ import {
   RD_KAFKA_RESP_ERR__TIMED_OUT,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
+} from '../../base/errors/error-codes';
 import { addon } from '../../binding/addon';
 import type { HandleBase } from '../handle-base';
 import type { Wait } from './waiting';

@@ -6,7 +6,7 @@ import {
   RD_KAFKA_RESP_ERR__TRANSPORT,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from '../../base/error-codes';
+} from '../../base/errors/error-codes';
 import { addon, type QueryAnswer } from '../../binding/addon';
 import type { Client } from '../client';
 import type { Wait } from './waiting';

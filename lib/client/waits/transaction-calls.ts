@@ -1,11 +1,11 @@
 // The transactional calls as waits. Their rules are the core's.
-import { newError, type rd_kafka_error_t } from '../../base/error';
+import { newError, type rd_kafka_error_t } from '../../base/errors/error';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__PURGE_QUEUE,
   RD_KAFKA_RESP_ERR__STATE,
   RD_KAFKA_RESP_ERR__TIMED_OUT,
-} from '../../base/error-codes';
+} from '../../base/errors/error-codes';
 import { addon, type CommittedOffset, type TransactionAnswer } from '../../binding/addon';
 import { TransactionCall, TransactionErrorKind } from '../../binding/layout';
 import type { Client } from '../client';

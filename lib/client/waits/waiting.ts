@@ -1,5 +1,5 @@
 // Every call that waits is written once, as a `Wait`, and run by either of two drivers.
-import { checkInt32, wrongType } from '../../base/arguments';
+import { checkInt32, wrongType } from '../../base/calls/arguments';
 import { addon } from '../../binding/addon';
 import type { SecurityDuties } from '../../security/duties';
 import type { HandleBase } from '../handle-base';

@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { OpaqueType } from '../base/opaque';
+import { OpaqueType } from '../../base/calls/opaque';
 import type { ConfState, TopicConfState } from './state';
 
 /** The properties and callbacks of a producer. Calls that take one copy it. */

@@ -1,5 +1,5 @@
-import type { Value } from './property';
-import type { NamedProperty } from './scope';
+import type { Value } from '../properties/property';
+import type { NamedProperty } from '../properties/scope';
 
 /** A value, or what is wrong with its text. */
 export type Parsed = { value: Value } | { error: string };

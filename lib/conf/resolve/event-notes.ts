@@ -1,6 +1,6 @@
-import { EventType } from '../base/event-handle';
-import type { GlobalSettings } from './scope';
-import type { ConfState } from './state';
+import { EventType } from '../../base/handles/event-handle';
+import type { GlobalSettings } from '../properties/scope';
+import type { ConfState } from '../state/state';
 
 const RIVALS = [
   ['DR', EventType.Report, 'dr_msg_cb'],

@@ -7,8 +7,8 @@ import {
   checkString,
   checkStringOrNull,
   writeText,
-} from '../base/arguments';
-import type { Cell, Out } from '../base/cell';
+} from '../../base/calls/arguments';
+import type { Cell, Out } from '../../base/calls/cell';
 import type { Values } from './values';
 
 /** There is no such property. */

@@ -1,16 +1,16 @@
 // A delivery report, and the calls that read it.
 import { inspect } from 'node:util';
 import { contentsOf } from './allocations';
-import { checkCell, checkCellOrNull, wrongType } from './arguments';
-import type { Out } from './cell';
+import { checkCell, checkCellOrNull, wrongType } from '../calls/arguments';
+import type { Out } from '../calls/cell';
 import {
   RD_KAFKA_RESP_ERR__NOENT,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from './error-codes';
-import { rd_kafka_err2str } from './error-text';
+} from '../errors/error-codes';
+import { rd_kafka_err2str } from '../errors/error-text';
 import { type Header, headerEntries, headersFrom, type rd_kafka_headers_t } from './headers';
-import type { rd_kafka_topic_t } from './topic-handle';
+import type { rd_kafka_topic_t } from '../handles/topic-handle';
 
 /** The message is not in the log. Sending it again cannot duplicate it. */
 export const RD_KAFKA_MSG_STATUS_NOT_PERSISTED = 0;

@@ -1,12 +1,12 @@
 import { inspect } from 'node:util';
-import { checkString, wrongType } from './arguments';
-import type { Cell } from './cell';
+import { checkString, wrongType } from '../calls/arguments';
+import type { Cell } from '../calls/cell';
 import {
   RD_KAFKA_RESP_ERR__CONFLICT,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from './error-codes';
-import { rd_kafka_err2name } from './error-text';
+} from '../errors/error-codes';
+import { rd_kafka_err2name } from '../errors/error-text';
 
 /** One interceptor's function for one method. */
 export interface Interceptor<Method> {

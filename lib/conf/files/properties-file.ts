@@ -1,9 +1,9 @@
-import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from './access';
+import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from '../state/access';
 import { parseJaas } from './jaas';
 import { isContinued, isJavaLine, unescapeJava } from './java-syntax';
 import { readAtMost } from './read-file';
-import { GLOBAL_SCOPE } from './scope';
-import type { ConfState } from './state';
+import { GLOBAL_SCOPE } from '../properties/scope';
+import type { ConfState } from '../state/state';
 
 const FILE_BYTES_MAX = 1024 * 1024;
 const ASSIGNMENT = /^([\w.-]+)\s*[=:]\s*(.*)$/s;

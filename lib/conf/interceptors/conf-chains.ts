@@ -1,12 +1,12 @@
 import { inspect } from 'node:util';
-import { InterceptorChain } from '../base/interceptor-chain';
-import { LogLevel } from '../base/log-level';
-import { printLog } from '../base/log-line';
-import { type Failure, invalid, RD_KAFKA_CONF_INVALID, RD_KAFKA_CONF_OK } from './access';
-import type { rd_kafka_conf_t } from './conf-handles';
+import { InterceptorChain } from '../../base/callbacks/interceptor-chain';
+import { LogLevel } from '../../base/logs/log-level';
+import { printLog } from '../../base/logs/log-line';
+import { type Failure, invalid, RD_KAFKA_CONF_INVALID, RD_KAFKA_CONF_OK } from '../state/access';
+import type { rd_kafka_conf_t } from '../state/conf-handles';
 import type * as types from './interceptor-types';
-import { GLOBAL_SCOPE } from './scope';
-import type { ConfState } from './state';
+import { GLOBAL_SCOPE } from '../properties/scope';
+import type { ConfState } from '../state/state';
 
 /** What interceptors are told of the room in `errstr`, which is a cell. */
 export const ERRSTR_SIZE = 512;

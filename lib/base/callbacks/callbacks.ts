@@ -1,9 +1,9 @@
-import type { Cell } from './cell';
-import type { rd_kafka_resp_err_t } from './error-codes';
-import type { rd_kafka_event_t } from './event-handle';
-import type { rd_kafka_t } from './handle';
-import type { rd_kafka_message_t } from './message';
-import type { rd_kafka_topic_t } from './topic-handle';
+import type { Cell } from '../calls/cell';
+import type { rd_kafka_resp_err_t } from '../errors/error-codes';
+import type { rd_kafka_event_t } from '../handles/event-handle';
+import type { rd_kafka_t } from '../handles/handle';
+import type { rd_kafka_message_t } from '../messages/message';
+import type { rd_kafka_topic_t } from '../handles/topic-handle';
 
 /** The older form of a delivery report. */
 export type DrCallback<Opaque = unknown, MsgOpaque = unknown> = (

@@ -1,10 +1,10 @@
 // The functions that an interceptor is made of. A result other than 0 is logged, as is a throw.
-import type { Cell } from '../base/cell';
-import type { rd_kafka_resp_err_t } from '../base/error-codes';
-import type { rd_kafka_t } from '../base/handle';
-import type { rd_kafka_message_t } from '../base/message';
-import type { rd_kafka_conf_res_t } from './access';
-import type { rd_kafka_conf_t } from './conf-handles';
+import type { Cell } from '../../base/calls/cell';
+import type { rd_kafka_resp_err_t } from '../../base/errors/error-codes';
+import type { rd_kafka_t } from '../../base/handles/handle';
+import type { rd_kafka_message_t } from '../../base/messages/message';
+import type { rd_kafka_conf_res_t } from '../state/access';
+import type { rd_kafka_conf_t } from '../state/conf-handles';
 
 /** Takes or refuses a property, or passes it on with `RD_KAFKA_CONF_UNKNOWN`. It sees secrets. */
 export type rd_kafka_interceptor_f_on_conf_set_t<Opaque = unknown> = (

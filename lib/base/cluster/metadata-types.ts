@@ -1,4 +1,4 @@
-import type { rd_kafka_resp_err_t } from './error-codes';
+import type { rd_kafka_resp_err_t } from '../errors/error-codes';
 
 /** A broker of the cluster. */
 export interface rd_kafka_metadata_broker_t {

@@ -1,5 +1,5 @@
-import { checkCell, checkInt32 } from './arguments';
-import type { Out } from './cell';
+import { checkCell, checkInt32 } from '../calls/arguments';
+import type { Out } from '../calls/cell';
 import type { rd_kafka_resp_err_t } from './error-codes';
 import { ERROR_TABLE } from './error-table';
 

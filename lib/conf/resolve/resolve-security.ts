@@ -1,6 +1,6 @@
 // The conflicts among security properties that show without reading a file.
-import type { GlobalSettings } from './scope';
-import type { ConfState } from './state';
+import type { GlobalSettings } from '../properties/scope';
+import type { ConfState } from '../state/state';
 
 const MECHANISMS = ['GSSAPI', 'PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHBEARER'];
 const UNSECURED = 'enable.sasl.oauthbearer.unsecure.jwt';

@@ -1,5 +1,5 @@
 import { format } from 'node:util';
-import { checkInt32, checkStringOrNull, wrongType } from './arguments';
+import { checkInt32, checkStringOrNull, wrongType } from '../calls/arguments';
 import { RD_KAFKA_RESP_ERR_NO_ERROR, type rd_kafka_resp_err_t } from './error-codes';
 import { rd_kafka_err2name, rd_kafka_err2str } from './error-text';
 

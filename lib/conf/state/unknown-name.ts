@@ -1,5 +1,5 @@
 import { quote } from './parse-value';
-import { GLOBAL_SCOPE, TOPIC_SCOPE } from './scope';
+import { GLOBAL_SCOPE, TOPIC_SCOPE } from '../properties/scope';
 
 const SERIALIZER = 'pass bytes or a string to produce';
 const TRUSTSTORE = 'export the CA certificates as PEM and use ssl.ca.location';

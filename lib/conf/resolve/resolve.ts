@@ -1,19 +1,19 @@
 // Turns confs into the settings that a producer or topic runs with: defaults that depend on other
 // properties are filled in, and conflicts are found.
-import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
-import type { EventType } from '../base/event-handle';
-import { PACKAGE_VERSION } from '../base/version';
+import type { ConfCallbacks, PartitionerCallback } from '../../base/callbacks/callbacks';
+import type { EventType } from '../../base/handles/event-handle';
+import { PACKAGE_VERSION } from '../../base/version';
 import {
   confs,
   type rd_kafka_conf_t,
   type rd_kafka_topic_conf_t,
   topicConfs,
-} from './conf-handles';
+} from '../state/conf-handles';
 import { eventNotes } from './event-notes';
 import { applySasl, securityNotes } from './resolve-security';
-import type { GlobalSettings, TopicSettings } from './scope';
-import { type Certificates, ConfState, TopicConfState } from './state';
-import type { Values } from './values';
+import type { GlobalSettings, TopicSettings } from '../properties/scope';
+import { type Certificates, ConfState, TopicConfState } from '../state/state';
+import type { Values } from '../state/values';
 
 /** A snapshot of a conf. It holds secrets in clear, so keep it out of inspection. */
 export interface ResolvedConf {

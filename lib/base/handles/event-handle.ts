@@ -1,4 +1,4 @@
-import { wrongType } from './arguments';
+import { wrongType } from '../calls/arguments';
 
 /** The `RD_KAFKA_EVENT_*` types that a producer can have. All but the results are bits. */
 export const enum EventType {

@@ -6,14 +6,14 @@ import {
   checkSize,
   checkString,
   copyBytes,
-} from './arguments';
-import type { Out } from './cell';
+} from '../calls/arguments';
+import type { Out } from '../calls/cell';
 import {
   RD_KAFKA_RESP_ERR__NOENT,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from './error-codes';
-import { OpaqueType } from './opaque';
+} from '../errors/error-codes';
+import { OpaqueType } from '../calls/opaque';
 
 /** One header. */
 export interface Header {

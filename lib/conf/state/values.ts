@@ -1,7 +1,7 @@
-import { features } from '../binding/addon';
+import { features } from '../../binding/addon';
 import { parseValue } from './parse-value';
-import { supportOf, type Value } from './property';
-import type { NamedProperty, Scope } from './scope';
+import { supportOf, type Value } from '../properties/property';
+import type { NamedProperty, Scope } from '../properties/scope';
 
 const CODEC_PACKAGES = new Map([
   ['gzip', 'libdeflate-dev'],

@@ -1,4 +1,4 @@
-// Generated from lib/base/error-table.ts by `npm run generate`. Do not edit.
+// Generated from lib/base/errors/error-table.ts by `npm run generate`. Do not edit.
 
 /** Local: A message could not be parsed. */
 export const RD_KAFKA_RESP_ERR__BAD_MSG = -199;

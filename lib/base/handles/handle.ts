@@ -1,5 +1,5 @@
 import { inspect } from 'node:util';
-import { wrongType } from './arguments';
+import { wrongType } from '../calls/arguments';
 
 /** @internal What stands behind an `rd_kafka_t`. */
 export interface HandleState {

@@ -1,5 +1,5 @@
 import { constants } from 'node:os';
-import { checkInt32 } from './arguments';
+import { checkInt32 } from '../calls/arguments';
 import { lastError } from './last-error';
 import * as codes from './error-codes';
 

@@ -1,6 +1,6 @@
-import type { ConfCallbacks, PartitionerCallback } from '../base/callbacks';
+import type { ConfCallbacks, PartitionerCallback } from '../../base/callbacks/callbacks';
 import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from './access';
-import { GLOBAL_SCOPE, TOPIC_SCOPE } from './scope';
+import { GLOBAL_SCOPE, TOPIC_SCOPE } from '../properties/scope';
 import { isRefusedName, unknownName } from './unknown-name';
 import { Values } from './values';
 

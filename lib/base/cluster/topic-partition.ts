@@ -7,12 +7,12 @@ import {
   checkString,
   outOfRange,
   wrongType,
-} from './arguments';
+} from '../calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION,
   RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
-} from './error-codes';
+} from '../errors/error-codes';
 
 /** The start of a partition. */
 export const RD_KAFKA_OFFSET_BEGINNING = -2;

@@ -7,7 +7,7 @@
 #include "binding/exports.h"
 #include "binding/port.h"
 #include "binding/settings_reader.h"
-#include "net/directory.h"
+#include "net/disk/directory.h"
 
 namespace shim {
 namespace {

@@ -2,8 +2,8 @@
 // that fetches OIDC tokens holds no handle.
 #include "binding/exports.h"
 #include "binding/shared_producer.h"
-#include "net/openssl_support.h"
-#include "net/pkcs12.h"
+#include "net/tls/openssl_support.h"
+#include "net/tls/pkcs12.h"
 
 namespace shim {
 namespace {

@@ -5,9 +5,9 @@
 #include <ctime>
 
 #include "codec/codec.h"
-#include "net/gssapi.h"
-#include "net/sasl_mechanisms.h"
-#include "net/tls_context.h"
+#include "net/sasl/gssapi.h"
+#include "net/sasl/sasl_mechanisms.h"
+#include "net/tls/tls_context.h"
 
 namespace shim {
 namespace {

@@ -1,6 +1,6 @@
 #include "binding/shared_producer.h"
 
-#include "net/process_exit.h"
+#include "net/threads/process_exit.h"
 
 namespace shim {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 
 #include "mock/connection.h"
-#include "net/process_exit.h"
+#include "net/threads/process_exit.h"
 
 namespace shim::mock {
 namespace {

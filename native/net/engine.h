@@ -6,9 +6,9 @@
 #include <thread>
 
 #include "net/clock.h"
-#include "net/connection.h"
-#include "net/disk_thread.h"
-#include "net/worker_pool.h"
+#include "net/disk/disk_thread.h"
+#include "net/sockets/connection.h"
+#include "net/threads/worker_pool.h"
 #include "producer/producer.h"
 
 namespace shim {

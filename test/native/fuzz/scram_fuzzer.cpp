@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "net/scram.h"
+#include "net/sasl/scram.h"
 
 namespace shim {
 namespace {

@@ -1,6 +1,6 @@
-#include "net/sasl_mechanisms.h"
+#include "net/sasl/sasl_mechanisms.h"
 
-#include "net/scram.h"
+#include "net/sasl/scram.h"
 
 namespace shim {
 namespace {

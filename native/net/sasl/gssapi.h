@@ -2,7 +2,7 @@
 
 #include <mutex>
 
-#include "net/ticket_cache.h"
+#include "net/sasl/ticket_cache.h"
 #include "runtime/sasl.h"
 
 namespace shim {

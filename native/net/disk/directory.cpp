@@ -1,10 +1,10 @@
-#include "net/directory.h"
+#include "net/disk/directory.h"
 
 #include <algorithm>
 #include <array>
 #include <optional>
 
-#include "net/file_mapping.h"
+#include "net/disk/file_mapping.h"
 
 #ifndef _WIN32
 #include <sys/file.h>

@@ -1,4 +1,4 @@
-#include "net/file_mapping.h"
+#include "net/disk/file_mapping.h"
 
 #include <array>
 #include <atomic>

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cluster/certificate_check.h"
-#include "net/socket.h"
-#include "net/tls_context.h"
+#include "net/sockets/socket.h"
+#include "net/tls/tls_context.h"
 #include "protocol/frame_reader.h"
 
 namespace shim {

@@ -1,4 +1,4 @@
-#include "net/socket.h"
+#include "net/sockets/socket.h"
 
 #include <algorithm>
 #include <array>

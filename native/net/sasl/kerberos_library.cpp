@@ -1,4 +1,4 @@
-#include "net/kerberos_library.h"
+#include "net/sasl/kerberos_library.h"
 
 #ifndef _WIN32
 #include <dlfcn.h>
@@ -8,7 +8,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "net/process_exit.h"
+#include "net/threads/process_exit.h"
 
 namespace shim {
 namespace {

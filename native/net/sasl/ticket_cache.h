@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "net/kerberos_library.h"
+#include "net/sasl/kerberos_library.h"
 #include "runtime/instant.h"
 
 namespace shim {

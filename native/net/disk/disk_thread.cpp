@@ -1,4 +1,4 @@
-#include "net/disk_thread.h"
+#include "net/disk/disk_thread.h"
 
 #include <system_error>
 

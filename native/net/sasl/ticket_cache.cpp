@@ -1,4 +1,4 @@
-#include "net/ticket_cache.h"
+#include "net/sasl/ticket_cache.h"
 
 namespace shim {
 namespace {

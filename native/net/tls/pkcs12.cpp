@@ -1,9 +1,9 @@
-#include "net/pkcs12.h"
+#include "net/tls/pkcs12.h"
 
 #include <openssl/pem.h>
 #include <openssl/pkcs12.h>
 
-#include "net/openssl_support.h"
+#include "net/tls/openssl_support.h"
 
 namespace shim {
 namespace {

@@ -1,4 +1,4 @@
-#include "net/scram.h"
+#include "net/sasl/scram.h"
 
 #include <openssl/evp.h>
 #include <openssl/hmac.h>

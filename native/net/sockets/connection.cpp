@@ -1,4 +1,4 @@
-#include "net/connection.h"
+#include "net/sockets/connection.h"
 
 namespace shim {
 namespace {

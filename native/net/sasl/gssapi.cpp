@@ -1,4 +1,4 @@
-#include "net/gssapi.h"
+#include "net/sasl/gssapi.h"
 
 #include <cstdlib>
 #include <utility>

@@ -1,4 +1,4 @@
-#include "net/worker_pool.h"
+#include "net/threads/worker_pool.h"
 
 #include <system_error>
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "net/errands.h"
+#include "net/threads/errands.h"
 #include "runtime/command.h"
 
 namespace shim {

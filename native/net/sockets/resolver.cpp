@@ -1,4 +1,4 @@
-#include "net/resolver.h"
+#include "net/sockets/resolver.h"
 
 namespace shim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <openssl/ssl.h>
 
-#include "net/openssl_support.h"
+#include "net/tls/openssl_support.h"
 
 namespace shim {
 

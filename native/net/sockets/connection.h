@@ -2,9 +2,9 @@
 
 #include <optional>
 
-#include "net/resolver.h"
-#include "net/socket.h"
-#include "net/tls_stream.h"
+#include "net/sockets/resolver.h"
+#include "net/sockets/socket.h"
+#include "net/tls/tls_stream.h"
 #include "protocol/frame_reader.h"
 #include "runtime/context.h"
 

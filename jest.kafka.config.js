@@ -1,5 +1,5 @@
 // The tests that need real Kafka. They share one node, and may start clusters of their own.
-const { BROKER_NAMES, chosenRelease } = require('./out/scripts/kafka/releases');
+const { BROKER_NAMES, chosenRelease } = require('./out/test/support/real-kafka/releases');
 
 const release = chosenRelease();
 const isLeftOut = {

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { exitOnSignals } from '../scripts/kafka/cluster';
+import { exitOnSignals } from '../test/support/real-kafka/cluster';
 import type { Case } from './cases';
 import { BASELINE, commandOf, OURS, prepareBaseline, prepareClient, type Client } from './clients';
 import type { Destination } from './destination';

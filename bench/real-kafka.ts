@@ -3,8 +3,8 @@ import {
   brokerTlsProperties,
   createAuthority,
   issueCertificate,
-} from '../scripts/kafka/certificates';
-import { startCluster } from '../scripts/kafka/cluster';
+} from '../test/support/real-kafka/certificates';
+import { startCluster } from '../test/support/real-kafka/cluster';
 import type { Destination } from './destination';
 
 // The optimising compiler and the collector that Kafka is deployed with, unlike the tests' brokers.

@@ -14,7 +14,7 @@ import { npm } from '../npm';
 import { TARBALL } from '../release/tarball';
 
 const NOT_SOURCES = ['.git', 'node_modules', 'build', 'dist', 'out', 'prebuilds'];
-const COMPILED_TOOLS = ['out/bench', 'out/examples', 'out/lib', 'out/scripts'];
+const COMPILED_TOOLS = ['out/bench', 'out/examples', 'out/lib', 'out/scripts', 'out/test'];
 
 /** Works in an empty folder, runs the install script on `node`, and gives the package's folder. */
 export function installForTests(folder: string, node: string): string {

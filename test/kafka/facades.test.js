@@ -4,8 +4,8 @@ const python = require('rdkafka-shim/kafka-python');
 const openedge = require('rdkafka-shim/openedge');
 const samza = require('rdkafka-shim/samza');
 const { TalosProducer } = require('rdkafka-shim/talos');
-const { array, int32, request, string } = require('../../out/scripts/kafka/request');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { array, int32, request, string } = require('../../out/test/support/real-kafka/request');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { PARTITIONS, PLACEMENTS } = require('../facades/kafka-python-keys');
 const { brokers, createTopic, readBack, release } = require('../support/kafka');
 

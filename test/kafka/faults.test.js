@@ -2,8 +2,8 @@
 const { randomUUID } = require('node:crypto');
 const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
-const { needsZooKeeper } = require('../../out/scripts/kafka/releases');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { needsZooKeeper } = require('../../out/test/support/real-kafka/releases');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { audit, outcomes } = require('../support/audit');
 const { createTopic, readSettled, release, testIf, testOnKafka } = require('../support/kafka');
 const { producersWith } = require('../support/producer');

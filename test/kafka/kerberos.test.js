@@ -2,7 +2,7 @@
 const { existsSync, mkdirSync, readFileSync, writeFileSync } = require('node:fs');
 const { dirname, join } = require('node:path');
 const k = require('rdkafka-shim');
-const { freePort } = require('../../out/scripts/kafka/ports');
+const { freePort } = require('../../out/test/support/real-kafka/ports');
 const { installLibrdkafka } = require('../../out/scripts/librdkafka');
 const { runProcess } = require('../support/elsewhere');
 const { startGateway } = require('../support/gateway');

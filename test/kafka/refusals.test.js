@@ -1,7 +1,7 @@
 // What a real broker refuses, and how its topics change under a running producer.
 const { randomUUID } = require('node:crypto');
 const k = require('rdkafka-shim');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { audit, outcomes } = require('../support/audit');
 const {
   admin,

@@ -2,10 +2,13 @@
 const { once } = require('node:events');
 const { createServer } = require('node:http');
 const k = require('rdkafka-shim');
-const { brokerTlsProperties, keyStoreProperties } = require('../../out/scripts/kafka/certificates');
-const { needsZooKeeper } = require('../../out/scripts/kafka/releases');
-const { array, int8, request, string } = require('../../out/scripts/kafka/request');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const {
+  brokerTlsProperties,
+  keyStoreProperties,
+} = require('../../out/test/support/real-kafka/certificates');
+const { needsZooKeeper } = require('../../out/test/support/real-kafka/releases');
+const { array, int8, request, string } = require('../../out/test/support/real-kafka/request');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { assertionProperties, pemOf, startTokenEndpoint } = require('../support/assertions');
 const { makeCertificates } = require('../support/certificates');
 const { createTopic, readBack, release, startCluster } = require('../support/kafka');

@@ -1,7 +1,7 @@
 // Transactions as a `read_committed` reader sees them. faults.test.js has those that need a crash.
 const { randomUUID } = require('node:crypto');
 const k = require('rdkafka-shim');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { audit } = require('../support/audit');
 const { committedOffsets, withMember } = require('../support/groups');
 const {

@@ -2,8 +2,8 @@
 const { execFile } = require('node:child_process');
 const path = require('node:path');
 const { promisify } = require('node:util');
-const { brokerTlsProperties } = require('../../out/scripts/kafka/certificates');
-const { startCluster } = require('../../out/scripts/kafka/cluster');
+const { brokerTlsProperties } = require('../../out/test/support/real-kafka/certificates');
+const { startCluster } = require('../../out/test/support/real-kafka/cluster');
 const { aptProgram, requirePrograms } = require('../../scripts/build/setup');
 const { makeCertificates } = require('../support/certificates');
 const { noise } = require('../support/noise');

@@ -3,7 +3,10 @@ const { execFileSync } = require('node:child_process');
 const { mkdtempSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
-const { createAuthority, issueCertificate } = require('../../out/scripts/kafka/certificates');
+const {
+  createAuthority,
+  issueCertificate,
+} = require('../../out/test/support/real-kafka/certificates');
 
 const AUTHORITY_CONFIG = `[ca]
 default_ca = own

@@ -3,7 +3,7 @@
 const { once } = require('node:events');
 const net = require('node:net');
 const tls = require('node:tls');
-const { array, int16, int32, int64, string } = require('../../out/scripts/kafka/request');
+const { array, int16, int32, int64, string } = require('../../out/test/support/real-kafka/request');
 
 const [METADATA, SASL_HANDSHAKE, API_VERSIONS, SASL_AUTHENTICATE] = [3, 17, 18, 36];
 const [UNSUPPORTED_SASL_MECHANISM, SASL_AUTHENTICATION_FAILED] = [33, 58];

@@ -1,7 +1,7 @@
 // Consumer groups on the shared node, through KafkaJS.
 const { Kafka, logLevel } = require('kafkajs');
-const { request, string } = require('../../out/scripts/kafka/request');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { request, string } = require('../../out/test/support/real-kafka/request');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { admin, brokers } = require('./kafka');
 
 const LEAVE_GROUP = { key: 13, version: 1 };

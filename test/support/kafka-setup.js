@@ -1,5 +1,5 @@
 const { requirePrograms } = require('../../scripts/build/setup');
-const { exitOnSignals, startCluster } = require('../../out/scripts/kafka/cluster');
+const { exitOnSignals, startCluster } = require('../../out/test/support/real-kafka/cluster');
 
 const KCAT = { name: 'kcat', packages: { 'apt-get': ['kcat'], apk: ['kcat'], brew: ['kcat'] } };
 

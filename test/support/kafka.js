@@ -5,9 +5,9 @@ const { randomUUID } = require('node:crypto');
 const { once } = require('node:events');
 const { createInterface } = require('node:readline');
 const { text } = require('node:stream/consumers');
-const { Admin } = require('../../out/scripts/kafka/admin');
-const { startCluster } = require('../../out/scripts/kafka/cluster');
-const { chosenRelease } = require('../../out/scripts/kafka/releases');
+const { Admin } = require('../../out/test/support/real-kafka/admin');
+const { startCluster } = require('../../out/test/support/real-kafka/cluster');
+const { chosenRelease } = require('../../out/test/support/real-kafka/releases');
 
 const READ_TIMEOUT_MS = 150_000;
 
@@ -15,7 +15,7 @@ const READ_TIMEOUT_MS = 150_000;
 const brokers = process.env.RDKAFKA_SHIM_TEST_BROKERS;
 if (!brokers) throw new Error('This test needs real Kafka: run it with `npm run test:kafka`');
 
-/** Which broker this run is on: see scripts/kafka/releases.ts. */
+/** Which broker this run is on: see test/support/real-kafka/releases.ts. */
 const release = chosenRelease();
 
 /** `test`, or `test.skip` on a broker that lacks what the test needs. */

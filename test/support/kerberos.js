@@ -1,7 +1,7 @@
 // Gives a test file a KDC and a broker that trusts it. Kerberos reads its settings from the real
 // environment, which jest hides, so producers run in processes of their own.
-const { brokerTlsProperties } = require('../../out/scripts/kafka/certificates');
-const { startKdc } = require('../../out/scripts/kafka/kdc');
+const { brokerTlsProperties } = require('../../out/test/support/real-kafka/certificates');
+const { startKdc } = require('../../out/test/support/real-kafka/kdc');
 const { makeCertificates } = require('./certificates');
 const { runProcess } = require('./elsewhere');
 const { createTopic, readBack, startCluster } = require('./kafka');

@@ -2,8 +2,8 @@
 // test's thread, so producers must wait with the `_async` calls.
 const { once } = require('node:events');
 const net = require('node:net');
-const { startCluster } = require('../../out/scripts/kafka/cluster');
-const { freePort, LOOPBACK } = require('../../out/scripts/kafka/ports');
+const { startCluster } = require('../../out/test/support/real-kafka/cluster');
+const { freePort, LOOPBACK } = require('../../out/test/support/real-kafka/ports');
 
 // Each frame keeps its four bytes of length.
 function onFrames(socket, handle) {

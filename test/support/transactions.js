@@ -1,5 +1,5 @@
 const k = require('rdkafka-shim');
-const { chosenRelease } = require('../../out/scripts/kafka/releases');
+const { chosenRelease } = require('../../out/test/support/real-kafka/releases');
 const { CLUSTER_WAIT_MS } = require('./producer');
 
 /** The protocols that the broker has, with the cluster's `transaction.version` for each. */

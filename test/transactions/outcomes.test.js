@@ -1,6 +1,6 @@
 // All or nothing, and errors that say truthfully what to do next.
 const k = require('rdkafka-shim');
-const { waitUntil } = require('../../out/scripts/kafka/wait');
+const { waitUntil } = require('../../out/test/support/real-kafka/wait');
 const { ID, TOPIC, useTransactionalCluster } = require('../support/mock-transactions');
 const calls = require('../support/transactions');
 

@@ -3,8 +3,8 @@ const { join } = require('node:path');
 const {
   brokerTlsProperties,
   keyStoreProperties,
-} = require('../../../out/scripts/kafka/certificates');
-const { startKdc } = require('../../../out/scripts/kafka/kdc');
+} = require('../../../out/test/support/real-kafka/certificates');
+const { startKdc } = require('../../../out/test/support/real-kafka/kdc');
 const { pemOf, startTokenEndpoint } = require('../../support/assertions');
 const { makeCertificates } = require('../../support/certificates');
 const { createTopic, startCluster } = require('../../support/kafka');

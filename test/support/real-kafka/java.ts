@@ -3,13 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
 import * as fs from 'node:fs';
 import path from 'node:path';
-import { ROOT } from '../build/manifest';
-import { requirePrograms } from '../build/setup';
-import { cachePath } from '../cache';
-import { installFromConda } from '../conda';
+import { ROOT } from '../../../scripts/build/manifest';
+import { requirePrograms } from '../../../scripts/build/setup';
+import { cachePath } from '../../../scripts/cache';
+import { installFromConda } from '../../../scripts/conda';
 import type { Release } from './releases';
 
-const HERE = path.join(ROOT, 'scripts/kafka');
+const HERE = path.join(ROOT, 'test/support/real-kafka');
 
 const JAVA = {
   name: 'java',

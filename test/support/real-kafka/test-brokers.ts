@@ -1,7 +1,7 @@
 // npm run test:brokers -- [NAME[,NAME...] [jest's arguments]]
 // Runs test/kafka/ on each broker in turn: by default on all but the one that test:kafka uses.
 import { spawnSync } from 'node:child_process';
-import { ROOT } from '../build/manifest';
+import { ROOT } from '../../../scripts/build/manifest';
 import { BROKER_NAMES, BROKER_VARIABLE, releaseNamed } from './releases';
 
 function passesOn(name: string, jestArgs: string[]): boolean {

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
-import { isOnPath } from '../build/commands';
+import { isOnPath } from '../../../scripts/build/commands';
 
 /**
  * Starts a server with its output appended to a file. A pipe would stall it whenever a test blocks

@@ -3,7 +3,7 @@ import { type ChildProcess, execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import path from 'node:path';
-import { aptProgram, requirePrograms } from '../build/setup';
+import { aptProgram, requirePrograms } from '../../../scripts/build/setup';
 import { QUICK_START_FLAGS } from './java';
 import { spawnLogged } from './logged-process';
 import { freePort, LOOPBACK } from './ports';

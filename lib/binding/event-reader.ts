@@ -1,6 +1,5 @@
 // Takes events from the core. Small packs of reports share a slab, as small Buffers share Node's
 // pool: allocating memory for each is a large part of a single message's round trip.
-import { markAsUntransferable } from 'node:worker_threads';
 import { addon, type Notice, type Port } from './addon';
 import { type Pack, packOf, ReportBatch } from './report-batch';
 
@@ -11,11 +10,8 @@ let slab: Pack | null = null;
 let slabUsed = 0;
 
 function newSlab(): Pack {
-  const bytes = Buffer.alloc(SLAB_BYTES);
-  // Or posting one report's payload to a worker could take the others' away.
-  markAsUntransferable(bytes.buffer);
   slabUsed = 0;
-  return packOf(bytes);
+  return packOf(Buffer.alloc(SLAB_BYTES));
 }
 
 /** Takes one handle's events. */

@@ -1,6 +1,6 @@
 // Reports share memory and are parsed on demand, so they must read the same late and in any order.
 const k = require('rdkafka-shim');
-const { makeProducer } = require('../support/producer');
+const { makeProducer, WAIT_MS } = require('../support/producer');
 
 const COUNT = 101;
 const ORDERS = {
@@ -60,4 +60,21 @@ test('small reports that are kept stay as they were, whatever is done with their
   port2.close();
   expect(reports.findIndex(({ payload }, i) => !payload.equals(sent[i]))).toBe(-1);
   expect(reports).toHaveLength(sent.length);
+});
+
+test("transferring a large report's payload leaves the other reports whole", async () => {
+  const onReport = ({ payload }) => {
+    try {
+      structuredClone(payload, { transfer: [payload.buffer] });
+    } catch (error) {
+      expect(error.name).toBe('DataCloneError');
+    }
+  };
+  const { rk, sendAsync } = makeProducer({ 'linger.ms': 60_000 }, { onReport });
+  const sent = Array.from({ length: 10 }, (_, i) =>
+    sendAsync(Buffer.alloc(50_000, i), { opaque: i }),
+  );
+  expect(await k.rd_kafka_flush_async(rk, WAIT_MS)).toBe(0);
+  const seen = (await Promise.all(sent)).map(({ _private, payload }) => [_private, payload.at(-1)]);
+  expect(seen).toEqual(sent.map((_, i) => [i, i]));
 });

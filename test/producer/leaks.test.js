@@ -124,3 +124,56 @@ boundsMemory('a blocking loop that never lets the event loop run stays flat', as
   // 400 MB has passed through.
   expect(growth).toBeLessThan(150e6);
 });
+
+test('sends that are withdrawn behind a waiting send are not kept', async () => {
+  const alive = await resultOf(async () => {
+    const properties = { 'bootstrap.servers': '', 'queue.buffering.max.messages': 1 };
+    const { rk, sendAsync } = makeProducer(properties);
+    const send = (options) => sendAsync('value', options).catch(() => undefined);
+    const opaques = [];
+    send();
+    send();
+    for (let round = 0; round < 100; round++) {
+      const stop = new AbortController();
+      const sends = Array.from({ length: 10 }, () => {
+        const opaque = {};
+        opaques.push(new WeakRef(opaque));
+        return send({ opaque, signal: stop.signal });
+      });
+      stop.abort();
+      await Promise.all(sends);
+    }
+    await new Promise(setImmediate);
+    globalThis.gc();
+    console.log(opaques.filter((opaque) => opaque.deref()).length);
+    k.rd_kafka_destroy(rk);
+  });
+  expect(alive).toBeLessThanOrEqual(10);
+});
+
+test('events that have passed through a forwarded queue are not kept', async () => {
+  const alive = await resultOf(async () => {
+    const configure = (conf) => {
+      k.rd_kafka_conf_set_dr_msg_cb(conf, null);
+      k.rd_kafka_conf_set_events(conf, k.RD_KAFKA_EVENT_DR);
+    };
+    const { rk, send } = makeProducer({ 'linger.ms': 0 }, { configure });
+    const [main, own] = [k.rd_kafka_queue_get_main(rk), k.rd_kafka_queue_new(rk)];
+    const opaques = [];
+    const passOne = () => {
+      const opaque = {};
+      opaques.push(new WeakRef(opaque));
+      send('value', { opaque });
+      blockUntil(() => k.rd_kafka_queue_length(main) > 0 && k.rd_kafka_poll(rk, 0) >= 0);
+      k.rd_kafka_queue_forward(main, own);
+      k.rd_kafka_event_destroy(k.rd_kafka_queue_poll(own, -1));
+      k.rd_kafka_queue_forward(main, null);
+    };
+    for (let round = 0; round < 100; round++) passOne();
+    await new Promise(setImmediate);
+    globalThis.gc();
+    console.log(opaques.filter((opaque) => opaque.deref()).length);
+    k.rd_kafka_destroy(rk);
+  });
+  expect(alive).toBeLessThanOrEqual(10);
+});

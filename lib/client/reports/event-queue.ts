@@ -1,3 +1,4 @@
+import { FifoMap } from '../../base/fifo-map';
 import { EventType } from '../../base/handles/event-handle';
 import type { rd_kafka_message_t } from '../../base/messages/message';
 import type { Notice } from '../../binding/addon';
@@ -33,9 +34,7 @@ export class EventList {
   /** Whether `rd_kafka_queue_poll` has ever been called on it. */
   isPolled = false;
   #forward: EventList | null = null;
-  // Used as a queue: a set keeps its order and drops its first entry in constant time.
-  readonly #waiting = new Set<ParkedEvent>();
-  readonly #oldest = this.#waiting.values();
+  #waiting = new FifoMap<ParkedEvent, null>();
 
   get #next(): EventList | null {
     return this.#forward?.isClosed ? null : this.#forward;
@@ -58,23 +57,22 @@ export class EventList {
   forwardTo(list: EventList | null): void {
     this.#forward = list;
     if (list === null) return;
-    for (const event of this.#waiting) list.add(event);
-    this.#waiting.clear();
+    for (const event of this.#waiting.keys()) list.add(event);
+    this.#waiting = new FifoMap();
   }
 
   add(event: ParkedEvent): void {
-    this.destination.#waiting.add(event);
+    this.destination.#waiting.append(event, null);
   }
 
   dropResults(): void {
-    for (const event of this.#waiting) if (event.result) this.#waiting.delete(event);
+    for (const event of this.#waiting.keys()) if (event.result) this.#waiting.delete(event);
   }
 
   shift(): ParkedEvent | undefined {
-    const { destination } = this;
-    if (destination.#waiting.size === 0) return undefined;
-    const event = destination.#oldest.next().value as ParkedEvent;
-    destination.#waiting.delete(event);
+    const waiting = this.destination.#waiting;
+    const event = waiting.firstKey;
+    if (event) waiting.delete(event);
     return event;
   }
 }

@@ -3,6 +3,7 @@ import {
   RD_KAFKA_RESP_ERR__QUEUE_FULL,
   type rd_kafka_resp_err_t,
 } from '../../base/errors/error-codes';
+import { FifoMap } from '../../base/fifo-map';
 import { RD_KAFKA_MSG_STATUS_NOT_PERSISTED } from '../../base/messages/message';
 import { MessageFlag } from '../../base/messages/message-flags';
 import { addon } from '../../binding/addon';
@@ -29,13 +30,10 @@ interface Place {
 export class SendQueue {
   /** How many awaited sends wait. */
   size = 0;
-  readonly #sends = new Map<Outgoing, Place>();
+  readonly #sends = new FifoMap<Outgoing, Place>();
   #added = 0;
   // What to call once the first so many sends have left, in rising order.
   readonly #marks = new Set<{ readonly added: number; readonly resolve: () => void }>();
-  // One iterator for life: a new one would step again over every entry deleted so far.
-  readonly #upcoming = this.#sends.keys();
-  #first: Outgoing | undefined;
   // Its partitioner may be running, and then it is too late to fail it: the core is about to take it.
   #offered: Outgoing | undefined;
 
@@ -61,7 +59,7 @@ export class SendQueue {
   admit(): void {
     if (this.size === 0 || this.#offered) return;
     try {
-      for (let send; (send = this.#offered = this.#peek());) {
+      for (let send; (send = this.#offered = this.#sends.firstKey);) {
         const code = this.offer(send);
         if (code === RD_KAFKA_RESP_ERR__QUEUE_FULL) break;
         this.#dismiss(send, code);
@@ -77,8 +75,7 @@ export class SendQueue {
   rejectAll(code: rd_kafka_resp_err_t): void {
     const spared = this.client.destroyed ? undefined : this.#offered;
     // A copy, as an interceptor may send again for each that fails.
-    for (const send of [...this.#sends.keys()]) if (send !== spared) this.#dismiss(send, code);
-    if (this.#first && !this.#sends.has(this.#first)) this.#first = undefined;
+    for (const send of this.#sends.keys()) if (send !== spared) this.#dismiss(send, code);
     // A flush may be over.
     if (this.size > 0 && !this.client.destroyed) addon.wake(this.client.port);
     this.#publish();
@@ -115,7 +112,7 @@ export class SendQueue {
   #add(send: Outgoing, signal?: AbortSignal): 0 {
     detach(send);
     const forgetSignal = signal && onAbort(signal, this.#withdraw.bind(this, send, signal));
-    this.#sends.set(send, { serial: this.#added++, forgetSignal });
+    this.#sends.append(send, { serial: this.#added++, forgetSignal });
     this.#publish();
     if (this.size > 1) return 0;
     addon.expedite(this.client.port);
@@ -127,7 +124,6 @@ export class SendQueue {
   #withdraw(send: Outgoing, signal: AbortSignal): void {
     if (send === this.#offered) return;
     this.#sends.delete(send);
-    if (send === this.#first) this.#first = undefined;
     send.awaiter?.reject(signal.reason);
     this.#publish();
     // The next may be small enough to fit, and a flush may be over.
@@ -142,11 +138,6 @@ export class SendQueue {
     settle(send.awaiter, reportOf(send, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
   }
 
-  #peek(): Outgoing | undefined {
-    if (this.#first && this.#sends.has(this.#first)) return this.#first;
-    return (this.#first = this.#sends.size === 0 ? undefined : this.#upcoming.next().value);
-  }
-
   #publish(): void {
     const change = this.#sends.size - this.size;
     if (change === 0) return;
@@ -157,7 +148,7 @@ export class SendQueue {
   }
 
   #resolveMarks(): void {
-    const first = this.#peek();
+    const first = this.#sends.firstKey;
     const passed = (first && this.#sends.get(first)?.serial) ?? this.#added;
     for (const mark of this.#marks) {
       if (mark.added > passed) return;

@@ -115,25 +115,35 @@ onLinux('producers give back the memory of a burst once they are idle', async ()
 
 test('a handle that never bursts has no ring', () => {
   const allocate = jest.spyOn(Buffer, 'allocUnsafeSlow');
-  const { send, flush } = makeProducer();
+  const largest = () => Math.max(0, ...allocate.mock.calls.flat());
+  const { rk, send, flush } = makeProducer();
   for (let i = 0; i < 50; i++) send('small');
   flush();
-  const largest = Math.max(...allocate.mock.calls.flat());
+  const beforeBurst = largest();
+  // A burst shows that the spy sees a ring when there is one.
+  blockUntil(
+    () => {
+      for (let i = 0; i < 2000; i++) send('small');
+      return largest() >= 128 << 10;
+    },
+    () => k.rd_kafka_poll(rk, 0),
+  );
   allocate.mockRestore();
-  expect(largest).toBeLessThan(16_384);
+  expect(beforeBurst).toBeLessThan(16_384);
 });
 
 test('destroy copies only the messages that a promise waits for', async () => {
   const { rk, rkt, send } = makeProducer({ 'bootstrap.servers': '' });
   for (let i = 0; i < 50; i++) send(Buffer.alloc(300_000));
-  const awaited = k.rd_kafka_produce_async(rkt, 3, 0, 'kept', -1, null, 0, null);
+  const kept = 'k'.repeat(900_000);
+  const awaited = k.rd_kafka_produce_async(rkt, 3, 0, kept, -1, null, 0, null);
   const allocate = jest.spyOn(Buffer, 'allocUnsafeSlow');
   k.rd_kafka_destroy(rk);
-  const copies = allocate.mock.calls.length;
+  const copies = allocate.mock.calls.flat();
   allocate.mockRestore();
-  expect(copies).toBe(0);
+  expect(copies.map((bytes) => Math.round(bytes / kept.length))).toEqual([1]);
   const { code, rkmessage } = await awaited.catch((error) => error);
-  expect([code, String(rkmessage.payload)]).toEqual([k.RD_KAFKA_RESP_ERR__DESTROY, 'kept']);
+  expect([code, String(rkmessage.payload) === kept]).toEqual([k.RD_KAFKA_RESP_ERR__DESTROY, true]);
 });
 
 test('destroyed topics are freed, and a kept handle still works in a callback', () => {

@@ -12,7 +12,7 @@ import { LogLevel } from '../base/logs/log-level';
 import { addon } from '../binding/addon';
 import type { rd_kafka_conf_t } from '../conf/state/conf-handles';
 import { resolveConf, type ResolvedConf } from '../conf/resolve/resolve';
-import { usesTls } from '../conf/resolve/resolve-security';
+import { checkProtocolIsChosen, usesTls } from '../conf/resolve/resolve-security';
 import { loadTlsOptions } from '../security/tls-options';
 import { parseBrokerList } from '../client/broker-list';
 import { Client, clientOf, reportFlagsOf } from '../client/client';
@@ -49,12 +49,12 @@ function addBrokers(client: Client, list: string): number {
   return added;
 }
 
-function refusalOf({ settings }: ResolvedConf): string | undefined {
+function refusalOf({ settings, given }: ResolvedConf): string | undefined {
   for (const name of ['client.id', 'transactional.id'] as const) {
     if (Buffer.byteLength(settings[name]) > NAME_BYTES_MAX)
       return `\`${name}\` may have at most ${NAME_BYTES_MAX} bytes`;
   }
-  return undefined;
+  return checkProtocolIsChosen(settings, given);
 }
 
 function bootstrap(client: Client): void {

@@ -108,8 +108,8 @@ function sendFields(
   if (typeof message !== 'number') return sendAwaited(client, message, signal);
   const cause =
     message === RD_KAFKA_RESP_ERR__CONFLICT
-      ? 'RD_KAFKA_V_HEADER cannot be mixed with RD_KAFKA_V_HEADERS'
-      : 'the fields must name a topic, and each have a known vtype';
+      ? 'RD_KAFKA_V_HEADERS cannot be mixed with other headers'
+      : 'the fields must name a topic, each have a known vtype, and not follow RD_KAFKA_V_END';
   const details = { code: message, status: RD_KAFKA_MSG_STATUS_NOT_PERSISTED };
   return Promise.reject(Object.assign(new TypeError(`${call}: ${cause}`), details));
 }

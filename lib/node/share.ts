@@ -106,12 +106,20 @@ function attachedConf(token: Token, own: ResolvedConf): ResolvedConf {
   const notes = [...own.explicit, ...own.defaultTopic.values.names()]
     .filter((name) => !PER_HANDLE_SETTINGS.includes(name))
     .map((name) => `Property "${name}" has no effect: an attached handle has its owner's`);
-  if (token.hasPartitioner && !defaultTopic.partitioner)
-    notes.push(
-      "The owner's partitioner callback does not reach an attached handle; set it here too",
-    );
   const settings = { ...own.settings, ...token.settings };
   return { ...own, settings, explicit: token.explicit, defaultTopic, notes };
+}
+
+// The built-in partitioner would put this thread's keys in other partitions than the owner's.
+function checkPartitioner(token: Token, own: ResolvedConf): string | undefined {
+  if (!token.hasPartitioner || own.defaultTopic.partitioner) return undefined;
+  return "The owner's partitioner callback cannot cross threads, so set it on this conf too";
+}
+
+function refuse(cause: string, errstr: Out<string> | null, size?: number): null {
+  writeText(errstr, cause, size);
+  setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
+  return null;
 }
 
 function logNotes(client: Client): void {
@@ -133,7 +141,7 @@ export function rd_kafka_share(rk: rd_kafka_t): rd_kafka_share_token_t {
  * own. Otherwise they go to the owner's poll, and message opaques must be numbers or null.
  *
  * Returns null with errno `ECANCELED` if the owner has destroyed the producer, or `EINVAL` if the
- * conf conflicts with itself.
+ * conf conflicts with itself, or has no partitioner callback although the owner's has one.
  */
 export function rd_kafka_attach(
   token: rd_kafka_share_token_t,
@@ -146,11 +154,9 @@ export function rd_kafka_attach(
   checkErrstr(call, errstr, errstr_size);
   const given = publishConf(call, conf);
   const own = resolveConf(given, call);
-  if (typeof own === 'string') {
-    writeText(errstr, own, errstr_size);
-    setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
-    return null;
-  }
+  if (typeof own === 'string') return refuse(own, errstr, errstr_size);
+  const conflict = checkPartitioner(shared, own);
+  if (conflict !== undefined) return refuse(conflict, errstr, errstr_size);
   const toOwner = shared.ownerReportFlags && shared.ownerReportFlags | Ticket.ToOwner;
   const gone = new Error('The owner has destroyed the producer');
   let client: Client;

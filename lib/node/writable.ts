@@ -5,7 +5,9 @@ import {
   checkBytes,
   checkInt32,
   checkInt64,
+  checkMessageFields,
   checkString,
+  outOfRange,
   wrongType,
 } from '../base/calls/arguments';
 import { headerEntries, rd_kafka_headers_t } from '../base/messages/headers';
@@ -14,13 +16,19 @@ import { addon } from '../binding/addon';
 import type { OutgoingHeader } from '../binding/field-writer';
 import { type Client, topicOf } from '../client/client';
 import { type Outgoing, outgoing } from '../client/send/outgoing';
+import { type Topic, TOPIC_NAME_BYTES_MAX } from '../client/topics';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
 import { sendAwaited } from './produce-async';
 
-/** What to write to `rd_kafka_writable` for a message that is more than a payload. */
+/**
+ * What to write to `rd_kafka_writable` for a message that is more than a payload. Any other field
+ * fails the stream.
+ */
 export interface rd_kafka_writable_message_t {
   readonly payload: Bytes;
   readonly key?: Bytes;
+  /** A topic's name, as for `RD_KAFKA_V_TOPIC`. Without it, the stream's own topic. */
+  readonly topic?: string | null;
   readonly partition?: number;
   /** An object, a header list, or name and value pairs, which may repeat a name. */
   readonly headers?:
@@ -38,6 +46,15 @@ type Chunk = Uint8Array | string | rd_kafka_writable_message_t;
 type Done = (error?: Error | null) => void;
 
 const CALL = 'rd_kafka_writable';
+const FIELDS = new Set([
+  'payload',
+  'key',
+  'topic',
+  'partition',
+  'headers',
+  'timestamp',
+  '_private',
+]);
 
 function headerOf(pair: unknown): OutgoingHeader {
   if (!Array.isArray(pair) || pair.length !== 2)
@@ -56,12 +73,21 @@ function headersOf(given: unknown): OutgoingHeader[] {
   return Array.from(pairs, headerOf);
 }
 
+function destinationOf(rkt: rd_kafka_topic_t, name: unknown): Topic {
+  const own = topicOf(CALL, rkt);
+  if (name == null || name === own.name) return own;
+  const topic = own.client.topics.named(checkString(CALL, 'topic', name));
+  if (topic) return topic;
+  throw outOfRange(CALL, 'topic', `a name of at most ${TOPIC_NAME_BYTES_MAX} bytes`, name);
+}
+
 function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): Outgoing {
   const { payload, key = null, partition = RD_KAFKA_PARTITION_UA, _private = null } = fields;
-  // First, as an iterator is the caller's code, and could end the topic or free a buffer.
+  // Headers come first: their iterator is the caller's code, which could destroy the topic or free
+  // a buffer after it was checked.
   const headers = fields.headers == null ? null : headersOf(fields.headers);
   const message = outgoing(
-    topicOf(CALL, rkt),
+    destinationOf(rkt, fields.topic),
     checkInt32(CALL, 'partition', partition),
     RD_KAFKA_MSG_F_COPY,
     payload,
@@ -70,6 +96,7 @@ function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): 
     checkBytes(CALL, 'key', key, -1),
     _private,
   );
+  checkMessageFields(CALL, fields, FIELDS);
   message.timestamp = checkInt64(CALL, 'timestamp', fields.timestamp ?? 0);
   if (headers !== null) {
     message.headers = headers;
@@ -89,6 +116,7 @@ class TopicStream extends Writable {
   readonly #rkt: rd_kafka_topic_t;
   readonly #client: Client;
   readonly #withdrawal = new AbortController();
+  #defaultEncoding: BufferEncoding = 'utf8';
   #undelivered = 0;
   #onAllDelivered: Done | null = null;
 
@@ -100,11 +128,17 @@ class TopicStream extends Writable {
   }
 
   override write(chunk: unknown, ...rest: unknown[]): boolean {
-    return super.write(this.#withContext(chunk), ...(rest as []));
+    return super.write(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
   }
 
   override end(chunk?: unknown, ...rest: unknown[]): this {
-    return super.end(this.#withContext(chunk), ...(rest as []));
+    return super.end(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
+  }
+
+  override setDefaultEncoding(encoding: BufferEncoding): this {
+    super.setDefaultEncoding(encoding);
+    this.#defaultEncoding = encoding;
+    return this;
   }
 
   override _write(chunk: Chunk | WriteInContext, _encoding: unknown, done: Done): void {
@@ -148,7 +182,13 @@ class TopicStream extends Writable {
     done(error);
   }
 
-  // Only an interceptor could tell the difference.
+  // A stream in object mode leaves a string's encoding to its implementation.
+  #decoded(chunk: unknown, given: unknown): unknown {
+    const encoding = typeof given === 'string' ? (given as BufferEncoding) : this.#defaultEncoding;
+    return typeof chunk === 'string' && encoding !== 'utf8' ? Buffer.from(chunk, encoding) : chunk;
+  }
+
+  // Only interceptors can see a write's async context, so it is kept only for them.
   #withContext(chunk: unknown): unknown {
     const isMessage = chunk != null && typeof chunk !== 'function';
     return isMessage && this.#client.interception ? new WriteInContext(chunk as Chunk) : chunk;

@@ -13,7 +13,7 @@ function pausedProducer(properties) {
 }
 
 test('a dump shows the queue, the brokers and each partition, and no secret', () => {
-  const { rk } = pausedProducer({ 'sasl.password': 'hunter2' });
+  const { rk } = pausedProducer({ 'security.protocol': 'plaintext', 'sasl.password': 'hunter2' });
   let text = '';
   k.rd_kafka_dump({ write: (more) => (text += more) }, rk);
   expect(text).toContain(`${k.rd_kafka_name(rk)}: 1 message(s), 4 byte(s) queued\n`);

@@ -89,7 +89,7 @@ test.each([
   ['OAUTHBEARER_TOKEN_REFRESH', 'oauthbearer_token_refresh_cb'],
 ])('EVENT_%s beside %s is warned of', (event, callback) => {
   const { rk, logs } = makeProducer(
-    {},
+    { 'security.protocol': 'plaintext' },
     {
       configure(conf) {
         if (callback !== 'log_cb') k[`rd_kafka_conf_set_${callback}`](conf, () => {});

@@ -32,7 +32,12 @@ test('a healthy producer logs nothing unasked', () => {
 });
 
 test('debug=all shows properties, but no secret and no payload', () => {
-  const logs = logsOfOneMessage({ debug: 'all', 'sasl.password': 'hunter2', acks: 'all' });
+  const logs = logsOfOneMessage({
+    debug: 'all',
+    'security.protocol': 'plaintext',
+    'sasl.password': 'hunter2',
+    acks: 'all',
+  });
   const texts = logs.map(({ text }) => text);
   expect(texts).toEqual(
     expect.arrayContaining(['sasl.password = [redacted]', 'request.required.acks = -1']),

@@ -246,7 +246,11 @@ describe('an attached handle', () => {
 });
 
 test('a token holds no secret, and nothing else passes for one', () => {
-  const p = makeProducer({ 'bootstrap.servers': '', 'sasl.password': 'open sesame' });
+  const p = makeProducer({
+    'bootstrap.servers': '',
+    'security.protocol': 'plaintext',
+    'sasl.password': 'open sesame',
+  });
   const token = k.rd_kafka_share(p.rk);
   expect(JSON.stringify(token)).not.toContain('sesame');
   for (const wrong of [null, {}, p.rk, { ...token, pid: -1 }])

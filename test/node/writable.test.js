@@ -93,8 +93,34 @@ test.each([
   [{ headers: [[1, 'b']] }, /name must be/],
   [{ headers: { count: 1 } }, /header "count" must be/],
   [{ timestamp: new Date(0) }, /timestamp must be/],
+  [{ topic: 5 }, /topic must be/],
+  [{ topic: 'x'.repeat(513) }, /at most 512 bytes/],
+  [{ Key: 'k' }, /no field "Key"/],
+  [{ topicOptions: { acks: -1 } }, /no field "topicOptions"/],
 ])('%j fails the pipeline, and is not sent', async (fields, cause) => {
   const { rk, rkt } = makeProducer();
   await expect(sendAll(rkt, [{ payload: 'a', ...fields }])).rejects.toThrow(cause);
   expect(k.rd_kafka_outq_len(rk)).toBe(0);
+});
+
+test('a message goes to the topic that it names, and the next to the topic of the stream', async () => {
+  const { rkt, cluster, stored } = makeProducer();
+  k.rd_kafka_mock_topic_create(cluster, 'other', 1, 1);
+  const named = ['other', 'events', null, undefined].map((topic) => ({
+    topic,
+    payload: `${topic}`,
+  }));
+  await sendAll(rkt, [...named, 'bare']);
+  expect(stored(0, 'other')).toEqual(['other']);
+  expect(stored()).toEqual(['events', 'null', 'undefined', 'bare']);
+});
+
+test('a string is decoded by the encoding of its write, or else of the stream', async () => {
+  const { rkt, stored } = makeProducer();
+  const stream = k.rd_kafka_writable(rkt);
+  stream.write('6869', 'hex');
+  stream.write('6869');
+  stream.setDefaultEncoding('base64').write('eW8=');
+  await once(stream.end('é', 'utf8'), 'finish');
+  expect(stored()).toEqual(['hi', '6869', 'yo', 'é']);
 });

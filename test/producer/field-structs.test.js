@@ -20,7 +20,6 @@ test('every field can be given as a struct', () => {
     struct('HEADER', { header: { name: 'a', val: 'one', size: -1 } }),
     k.RD_KAFKA_V_HEADER('b', null, 0),
     struct('END'),
-    struct('PARTITION', { i32: 0 }),
   );
   payload.fill(0);
   const [report] = flush();

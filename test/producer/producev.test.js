@@ -23,7 +23,6 @@ describe('producev', () => {
       k.RD_KAFKA_V_TIMESTAMP(1234n),
       k.RD_KAFKA_V_HEADER('h', value, 1),
       k.RD_KAFKA_V_END,
-      k.RD_KAFKA_V_PARTITION(0),
     );
     value.fill(0);
     const [report] = p.flush();
@@ -192,7 +191,6 @@ describe('produce_batch', () => {
         key: 'key',
         key_len: 3,
         _private: 'own',
-        partition: 0,
       },
       { payload: Buffer.alloc(1e6) },
       {},
@@ -219,8 +217,6 @@ describe('produce_batch', () => {
     const p = warm({}, { partitions: 2 });
     const missing = k.RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION;
     const messages = [1, 5, 0].map((partition) => ({ payload: `to ${partition}`, partition }));
-    expect(k.rd_kafka_produce_batch(p.rkt, 5, 0, messages, 3)).toBe(0);
-    expect(errorsOf(messages)).toEqual([missing, missing, missing]);
     expect(k.rd_kafka_produce_batch(p.rkt, 5, k.RD_KAFKA_MSG_F_PARTITION, messages, 3)).toBe(2);
     expect(errorsOf(messages)).toEqual([0, missing, 0]);
     p.flush();

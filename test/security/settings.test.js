@@ -112,7 +112,10 @@ describe('rd_kafka_new refuses', () => {
 });
 
 test.each([
-  [/"ssl.ca.pem".*nothing is encrypted/, { 'ssl.ca.pem': pki.ca.cert }],
+  [
+    /"ssl.ca.pem".*nothing is encrypted/,
+    { 'security.protocol': 'plaintext', 'ssl.ca.pem': pki.ca.cert },
+  ],
   [
     /"ssl.key.location" is not in use: `ssl.key.pem` replaces it/,
     {
@@ -131,7 +134,7 @@ test.each([
       'sasl.kerberos.keytab': 'a',
     },
   ],
-  [/"sasl.password".*no SASL login/, { 'sasl.password': SECRET }],
+  [/"sasl.password".*no SASL login/, { 'security.protocol': 'plaintext', 'sasl.password': SECRET }],
   [
     /"sasl.oauthbearer.scope".*not oidc/,
     {

@@ -86,7 +86,8 @@ export function rd_kafka_oauthbearer_set_token_failure(
 
 /**
  * Replaces the user name and password of later PLAIN and SCRAM logins. Open connections go on as
- * they are, and other mechanisms are not affected.
+ * they are, and other mechanisms are not affected. Gives `_STATE` if the conf left out
+ * `security.protocol`, as the producer then never logs in.
  */
 export function rd_kafka_sasl_set_credentials(
   rk: rd_kafka_t,
@@ -101,6 +102,8 @@ export function rd_kafka_sasl_set_credentials(
     return newError(RD_KAFKA_RESP_ERR__INVALID_ARG, 'A user name and a password are needed');
   if ((username + password).includes('\0'))
     return newError(RD_KAFKA_RESP_ERR__INVALID_ARG, 'Credentials cannot hold a NUL character');
+  if (!conf.explicit.includes('security.protocol'))
+    return newError(RD_KAFKA_RESP_ERR__STATE, 'There is no login: `security.protocol` is not set');
   if (mechanismOf(conf.settings) !== 'OAUTHBEARER')
     native.setPassword(producerNumber, username, password);
   return null;

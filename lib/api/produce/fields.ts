@@ -94,7 +94,7 @@ export const enum Tag {
 /** @internal */
 export const NO_FIELD = new Field(Tag.End, null, 0, '');
 
-/** Ends the list. Later fields are ignored, and it may be left out. */
+/** Ends the list. It may be left out, and no other field may follow it. */
 export const RD_KAFKA_V_END: rd_kafka_vu_t = NO_FIELD;
 
 /** The topic, by name. It is opened with the default topic conf, unless it is open already. */

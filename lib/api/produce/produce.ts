@@ -3,6 +3,8 @@ import {
   checkArray,
   checkBytes,
   checkInt32,
+  checkMessageFields,
+  outOfRange,
   wrongType,
 } from '../../base/calls/arguments';
 import {
@@ -33,18 +35,34 @@ export const RD_KAFKA_MSG_F_BLOCK = 4;
 /** Makes `rd_kafka_produce_batch` use each message's own partition. */
 export const RD_KAFKA_MSG_F_PARTITION = 8;
 
-/** A message for `rd_kafka_produce_batch`. A missing length means all of the bytes. */
+/**
+ * A message for `rd_kafka_produce_batch`. A missing length means all of the bytes. A field that C's
+ * struct lacks, such as `headers`, throws: `rd_kafka_producev` sends those.
+ */
 export interface rd_kafka_batch_message_t {
   payload?: Bytes;
   len?: number;
   key?: Bytes;
   key_len?: number;
-  /** Used only with `RD_KAFKA_MSG_F_PARTITION`. */
+  /** Needs `RD_KAFKA_MSG_F_PARTITION`, unless it is -1 or the partition of the call. */
   partition?: number;
   _private?: unknown;
   /** Written by the call: 0 if the message was queued. */
   err?: codes.rd_kafka_resp_err_t;
 }
+
+// The fields of C's `rd_kafka_message_t`.
+const BATCH_FIELDS = new Set([
+  'payload',
+  'len',
+  'key',
+  'key_len',
+  'partition',
+  '_private',
+  'err',
+  'rkt',
+  'offset',
+]);
 
 const ERRNO_OF_REFUSAL = new Map<number, number>([
   [codes.RD_KAFKA_RESP_ERR__QUEUE_FULL, ENOBUFS],
@@ -103,8 +121,24 @@ export function rd_kafka_produce(
   return recordOutcome(topic.client.send(message)) === 0 ? 0 : -1;
 }
 
+// C ignores a message's own topic and partition here, and so sends the message elsewhere.
+function checkDestination(
+  call: string,
+  rkt: rd_kafka_topic_t,
+  partition: number | null,
+  message: { rkt?: unknown; partition?: number },
+): void {
+  if ((message.rkt ?? rkt) !== rkt)
+    throw outOfRange(call, "a message's rkt", 'the topic of the call', message.rkt);
+  const own = message.partition ?? RD_KAFKA_PARTITION_UA;
+  if (partition === null || own === partition || own === RD_KAFKA_PARTITION_UA) return;
+  const expected = 'that of the call, unless RD_KAFKA_MSG_F_PARTITION is set';
+  throw outOfRange(call, "a message's partition", expected, own);
+}
+
 function checkBatchMessage(
   call: string,
+  rkt: rd_kafka_topic_t,
   message: rd_kafka_batch_message_t,
   partition: number | null,
 ): [partition: number, payload: Bytes, size: number, key: Bytes, keySize: number] {
@@ -113,6 +147,8 @@ function checkBatchMessage(
   const refused = codes.RD_KAFKA_RESP_ERR__QUEUE_FULL;
   if (typeof given !== 'object' || given === null || !Reflect.set(given, 'err', refused))
     throw wrongType(call, 'each message', 'an object that can take err', given);
+  checkMessageFields(call, message, BATCH_FIELDS);
+  checkDestination(call, rkt, partition, message);
   // A field that is left out is NULL, as in a zeroed struct. One set to undefined is a slip.
   const payload = 'payload' in message ? (message.payload as Bytes) : null;
   const key = 'key' in message ? (message.key as Bytes) : null;
@@ -146,7 +182,7 @@ export function rd_kafka_produce_batch(
   const checked = Array.from(checkArray(call, 'rkmessages', rkmessages, message_cnt), (message) => {
     const opaque = (message as rd_kafka_batch_message_t | null)?._private ?? null;
     topic.client.checkOpaque(call, opaque);
-    return { message, opaque, fields: checkBatchMessage(call, message, common) };
+    return { message, opaque, fields: checkBatchMessage(call, rkt, message, common) };
   });
   let queued = 0;
   let code: codes.rd_kafka_resp_err_t = 0;

@@ -19,6 +19,13 @@ import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
 // Bound once, so that the compiler knows it in the loop.
 const CheckedField = Field;
 
+function hasOnlyEnds(call: string, fields: unknown[]): boolean {
+  return fields.every((given) => {
+    const field = given instanceof CheckedField ? given : fieldOfStruct(call, given);
+    return field?.vtype === Tag.End;
+  });
+}
+
 /** @internal Moves the single headers to the front of `fields`, which spares a list for them. */
 export function messageOf(
   call: string,
@@ -39,7 +46,10 @@ export function messageOf(
     const field = given instanceof CheckedField ? given : fieldOfStruct(call, given);
     if (field === null) return RD_KAFKA_RESP_ERR__INVALID_ARG;
     const tag = field.vtype as Tag;
-    if (tag === Tag.End) break;
+    if (tag === Tag.End) {
+      if (i + 1 === fields.length || hasOnlyEnds(call, fields.slice(i + 1))) break;
+      return RD_KAFKA_RESP_ERR__INVALID_ARG;
+    }
     switch (tag) {
       case Tag.Topic:
         topic = client.topics.named(field.value as string);
@@ -70,6 +80,7 @@ export function messageOf(
         fields[singleHeaders++] = field;
         break;
       default:
+        if (listedHeaders?.length) return RD_KAFKA_RESP_ERR__CONFLICT;
         listedHeaders = field.value === null ? null : headerEntries(call, 'hdrs', field.value);
     }
   }
@@ -101,8 +112,9 @@ function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafk
 
 /**
  * Queues one message, and returns 0 or the error code for which `rd_kafka_produce` would give -1,
- * with the same errno. Also `_INVALID_ARG` without a topic or for an unknown `vtype`, and `_CONFLICT` for both
- * `RD_KAFKA_V_HEADER` and `RD_KAFKA_V_HEADERS`, each with errno `EINVAL`.
+ * with the same errno. These have errno `EINVAL`:
+ * - `_INVALID_ARG`: no topic, an unknown `vtype`, or a field after `RD_KAFKA_V_END`.
+ * - `_CONFLICT`: `RD_KAFKA_V_HEADERS` beside other headers.
  */
 export function rd_kafka_producev(rk: rd_kafka_t, ...fields: rd_kafka_vu_t[]): rd_kafka_resp_err_t {
   return recordOutcome(produceFields('rd_kafka_producev', rk, fields));

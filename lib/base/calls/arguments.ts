@@ -43,6 +43,19 @@ export function wrongType(call: string, name: string, expected: string, value: u
   return new TypeError(`${call}: ${name} must be ${expected}, not ${describe(value)}`);
 }
 
+/** Refuses a message with a field that is not in `known`, which would otherwise be dropped. */
+export function checkMessageFields(
+  call: string,
+  message: object,
+  known: ReadonlySet<string>,
+): void {
+  for (const name in message) {
+    if (known.has(name) || (message as Record<string, unknown>)[name] === undefined) continue;
+    const fields = [...known].join(', ');
+    throw new TypeError(`${call}: a message has no field "${name.slice(0, 64)}", only ${fields}`);
+  }
+}
+
 /** The error for a number that the argument cannot take. */
 export function outOfRange(
   call: string,

@@ -12,6 +12,10 @@ const IDENTITY_SOURCES = [
   ['ssl_certificate', 'ssl.certificate.location', 'ssl.certificate.pem', 'ssl.keystore.location'],
   ['ssl_key', 'ssl.key.location', 'ssl.key.pem', 'ssl.keystore.location'],
 ];
+const SECURITY_PROPERTY = /^(ssl[._]|sasl\.|oauthbearer_|enable\.sasl\.)/;
+// These only tune TLS or Kerberos, so shared templates set them for plaintext clusters too.
+const TUNING_PROPERTY =
+  /^ssl\.(cipher|curves|sigalgs|endpoint|ca\.certificate\.stores)|^sasl\.kerberos\.(service|min|kinit)/;
 
 /** Whether connections use TLS. */
 export function usesTls(settings: GlobalSettings): boolean {
@@ -51,6 +55,37 @@ export function applySasl(settings: GlobalSettings, state: ConfState): string | 
   if (mechanism === 'OAUTHBEARER') return checkTokenSource(settings, state);
   if (settings['sasl.username'] !== '' && settings['sasl.password'] !== '') return undefined;
   return `SASL ${mechanism} needs both \`sasl.username\` and \`sasl.password\``;
+}
+
+function givenNames(state: ConfState): string[] {
+  const callbacks = Object.entries(state.callbacks).filter(([, callback]) => callback);
+  return [
+    ...state.values.names(),
+    ...Object.keys(state.certificates),
+    ...callbacks.map(([name]) => name),
+  ];
+}
+
+/** Refuses credentials without `security.protocol`, whose default would send records in clear. */
+export function checkProtocolIsChosen(
+  settings: GlobalSettings,
+  state: ConfState,
+): string | undefined {
+  const given = givenNames(state);
+  if (given.includes('security.protocol')) return undefined;
+  const values: Readonly<Record<string, unknown>> = settings;
+  const credential = given.find(
+    (name) =>
+      SECURITY_PROPERTY.test(name) &&
+      !TUNING_PROPERTY.test(name) &&
+      values[name] !== '' &&
+      values[name] !== false,
+  );
+  if (credential === undefined) return undefined;
+  return (
+    `\`${credential}\` is set but \`security.protocol\` is not. Set it to ssl, sasl_ssl or ` +
+    'sasl_plaintext, or to plaintext to send records unencrypted and without a login'
+  );
 }
 
 // Each family of properties, and what it lacks to take effect.
@@ -94,12 +129,7 @@ function replacedSources(settings: GlobalSettings, state: ConfState): string[] {
 
 /** Warnings of security settings that are not in use, and of a secret that travels in clear. */
 export function securityNotes(settings: GlobalSettings, state: ConfState): string[] {
-  const callbacks = Object.entries(state.callbacks).filter(([, callback]) => callback);
-  const given = [
-    ...state.values.names(),
-    ...Object.keys(state.certificates),
-    ...callbacks.map(([name]) => name),
-  ];
+  const given = givenNames(state);
   const notes = idleFamilies(settings, state).flatMap(([family, reason]) => {
     const name = given.find((each) => family.test(each));
     return name === undefined ? [] : [`Property "${name}" is not in use: ${reason}`];

@@ -44,8 +44,11 @@ export class Values {
     // An empty value, as a template leaves it, asks for nothing that could be refused.
     if (parsed.value === '' && refusal(property, '')) return undefined;
     const error = refusal(property, parsed.value) ?? missingFeature(property, parsed.value);
-    if (error === undefined) this.#set.set(property.name, parsed.value);
-    return error;
+    if (error !== undefined) return error;
+    // Empty text restores a default, which the caller has then not chosen.
+    if (!text && property.type === 'string' && parsed.value !== '') this.#set.delete(property.name);
+    else this.#set.set(property.name, parsed.value);
+    return undefined;
   }
 
   /** Takes values that need no checking. One that changes nothing does not count as set. */

@@ -121,8 +121,10 @@ function loginOf(given: unknown): Security {
 export function securityOf(ssl: unknown, sasl: unknown): Security {
   const [tls, login] = [ssl ? tlsOf(ssl) : NONE, sasl ? loginOf(sasl) : NONE];
   const protocol = (sasl ? 'sasl_' : '') + (ssl ? 'ssl' : 'plaintext');
+  // With neither option the protocol stays unset, so that credentials in `conf` are not ignored.
+  const chosen: Setting[] = ssl == null && !sasl ? [] : [['security.protocol', protocol]];
   return {
-    settings: [['security.protocol', protocol], ...tls.settings, ...login.settings],
+    settings: [...chosen, ...tls.settings, ...login.settings],
     complete(conf) {
       tls.complete(conf);
       login.complete(conf);

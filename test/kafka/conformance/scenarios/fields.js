@@ -93,16 +93,7 @@ module.exports = {
     see('missing partition', produce(9, 0, small(), small()));
     see(
       'mixed',
-      produce(
-        0,
-        0,
-        small({ partition: 1, _private: 'mine' }),
-        large(),
-        { key: 'k' },
-        small(),
-        small(),
-        large(),
-      ),
+      produce(0, 0, small({ _private: 'mine' }), large(), { key: 'k' }, small(), small(), large()),
     );
     see('reports', producer.drain());
     see('own partitions', produce(0, k.RD_KAFKA_MSG_F_PARTITION, small({ partition: 1 })));

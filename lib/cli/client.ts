@@ -1,5 +1,7 @@
 // From options to a producer handle.
 import * as k from '../index';
+import { Channel, type ChannelOptions } from '../channel/channel';
+import { readProperty } from '../channel/properties';
 import type { Display } from './display';
 import type { Options } from './options';
 import { UsageError } from './usage';
@@ -12,20 +14,13 @@ const QUEUE_KBYTES = 32 * 1024;
 const QUEUE_LIMIT = 'queue.buffering.max.kbytes';
 const UNSIGNED_TOKENS = 'enable.sasl.oauthbearer.unsecure.jwt';
 
-/** A property's value, or '' if it has none. */
-export function propertyOf(conf: k.rd_kafka_conf_t, name: string): string {
-  const text = k.cell('');
-  k.rd_kafka_conf_get(conf, name, text);
-  return text.value;
-}
-
 // The library would wait for a refresh callback, which only a program can give.
 function lacksTokens(conf: k.rd_kafka_conf_t): boolean {
   return (
-    propertyOf(conf, 'security.protocol').startsWith('sasl') &&
-    propertyOf(conf, 'sasl.mechanisms').trim().toUpperCase() === 'OAUTHBEARER' &&
-    propertyOf(conf, 'sasl.oauthbearer.method') !== 'oidc' &&
-    propertyOf(conf, UNSIGNED_TOKENS) !== 'true'
+    readProperty(conf, 'security.protocol').startsWith('sasl') &&
+    readProperty(conf, 'sasl.mechanisms').trim().toUpperCase() === 'OAUTHBEARER' &&
+    readProperty(conf, 'sasl.oauthbearer.method') !== 'oidc' &&
+    readProperty(conf, UNSIGNED_TOKENS) !== 'true'
   );
 }
 
@@ -40,9 +35,12 @@ export function configure({ propertyFiles, properties }: Options): k.rd_kafka_co
     if (k.rd_kafka_conf_set(conf, name, value, errstr))
       throw new UsageError(`${flag}: ${errstr.value}`);
   }
-  if (!propertyOf(conf, 'bootstrap.servers') && propertyOf(conf, 'test.mock.num.brokers') === '0')
+  if (
+    !readProperty(conf, 'bootstrap.servers') &&
+    readProperty(conf, 'test.mock.num.brokers') === '0'
+  )
     throw new UsageError('Name the brokers with -b, or with bootstrap.servers');
-  if (propertyOf(conf, 'delivery.report.only.error') === 'true')
+  if (readProperty(conf, 'delivery.report.only.error') === 'true')
     throw new UsageError('delivery.report.only.error would leave deliveries uncounted');
   if (lacksTokens(conf)) {
     throw new UsageError(
@@ -50,62 +48,57 @@ export function configure({ propertyFiles, properties }: Options): k.rd_kafka_co
     );
   }
   if (!(QUEUE_LIMIT in conf.toJSON())) {
-    const messageKbytes = Math.ceil(Number(propertyOf(conf, 'message.max.bytes')) / 1024);
+    const messageKbytes = Math.ceil(Number(readProperty(conf, 'message.max.bytes')) / 1024);
     k.rd_kafka_conf_set(conf, QUEUE_LIMIT, String(Math.max(QUEUE_KBYTES, 2 * messageKbytes)), null);
   }
   return conf;
 }
 
-/** A producer whose callbacks run from the event loop, and whose troubles are displayed. */
+interface ClientCallbacks extends Pick<ChannelOptions, 'onReport' | 'onInherited'> {
+  readonly onFatal?: (reason: string) => void;
+}
+
+/** The command's channel, with its log and errors displayed. */
 export class Client {
-  readonly rk: k.rd_kafka_t;
-  private readonly addresses: string;
+  readonly channel: Channel;
   private lastError: string | undefined;
   /** Takes the log's lines while the addresses are checked. */
   private addressFaults: string[] | undefined;
 
-  constructor(conf: k.rd_kafka_conf_t, display: Display, onFatal?: (reason: string) => void) {
+  constructor(conf: k.rd_kafka_conf_t, display: Display, callbacks: ClientCallbacks = {}) {
     k.rd_kafka_conf_set_log_cb(conf, (_rk, _level, facility, text) => {
       if (this.addressFaults) this.addressFaults.push(text);
       else display.note(`${facility}: ${text}`);
     });
-    k.rd_kafka_conf_set_error_cb(conf, (_rk, err, reason) => {
-      if (err === k.RD_KAFKA_RESP_ERR__FATAL) onFatal?.(reason);
-      // That all brokers are down says less than why the last one is.
-      if (err !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.lastError = reason;
+    this.channel = new Channel(conf, {
+      ...callbacks,
+      confError: (text) => new UsageError(text),
+      onError: (code, text) => {
+        if (code === k.RD_KAFKA_RESP_ERR__FATAL) callbacks.onFatal?.(text);
+        // "All brokers are down" says less than the error of the last broker does.
+        if (code !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.lastError = text;
+      },
     });
-    this.addresses = propertyOf(conf, 'bootstrap.servers');
-    const errstr = k.cell('');
-    const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr);
-    if (!rk) throw new UsageError(errstr.value);
-    this.rk = rk;
   }
 
-  /** Callbacks run from here on. A spool's reports can come at once. */
-  start(): void {
-    if (!k.rd_kafka_handle_mock_cluster(this.rk)) this.checkAddresses();
-    k.rd_kafka_auto_poll(this.rk, true);
-  }
-
-  // The library skips a bad address, and would wait for a good one to be added.
-  private checkAddresses(): void {
-    k.rd_kafka_poll(this.rk, 0);
+  /**
+   * Throws if no broker's address can be used. The library skips a bad address, and would wait for
+   * a good one to be added. Callbacks can run during this call.
+   */
+  checkAddresses(): void {
+    const { rk } = this.channel;
+    if (k.rd_kafka_handle_mock_cluster(rk)) return;
+    k.rd_kafka_poll(rk, 0);
     const faults: string[] = (this.addressFaults = []);
-    const usable = k.rd_kafka_brokers_add(this.rk, this.addresses);
-    k.rd_kafka_poll(this.rk, 0);
+    const usable = k.rd_kafka_brokers_add(rk, this.channel.property('bootstrap.servers'));
+    k.rd_kafka_poll(rk, 0);
     this.addressFaults = undefined;
     if (usable > 0) return;
     throw this.refuse(['No broker address can be used', ...faults.slice(0, 1)].join(': '));
   }
 
-  // What a spool holds would keep the process alive.
-  private refuse(reason: string): UsageError {
-    this.close();
-    return new UsageError(reason);
-  }
-
   openTopic(name: string): k.rd_kafka_topic_t {
-    const rkt = k.rd_kafka_topic_new(this.rk, name, null);
+    const rkt = k.rd_kafka_topic_new(this.channel.rk, name, null);
     if (rkt) return rkt;
     throw this.refuse(`-t "${name}": ${k.rd_kafka_err2str(k.rd_kafka_last_error())}`);
   }
@@ -116,7 +109,9 @@ export class Client {
     return `No broker answered in ${timeoutMs / 1000} s${cause}`;
   }
 
-  close(): void {
-    k.rd_kafka_destroy(this.rk);
+  // The handle is ended first, as the messages in a spool would keep the process alive.
+  private refuse(reason: string): UsageError {
+    this.channel.destroy();
+    return new UsageError(reason);
   }
 }

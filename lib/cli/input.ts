@@ -26,7 +26,7 @@ interface Source {
 const CARRIAGE_RETURN = 0x0d;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
 
-// As a file, a silent pipe would block a read that no signal can end.
+// Opened as a file, a pipe with no data would block in a read that no signal can end.
 function openPipe(file: string): Readable {
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   return new Socket({ fd, readable: true, writable: false });
@@ -72,6 +72,12 @@ export class Input {
   /** Yields the pieces of each chunk, until the end, a read error or `stop`. */
   async *read(bytesMax: number, stop: AbortSignal): AsyncGenerator<Piece[]> {
     for (const source of this.sources) {
+      // A file that is one message, and too large, is refused by its size without being read.
+      if (!source.delimiter && source.stats.isFile() && source.stats.size > bytesMax) {
+        this.bytesRead += source.stats.size;
+        yield [null];
+        continue;
+      }
       const splitter = new Splitter(source.delimiter, bytesMax);
       try {
         yield* this.readSource(source, splitter, stop);

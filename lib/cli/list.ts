@@ -37,17 +37,17 @@ export async function list(options: Options, display: Display): Promise<boolean>
   const noSpool = ['-L', 'queue.spool.directory', ''] as const;
   const conf = configure({ ...options, properties: [noCreation, ...options.properties, noSpool] });
   const client = new Client(conf, display);
-  client.start();
+  client.checkAddresses();
   const rkt = options.topic === undefined ? null : client.openTopic(options.topic);
   try {
     const timeoutMs = options.answerTimeoutMs ?? ANSWER_TIMEOUT_MS;
     const answer = k.cell<k.rd_kafka_metadata_t>();
-    await k.rd_kafka_metadata_async(client.rk, !rkt, rkt, answer, timeoutMs);
+    await k.rd_kafka_metadata_async(client.channel.rk, !rkt, rkt, answer, timeoutMs);
     if (!answer.value) throw new Error(client.describeSilence(timeoutMs));
-    const controller = k.rd_kafka_controllerid(client.rk, 0);
+    const controller = k.rd_kafka_controllerid(client.channel.rk, 0);
     console.log(describe(answer.value, options.topic ?? 'all topics', controller));
     return !rkt || answer.value.topics.every(({ err }) => !err);
   } finally {
-    client.close();
+    client.channel.destroy();
   }
 }

@@ -69,7 +69,9 @@ function readFlags(args: string[]): { flags: Flags; files: string[] } {
     const value = token.value ?? '';
     if (!wasUtf8(value))
       throw new UsageError(`The value of -${flag} is not UTF-8${BYTES_ADVICE[flag] ?? ''}`);
-    flags.set(flag, [...(flags.get(flag) ?? []), value]);
+    const values = flags.get(flag) ?? [];
+    values.push(value);
+    flags.set(flag, values);
   }
   const misread = positionals.find((file) => !wasUtf8(file));
   if (misread) throw new UsageError(`The name ${misread} is not UTF-8; pipe that file in`);

@@ -1,6 +1,7 @@
 // -P: one run from the first byte of input to the summary.
 import * as k from '../index';
-import { ANSWER_TIMEOUT_MS, Client, configure, propertyOf } from './client';
+import { readProperty } from '../channel/properties';
+import { ANSWER_TIMEOUT_MS, Client, configure } from './client';
 import type { Display } from './display';
 import { Input } from './input';
 import type { Options } from './options';
@@ -23,7 +24,6 @@ class Run {
   private readonly sender: Sender;
   private readonly bytesMax: number;
   private readonly isTransactional: boolean;
-  private readonly hasSpool: boolean;
   private readonly answerTimeoutMs: number;
   private readonly waitsForCluster: boolean;
 
@@ -34,33 +34,30 @@ class Run {
     private readonly display: Display,
   ) {
     const conf = configure(options);
-    this.bytesMax = Number(propertyOf(conf, 'message.max.bytes'));
-    this.isTransactional = propertyOf(conf, 'transactional.id') !== '';
+    this.bytesMax = Number(readProperty(conf, 'message.max.bytes'));
+    this.isTransactional = readProperty(conf, 'transactional.id') !== '';
     this.answerTimeoutMs = options.answerTimeoutMs ?? ANSWER_TIMEOUT_MS;
-    this.hasSpool = propertyOf(conf, 'queue.spool.directory') !== '';
+    this.tally = new Tally(display, readProperty(conf, 'acks') !== '0');
+    this.client = new Client(conf, display, {
+      onReport: (number, report) => this.countReport(number, report),
+      onInherited: (report) =>
+        this.tally.countInherited(report.err ? this.describeFailure(report) : null),
+      onFatal: (reason) => this.giveUp(reason),
+    });
+    const { channel } = this.client;
     // Whoever sets a message's time limit, or a spool, has said how long to wait.
     this.waitsForCluster =
-      !options.answerTimeoutMs && (this.hasSpool || 'message.timeout.ms' in conf.toJSON());
-    this.tally = new Tally(display, propertyOf(conf, 'acks') !== '0');
-    k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, message) => this.report(message));
-    this.client = new Client(conf, display, (reason) => this.giveUp(reason));
-    const rkt = this.client.openTopic(topic);
-    this.sender = new Sender(
-      this.client.rk,
-      rkt,
-      options,
-      this.tally,
-      this.bytesMax,
-      this.hasSpool,
-    );
-    this.client.start();
+      !options.answerTimeoutMs && (channel.hasSpool || 'message.timeout.ms' in conf.toJSON());
+    this.sender = new Sender(channel, this.client.openTopic(topic), options, this.tally);
+    this.client.checkAddresses();
   }
 
   /** Whether all of the input was delivered. */
   async complete(): Promise<boolean> {
-    const { client, display, input, tally } = this;
+    const { display, input, tally } = this;
+    const { channel } = this.client;
     if (this.isTransactional) {
-      const failure = await beginTransaction(client.rk, this.answerTimeoutMs);
+      const failure = await beginTransaction(channel.rk, this.answerTimeoutMs);
       if (failure) throw new Error(`${failure}. Nothing was read or sent`);
     } else if (!this.waitsForCluster) {
       void this.expectAnswer();
@@ -70,9 +67,9 @@ class Run {
     await this.sendAll();
     if (this.isTransactional) {
       const isComplete = !this.stop.signal.aborted && !input.shortfall;
-      await endTransaction(client.rk, tally, isComplete, this.answerTimeoutMs);
+      await endTransaction(channel.rk, tally, isComplete, this.answerTimeoutMs);
     }
-    client.close();
+    channel.destroy();
     display.endProgress();
 
     tally.printSummary();
@@ -89,19 +86,13 @@ class Run {
     for (const signal of STOP_SIGNALS) process.on(signal, interrupt);
     for await (const pieces of this.input.read(this.bytesMax, this.stop.signal))
       await this.sender.send(pieces);
-    const { signal: gaveUp } = this.stopWaiting;
-    await k.rd_kafka_flush_async(this.client.rk, -1, gaveUp).catch((error: unknown) => {
-      if (!gaveUp.aborted) throw error;
-    });
+    await this.client.channel.flushAll(Infinity, this.stopWaiting.signal);
     for (const signal of STOP_SIGNALS) process.off(signal, interrupt);
   }
 
-  private report(message: k.rd_kafka_message_t): void {
-    const number = this.sender.numberOf(message);
-    const failure = message.err ? this.describeFailure(message) : null;
-    if (number === null) this.tally.countInherited(failure);
-    else if (failure === null) this.tally.countDelivered(message.len);
-    else this.tally.countFailed(number, failure);
+  private countReport(number: number, report: k.rd_kafka_message_t): void {
+    if (report.err) this.tally.countFailed(number, this.describeFailure(report));
+    else this.tally.countDelivered(report.len);
   }
 
   private describeFailure(message: k.rd_kafka_message_t): string {
@@ -114,7 +105,7 @@ class Run {
 
   // Otherwise a mistyped address would show only when the messages time out, minutes later.
   private async expectAnswer(): Promise<void> {
-    const err = await k.rd_kafka_ping_async(this.client.rk, this.answerTimeoutMs);
+    const err = await k.rd_kafka_ping_async(this.client.channel.rk, this.answerTimeoutMs);
     if (err && err !== k.RD_KAFKA_RESP_ERR__DESTROY && this.tally.delivered === 0)
       this.giveUp(this.client.describeSilence(this.answerTimeoutMs));
   }
@@ -129,9 +120,10 @@ class Run {
   private giveUp(reason: string): void {
     this.sender.refusal ??= reason;
     this.stop.abort();
-    // A spool keeps them for the next run.
-    if (this.hasSpool) this.stopWaiting.abort();
-    else k.rd_kafka_purge(this.client.rk, k.RD_KAFKA_PURGE_F_QUEUE | k.RD_KAFKA_PURGE_F_INFLIGHT);
+    const { channel } = this.client;
+    // A spool keeps the unsent messages for the next run.
+    if (channel.hasSpool) this.stopWaiting.abort();
+    else channel.purge();
   }
 }
 

@@ -1,5 +1,5 @@
 const { execFileSync } = require('node:child_process');
-const { open } = require('node:fs/promises');
+const { open, truncate } = require('node:fs/promises');
 const k = require('rdkafka-shim');
 const { isOnPath } = require('../../scripts/build/commands');
 const { until } = require('../support/producer');
@@ -52,6 +52,12 @@ test('CRLF is sent as it is, with a note', async () => {
   expect(stored()).toEqual(['a\r', 'b\r', 'c', 'd']);
 });
 
+test('a message can have 40,000 headers', async () => {
+  const { target, records } = makeCluster();
+  expect(await run([...target, ...Array(40_000).fill('-Ha=b')], 'v')).toMatchObject({ status: 0 });
+  expect(records()[0].headers).toHaveLength(40_000);
+});
+
 test('acks=0 is not called delivery', async () => {
   const { stderr } = await run([...makeCluster().target, '-X', 'acks=0'], 'a');
   expect(stderr).toMatch(/^% Sent 1 message .* unconfirmed because acks=0\n$/);
@@ -74,6 +80,15 @@ describe('failures are counted and explained:', () => {
     expect(stderr).toMatch(
       /2 of 5 messages not delivered:\n.*2 messages: .*too large.*message 2\)/,
     );
+  });
+
+  // Reading a terabyte would outlast the test.
+  test('a file whose size is too large for one message, without reading it', async () => {
+    const { target, stored } = makeCluster();
+    await truncate(pathOf(file('sparse', '')), 1e12);
+    const { status, stderr } = await run([...target, 'sparse', file('small', 'a')]);
+    expect([status, stored()]).toEqual([1, ['a']]);
+    expect(stderr).toMatch(/1 of 2 messages not delivered:\n.*too large.*message 1\)/);
   });
 
   test('a refusal by the broker, even with -q', async () => {

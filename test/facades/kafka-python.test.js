@@ -145,7 +145,7 @@ describe('options', () => {
   test("have kafka-python's defaults", async () => {
     const batches = await batchesFor({}, Array(100).fill('x'.repeat(1000)));
     expect(batches[0]).toMatchObject({
-      acks: 1,
+      acks: -1,
       codec: 'none',
       timeoutMs: 30_000,
       isIdempotent: false,
@@ -229,7 +229,8 @@ describe('options', () => {
   });
 
   test.each([
-    [undefined, 1, []],
+    [undefined, 5, ['value']],
+    [0, 1, []],
     [2, 3, []],
     [2, 2, ['value']],
     [Infinity, 5, ['value']],

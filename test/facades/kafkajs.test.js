@@ -139,6 +139,8 @@ describe('sends', () => {
     [{ value: 'a', key: 7 }, /key must be/],
     [{ value: 'a', timestamp: 'noon' }, /timestamp must be/],
     [{ value: 'a', headers: { h: {} } }, /header "h" must be/],
+    [{ value: 'a', timestamp: '0' }, /timestamp must be/],
+    [{ value: 'a', topic: 'other' }, /names another topic/],
     [null, /Each message/],
   ])('with %p store none of their messages', async (bad, cause) => {
     const mock = mockCluster();
@@ -148,6 +150,24 @@ describe('sends', () => {
     await expect(sent).rejects.toThrow(cause);
     await producer.send(record('next'));
     expect(mock.stored()).toEqual(['next']);
+  });
+
+  test.each([
+    ['send', { ...record('a'), key: 'k' }, 'key'],
+    ['send', { ...record('a'), partition: 0 }, 'partition'],
+    ['send', { ...record('a'), headers: { h: 'v' } }, 'headers'],
+    ['send', { ...record('a'), topicMessages: [record('b')] }, 'topicMessages'],
+    ['sendBatch', record('a'), 'topic'],
+    ['sendBatch', { acks: 0, topicMessages: [{ ...record('a'), acks: -1 }] }, 'acks'],
+    ['sendBatch', { topicMessages: [{ ...record('a'), compression: 1 }] }, 'compression'],
+  ])('by %s of %j are refused for their misplaced %s', async (call, argument, field) => {
+    const mock = mockCluster();
+    const producer = await connected(mock);
+    await expect(producer[call](argument)).rejects.toMatchObject({
+      name: 'KafkaJSNonRetriableError',
+      message: expect.stringContaining(`"${field}" belongs`),
+    });
+    expect(mock.stored()).toEqual([]);
   });
 
   test('to one topic do not wait for another that is missing', async () => {

@@ -8,6 +8,7 @@ const {
   MessagingErrorRetriable,
   TopicPartitionOffset,
 } = require('rdkafka-shim/openedge');
+const { until } = require('../support/producer');
 const { isPending, mockCluster, NEVER_MS, numbers, TOPIC } = require('./fixture');
 
 const consumer = {
@@ -16,6 +17,10 @@ const consumer = {
 };
 const record = (Body) => ({ TopicName: TOPIC, Body });
 const offset = (Offset, partition = 0) => new TopicPartitionOffset(TOPIC, partition, Offset);
+
+let warn;
+beforeEach(() => (warn = jest.spyOn(process, 'emitWarning').mockImplementation(() => {})));
+afterEach(() => warn.mockRestore());
 
 describe('KafkaProducer', () => {
   test('queues a record, and completes its response by the flush', async () => {
@@ -59,9 +64,30 @@ describe('KafkaProducer', () => {
     await expect(producer.Send(record(Buffer.alloc(2e6)))).rejects.toThrow(MessagingError);
     await expect(producer.Send(record(undefined))).rejects.toThrow('Body must be');
     await expect(producer.Send({ ...record(''), key: 'k' })).rejects.toThrow('"key"');
-    await producer.Close();
+    await expect(producer.Close()).rejects.toMatchObject({ code: ErrorCode });
     expect(response).toMatchObject({ Completed: true, Success: false, Offset: null, ErrorCode });
     expect(response.ErrorMessage).toMatch('denied');
+  });
+
+  test('Flush tells once of the failures whose responses were not read', async () => {
+    const mock = mockCluster();
+    const producer = new KafkaProducer({ conf: { ...mock.conf, 'batch.num.messages': 1 } });
+    const code = k.RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+    mock.fail(k.RD_KAFKAP_Produce, code, code, code);
+    await producer.Send(record('unread'));
+    await producer.Send(record('unread'));
+    await expect(producer.Flush()).rejects.toMatchObject({
+      name: 'MessagingError',
+      code,
+      message: expect.stringMatching(/^2 record.* "events": .*denied/),
+    });
+    await producer.Flush();
+
+    const response = await producer.Send(record('read'));
+    await until(() => response.Completed);
+    expect(response.Success).toBe(false);
+    await producer.Close();
+    expect(warn.mock.calls).toEqual([[expect.stringContaining('denied'), expect.any(String)]]);
   });
 
   test('Send waits for room, and Flush can time out', async () => {

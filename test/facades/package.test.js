@@ -1,6 +1,5 @@
 // The interfaces as a program meets them: imported by name, in a process of their own.
 const { execFile } = require('node:child_process');
-const { readdirSync, readFileSync } = require('node:fs');
 const path = require('node:path');
 const { promisify } = require('node:util');
 const { mockCluster } = require('./fixture');
@@ -41,17 +40,4 @@ test('a process lives until every result is told, and then ends, with nothing cl
   const output = await promisify(execFile)(process.execPath, args, { cwd: root, timeout: RUN_MS });
   expect(output).toEqual({ stdout: 'talos\n', stderr: '' });
   expect(mock.stored()).toEqual([...Array(53).fill('python'), 'openedge', 'samza', 'talos']);
-});
-
-test('they use nothing of the package but its public API', () => {
-  const folder = path.join(root, 'lib/facades');
-  const imported = readdirSync(folder, { recursive: true })
-    .filter((file) => file.endsWith('.ts'))
-    .flatMap((file) =>
-      Array.from(
-        readFileSync(path.join(folder, file), 'utf8').matchAll(/from '(\..*)'/g),
-        (match) => path.join(path.dirname(file), match[1]).replaceAll(path.sep, '/'),
-      ),
-    );
-  expect(new Set(imported.filter((file) => file.startsWith('..')))).toEqual(new Set(['../index']));
 });

@@ -81,6 +81,15 @@ test.each([
     expect(mock.stored(k[`rd_kafka_msg_partitioner_${name}`](null, key, -1, 7))).toContain(key);
 });
 
+test('bytes as a partition key are placed by murmur2', async () => {
+  const mock = mockCluster({ partitions: 7 });
+  const producer = started(mock.conf);
+  for (const key of numbers(20)) producer.send('a', envelope(Buffer.from(key), null, key));
+  await producer.stop();
+  for (const key of numbers(20))
+    expect(mock.stored(k.rd_kafka_msg_partitioner_murmur2(null, key, -1, 7))).toContain(key);
+});
+
 test('a flush ends lingering, and does not wait for another source', async () => {
   const mock = mockCluster({ brokers: 2, partitions: 2 });
   const producer = started({ ...mock.conf, 'linger.ms': NEVER_MS });

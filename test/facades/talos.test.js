@@ -331,6 +331,10 @@ describe('properties', () => {
   });
 });
 
+test('a partitioner in conf is refused, as it would place nothing', () => {
+  expect(() => make({ conf: { partitioner: 'murmur2' } })).toThrow('"partitioner"');
+});
+
 test('both callbacks are needed', () => {
   expect(() => make(mockCluster(), {}, { onError: undefined })).toThrow('callback.onError');
 });

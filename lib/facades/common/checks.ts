@@ -1,18 +1,11 @@
-// Checks of options and records. No message shows a string's value, as it may be a secret.
+// Checks of options and records. No error quotes a string that was given, as it may be a secret.
 import { isUint8Array } from 'node:util/types';
-
-/** Bytes, or text that is sent as UTF-8. */
-export type Data = Uint8Array | string;
+import type { Data, Header } from '../../channel/message';
+import { INT32_MAX } from '../../channel/properties';
 
 /** Headers as name and value pairs, which may repeat a name, or as an object. */
 export type Headers =
   Iterable<readonly [name: string, value: Data | null]> | Readonly<Record<string, Data | null>>;
-
-/** @internal */
-export type Header = readonly [name: string, value: Data | null];
-
-/** @internal */
-export const INT32_MAX = 0x7fffffff;
 
 function describe(value: unknown): string {
   if (value == null || typeof value === 'number' || typeof value === 'boolean')
@@ -43,7 +36,8 @@ export function checkObject(
 /** @internal */
 export function checkArray(name: string, value: unknown): unknown[] {
   if (!Array.isArray(value)) throw invalid(name, 'an array', value);
-  // The copy is safe from later changes. A hole ends it, or a huge sparse array would take minutes.
+  // The caller cannot change the copy later. Holes are refused, as a huge sparse array would take
+  // minutes to copy.
   return Array.from(value, (item: unknown, index) => {
     if (index in value) return item;
     throw new TypeError(`${name} has no element at index ${index}`);

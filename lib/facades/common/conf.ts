@@ -1,7 +1,8 @@
 import * as k from '../../index';
+import { readProperty } from '../../channel/properties';
 import { checkObject, invalid } from './checks';
 
-/** librdkafka properties. They have the last word over an interface's own options. */
+/** librdkafka properties. They override an interface's own options. */
 export type Conf = Readonly<Record<string, string | number | boolean>>;
 
 /** @internal A property, and the option that an error about it names. */
@@ -16,13 +17,6 @@ function apply(
   const errstr = k.cell('');
   if (k.rd_kafka_conf_set(conf, property, String(value), errstr) !== k.RD_KAFKA_CONF_OK)
     throw new TypeError(`Invalid ${option}: ${errstr.value}`);
-}
-
-/** @internal A property's value, or its default. */
-export function readProperty(conf: k.rd_kafka_conf_t, property: string): string {
-  const value = k.cell('');
-  k.rd_kafka_conf_get(conf, property, value, null);
-  return value.value;
 }
 
 /**

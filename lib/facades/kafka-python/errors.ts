@@ -1,5 +1,5 @@
 import * as k from '../../index';
-import { type Failure, ProducerError } from '../common/errors';
+import { type Failure, ProducerError } from '../../channel/failure';
 
 /** A record or a call failed. */
 export class KafkaError extends ProducerError {}

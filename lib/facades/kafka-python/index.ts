@@ -1,5 +1,6 @@
 // kafka-python's producer.
-export type { Data, Headers } from '../common/checks';
+export type { Data } from '../../channel/message';
+export type { Headers } from '../common/checks';
 export type { Conf } from '../common/conf';
 export {
   IllegalStateError,

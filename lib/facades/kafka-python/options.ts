@@ -1,13 +1,8 @@
 // kafka-python's options, and the librdkafka properties that they become.
 import type * as k from '../../index';
-import {
-  checkChoice,
-  checkObject,
-  checkText,
-  type Data,
-  INT32_MAX,
-  invalid,
-} from '../common/checks';
+import type { Data } from '../../channel/message';
+import { INT32_MAX } from '../../channel/properties';
+import { checkChoice, checkObject, checkText, invalid } from '../common/checks';
 import { asksForSpool, buildConf, type Conf, NO_TRANSACTIONS, type Setting } from '../common/conf';
 import type { AbstractTokenProvider } from './token-provider';
 
@@ -22,10 +17,11 @@ export interface KafkaProducerOptions<Key = Data | null, Value = Data | null> {
   client_id?: string | null;
   key_serializer?: Serializer<Key> | null;
   value_serializer?: Serializer<Value> | null;
-  /** 1 by default, or `all` with `enable_idempotence`. */
+  /** `all` by default. */
   acks?: 0 | 1 | -1 | 'all';
-  /** 0 by default, or `Infinity` with `enable_idempotence`. */
+  /** `Infinity` by default. */
   retries?: number;
+  /** Unless given, it is on wherever the other options and the cluster allow it. */
   enable_idempotence?: boolean;
   compression_type?: 'gzip' | 'snappy' | 'lz4' | 'zstd' | null;
   /** The most bytes in a partition's batch: 16384 by default. 0 sends records one by one. */
@@ -80,8 +76,9 @@ type Convert = (name: string, value: unknown) => string | number | boolean;
 export const REQUEST_SIZE_MIN = 1000;
 const DELIVERY_TIMEOUT_MS = 120_000;
 const REQUEST_TIMEOUT_MS = 30_000;
-const RECONNECT_BACKOFF_MS = 100;
-const RECONNECT_BACKOFF_MAX_MS = 10_000;
+const RECONNECT_BACKOFF_MS = 50;
+const RECONNECT_BACKOFF_MAX_MS = 30_000;
+const CONNECTION_IDLE_MS = 540_000;
 const HOUR_MS = 3_600_000;
 
 /** @internal Python's numbers have no upper bound, and a time may be a fraction. */
@@ -164,7 +161,7 @@ const PROPERTIES: Readonly<Record<string, Mapping>> = {
   sasl_kerberos_domain_name: ['sasl.kerberos.domain.name', text],
 };
 
-// These options each have a second half.
+// These options each set a second property too.
 const SECOND_PROPERTIES: Readonly<Record<string, Mapping | undefined>> = {
   request_timeout_ms: ['request.timeout.ms', within(1, 900_000)],
   retry_backoff_ms: ['retry.backoff.max.ms', within(1, 300_000)],
@@ -194,25 +191,22 @@ let producersMade = 0;
 
 function defaultsFor(options: Record<string, unknown>): Record<string, unknown> {
   const conf = checkObject('conf', options.conf ?? {});
-  const isIdempotent = /^(true|t|1)$/i.test(
-    String(conf['enable.idempotence'] ?? options.enable_idempotence),
-  );
   const amount = (name: string, fallback: number): number =>
     checkAmount(name, options[name] ?? fallback);
   const attemptMs = amount('linger_ms', 0) + amount('request_timeout_ms', REQUEST_TIMEOUT_MS);
-  // A spool is there to outlast an outage.
-  const isPatient = asksForSpool(conf);
   return {
     bootstrap_servers: 'test.mock.num.brokers' in conf ? undefined : 'localhost',
     client_id: `kafka-python-producer-${++producersMade}`,
-    acks: isIdempotent ? 'all' : 1,
-    retries: isIdempotent || isPatient ? Infinity : 0,
+    acks: 'all',
+    retries: Infinity,
     batch_size: 16_384,
     linger_ms: 0,
     max_request_size: 1_048_576,
-    delivery_timeout_ms: isPatient ? 0 : Math.max(DELIVERY_TIMEOUT_MS, attemptMs),
+    // A spool is there to outlast an outage.
+    delivery_timeout_ms: asksForSpool(conf) ? 0 : Math.max(DELIVERY_TIMEOUT_MS, attemptMs),
     request_timeout_ms: REQUEST_TIMEOUT_MS,
     max_in_flight_requests_per_connection: 5,
+    connections_max_idle_ms: CONNECTION_IDLE_MS,
     ssl_keyfile: options.ssl_certfile,
   };
 }
@@ -220,7 +214,6 @@ function defaultsFor(options: Record<string, unknown>): Record<string, unknown> 
 // To kafka-python, a maximum below the backoff only means that the backoff does not grow.
 function reconnectBackoffs(options: Record<string, unknown>): Record<string, unknown> {
   const { reconnect_backoff_ms: first, reconnect_backoff_max_ms: max } = options;
-  if (first == null && max == null) return {};
   const firstMs = checkAmount('reconnect_backoff_ms', first ?? RECONNECT_BACKOFF_MS);
   const maxMs = checkAmount('reconnect_backoff_max_ms', max ?? RECONNECT_BACKOFF_MAX_MS);
   return { reconnect_backoff_ms: firstMs, reconnect_backoff_max_ms: Math.max(firstMs, maxMs) };

@@ -1,10 +1,10 @@
 import * as k from '../../index';
-import { Channel } from '../common/channel';
-import { checkObject, checkTopic, type Data, INT32_MAX, invalid } from '../common/checks';
-import { recordSize } from '../common/data';
-import { type Failure, ProducerError, refusal } from '../common/errors';
-import { countPartitions } from '../common/partitions';
-import { BufferMemory } from './buffer-memory';
+import { Channel } from '../../channel/channel';
+import { type Failure, inDoubt, ProducerError, refusal } from '../../channel/failure';
+import { type Data, messageSize } from '../../channel/message';
+import { countPartitions } from '../../channel/partitions';
+import { INT32_MAX } from '../../channel/properties';
+import { checkObject, checkTopic, invalid } from '../common/checks';
 import { errorOf } from './errors';
 import { Meter, type Metrics } from './metrics';
 import {
@@ -50,11 +50,9 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
   readonly #channel: Channel;
   readonly #serializeKey: Serialize;
   readonly #serializeValue: Serialize;
-  readonly #memory: BufferMemory;
   readonly #limits: Limits;
   readonly #meter = new Meter();
   readonly #topicMeters = new Map<string, Meter>();
-  readonly #warnedOf = new Set<number>();
 
   constructor(options?: KafkaProducerOptions<Key, Value>);
   /** @internal */
@@ -67,10 +65,9 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     this.#limits = shared?.limits ?? limitsOf(options);
     const provider = options.sasl_oauth_token_provider;
     if (provider != null) useTokenProvider(conf, provider);
-    this.#memory = new BufferMemory(this.#limits.bufferMemory, this.#limits.maxBlockMs);
     this.#channel = new Channel(conf, {
-      gate: this.#memory,
-      reword: nameOptions,
+      buffer: { bytesMax: this.#limits.bufferMemory, waitMsMax: this.#limits.maxBlockMs },
+      confError: (text) => new TypeError(`Invalid options: ${nameOptions(text)}`),
       shared: shared?.producer,
     });
   }
@@ -120,11 +117,8 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
    */
   async flush(timeout: number | null = null): Promise<void> {
     if (await this.#channel.flush(millisecondsOf(timeout))) return;
-    throw errorOf({
-      code: k.RD_KAFKA_RESP_ERR__TIMED_OUT,
-      text: `Records remain after a flush of ${timeout} s`,
-      status: k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
-    });
+    const text = `Records remain after a flush of ${timeout} s`;
+    throw errorOf(inDoubt(k.RD_KAFKA_RESP_ERR__TIMED_OUT, text));
   }
 
   /** Flushes, and ends the producer. Records that remain after `timeout` seconds fail. */
@@ -149,7 +143,7 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     const metrics: Metrics = {
       'producer-metrics': {
         ...this.#meter.read(),
-        'buffer-available-bytes': this.#memory.available,
+        'buffer-available-bytes': this.#channel.buffer?.availableBytes ?? 0,
       },
     };
     for (const [topic, meter] of this.#topicMeters)
@@ -174,11 +168,12 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
       const failed = (failure: Failure): void => {
         this.#meter.failed();
         topicMeter.failed();
-        this.#warn(record.topic, failure);
+        // The program may never look at the promise.
+        this.#channel.warn('A record', record.topic, failure);
         reject(errorOf(failure));
       };
       const { recordBytesMax } = this.#limits;
-      if (recordBytesMax < Infinity && recordSize(record) > recordBytesMax) {
+      if (recordBytesMax < Infinity && messageSize(record) > recordBytesMax) {
         failed(refusal(k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE));
         return;
       }
@@ -193,12 +188,5 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
         failed,
       });
     });
-  }
-
-  // For the program that never looks at its promises.
-  #warn(topic: string, { code, text }: Failure): void {
-    if (this.#warnedOf.has(code)) return;
-    this.#warnedOf.add(code);
-    process.emitWarning(`A record for "${topic}" failed: ${text}`, 'KafkaProducerWarning');
   }
 }

@@ -1,5 +1,6 @@
 // What `send` takes and gives.
 import * as k from '../../index';
+import { type Data, type Header, headersSize } from '../../channel/message';
 import {
   checkData,
   checkFunction,
@@ -7,11 +8,8 @@ import {
   checkInteger,
   checkObject,
   checkTopic,
-  type Data,
-  type Header,
   type Headers,
 } from '../common/checks';
-import { headersSize } from '../common/data';
 import type { Serializer } from './options';
 
 /** Needs a key or a value. One that is left out is null, and its serializer is not called. */
@@ -73,7 +71,7 @@ export function serialize(
   checkTopic('topic', topic);
   const fields = checkObject('record', record, FIELDS);
   const { key, value, partition, timestamp_ms } = fields;
-  // A slip must not become a tombstone.
+  // A variable that was never set must not delete a key.
   if (value === undefined && 'value' in fields)
     throw new TypeError('value is undefined; a tombstone has null, or leaves it out');
   if (key == null && value == null) throw new TypeError('A record needs a key or a value');

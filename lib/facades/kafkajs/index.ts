@@ -1,6 +1,6 @@
 // KafkaJS's producer.
 export type { Conf } from '../common/conf';
-export * from './errors';
+export * from './errors/classes';
 export type {
   ConnectEvent,
   DisconnectEvent,
@@ -9,7 +9,7 @@ export type {
   RemoveInstrumentationEventListener,
   RequestEvent,
   RequestTimeoutEvent,
-} from './events';
+} from './monitoring/events';
 export { Kafka } from './kafka';
 export {
   type logCreator,
@@ -17,14 +17,15 @@ export {
   type Logger,
   type LoggerEntryContent,
   logLevel,
-} from './logger';
-export type { BrokersFunction, KafkaConfig, ProducerConfig } from './options';
+} from './monitoring/logger';
+export type { BrokersFunction, KafkaConfig } from './options/client';
+export type { ProducerConfig } from './options/producer';
 export {
   type ICustomPartitioner,
   type PartitionerArgs,
   Partitioners,
   type PartitionMetadata,
-} from './partitioners';
+} from './messages/partitioners';
 export type { Producer } from './producer';
 export {
   CompressionCodecs,
@@ -36,7 +37,7 @@ export {
   type RecordMetadata,
   type Sender,
   type TopicMessages,
-} from './records';
-export type { RetryOptions } from './retry';
-export type { OauthbearerProviderResponse, SASLMechanism, SASLOptions } from './security';
-export type { Offsets, PartitionOffset, TopicOffsets, Transaction } from './transaction';
+} from './messages/records';
+export type { RetryOptions } from './options/retry';
+export type { OauthbearerProviderResponse, SASLMechanism, SASLOptions } from './options/security';
+export type { Offsets, PartitionOffset, TopicOffsets, Transaction } from './session/transaction';

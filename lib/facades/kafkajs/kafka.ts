@@ -1,6 +1,7 @@
-import { KafkaJSNotImplemented } from './errors';
-import { type Logger, rootLogger } from './logger';
-import { ClientOptions, type KafkaConfig, type ProducerConfig, ProducerOptions } from './options';
+import { KafkaJSNotImplemented } from './errors/classes';
+import { type Logger, rootLogger } from './monitoring/logger';
+import { ClientOptions, type KafkaConfig } from './options/client';
+import { type ProducerConfig, ProducerOptions } from './options/producer';
 import { makeProducer, type Producer } from './producer';
 
 function producersOnly(call: string): KafkaJSNotImplemented {

@@ -1,4 +1,7 @@
-import { KafkaJSNonRetriableError } from './errors';
+import { KafkaJSNonRetriableError } from './errors/classes';
+import { nonRetriable } from './errors/from-codes';
+import { Placement } from './messages/placement';
+import { checkBatch, type CheckedBatch, type Sender, senderOf } from './messages/records';
 import {
   type ConnectEvent,
   type DisconnectEvent,
@@ -9,14 +12,11 @@ import {
   type RemoveInstrumentationEventListener,
   type RequestEvent,
   type RequestTimeoutEvent,
-} from './events';
-import { nonRetriable } from './failures';
-import { Lifecycle } from './lifecycle';
-import type { Logger } from './logger';
-import type { ProducerOptions } from './options';
-import { placementBy } from './placement';
-import { checkBatch, type CheckedBatch, type Sender, senderOf } from './records';
-import type { Transaction } from './transaction';
+} from './monitoring/events';
+import type { Logger } from './monitoring/logger';
+import type { ProducerOptions } from './options/producer';
+import { Lifecycle } from './session/lifecycle';
+import type { Transaction } from './session/transaction';
 
 interface EventsByName {
   'producer.connect': ConnectEvent;
@@ -77,8 +77,8 @@ async function beginTransaction(
 export function makeProducer(options: ProducerOptions, clientLogger: Logger): Producer {
   const logger = clientLogger.namespace('Producer');
   const listeners = new Listeners(logger);
-  const place = placementBy(options.createPartitioner);
-  const lifecycle = new Lifecycle({ options, logger, listeners, place });
+  const placement = new Placement(options.createPartitioner);
+  const lifecycle = new Lifecycle({ options, logger, listeners, placement });
   return {
     ...senderOf(async (batch) => {
       const checked = checkCall(batch, options.isIdempotent);

@@ -1,5 +1,6 @@
 // The producers of Progress OpenEdge's `OpenEdge.Messaging`.
-export type { Data, Headers } from '../common/checks';
+export type { Data } from '../../channel/message';
+export type { Headers } from '../common/checks';
 export type { Conf } from '../common/conf';
 export {
   MessagingError,
@@ -9,4 +10,5 @@ export {
 } from './errors';
 export { type IConsumer, TopicPartitionOffset } from './offsets';
 export * from './producer';
+export type { ISendResponse } from './response';
 export * from './transactional-producer';

@@ -1,17 +1,24 @@
 import * as k from '../../index';
-import { Channel } from '../common/channel';
+import { Channel } from '../../channel/channel';
+import { type Failure, inDoubt } from '../../channel/failure';
+import type { Data, Outcomes } from '../../channel/message';
 import {
   checkData,
   checkHeaders,
   checkInteger,
   checkObject,
   checkTopic,
-  type Data,
   type Headers,
 } from '../common/checks';
 import { buildConf, type Conf, NO_TRANSACTIONS } from '../common/conf';
-import { refusal } from '../common/errors';
 import { MessagingErrorRetriable, outOfTurn, sendError } from './errors';
+import {
+  completeAsDelivered,
+  completeAsFailed,
+  type ISendResponse,
+  openResponse,
+} from './response';
+import { UnreadFailures } from './unread-failures';
 
 /** One message to send. */
 export interface IProducerRecord {
@@ -24,18 +31,6 @@ export interface IProducerRecord {
   readonly PartitionId?: number | null;
 }
 
-/** Filled in when the record's delivery report arrives. Null stands for ABL's unknown value. */
-export interface ISendResponse {
-  readonly Topic: string;
-  readonly Completed: boolean;
-  readonly Success: boolean | null;
-  readonly PartitionId: number | null;
-  readonly Offset: number | null;
-  readonly Timestamp: number | null;
-  readonly ErrorCode: k.rd_kafka_resp_err_t | null;
-  readonly ErrorMessage: string | null;
-}
-
 /** Sends records, and waits for them on request. */
 export interface IProducer extends AsyncDisposable {
   /**
@@ -43,9 +38,12 @@ export interface IProducer extends AsyncDisposable {
    * shows in the response later, at the latest after `Flush`.
    */
   Send(record: IProducerRecord): Promise<ISendResponse>;
-  /** Waits until each record sent so far is `Completed`, for at most `timeout` milliseconds. */
+  /**
+   * Waits until each record sent so far is `Completed`, for at most `timeout` milliseconds. Outside
+   * a transaction it rejects, once, if records failed whose responses have not been read.
+   */
   Flush(timeout?: number): Promise<void>;
-  /** Flushes, and ends the producer. */
+  /** Flushes, and ends the producer even if it then rejects as `Flush` does. */
   Close(): Promise<void>;
 }
 
@@ -56,75 +54,44 @@ export interface KafkaProducerOptions {
 
 const RECORD_FIELDS = ['TopicName', 'Body', 'Key', 'Headers', 'PartitionId'];
 
-function openResponse(Topic: string): ISendResponse {
-  return {
-    Topic,
-    Completed: false,
-    Success: null,
-    PartitionId: null,
-    Offset: null,
-    Timestamp: null,
-    ErrorCode: null,
-    ErrorMessage: null,
-  };
-}
-
 /** An `IProducer` for Kafka. */
 export class KafkaProducer implements IProducer {
   readonly #channel: Channel;
+  readonly #isTransactional: boolean;
+  readonly #unread = new UnreadFailures();
 
   constructor(options: KafkaProducerOptions) {
     this.#channel = new Channel(this.confOf(checkObject('options', options, ['conf']).conf));
+    this.#isTransactional = this.#channel.property('transactional.id') !== '';
   }
 
-  Send(record: IProducerRecord): Promise<ISendResponse> {
-    return new Promise((resolve, reject) => {
-      const { TopicName, Body, Key, Headers, PartitionId } = checkObject(
-        'record',
-        record,
-        RECORD_FIELDS,
-      );
-      const response = openResponse(checkTopic('TopicName', TopicName));
-      const complete = (fields: Partial<ISendResponse>) =>
-        Object.assign(response, { Completed: true }, fields);
-      let isQueued = false;
-      this.channel.send({
-        topic: response.Topic,
-        key: checkData('Key', Key ?? null),
-        value: checkData('Body', Body),
-        headers: checkHeaders('Headers', Headers),
-        partition: PartitionId == null ? undefined : checkInteger('PartitionId', PartitionId, 0),
-        queued() {
-          isQueued = true;
-          resolve(response);
-        },
-        delivered(report) {
-          complete({
-            Success: true,
-            PartitionId: report.partition,
-            Offset: report.offset < 0 ? null : report.offset,
-            Timestamp: k.rd_kafka_message_timestamp(report),
-          });
-        },
-        failed(failure) {
-          if (!isQueued) reject(sendError(failure));
-          else complete({ Success: false, ErrorCode: failure.code, ErrorMessage: failure.text });
-        },
-      });
+  async Send(record: IProducerRecord): Promise<ISendResponse> {
+    const fields = checkObject('record', record, RECORD_FIELDS);
+    const { TopicName, Body, Key, Headers, PartitionId } = fields;
+    const topic = checkTopic('TopicName', TopicName);
+    const { accepted, ...callbacks } = this.#trackRecord(topic);
+    this.channel.send({
+      topic,
+      key: checkData('Key', Key ?? null),
+      value: checkData('Body', Body),
+      headers: checkHeaders('Headers', Headers),
+      partition: PartitionId == null ? undefined : checkInteger('PartitionId', PartitionId, 0),
+      ...callbacks,
     });
+    return accepted;
   }
 
   async Flush(timeout = -1): Promise<void> {
     checkInteger('timeout', timeout, -1);
-    if (await this.#channel.flush(timeout === -1 ? Infinity : timeout)) return;
-    throw new MessagingErrorRetriable({
-      ...refusal(k.RD_KAFKA_RESP_ERR__TIMED_OUT, `Records remain after ${timeout} ms`),
-      status: k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
-    });
+    if (await this.#channel.flush(timeout === -1 ? Infinity : timeout))
+      return this.#throwUnreadFailures();
+    const text = `Records remain after ${timeout} ms`;
+    throw new MessagingErrorRetriable(inDoubt(k.RD_KAFKA_RESP_ERR__TIMED_OUT, text));
   }
 
-  Close(): Promise<void> {
-    return this.#channel.close();
+  async Close(): Promise<void> {
+    await this.#channel.close();
+    this.#throwUnreadFailures();
   }
 
   /** The same as `Close`. */
@@ -141,5 +108,40 @@ export class KafkaProducer implements IProducer {
   /** @internal Runs before a subclass has its fields. */
   protected confOf(given: unknown): k.rd_kafka_conf_t {
     return buildConf([], given, NO_TRANSACTIONS);
+  }
+
+  // `accepted` resolves with the record's response when the sender may go on.
+  #trackRecord(topic: string): Outcomes & { queued: () => void; accepted: Promise<ISendResponse> } {
+    const response = openResponse(topic);
+    let isQueued = false;
+    let resolve!: (response: ISendResponse) => void;
+    let reject!: (error: Error) => void;
+    return {
+      accepted: new Promise((...resolvers) => ([resolve, reject] = resolvers)),
+      queued() {
+        isQueued = true;
+        resolve(response);
+      },
+      delivered(report) {
+        completeAsDelivered(response, report);
+      },
+      failed: (failure) => {
+        if (isQueued) completeAsFailed(response, failure, this.#noteFailure(topic, failure));
+        else reject(sendError(failure));
+      },
+    };
+  }
+
+  // Gives the function to call when the record's response is read.
+  #noteFailure(topic: string, failure: Failure): () => void {
+    // In a transaction, the commit tells of a failure.
+    if (this.#isTransactional) return () => undefined;
+    this.#channel.warn('A record', topic, failure);
+    return this.#unread.add(topic, failure);
+  }
+
+  #throwUnreadFailures(): void {
+    const failure = this.#unread.take() ?? this.#channel.takeInheritedFailure();
+    if (failure) throw sendError(failure);
   }
 }

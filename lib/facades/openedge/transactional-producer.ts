@@ -1,5 +1,6 @@
 import * as k from '../../index';
-import { buildConf, readProperty } from '../common/conf';
+import { readProperty } from '../../channel/properties';
+import { buildConf } from '../common/conf';
 import { outOfTurn, raise } from './errors';
 import {
   groupMetadataOf,
@@ -7,12 +8,8 @@ import {
   partitionListOf,
   type TopicPartitionOffset,
 } from './offsets';
-import {
-  type IProducer,
-  type IProducerRecord,
-  type ISendResponse,
-  KafkaProducer,
-} from './producer';
+import { type IProducer, type IProducerRecord, KafkaProducer } from './producer';
+import type { ISendResponse } from './response';
 
 /** Each call waits for about `transaction.timeout.ms`, and rejects with a `MessagingError`. */
 export interface ITransactionalProducer extends IProducer {
@@ -42,7 +39,7 @@ export class KafkaTransactionalProducer extends KafkaProducer implements ITransa
   #closed: Promise<void> | undefined;
 
   override async Send(record: IProducerRecord): Promise<ISendResponse> {
-    // The core would take it while a commit still waits for earlier records to find room.
+    // The library would accept the record while a commit still waits for earlier records to find room.
     if (this.#phase === 'ending') throw outOfTurn('The transaction is being committed or aborted');
     return super.Send(record);
   }

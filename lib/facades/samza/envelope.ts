@@ -1,5 +1,6 @@
-import { checkData, checkText, checkTopic, type Data, invalid } from '../common/checks';
-import { type PartitionKey, checkPartitionKey } from './partition-key';
+import type { Data } from '../../channel/message';
+import { checkData, checkText, checkTopic, invalid } from '../common/checks';
+import { checkPartitionKey, type PartitionKey } from './partition-key';
 
 /** A stream of a system. The stream is the Kafka topic. */
 export class SystemStream {

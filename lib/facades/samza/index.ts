@@ -1,5 +1,5 @@
 // Apache Samza's producer interface.
-export type { Data } from '../common/checks';
+export type { Data } from '../../channel/message';
 export type { Conf } from '../common/conf';
 export * from './envelope';
 export type { PartitionKey } from './partition-key';

@@ -1,7 +1,9 @@
 import { isUint8Array } from 'node:util/types';
 import * as k from '../../index';
-import { type Data, invalid } from '../common/checks';
-import { javaHashCode, snapshot } from '../common/data';
+import type { Data } from '../../channel/message';
+import { INT32_MAX } from '../../channel/properties';
+import { invalid } from '../common/checks';
+import { javaHashCode } from '../common/java-hash';
 
 /** Text, a number and a bigint are placed as Samza places a `String`, an `Integer` and a `Long`. */
 export type PartitionKey = Data | number | bigint;
@@ -23,13 +25,17 @@ function hashCode(key: string | number | bigint): number {
   return Number(BigInt.asIntN(32, BigInt(key) ^ (BigInt(key) >> 32n)));
 }
 
-/** @internal The function from a topic's partition count to the key's partition. */
-export function placementOf(key: PartitionKey): (count: number) => number {
-  if (typeof key === 'object') {
-    // Java hashes an array by its address, which there is no way, or reason, to follow.
-    const bytes = snapshot(key);
-    return (count) => k.rd_kafka_msg_partitioner_murmur2(null, bytes, -1, count);
-  }
+// The partitioner gives only a remainder of the hash, which has 31 bits. By the largest count, that
+// is the hash itself, except that 0 also stands for the largest hash, which is odd.
+function murmur2Of(key: Uint8Array): number {
+  const remainderBy = (count: number) => k.rd_kafka_msg_partitioner_murmur2(null, key, -1, count);
+  return remainderBy(INT32_MAX) || remainderBy(2) * INT32_MAX;
+}
+
+/** @internal The number whose remainder by the topic's partition count is the key's partition. */
+export function partitionHashOf(key: PartitionKey): number {
+  // Java hashes an array by its address, which would scatter equal keys.
+  if (typeof key === 'object') return murmur2Of(key);
   const hash = hashCode(key);
-  return (count) => (hash === INT32_MIN ? 0 : Math.abs(hash) % count);
+  return hash === INT32_MIN ? 0 : Math.abs(hash);
 }

@@ -1,11 +1,12 @@
 import * as k from '../../index';
-import { Channel } from '../common/channel';
+import { Channel } from '../../channel/channel';
+import { type Failure, ProducerError, refusal } from '../../channel/failure';
+import type { Outcomes } from '../../channel/message';
+import { Pending } from '../../channel/pending';
 import { checkObject, checkText, invalid } from '../common/checks';
-import { buildConf, type Conf, NO_TRANSACTIONS, readProperty, type Setting } from '../common/conf';
-import { type Failure, ProducerError, refusal } from '../common/errors';
-import { Tally } from '../common/tally';
+import { buildConf, type Conf, NO_TRANSACTIONS, type Setting } from '../common/conf';
 import { OutgoingMessageEnvelope } from './envelope';
-import { placementOf } from './partition-key';
+import { partitionHashOf } from './partition-key';
 
 /** A call out of turn, or a message that failed. */
 export class SystemProducerException extends ProducerError {}
@@ -33,12 +34,13 @@ export interface KafkaSystemProducerOptions {
 }
 
 interface Source {
-  readonly unsettled: Tally;
+  readonly name: string;
+  readonly pending: Pending;
   failure: Failure | null;
-  isFailureTold: boolean;
+  isFailureThrown: boolean;
 }
 
-// Samza's, and the Java client's that it leaves alone.
+// Samza sets the first two. The partitioner is that of the Java client, which Samza uses.
 const DEFAULTS: Setting[] = [
   ['max.in.flight', 1],
   ['linger.ms', 10],
@@ -48,16 +50,37 @@ const DEFAULTS: Setting[] = [
 // With stickiness, the partitioner would not be asked about a message that has no key.
 const FIXED = { ...NO_TRANSACTIONS, 'sticky.partitioning.linger.ms': '0' };
 
-type PartitionerName = Extract<keyof typeof k, `rd_kafka_msg_partitioner_${string}`>;
-
 function outOfTurn(text: string): SystemProducerException {
   return new SystemProducerException(refusal(k.RD_KAFKA_RESP_ERR__STATE, text));
 }
 
-function tellFailure(source: Source): void {
+function throwFailure(source: Source): void {
   if (source.failure === null) return;
-  source.isFailureTold = true;
+  source.isFailureThrown = true;
   throw new SystemProducerException(source.failure);
+}
+
+// Counts a message against its source. `accepted` resolves when the sender may go on.
+function trackMessage(
+  source: Source,
+  topic: string,
+): Outcomes & { queued: () => void; accepted: Promise<void> } {
+  const round = source.pending.begin();
+  let queued!: () => void;
+  const accepted = new Promise<void>((resolve) => (queued = resolve));
+  return {
+    accepted,
+    queued,
+    delivered() {
+      source.pending.end(round);
+    },
+    failed(failure) {
+      const text = `A message from "${source.name}" to "${topic}" failed: ${failure.text}`;
+      source.failure ??= { ...failure, text };
+      source.pending.end(round);
+      queued();
+    },
+  };
 }
 
 /** A `SystemProducer` for Kafka. */
@@ -68,8 +91,7 @@ export class KafkaSystemProducer implements SystemProducer {
 
   constructor(options: KafkaSystemProducerOptions) {
     const conf = buildConf(DEFAULTS, checkObject('options', options, ['conf']).conf, FIXED);
-    const name = `rd_kafka_msg_partitioner_${readProperty(conf, 'partitioner')}`;
-    this.#channel = new Channel(conf, { partitioner: k[name as PartitionerName] });
+    this.#channel = new Channel(conf, { placesByHash: true });
   }
 
   start(): void {
@@ -79,14 +101,16 @@ export class KafkaSystemProducer implements SystemProducer {
 
   async stop(): Promise<void> {
     await this.#channel.close();
-    for (const source of this.#sources.values()) if (!source.isFailureTold) tellFailure(source);
+    for (const source of this.#sources.values()) if (!source.isFailureThrown) throwFailure(source);
+    const inherited = this.#channel.takeInheritedFailure();
+    if (inherited) throw new SystemProducerException(inherited);
   }
 
   register(source: string): void {
     const known = this.#sources.get(checkText('source', source));
-    if (!known)
-      this.#sources.set(source, { unsettled: new Tally(), failure: null, isFailureTold: false });
-    else if (known.isFailureTold) Object.assign(known, { failure: null, isFailureTold: false });
+    const unfailed = { failure: null, isFailureThrown: false };
+    if (!known) this.#sources.set(source, { name: source, pending: new Pending(), ...unfailed });
+    else if (known.isFailureThrown) Object.assign(known, unfailed);
   }
 
   send(source: string, envelope: OutgoingMessageEnvelope): Promise<void> {
@@ -97,34 +121,24 @@ export class KafkaSystemProducer implements SystemProducer {
       throw invalid('envelope', 'an OutgoingMessageEnvelope', envelope);
     const topic = envelope.getSystemStream().getStream();
     const partitionKey = envelope.getPartitionKey();
-    const round = state.unsettled.begin();
-    return new Promise((resolve) => {
-      this.#channel.send({
-        topic,
-        key: envelope.getKey(),
-        value: envelope.getMessage(),
-        place: partitionKey === null ? undefined : placementOf(partitionKey),
-        queued: resolve,
-        delivered() {
-          state.unsettled.end(round);
-        },
-        failed(failure) {
-          const text = `A message from "${source}" to "${topic}" failed: ${failure.text}`;
-          state.failure ??= { ...failure, text };
-          state.unsettled.end(round);
-          resolve();
-        },
-      });
+    const { accepted, ...callbacks } = trackMessage(state, topic);
+    this.#channel.send({
+      topic,
+      key: envelope.getKey(),
+      value: envelope.getMessage(),
+      partitionHash: partitionKey === null ? undefined : partitionHashOf(partitionKey),
+      ...callbacks,
     });
+    return accepted;
   }
 
   async flush(source: string): Promise<void> {
     const state = this.#source(source);
-    while (state.unsettled.pending > 0) {
-      this.#channel.hurry();
-      await state.unsettled.settled();
+    while (state.pending.count > 0) {
+      this.#channel.endLingering();
+      await state.pending.settled();
     }
-    tellFailure(state);
+    throwFailure(state);
   }
 
   /** The same as `stop`. */

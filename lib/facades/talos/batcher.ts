@@ -1,49 +1,52 @@
-import type { Added } from './message';
+import type { Channel } from '../../channel/channel';
+import type { CheckedMessage } from './message';
 import type { Settings } from './properties';
+import { Put } from './put';
 
-interface Batch {
-  readonly messages: Added[];
-  bytes: number;
-  readonly timer: NodeJS.Timeout;
-}
-
-/** Gathers each partition's messages until they are enough for a put, or have waited long enough. */
+/** Sends messages, and groups each partition's into puts by Talos's limits of size and time. */
 export class Batcher {
-  readonly #open = new Map<number, Batch>();
+  readonly #open = new Map<number, Put>();
+  // Lingering can be ended only for all partitions at once, so one timer closes all the puts.
+  #timer: NodeJS.Timeout | undefined;
 
   constructor(
+    private readonly channel: Channel,
+    private readonly topic: string,
     private readonly settings: Settings,
-    private readonly put: (partition: number, messages: Added[]) => void,
+    private readonly onPutDone: (put: Put) => void,
   ) {}
 
-  add(partition: number, message: Added): void {
+  send(partition: number, { original, key, value, size }: CheckedMessage): void {
     const bytesMax = this.settings['max.put.message.bytes'];
-    if ((this.#open.get(partition)?.bytes ?? 0) + message.size > bytesMax) this.#release(partition);
-    const batch = this.#open.get(partition) ?? this.#begin(partition);
-    batch.messages.push(message);
-    batch.bytes += message.size;
-    if (batch.messages.length >= this.settings['max.put.message.number'] || batch.bytes >= bytesMax)
-      this.#release(partition);
+    if ((this.#open.get(partition)?.bytes ?? 0) + size > bytesMax) this.#close(partition);
+    const put = this.#open.get(partition) ?? this.#begin(partition);
+    this.channel.send({ topic: this.topic, partition, key, value, ...put.add(original, size) });
+    if (put.count >= this.settings['max.put.message.number'] || put.bytes >= bytesMax)
+      this.#close(partition);
   }
 
-  releaseAll(): void {
-    for (const partition of this.#open.keys()) this.#release(partition);
+  closeAll(): void {
+    for (const partition of this.#open.keys()) this.#close(partition);
   }
 
-  #begin(partition: number): Batch {
-    const timer = setTimeout(() => {
-      this.#release(partition);
+  #begin(partition: number): Put {
+    this.#timer ??= setTimeout(() => {
+      this.closeAll();
     }, this.settings['max.buffered.milli.secs']);
-    const batch = { messages: [], bytes: 0, timer };
-    this.#open.set(partition, batch);
-    return batch;
+    const put = new Put(partition, this.onPutDone);
+    this.#open.set(partition, put);
+    return put;
   }
 
-  #release(partition: number): void {
-    const batch = this.#open.get(partition);
-    if (!batch) return;
+  #close(partition: number): void {
+    const put = this.#open.get(partition);
+    if (!put) return;
     this.#open.delete(partition);
-    clearTimeout(batch.timer);
-    this.put(partition, batch.messages);
+    if (this.#open.size === 0) {
+      clearTimeout(this.#timer);
+      this.#timer = undefined;
+    }
+    put.close();
+    this.channel.endLingering();
   }
 }

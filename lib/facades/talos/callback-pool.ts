@@ -1,10 +1,10 @@
 import { inspect } from 'node:util';
-import { Tally } from '../common/tally';
+import { Pending } from '../../channel/pending';
 
 /** Starts callbacks in order, with at most `size` of them unsettled. */
 export class CallbackPool {
   readonly #queued = new Set<() => Promise<void>>();
-  readonly #unfinished = new Tally();
+  readonly #unfinished = new Pending();
   #workers = 0;
 
   constructor(private readonly size: number) {}

@@ -1,5 +1,5 @@
 // The producer of Xiaomi's Talos.
-export type { Data } from '../common/checks';
+export type { Data } from '../../channel/message';
 export type { Conf } from '../common/conf';
 export {
   GalaxyTalosException,

@@ -1,15 +1,7 @@
-import { AsyncResource } from 'node:async_hooks';
 import * as k from '../../index';
-import {
-  checkArray,
-  checkData,
-  checkObject,
-  checkText,
-  type Data,
-  invalid,
-} from '../common/checks';
-import { sizeOf, snapshot } from '../common/data';
-import { ProducerError, refusal } from '../common/errors';
+import { ProducerError, refusal } from '../../channel/failure';
+import { type Data, sizeOf } from '../../channel/message';
+import { checkArray, checkData, checkObject, checkText, invalid } from '../common/checks';
 
 /** One message to send. */
 export interface Message {
@@ -43,27 +35,24 @@ export interface UserMessageCallback {
   onError(result: UserMessageResult & { readonly cause: GalaxyTalosException }): unknown;
 }
 
-/** @internal A message as it was when it was added. */
-export interface Added {
+/** @internal */
+export interface CheckedMessage {
   readonly original: Message;
   readonly key: string | null;
   readonly value: Data | null;
   readonly size: number;
-  /** The async context of the call that added it, which an interceptor must see. */
-  readonly sender: AsyncResource;
 }
 
 const FIELDS = ['message', 'partitionKey'];
 
 /** @internal */
-export function checkMessages(messageList: unknown): Added[] {
-  const sender = new AsyncResource('TalosProducer');
+export function checkMessages(messageList: unknown): CheckedMessage[] {
   return checkArray('messageList', messageList).map((original, index) => {
     const name = `messageList[${index}]`;
     const { message, partitionKey } = checkObject(name, original, FIELDS);
     if (message == null) throw invalid(`${name}.message`, 'a Uint8Array or a string', message);
-    const value = snapshot(checkData(`${name}.message`, message));
+    const value = checkData(`${name}.message`, message);
     const key = partitionKey == null ? null : checkText(`${name}.partitionKey`, partitionKey);
-    return { original: original as Message, key, value, size: sizeOf(value), sender };
+    return { original: original as Message, key, value, size: sizeOf(value) };
   });
 }

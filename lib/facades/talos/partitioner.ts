@@ -1,5 +1,5 @@
-import { INT32_MAX } from '../common/checks';
-import { javaHashCode } from '../common/data';
+import { INT32_MAX } from '../../channel/properties';
+import { javaHashCode } from '../common/java-hash';
 import type { Settings } from './properties';
 
 /** Places a key as Talos does, and moves messages without one through the partitions in turn. */

@@ -1,11 +1,13 @@
-import { Channel } from '../common/channel';
+import { AsyncResource } from 'node:async_hooks';
+import { Channel } from '../../channel/channel';
+import { withCopiedBytes } from '../../channel/message';
+import { countPartitions } from '../../channel/partitions';
 import { checkFunction, checkObject, checkTopic } from '../common/checks';
-import { type Conf, readProperty } from '../common/conf';
-import { countPartitions } from '../common/partitions';
+import type { Conf } from '../common/conf';
 import { Batcher } from './batcher';
 import { CallbackPool } from './callback-pool';
 import {
-  type Added,
+  type CheckedMessage,
   checkMessages,
   GalaxyTalosException,
   type Message,
@@ -14,7 +16,7 @@ import {
 } from './message';
 import { Partitioner } from './partitioner';
 import { confOf, type Settings, settingsOf, type TalosProperties } from './properties';
-import { put } from './put';
+import type { Put } from './put';
 
 /** What a `TalosProducer` is made with. */
 export interface TalosProducerOptions {
@@ -48,12 +50,14 @@ export class TalosProducer {
     for (const name of ['onSuccess', 'onError']) checkFunction(`callback.${name}`, callback[name]);
     this.#callback = options.callback;
     this.#pool = new CallbackPool(this.#settings['thread.pool.size']);
-    this.#batcher = new Batcher(this.#settings, (partition, messages) => {
-      this.#put(partition, messages);
+    this.#channel = new Channel(confOf(this.#settings, options.conf), {
+      beforeExit: this.#addAllBlocked.bind(this),
     });
-    this.#channel = new Channel(confOf(this.#settings, options.conf));
+    this.#batcher = new Batcher(this.#channel, this.#topic, this.#settings, (put) => {
+      this.#tellResults(put);
+    });
     this.#ready = this.#start();
-    // It is for `ready` to tell, however late it is called.
+    // A failure is not an unhandled rejection: `ready` gives it, however late it is called.
     this.#ready.catch(() => undefined);
   }
 
@@ -79,14 +83,16 @@ export class TalosProducer {
     if (this.#channel.isClosed) throw new ProducerNotActiveException('The producer is shut down');
     if (!partitioner) throw new ProducerNotActiveException('The producer is not ready yet');
     const messages = checkMessages(messageList);
+    if (this.#hasRoom && this.#blocked.size === 0) return this.#send(messages, partitioner);
+    const copies = messages.map(withCopiedBytes);
     await new Promise<void>((resolve) => {
-      const add = (): void => {
+      // An interceptor must see this call's async context.
+      const add = AsyncResource.bind((): void => {
         this.#blocked.delete(add);
-        this.#buffer(messages, partitioner);
+        this.#send(copies, partitioner);
         resolve();
-      };
+      });
       this.#blocked.add(add);
-      if (this.#hasRoom) this.#unblock();
     });
   }
 
@@ -94,7 +100,7 @@ export class TalosProducer {
    * Sends all that was added, and waits for its callbacks, which therefore must not await it.
    */
   shutdown(): Promise<void> {
-    return (this.#shutdown ??= this.#end());
+    return (this.#shutdown ??= this.#end(Infinity));
   }
 
   /** The same as `shutdown`. */
@@ -106,7 +112,8 @@ export class TalosProducer {
     const count = await this.#countPartitions();
     if (this.#channel.isClosed) throw new ProducerNotActiveException('The producer is shut down');
     if (typeof count !== 'number') {
-      await this.shutdown();
+      // What an earlier producer left in the spool stays there.
+      await (this.#shutdown ??= this.#end(0));
       throw new GalaxyTalosException(count);
     }
     this.#partitioner = new Partitioner(count, this.#settings);
@@ -114,14 +121,14 @@ export class TalosProducer {
   }
 
   #countPartitions(): ReturnType<typeof countPartitions> {
-    const timeoutMs = Number(readProperty(this.#channel.conf, 'socket.timeout.ms'));
+    const timeoutMs = Number(this.#channel.property('socket.timeout.ms'));
     return countPartitions(this.#channel, this.#topic, timeoutMs);
   }
 
   #checkLater(partitioner: Partitioner): void {
     this.#nextCheck = setTimeout(async () => {
       const count = await this.#countPartitions();
-      // Without an answer the old count stands, and sends tell of the trouble.
+      // Without an answer the old count stays in use. If the topic is gone, the sends will fail.
       if (typeof count === 'number') partitioner.count = count;
       if (this.isActive()) this.#checkLater(partitioner);
     }, this.#settings['check.partition.interval']).unref();
@@ -141,41 +148,41 @@ export class TalosProducer {
     }
   }
 
-  #buffer(messages: readonly Added[], partitioner: Partitioner): void {
+  #send(messages: readonly CheckedMessage[], partitioner: Partitioner): void {
     const now = performance.now();
     for (const message of messages) {
       this.#buffered.messages++;
       this.#buffered.bytes += message.size;
-      this.#batcher.add(partitioner.place(message.key, now), message);
+      this.#batcher.send(partitioner.place(message.key, now), message);
     }
   }
 
-  #put(partition: number, messages: readonly Added[]): void {
-    const count = messages.length;
-    const bytes = messages.reduce((sum, { size }) => sum + size, 0);
-    put(this.#channel, this.#topic, partition, messages, (results) => {
-      // Before the callbacks run, or one that adds its messages again could wait for itself.
-      this.#buffered.messages -= count;
-      this.#buffered.bytes -= bytes;
-      // Not at once: this may be the middle of another list.
-      void Promise.resolve().then(() => {
-        this.#unblock();
-      });
-      for (const result of results) {
-        const { cause } = result;
-        this.#pool.run(() =>
-          cause ? this.#callback.onError({ ...result, cause }) : this.#callback.onSuccess(result),
-        );
-      }
+  #tellResults(put: Put): void {
+    // The room is freed first, or a callback that adds its messages again would wait for itself.
+    this.#buffered.messages -= put.count;
+    this.#buffered.bytes -= put.bytes;
+    // Deferred, as another list may be only half added.
+    void Promise.resolve().then(() => {
+      this.#unblock();
     });
+    for (const result of put.results()) {
+      const { cause } = result;
+      this.#pool.run(() =>
+        cause ? this.#callback.onError({ ...result, cause }) : this.#callback.onSuccess(result),
+      );
+    }
   }
 
-  async #end(): Promise<void> {
-    clearTimeout(this.#nextCheck);
-    // Their messages are in memory already, so the limits have nothing left to protect.
+  // Their messages are in memory already, so the limits have nothing left to protect.
+  #addAllBlocked(): void {
     for (const add of this.#blocked) add();
-    this.#batcher.releaseAll();
-    await this.#channel.close();
+  }
+
+  async #end(timeoutMs: number): Promise<void> {
+    clearTimeout(this.#nextCheck);
+    this.#addAllBlocked();
+    this.#batcher.closeAll();
+    await this.#channel.close(timeoutMs);
     await this.#pool.settled();
   }
 }

@@ -1,5 +1,6 @@
-import type * as k from '../../index';
-import { checkChoice, checkInteger, checkObject, INT32_MAX } from '../common/checks';
+import * as k from '../../index';
+import { INT32_MAX, readProperty } from '../../channel/properties';
+import { checkChoice, checkInteger, checkObject } from '../common/checks';
 import { buildConf, NO_TRANSACTIONS } from '../common/conf';
 
 const PREFIX = 'galaxy.talos.producer.';
@@ -33,6 +34,9 @@ export type Settings = Readonly<Record<NumberName, number> & { 'compression.type
 const MESSAGE_BYTES_MAX = (10 << 20) + (64 << 10);
 // Within a broker's default limit. A larger put becomes several batches.
 const BATCH_BYTES_MAX = 1_000_000;
+const LINGER_MS_MAX = 900_000;
+// Talos's own rule places every message, so another partitioner would be ignored.
+const FIXED = { ...NO_TRANSACTIONS, partitioner: 'consistent_random' };
 
 /** @internal */
 export function settingsOf(properties: unknown): Settings {
@@ -52,7 +56,7 @@ export function settingsOf(properties: unknown): Settings {
 
 /** @internal */
 export function confOf(settings: Settings, given: unknown): k.rd_kafka_conf_t {
-  return buildConf(
+  const conf = buildConf(
     [
       ['compression.type', settings['compression.type'], `${PREFIX}compression.type`],
       ['batch.num.messages', settings['max.put.message.number'], `${PREFIX}max.put.message.number`],
@@ -65,6 +69,13 @@ export function confOf(settings: Settings, given: unknown): k.rd_kafka_conf_t {
       ['queue.buffering.max.kbytes', INT32_MAX],
     ],
     given,
-    NO_TRANSACTIONS,
+    FIXED,
   );
+  if (!('queue.buffering.max.ms' in conf.toJSON())) {
+    // Messages linger while their put is open, but not for so long that they would time out.
+    const timeoutMs = Number(readProperty(conf, 'message.timeout.ms')) || Infinity;
+    const lingerMs = Math.min(settings['max.buffered.milli.secs'], timeoutMs / 2, LINGER_MS_MAX);
+    k.rd_kafka_conf_set(conf, 'linger.ms', String(lingerMs), null);
+  }
+  return conf;
 }

@@ -1,0 +1,49 @@
+// The produce calls behind a channel. Each copies the message's bytes.
+import * as k from '../index';
+import type { AwaitedMessage, Message } from './message';
+
+// Bound once, as each use of `k.` would call a getter.
+const { rd_kafka_produce, RD_KAFKA_MSG_F_COPY: COPY, RD_KAFKA_PARTITION_UA: UNASSIGNED } = k;
+
+function fieldsOf(topic: k.rd_kafka_vu_t, message: Message, opaque: unknown): k.rd_kafka_vu_t[] {
+  const { key, value, headers = [], timestamp = 0, partition = UNASSIGNED } = message;
+  const fields = [
+    topic,
+    k.RD_KAFKA_V_PARTITION(partition),
+    k.RD_KAFKA_V_MSGFLAGS(COPY),
+    k.RD_KAFKA_V_KEY(key, -1),
+    k.RD_KAFKA_V_VALUE(value, -1),
+    k.RD_KAFKA_V_TIMESTAMP(timestamp),
+    k.RD_KAFKA_V_OPAQUE(opaque),
+  ];
+  for (const [name, data] of headers) fields.push(k.RD_KAFKA_V_HEADER(name, data, -1));
+  return fields;
+}
+
+/** Queues the message now, or gives the reason why not. */
+export function produceNow(
+  rk: k.rd_kafka_t,
+  rkt: k.rd_kafka_topic_t,
+  message: Message,
+  opaque: unknown,
+): k.rd_kafka_resp_err_t {
+  if (message.headers?.length || message.timestamp) {
+    const fields = fieldsOf(k.RD_KAFKA_V_RKT(rkt), message, opaque);
+    return k.rd_kafka_error_code(k.rd_kafka_produceva(rk, fields, fields.length));
+  }
+  const { key, value, partition = UNASSIGNED } = message;
+  const result = rd_kafka_produce(rkt, partition, COPY, value, -1, key, -1, opaque);
+  return result === 0 ? 0 : k.rd_kafka_last_error();
+}
+
+/** Queues the message as soon as there is room, and gives its report. */
+export function produceAwaited(
+  rk: k.rd_kafka_t,
+  message: AwaitedMessage,
+  opaque: unknown,
+  signal?: AbortSignal,
+): Promise<k.rd_kafka_message_t> {
+  // By name, as a topic that is held open would be created again after its deletion.
+  const fields = fieldsOf(k.RD_KAFKA_V_TOPIC(message.topic), message, opaque);
+  return k.rd_kafka_produceva_async(rk, fields, fields.length, signal);
+}

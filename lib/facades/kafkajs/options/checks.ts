@@ -1,0 +1,31 @@
+import { checkObject } from '../../common/checks';
+
+/** @internal */
+export function refused(option: string, reason: string): TypeError {
+  return new TypeError(`"${option}" is not supported: ${reason}`);
+}
+
+/** @internal For an option of which only one value can be honoured. */
+export function refuseUnless(
+  option: string,
+  value: unknown,
+  only: string | number | boolean,
+  reason: string,
+): void {
+  if (value != null && value !== only)
+    throw new TypeError(`"${option}" can only be ${only}: ${reason}`);
+}
+
+/** @internal Copies the options that are not undefined, which must be among the `known`. */
+export function checkOptions(
+  name: string,
+  given: unknown,
+  known: readonly string[],
+): Record<string, unknown> {
+  const defined = Object.entries(checkObject(name, given)).filter(
+    ([, value]) => value !== undefined,
+  );
+  const unknown = defined.find(([option]) => !known.includes(option));
+  if (unknown) throw new TypeError(`"${unknown[0]}" in ${name} is not supported`);
+  return Object.fromEntries(defined);
+}

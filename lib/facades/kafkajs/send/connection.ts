@@ -1,0 +1,70 @@
+import * as k from '../../../index';
+import { Channel } from '../../../channel/channel';
+import type { Failure } from '../../../channel/failure';
+import type { ProducerContext } from '../context';
+import { type KafkaJSError, KafkaJSNonRetriableError } from '../errors/classes';
+import { afterRetries, errorOf } from '../errors/from-codes';
+import { emitRequestEvents } from '../monitoring/request-events';
+
+// By syslog level.
+const LOG_METHODS = ['error', 'error', 'error', 'error', 'warn', 'info', 'info', 'debug'] as const;
+
+/** @internal A channel that logs, emits events and connects as KafkaJS does. */
+export class Connection {
+  readonly channel: Channel;
+  #connecting: AbortController | undefined;
+  #lastError: string | undefined;
+
+  constructor(
+    private readonly context: ProducerContext,
+    conf: k.rd_kafka_conf_t,
+    beforeExit?: () => void,
+  ) {
+    const log = context.logger.namespace('Connection');
+    const { clientId } = context.options.client;
+    k.rd_kafka_conf_set_log_cb(conf, (_rk, level, facility, text) => {
+      log[LOG_METHODS[level]](text, { facility, clientId });
+    });
+    emitRequestEvents(conf, context.listeners);
+    this.channel = new Channel(conf, {
+      confError: (text) => new KafkaJSNonRetriableError(`Invalid options: ${text}`),
+      onError: this.#noteError.bind(this),
+      onWarning: context.logger.error,
+      beforeExit,
+    });
+  }
+
+  /** Waits for a broker's answer. Without one it ends the channel and throws, unless it spools. */
+  async establish(connecting: AbortController): Promise<void> {
+    const { retry, client } = this.context.options;
+    const { rk, hasSpool } = this.channel;
+    this.#connecting = connecting;
+    const ping = (timeoutMs: number) => k.rd_kafka_ping_async(rk, timeoutMs, connecting.signal);
+    try {
+      const attemptMs = client.connectionTimeoutMs;
+      let code = await ping(hasSpool ? attemptMs : retry.totalMs(attemptMs));
+      // If no error has come either, a handshake is still under way.
+      if (code !== 0 && !this.#lastError) code = await ping(client.authenticationTimeoutMs);
+      if (code === 0) return;
+      const cause = this.#lastError ?? k.rd_kafka_err2str(code);
+      if (!hasSpool) throw afterRetries(errorOf(k.RD_KAFKA_RESP_ERR__TRANSPORT, cause), retry);
+      this.context.logger.warn(`No broker has answered, so messages wait in the spool: ${cause}`);
+    } catch (error) {
+      this.channel.destroy();
+      throw error;
+    }
+  }
+
+  /** The error for a failure that the library has stopped retrying. */
+  errorFor(failure: Failure): KafkaJSError {
+    // A fatal error purges the queue, and is the cause of all that fails after it.
+    const { code, text } = this.channel.fatalFailure ?? failure;
+    return afterRetries(errorOf(code, text), this.context.options.retry);
+  }
+
+  #noteError(code: k.rd_kafka_resp_err_t, text: string): void {
+    // "All brokers are down" says less than the error of the last broker does.
+    if (code !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.#lastError = text;
+    if (code === k.RD_KAFKA_RESP_ERR__AUTHENTICATION) this.#connecting?.abort(errorOf(code, text));
+  }
+}

@@ -13,7 +13,7 @@ import { NoticeKind, Ticket } from '../binding/layout';
 import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
 import { enablesEvent, type ResolvedConf } from '../conf/resolve/resolve';
-import { SecurityDuties } from '../security/duties';
+import { SecurityCallbacks } from '../security/security-callbacks';
 import { HandleBase } from './handle-base';
 import type { HandleChains } from './interceptors/handle-chains';
 import { Interception } from './interceptors/interception';
@@ -46,7 +46,7 @@ export class Client extends HandleBase {
   pollsItself = false;
   interception: Interception | null = null;
   readonly #slots = new Slots(this);
-  readonly #security: SecurityDuties;
+  readonly #security: SecurityCallbacks;
   readonly #dispatcher: Dispatcher;
   readonly #waiters: Waiters;
   readonly #outbox: Outbox;
@@ -61,7 +61,7 @@ export class Client extends HandleBase {
     super(conf, isOwner, reportFlags);
     this.events = new EventQueue(conf.saslQueue);
     this.logger = conf.callbacks.log_cb ?? null;
-    const security = (this.#security = new SecurityDuties(this, conf, isOwner));
+    const security = (this.#security = new SecurityCallbacks(this, conf, isOwner));
     const noticeKinds = wantedNoticeKinds(conf) | security.noticeKinds;
     const ringControl = this.connect(open, noticeKinds, this.#handleWake.bind(this));
     this.#dispatcher = new Dispatcher(this, this.#slots, (notice) => {
@@ -210,7 +210,7 @@ export class Client extends HandleBase {
   }
 
   #handleWake(): void {
-    this.#security.attend(false);
+    this.#security.serveDue(false);
     this.#attend();
     this.#waiters.advance();
     try {

@@ -12,8 +12,8 @@ export interface TlsOptions {
   readonly chain: string;
   /** Not encrypted. */
   readonly key: string;
-  /** Connections wait for `judgeCertificates`, whatever OpenSSL thinks of the chain. */
-  readonly deferVerdict: boolean;
+  /** Connections wait for `finishVerification`, whatever OpenSSL thinks of the chain. */
+  readonly hasVerifyCallback: boolean;
 }
 
 /** One step of OpenSSL's walk along a chain. `error` is an `X509_V_ERR_*` number. */
@@ -32,12 +32,12 @@ interface SecurityFunctions {
   failToken(producer: number, reason: string): number | null;
   /** Gives 0 to the one caller that is to fetch a token now; else the milliseconds until then. */
   claimTokenRefresh(producer: number): number | null;
-  /** A connection that awaits a verdict, or null. */
+  /** A connection that waits for the verify callback, or null. */
   takeCertificates(
     producer: number,
   ): [connection: number, brokerName: string, brokerId: number, checks: CertificateCheck[]] | null;
-  /** An empty objection lets the connection go on. */
-  judgeCertificates(producer: number, connection: number, objection: string): void;
+  /** An empty `rejection` accepts the certificates. Any other is the error that closes the connection. */
+  finishVerification(producer: number, connection: number, rejection: string): void;
   /** Gives PEM text, any of which may be empty. Throws the cause. */
   openPkcs12(
     bytes: Uint8Array,

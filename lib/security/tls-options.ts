@@ -76,12 +76,12 @@ function identity({ settings, certificates }: ResolvedConf): Pick<TlsOptions, 'c
 /** Reads the files that a conf names. Throws a `Refusal`. */
 export function loadTlsOptions(conf: ResolvedConf): TlsOptions {
   const { settings, callbacks } = conf;
-  const deferVerdict = Boolean(callbacks['ssl.certificate.verify_cb']);
+  const hasVerifyCallback = Boolean(callbacks['ssl.certificate.verify_cb']);
   const crl = settings['ssl.crl.location'];
   return {
-    ...trust(conf, deferVerdict || settings['enable.ssl.certificate.verification']),
+    ...trust(conf, hasVerifyCallback || settings['enable.ssl.certificate.verification']),
     revocations: crl && readRevocations('`ssl.crl.location`', readFileOf('ssl.crl.location', crl)),
     ...identity(conf),
-    deferVerdict,
+    hasVerifyCallback,
   };
 }

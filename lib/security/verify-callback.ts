@@ -1,5 +1,5 @@
-// Lets the caller's callback judge brokers' certificates. The handshake has ended by then, but the
-// connection carries nothing until the verdict.
+// Runs the caller's verify callback on brokers' certificates. The handshake has ended by then, but
+// the connection carries nothing until the callback has accepted them.
 import type { SslCertVerifyCallback } from '../base/callbacks/callbacks';
 import type { rd_kafka_t } from '../base/handles/handle';
 import { type CertificateCheck, native } from './native';
@@ -16,8 +16,8 @@ export interface Verifier {
 
 const ERRSTR_SIZE = 512;
 
-// Empty if there is none.
-function objection(
+// Why the chain is rejected, or an empty string if it is accepted.
+function rejection(
   { callback, rk, opaque, strict }: Verifier,
   brokerName: string,
   brokerId: number,
@@ -26,7 +26,7 @@ function objection(
   for (const [depth, error, errorText, der] of checks) {
     const x509Error = { value: error };
     const errstr = { value: '' };
-    const verdict: unknown = callback(
+    const answer: unknown = callback(
       rk,
       brokerName,
       brokerId,
@@ -39,7 +39,7 @@ function objection(
       opaque,
     );
     // Anything else, such as a promise, must not pass for approval.
-    if (verdict !== 1 && verdict !== true)
+    if (answer !== 1 && answer !== true)
       return `the verify callback refused it${errstr.value ? `: ${errstr.value}` : ''}`;
     if (strict && x509Error.value !== 0)
       return x509Error.value === error
@@ -49,17 +49,17 @@ function objection(
   return '';
 }
 
-/** Judges every connection that waits. A callback that throws refuses the broker. */
-export function judgeCertificates(producer: number, verifier: Verifier): void {
+/** Verifies every connection that waits. A callback that throws refuses the broker. */
+export function verifyCertificates(producer: number, verifier: Verifier): void {
   for (let waiting; (waiting = native.takeCertificates(producer));) {
     const [connection, brokerName, brokerId, checks] = waiting;
     let cause: string;
     try {
-      cause = objection(verifier, brokerName, brokerId, checks);
+      cause = rejection(verifier, brokerName, brokerId, checks);
     } catch (error) {
       cause = `the verify callback threw: ${messageOf(error)}`;
     }
     const text = `TLS handshake failed: the broker's certificate is refused: ${cause}`;
-    native.judgeCertificates(producer, connection, cause && text);
+    native.finishVerification(producer, connection, cause && text);
   }
 }

@@ -53,7 +53,7 @@ Napi::Value claim_token_refresh(Call call) {
   });
 }
 
-// Null if no connection awaits a verdict.
+// Null if no connection waits for the verify callback.
 Napi::Value take_certificates(Call call) {
   const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
   if (!shared) return call.Env().Null();
@@ -81,14 +81,14 @@ Napi::Value take_certificates(Call call) {
   return js_tuple(call, static_cast<double>(connection), broker_name, broker_id, list);
 }
 
-void judge_certificates(Call call) {
+void finish_verification(Call call) {
   const auto shared = SharedProducer::find(call[0].As<Napi::Number>());
   if (!shared) return;
   const auto connection = static_cast<ConnectionId>(long_at(call, 1));
-  const std::string objection = text_at(call, 2);
+  const std::string rejection = text_at(call, 2);
   const Engine::Access producer(shared->engine);
-  objection.empty() ? producer->handle_connected(connection)
-                    : producer->handle_closed(connection, {Code::LocalSsl, objection});
+  rejection.empty() ? producer->handle_connected(connection)
+                    : producer->handle_closed(connection, {Code::LocalSsl, rejection});
 }
 
 Napi::Value open_pkcs12(Call call) {
@@ -110,7 +110,7 @@ void export_security(Napi::Object exports) {
   export_function<fail_token>(exports, "failToken");
   export_function<claim_token_refresh>(exports, "claimTokenRefresh");
   export_function<take_certificates>(exports, "takeCertificates");
-  export_function<judge_certificates>(exports, "judgeCertificates");
+  export_function<finish_verification>(exports, "finishVerification");
   export_function<open_pkcs12>(exports, "openPkcs12");
 }
 

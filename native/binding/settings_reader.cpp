@@ -90,7 +90,7 @@ TlsOptions read_tls_options(const Properties& in, const Properties& loaded) {
   out.signature_algorithms = in.text("ssl.sigalgs.list");
   out.verify_chain = in.truth("enable.ssl.certificate.verification");
   out.verify_host = in.text("ssl.endpoint.identification.algorithm") != "none";
-  out.defer_verdict = loaded.truth("deferVerdict");
+  out.has_verify_callback = loaded.truth("hasVerifyCallback");
   return out;
 }
 

@@ -120,7 +120,7 @@ class Engine final : private ConnectionObserver {
   uv_async_t wakeup_{};
   uv_timer_t timer_{};
   Resolver resolver_;
-  Errands<std::pair<ConnectionId, KdcAnswer>> kdc_{[this] { uv_async_send(&wakeup_); }};
+  DetachedCalls<std::pair<ConnectionId, KdcAnswer>> kdc_{[this] { uv_async_send(&wakeup_); }};
   WorkerPool workers_;
   std::array<DiskThread, 2> disk_threads_;  // By lane.
   std::map<ConnectionId, Connection> connections_;

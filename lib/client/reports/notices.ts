@@ -6,7 +6,7 @@ import { printLog } from '../../base/logs/log-line';
 import type { Notice } from '../../binding/addon';
 import { NoticeKind } from '../../binding/layout';
 import { enablesEvent, type ResolvedConf } from '../../conf/resolve/resolve';
-import type { SecurityDuties } from '../../security/duties';
+import type { SecurityCallbacks } from '../../security/security-callbacks';
 import type { HandleBase } from '../handle-base';
 import type { Interception } from '../interceptors/interception';
 import type { EventQueue } from './event-queue';
@@ -50,7 +50,7 @@ export function wantedNoticeKinds(conf: ResolvedConf): number {
 /** Runs a notice's callback. Without one, the notice becomes an event. */
 export function serveNotice(
   { conf, handle, name, events, logger, interception }: NoticeHost,
-  security: SecurityDuties,
+  security: SecurityCallbacks,
   notice: Notice,
 ): void {
   const [kind, number, source, text, brokerId] = notice;
@@ -74,6 +74,6 @@ export function serveNotice(
   } else if (isForInterceptors(kind)) {
     interception?.chains.serveNotice(notice);
   } else {
-    security.judgeCertificates();
+    security.verifyCertificates();
   }
 }

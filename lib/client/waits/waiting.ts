@@ -1,7 +1,7 @@
 // Every call that waits is written once, as a `Wait`, and run by either of two drivers.
 import { checkInt32, wrongType } from '../../base/calls/arguments';
 import { addon } from '../../binding/addon';
-import type { SecurityDuties } from '../../security/duties';
+import type { SecurityCallbacks } from '../../security/security-callbacks';
 import type { HandleBase } from '../handle-base';
 
 /** What a call waits for. */
@@ -57,7 +57,7 @@ export class Waiters {
   constructor(
     private readonly client: HandleBase,
     private readonly slots: { reclaim(): void },
-    private readonly security: SecurityDuties,
+    private readonly security: SecurityCallbacks,
     private readonly attend: () => void,
   ) {}
 
@@ -133,7 +133,7 @@ export class Waiters {
 
   #step<Result>(wait: Wait<Result>, deadline: number): Result | undefined {
     const { client } = this;
-    this.security.attend(true);
+    this.security.serveDue(true);
     const result = client.destroyed ? undefined : wait.step();
     if (result !== undefined) {
       // What settled during the step must also have let go of its buffers.

@@ -87,8 +87,9 @@ void Connection::decrypt(Bytes bytes) {
   const bool was_established = tls_->established();
   const TlsStream::Outcome outcome = tls_->receive(bytes, reader_);
   if (!was_established && tls_->established()) {
-    settings_.tls->defers_verdict() ? observer_.presented(target_.connection, tls_->take_checks())
-                                    : observer_.connected(target_.connection);
+    settings_.tls->has_verify_callback()
+        ? observer_.presented(target_.connection, tls_->take_checks())
+        : observer_.connected(target_.connection);
   }
   // Replies that came whole before a failure still count.
   deliver_frames();

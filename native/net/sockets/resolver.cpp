@@ -35,9 +35,9 @@ Resolution Resolver::system_lookup(const Connect& target, int family) {
 void Resolver::resolve(Connect target, int family) {
   const ConnectionId connection = target.connection;
   if (sockaddr_storage literal{}; parse_literal(target, family, literal)) {
-    return errands_.post({connection, {literal}, ""});
+    return lookups_.post({connection, {literal}, ""});
   }
-  errands_.run(
+  lookups_.run(
       [lookup = lookup_, target = std::move(target), family] {
         Resolution answer = lookup(target, family);
         answer.connection = target.connection;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "net/threads/errands.h"
+#include "net/threads/detached_calls.h"
 #include "runtime/command.h"
 
 namespace shim {
@@ -27,15 +27,15 @@ class Resolver {
 
   // `on_answer` runs on any thread, and never after the destructor.
   Resolver(Lookup lookup, std::function<void()> on_answer)
-      : lookup_(std::move(lookup)), errands_(std::move(on_answer)) {}
+      : lookup_(std::move(lookup)), lookups_(std::move(on_answer)) {}
 
   void resolve(Connect target, int family);
-  std::vector<Resolution> take_answers() { return errands_.take_answers(); }
-  void stop() { errands_.stop(); }
+  std::vector<Resolution> take_answers() { return lookups_.take_answers(); }
+  void stop() { lookups_.stop(); }
 
  private:
   Lookup lookup_;
-  Errands<Resolution> errands_;
+  DetachedCalls<Resolution> lookups_;
 };
 
 }  // namespace shim

@@ -34,7 +34,7 @@ auto read_certificates(const std::string& pem, const char* what) {
 TlsContext::TlsContext(const TlsOptions& options)
     : context_(SSL_CTX_new(TLS_client_method())),
       verify_host_(options.verify_host),
-      defer_verdict_(options.defer_verdict) {
+      has_verify_callback_(options.has_verify_callback) {
   SSL_CTX* context = context_.get();
   TlsError::check(context != nullptr, "TLS is not available");
   ERR_clear_error();

@@ -20,7 +20,7 @@ struct TlsOptions {
   bool openssl_store = false;  // Also trust the CAs in OpenSSL's default file and folder.
   bool verify_chain = true;
   bool verify_host = true;
-  bool defer_verdict = false;  // The handshake only records its checks, for a callback to judge.
+  bool has_verify_callback = false;  // The handshake only records its checks, for that callback.
 };
 
 // What all of a producer's TLS connections share. It never changes, so any thread may use it.
@@ -34,7 +34,7 @@ class TlsContext {
   // A client session that names `host` and expects its certificate. Null on failure.
   Session open(std::string host) const;
 
-  bool defers_verdict() const { return defer_verdict_; }
+  bool has_verify_callback() const { return has_verify_callback_; }
 
  private:
   void trust(const TlsOptions& options);
@@ -43,7 +43,7 @@ class TlsContext {
 
   Owned<SSL_CTX, SSL_CTX_free> context_;
   bool verify_host_;
-  bool defer_verdict_;
+  bool has_verify_callback_;
 };
 
 }  // namespace shim

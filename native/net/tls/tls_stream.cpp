@@ -100,7 +100,7 @@ TlsStream::TlsStream(const TlsContext& context, const std::string& host, Socket&
   BIO_set_data(bio, this);
   BIO_set_init(bio, 1);
   SSL_set_bio(session_.get(), bio, bio);
-  if (context.defers_verdict()) SSL_set_verify(session_.get(), SSL_VERIFY_PEER, record_check);
+  if (context.has_verify_callback()) SSL_set_verify(session_.get(), SSL_VERIFY_PEER, record_check);
 }
 
 // Lets the handshake go on whatever is wrong, since JavaScript cannot be asked from here.
@@ -201,13 +201,13 @@ int TlsStream::flush(bool announced) {
 
 std::string TlsStream::describe_failure() {
   const int reason = ERR_GET_REASON(ERR_peek_error());
-  const long verdict = SSL_get_verify_result(session_.get());
+  const long verify_result = SSL_get_verify_result(session_.get());
   const bool verifying = !established_ && SSL_get_verify_mode(session_.get()) != SSL_VERIFY_NONE;
   const bool asked = !established_ && SSL_get0_peer_CA_list(session_.get()) != nullptr;
   std::string text = take_openssl_error() + protocol_advice(reason, asked);
-  if (verifying && verdict != X509_V_OK) {
+  if (verifying && verify_result != X509_V_OK) {
     text = std::string("the broker's certificate is refused: ") +
-           X509_verify_cert_error_string(verdict) + verification_advice(verdict, host_);
+           X509_verify_cert_error_string(verify_result) + verification_advice(verify_result, host_);
   }
   return (established_ ? "TLS failed: " : "TLS handshake failed: ") + text;
 }

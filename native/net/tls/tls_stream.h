@@ -46,7 +46,7 @@ class TlsStream {
   Socket& socket_;
   TlsContext::Session session_;
   bool established_ = false;
-  std::vector<CertificateCheck> checks_;  // Only if the verdict is deferred.
+  std::vector<CertificateCheck> checks_;  // Only if there is a verify callback.
 
   Bytes incoming_;  // What OpenSSL has yet to read, during `receive`.
   Buffer record_;   // Short pieces of plaintext, gathered to fill a record.

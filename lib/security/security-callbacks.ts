@@ -12,10 +12,10 @@ import type { OidcJob } from './oidc-thread';
 import { messageOf } from './refusal';
 import { setToken } from './token';
 import { unsecuredTokens } from './unsecured-token';
-import { judgeCertificates, type Verifier } from './verify-callback';
+import { verifyCertificates, type Verifier } from './verify-callback';
 
-/** The handle whose thread does the duties. */
-export interface DutyHost {
+/** The handle whose thread runs the callbacks. */
+export interface SecurityHost {
   readonly conf: ResolvedConf;
   readonly handle: rd_kafka_t;
   readonly producerNumber: number;
@@ -29,17 +29,17 @@ export interface DutyHost {
   postTokenRefresh(): void;
 }
 
-/** What TLS and SASL need from a handle's thread: fresh tokens, and verdicts on certificates. */
-export class SecurityDuties {
+/** Runs the token refresh callback and the certificate verify callback on a handle's thread. */
+export class SecurityCallbacks {
   /** Whether the token refresh also runs from the event loop. */
   refreshesInBackground = false;
-  readonly #client: DutyHost;
+  readonly #client: SecurityHost;
   readonly #usesOidc: boolean;
   readonly #verifier: Verifier | undefined;
   #refresh: OauthbearerTokenRefreshCallback | undefined;
 
   /** Throws a `Refusal` for settings that cannot be used. */
-  constructor(client: DutyHost, conf: ResolvedConf, isOwner: boolean) {
+  constructor(client: SecurityHost, conf: ResolvedConf, isOwner: boolean) {
     const { settings, callbacks, opaque } = conf;
     this.#client = client;
     const callback = callbacks['ssl.certificate.verify_cb'];
@@ -47,12 +47,12 @@ export class SecurityDuties {
     if (callback && isOwner) this.#verifier = { callback, rk: client.handle, opaque, strict };
 
     const usesTokens = mechanismOf(settings) === 'OAUTHBEARER';
-    const isOurs = usesTokens && isOwner && !callbacks.oauthbearer_token_refresh_cb;
-    this.#usesOidc = isOurs && settings['sasl.oauthbearer.method'] === 'oidc';
-    if (usesTokens && !this.#usesOidc) this.#refresh = this.#chooseRefresh(conf, isOurs);
+    const needsBuiltIn = usesTokens && isOwner && !callbacks.oauthbearer_token_refresh_cb;
+    this.#usesOidc = needsBuiltIn && settings['sasl.oauthbearer.method'] === 'oidc';
+    if (usesTokens && !this.#usesOidc) this.#refresh = this.#chooseRefresh(conf, needsBuiltIn);
   }
 
-  /** A bit for each kind of notice that announces one of these duties. */
+  /** A bit for each kind of notice that asks for one of these callbacks. */
   get noticeKinds(): number {
     return (
       (this.#refresh ? 1 << NoticeKind.TokenRefresh : 0) |
@@ -74,27 +74,27 @@ export class SecurityDuties {
     this.#client.onDestroy(() => void thread.terminate());
   }
 
-  /** Does what is due, ahead of other events. `isWaiting` says that a call waits on this thread. */
-  attend(isWaiting: boolean): void {
-    // A duty has its notice in the mailbox until it is taken up.
+  /** Runs the callbacks that are due, ahead of other events. `isWaiting` is true inside a waiting call. */
+  serveDue(isWaiting: boolean): void {
+    // A callback that is due has a notice among the handle's events, so no events means none is due.
     if (this.#client.eventCount === 0) return;
-    this.judgeCertificates();
+    this.verifyCertificates();
     if (isWaiting || this.refreshesInBackground) this.refreshToken();
   }
 
   /** Runs the verify callback for the connections that await it. */
-  judgeCertificates(): void {
+  verifyCertificates(): void {
     const client = this.#client;
     if (!this.#verifier || client.destroyed) return;
     client.enterCallbacks();
     try {
-      judgeCertificates(client.producerNumber, this.#verifier);
+      verifyCertificates(client.producerNumber, this.#verifier);
     } finally {
       client.leaveCallbacks();
     }
   }
 
-  /** Runs the refresh if it is due and no other handle has taken it up. */
+  /** Runs the refresh if it is due and no other handle has claimed it. */
   refreshToken(): void {
     const client = this.#client;
     const { conf, handle, producerNumber } = client;
@@ -113,10 +113,13 @@ export class SecurityDuties {
     }
   }
 
-  #chooseRefresh(conf: ResolvedConf, isOurs: boolean): OauthbearerTokenRefreshCallback | undefined {
+  #chooseRefresh(
+    conf: ResolvedConf,
+    needsBuiltIn: boolean,
+  ): OauthbearerTokenRefreshCallback | undefined {
     const { settings, callbacks } = conf;
     if (callbacks.oauthbearer_token_refresh_cb) return callbacks.oauthbearer_token_refresh_cb;
-    if (isOurs && settings['enable.sasl.oauthbearer.unsecure.jwt']) {
+    if (needsBuiltIn && settings['enable.sasl.oauthbearer.unsecure.jwt']) {
       const makeToken = unsecuredTokens(settings['sasl.oauthbearer.config']);
       this.refreshesInBackground = true;
       return () => {
@@ -124,7 +127,8 @@ export class SecurityDuties {
       };
     }
     if (!enablesEvent(conf, EventType.TokenRefresh)) return undefined;
-    // Whoever watches the SASL queue makes no call until the event is in it.
+    // A program that watches the SASL queue makes no call until the event is there, so the event
+    // loop must post the event.
     this.refreshesInBackground = conf.saslQueue;
     return () => {
       this.#client.postTokenRefresh();

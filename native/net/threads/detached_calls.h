@@ -12,13 +12,15 @@ namespace shim {
 
 // Calls that wait on the network and cannot be cancelled, each on a thread that nobody waits for.
 template <class Answer>
-class Errands {
+class DetachedCalls {
  public:
   // `on_answer` runs on any thread, and never after `stop`.
-  explicit Errands(std::function<void()> on_answer) { shared_->on_answer = std::move(on_answer); }
-  Errands(const Errands&) = delete;
-  Errands& operator=(const Errands&) = delete;
-  ~Errands() { stop(); }
+  explicit DetachedCalls(std::function<void()> on_answer) {
+    shared_->on_answer = std::move(on_answer);
+  }
+  DetachedCalls(const DetachedCalls&) = delete;
+  DetachedCalls& operator=(const DetachedCalls&) = delete;
+  ~DetachedCalls() { stop(); }
 
   // If the system has no thread to give, the answer is `failure(reason)`.
   template <class Work, class Failure>

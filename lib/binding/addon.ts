@@ -109,6 +109,8 @@ interface Addon {
   /** 0 until the cluster has described the topic. */
   partitionCount(port: Port, topic: number): number;
   hasWaitingRecords(port: Port, topic: number): boolean;
+  /** As the core's own random partitioner, which avoids partitions that have no leader. */
+  randomPartition(port: Port, topic: number, partitionCount: number): number;
   partitionAvailable(port: Port, topic: number, partition: number): boolean;
   /** False if the producer knows no such partition. */
   setPaused(port: Port, topic: string, partition: number, isPaused: boolean): boolean;

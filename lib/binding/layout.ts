@@ -162,3 +162,11 @@ export const enum TransactionErrorKind {
   RequiresAbort,
   Fatal,
 }
+
+/** How much may wait for a handle that does not read its events. */
+export const enum EventLimit {
+  /** Past this count, a notice that can be spared is dropped. */
+  NoticesMax = 10000,
+  /** Past this much of their text, statistics are dropped. */
+  StatisticsBytesMax = 16777216,
+}

@@ -1,3 +1,5 @@
+#include <random>
+
 #include "binding/exports.h"
 #include "binding/port.h"
 #include "binding/report_pack.h"
@@ -49,12 +51,24 @@ Napi::Value has_waiting_records(Call call) {
   return Napi::Boolean::New(call.Env(), from_topic(call, false, has_any));
 }
 
-Napi::Value partition_available(Call call) {
-  const auto has_leader = [index = int_at(call, 2)](const Topic& topic) {
-    const Partition* partition = topic.find_partition(index);
-    return partition != nullptr && partition->leader >= 0;
+bool has_leader(const Topic& topic, int32_t index) {
+  const Partition* partition = topic.find_partition(index);
+  return partition != nullptr && partition->leader >= 0;
+}
+
+Napi::Value random_partition(Call call) {
+  static thread_local Random random(std::random_device{}());
+  const auto draw = [count = int_at(call, 2)](const Topic& topic) {
+    return draw_partition(random, count, [&](int32_t index) { return has_leader(topic, index); });
   };
-  return Napi::Boolean::New(call.Env(), from_topic(call, false, has_leader));
+  return js_number(call, from_topic(call, int32_t{0}, draw));
+}
+
+Napi::Value partition_available(Call call) {
+  const auto is_available = [index = int_at(call, 2)](const Topic& topic) {
+    return has_leader(topic, index);
+  };
+  return Napi::Boolean::New(call.Env(), from_topic(call, false, is_available));
 }
 
 Napi::Value set_paused(Call call) {
@@ -113,6 +127,7 @@ void export_topics(Napi::Object exports) {
   export_function<partition_count>(exports, "partitionCount");
   export_function<has_waiting_records>(exports, "hasWaitingRecords");
   export_function<partition_available>(exports, "partitionAvailable");
+  export_function<random_partition>(exports, "randomPartition");
   export_function<set_paused>(exports, "setPaused");
   export_function<hash_key>(exports, "hashKey");
   export_function<take_undecided>(exports, "takeUndecided");

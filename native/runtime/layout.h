@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace shim {
@@ -141,6 +142,14 @@ enum class TransactionErrorKind : uint8_t {
   Retriable,
   RequiresAbort,
   Fatal,
+};
+
+// How much may wait for a handle that does not read its events.
+struct EventLimit {
+  // Past this count, a notice that can be spared is dropped.
+  static constexpr size_t kNoticesMax = 10000;
+  // Past this much of their text, statistics are dropped.
+  static constexpr size_t kStatisticsBytesMax = 16777216;
 };
 
 }  // namespace shim

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "protocol/record.h"
+#include "runtime/random.h"
 
 namespace shim {
 
@@ -27,5 +28,17 @@ inline constexpr int32_t kRandomPartition = -2;
 
 // `partition_count` includes partitions that have no leader.
 int32_t partition_for_key(Partitioner partitioner, Field key, int32_t partition_count);
+
+// Draws a few times, to avoid partitions that have no leader without scanning for those that do.
+template <class HasLeader>
+int32_t draw_partition(Random& random, int32_t partition_count, HasLeader has_leader) {
+  constexpr int kDrawsMax = 8;
+  int32_t drawn = 0;
+  for (int draws = 0; draws < kDrawsMax; draws++) {
+    drawn = static_cast<int32_t>(random.below(static_cast<uint32_t>(partition_count)));
+    if (has_leader(drawn)) break;
+  }
+  return drawn;
+}
 
 }  // namespace shim

@@ -143,3 +143,9 @@ export const ENUMS: readonly SharedEnum[] = [
     members: ['Plain', 'Retriable', 'RequiresAbort', 'Fatal'],
   },
 ];
+
+/** How much may wait for a handle that does not read its events, in the core or on an event queue. */
+export const EVENT_LIMITS: readonly Constant[] = [
+  ['NoticesMax', 10_000, 'Past this count, a notice that can be spared is dropped.'],
+  ['StatisticsBytesMax', 16 << 20, 'Past this much of their text, statistics are dropped.'],
+];

@@ -1,4 +1,4 @@
-import { ENUMS, type FieldType, type SharedStruct, STRUCTS } from './layout-table';
+import { ENUMS, EVENT_LIMITS, type FieldType, type SharedStruct, STRUCTS } from './layout-table';
 
 const BANNER =
   '// Generated from scripts/generate/layout-table.ts by `npm run generate`. Do not edit.';
@@ -10,6 +10,8 @@ const TYPES: Record<FieldType, { bytes: number; cpp: string }> = {
   int16: { bytes: 2, cpp: 'int16_t' },
   uint16: { bytes: 2, cpp: 'uint16_t' },
 };
+
+const LIMITS_COMMENT = 'How much may wait for a handle that does not read its events.';
 
 const pascalCase = (name: string): string =>
   name.replace(/(?:^|_)(.)/g, (_, letter: string) => letter.toUpperCase());
@@ -49,6 +51,11 @@ export function layoutEnums(): string {
       members.map((member) => [member]),
     ),
   );
+  const limits = EVENT_LIMITS.map(([key, value, note]): [string, string?] => [
+    `${key} = ${value}`,
+    note,
+  ]);
+  enums.push(constEnum('EventLimit', LIMITS_COMMENT, limits));
   return `${BANNER}
 /* eslint-disable @typescript-eslint/no-duplicate-enum-values -- Their units differ. */
 
@@ -75,10 +82,15 @@ export function layoutHeader(): string {
     ({ name, comment, members }) =>
       `// ${comment}\nenum class ${name} : uint8_t {\n${members.map((one) => `  ${one},\n`).join('')}};\n`,
   );
+  const limits = EVENT_LIMITS.map(
+    ([key, value, note = '']) => `  // ${note}\n  static constexpr size_t k${key} = ${value};\n`,
+  );
+  enums.push(`// ${LIMITS_COMMENT}\nstruct EventLimit {\n${limits.join('')}};\n`);
   return `${BANNER}
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 
 namespace shim {

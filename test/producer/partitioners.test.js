@@ -61,6 +61,10 @@ describe('built-in', () => {
     const to = p.openTopic('holed');
     for (let i = 0; i < 200; i++) p.send('a', { to });
     expect(p.flush().filter((m) => m.err === 0)).toHaveLength(200);
+    const drawn = Array.from({ length: 5000 }, () =>
+      k.rd_kafka_msg_partitioner_random(to, null, 0, 20),
+    );
+    expect([new Set(drawn).size, drawn.includes(3)]).toEqual([19, false]);
     expect([2, 3, 20, -1].map((i) => k.rd_kafka_topic_partition_available(to, i))).toEqual([
       1, 0, 0, 0,
     ]);

@@ -2,7 +2,7 @@
 import { type Bytes, checkInt32, copyBytes, outOfRange } from '../../base/calls/arguments';
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { addon } from '../../binding/addon';
-import { rd_kafka_topic_partition_available } from './topic';
+import { topicOf } from '../../client/client';
 
 /** Picks a partition below `partition_cnt`. The opaques are not used. */
 export type BuiltinPartitioner = (
@@ -21,13 +21,13 @@ function builtin(name: string): BuiltinPartitioner {
       throw outOfRange(call, 'partition_cnt', 'at least 1', partition_cnt);
     const hashed = addon.hashKey(name, copyBytes(call, 'key', key, keylen), partition_cnt);
     if (hashed >= 0) return hashed;
-    const draw = (): number => Math.floor(Math.random() * partition_cnt);
-    const first = draw();
-    return rkt === null || rd_kafka_topic_partition_available(rkt, first) ? first : draw();
+    if (rkt === null) return Math.floor(Math.random() * partition_cnt);
+    const { client, index } = topicOf(call, rkt);
+    return addon.randomPartition(client.port, index, partition_cnt);
   };
 }
 
-/** Any partition. It draws once more if the first has no leader. */
+/** Any partition. It draws up to eight times, to find one that has a leader. */
 export const rd_kafka_msg_partitioner_random = builtin('random');
 /** The CRC-32 of the key. Null and empty keys share one partition. */
 export const rd_kafka_msg_partitioner_consistent = builtin('consistent');

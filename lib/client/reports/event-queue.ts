@@ -3,6 +3,7 @@ import { EventType } from '../../base/handles/event-handle';
 import type { rd_kafka_message_t } from '../../base/messages/message';
 import type { Notice } from '../../binding/addon';
 import type { AdminAnswer } from '../../binding/admin';
+import { EventLimit } from '../../binding/layout';
 import type { Load } from '../../binding/report-batch';
 
 /** An event that waits for `rd_kafka_queue_poll`, or is in the caller's hands. */
@@ -21,10 +22,6 @@ export function resultEvent(type: EventType, answer: AdminAnswer, opaque: unknow
   const load = { messages: 0, bytes: 0 };
   return { type, notice: null, messages: [], load, toFree: [], result: { answer, opaque } };
 }
-
-// The core's own limits, so that a queue nobody reads stops growing.
-const NOTICES_MAX = 10_000;
-const STATISTICS_BYTES_MAX = 16 << 20;
 
 /** What stands behind an `rd_kafka_queue_t`. */
 export class EventList {
@@ -111,8 +108,12 @@ export class EventQueue {
 
   /** Adds a notice, unless too many wait and it can be spared. */
   pushNotice(type: EventType, notice: Notice, isDroppable: boolean): void {
-    if (isDroppable && this.#notices >= NOTICES_MAX) return;
-    if (type === EventType.Statistics && this.#statisticsBytes >= STATISTICS_BYTES_MAX) return;
+    if (isDroppable && this.#notices >= (EventLimit.NoticesMax as number)) return;
+    if (
+      type === EventType.Statistics &&
+      this.#statisticsBytes >= (EventLimit.StatisticsBytesMax as number)
+    )
+      return;
     this.push({ type, notice, messages: [], load: { messages: 0, bytes: 0 }, toFree: [] });
   }
 

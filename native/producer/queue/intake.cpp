@@ -128,15 +128,9 @@ int32_t Intake::choose_partition(Topic& topic, Field key) {
   return topic.sticky_partition;
 }
 
-// A few draws, to avoid partitions that have no leader without scanning for those that do.
 int32_t Intake::random_partition(const Topic& topic) {
-  int32_t drawn = 0;
-  for (int draws = 0; draws < 8; draws++) {
-    drawn =
-        static_cast<int32_t>(context_.random.below(static_cast<uint32_t>(topic.partition_count)));
-    if (topic.find_partition(drawn)->leader >= 0) break;
-  }
-  return drawn;
+  return draw_partition(context_.random, topic.partition_count,
+                        [&](int32_t index) { return topic.find_partition(index)->leader >= 0; });
 }
 
 bool Intake::takes_more(const Batch& batch, const Message& message) const {

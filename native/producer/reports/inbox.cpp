@@ -26,10 +26,10 @@ bool Inbox::add(Notice notice) {
   const bool droppable = !fatal && notice.kind != Notice::Kind::TokenRefresh &&
                          notice.kind != Notice::Kind::Certificates;
   const std::lock_guard lock(mutex_);
-  if (droppable && notices_ >= kNoticesMax) return false;
-  if (notice.kind == Notice::Kind::Statistics &&
-      (notices_ - logs_) * notice.text.size() >= kStatisticsBytesMax) {
-    return false;
+  if (droppable && notices_ >= EventLimit::kNoticesMax) return false;
+  if (notice.kind == Notice::Kind::Statistics) {
+    if (statistics_bytes_ >= EventLimit::kStatisticsBytesMax) return false;
+    statistics_bytes_ += notice.text.size();
   }
   notices_++;
   if (notice.is_log_like()) logs_++;
@@ -48,6 +48,7 @@ size_t Inbox::erase_if(const std::function<bool(const Event&)>& chosen) {
 
 void Inbox::withdraw(Notice::Kind kind) {
   const std::lock_guard lock(mutex_);
+  if (kind == Notice::Kind::Statistics) statistics_bytes_ = 0;
   notices_ -= erase_if([kind](const Event& event) {
     const auto* notice = std::get_if<Notice>(&event);
     return notice != nullptr && notice->kind == kind;
@@ -69,6 +70,7 @@ std::optional<Event> Inbox::take() {
   if (announced_ > 0) set_announced(announced_ - 1);
   if (const auto* notice = std::get_if<Notice>(&event)) {
     notices_--;
+    if (notice->kind == Notice::Kind::Statistics) statistics_bytes_ -= notice->text.size();
     if (notice->is_log_like()) logs_--;
   }
   return event;
@@ -77,7 +79,7 @@ std::optional<Event> Inbox::take() {
 void Inbox::clear() {
   const std::lock_guard lock(mutex_);
   events_.clear();
-  taken_ = notices_ = logs_ = announced_ = 0;
+  taken_ = notices_ = logs_ = announced_ = statistics_bytes_ = 0;
   count_ = nullptr;
   served_ = {};
 }

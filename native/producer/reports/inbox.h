@@ -14,10 +14,6 @@ namespace shim {
 // that a handle can serve its reports while the IO thread works.
 class Inbox {
  public:
-  // A handle that never polls must not make memory grow.
-  static constexpr size_t kNoticesMax = 10'000;
-  static constexpr size_t kStatisticsBytesMax = size_t{16} << 20;
-
   // This group needs the producer's lock.
   void make_room();  // So that the next `add` cannot fail.
   void add(Report report);
@@ -53,6 +49,7 @@ class Inbox {
   size_t notices_ = 0;    // How many of the events.
   size_t logs_ = 0;       // How many of the notices.
   size_t announced_ = 0;  // How many of the events, from the front.
+  size_t statistics_bytes_ = 0;
   std::atomic<int32_t>* count_ = nullptr;
   Load served_;
 };

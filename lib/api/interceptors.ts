@@ -25,7 +25,7 @@ function add(
   const client = clientOf(call, rk);
   const chains = openChains.get(client);
   if (!chains) throw new TypeError(`${call}: it may be called only from an on_new interceptor`);
-  // A report has one reader, and the owner must not lose it.
+  // A report goes to only one handle, so intercepting it here would take it from the owner.
   if (chain === 'on_acknowledgement' && client.reportFlags & Ticket.ToOwner)
     return RD_KAFKA_RESP_ERR__STATE;
   return chains[chain].add(call, name, method, opaque);

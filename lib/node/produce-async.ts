@@ -35,7 +35,8 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
   resolvers.reject = reject;
 }
 
-// V8 would allocate an object literal that lives this long in the old space, with all it holds.
+// A class, because V8 would allocate so long-lived an object literal in the old space, where it
+// would keep its report alive until a full collection.
 class Promised implements Awaiter {
   constructor(
     readonly resolve: Resolve,
@@ -52,7 +53,7 @@ export function sendAwaited(
 ): Promise<rd_kafka_message_t> {
   const promise = new Promise(captureResolvers);
   const { resolve, reject } = resolvers;
-  // Or they would keep the last report, and its producer, from being collected.
+  // Otherwise the resolvers would keep the last report, and its producer, from being collected.
   captureResolvers(ignore, ignore);
   const awaiter = (message.awaiter = new Promised(
     resolve,

@@ -35,7 +35,7 @@ interface Token {
   readonly hasPartitioner: boolean;
 }
 
-// What this layer itself reads. The core has the rest.
+// The owner's settings that an attached handle reads in TypeScript. The core has the rest.
 const SHARED_SETTINGS = [
   'compression.codec',
   'enable.idempotence',
@@ -65,7 +65,8 @@ function refreshKeepAlives(): void {
   for (const owner of sharedOwners) owner.refreshKeepAlive();
 }
 
-// A wake tells an owner of a dead worker's messages, but the event loop can run out before it comes.
+// Messages that a dead worker left must keep the process alive. The core wakes the owner for that,
+// but the event loop may run out of work before the wake arrives.
 function checkBeforeExit(owner: Client): void {
   if (sharedOwners.has(owner)) return;
   if (sharedOwners.size === 0) process.on('beforeExit', refreshKeepAlives);

@@ -14,7 +14,7 @@ export function injectContext(
   const own = k.cell<k.rd_kafka_headers_t>();
   k.rd_kafka_message_headers(message, own);
   const headers = own.value ?? k.rd_kafka_headers_new(entries.length);
-  // It belongs to the parent that is being replaced.
+  // An old `tracestate` belongs to the `traceparent` that is being replaced.
   if ('traceparent' in fields) k.rd_kafka_header_remove(headers, 'tracestate');
   for (const [name, value] of entries) {
     k.rd_kafka_header_remove(headers, name);

@@ -40,7 +40,7 @@ const onNew: k.rd_kafka_interceptor_f_on_new_t<InstrumentOptions> = (
   // From the name, as the conf of an attached handle lacks its owner's properties.
   const clientId = k.rd_kafka_name(rk).replace(/#producer-\d+$/, '');
   const own = new ProducerTelemetry(clientId, options);
-  // First, as no span may begin that nothing would end.
+  // Added before `on_send`: if this is refused, no span must begin, as nothing would end it.
   const refusal = k.rd_kafka_interceptor_add_on_acknowledgement(rk, NAME, onAcknowledgement, own);
   if (refusal !== 0) {
     errstr.value =
@@ -62,7 +62,8 @@ const onConfDup: k.rd_kafka_interceptor_f_on_conf_dup_t<InstrumentOptions> = (
   return 0;
 };
 
-// The functions are the same each time, so a repeat is refused, and no message gets two spans.
+// The functions are the same each time, so a second `instrument` is refused, and no message gets
+// two spans.
 function addInterceptors(conf: k.rd_kafka_conf_t, options: InstrumentOptions): void {
   k.rd_kafka_conf_interceptor_add_on_new(conf, NAME, onNew, options);
   k.rd_kafka_conf_interceptor_add_on_conf_dup(conf, NAME, onConfDup, options);

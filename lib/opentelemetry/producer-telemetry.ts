@@ -68,7 +68,7 @@ export class ProducerTelemetry {
 
   end(message: k.rd_kafka_message_t): void {
     const send = this.#open.get(message);
-    // Starting its span threw, which was logged.
+    // There is no entry if starting the message's span threw, which has been logged.
     if (!send) return;
     this.#open.delete(message);
     const { span, startedAtMs, destination } = send;

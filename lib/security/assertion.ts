@@ -115,7 +115,7 @@ export function readAssertionSettings(
   const rivals = isReady ? given.filter((name) => name !== `${STEM}.algorithm`) : sources;
   const rival = rivals.find((name) => name !== source && given.includes(name));
   if (rival !== undefined) throw new Refusal(`\`${source}\` cannot be used with \`${rival}\``);
-  // Another program writes a ready one, and may not have yet.
+  // A ready-made assertion is written by another program, so its file may not exist yet.
   if (!isReady) makeAssertion(settings);
   return settings;
 }

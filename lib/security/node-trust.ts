@@ -12,13 +12,13 @@ const { getCACertificates } = tls as {
   getCACertificates?: (type: 'default' | 'extra') => string[];
 };
 
-// Some distributions build Node so.
+// Some distributions build Node to trust OpenSSL's store by default.
 function prefersOpensslStore(): boolean {
   const defaults = process.config.target_defaults as { defines?: unknown[] } | undefined;
   return defaults?.defines?.includes('NODE_OPENSSL_CERT_STORE') ?? false;
 }
 
-// Node has no call that tells.
+// Node has no API for this, so the command line and NODE_OPTIONS are read.
 function usesOpensslStore(): boolean {
   const flags = [...(process.env.NODE_OPTIONS ?? '').split(/\s+/), ...process.execArgv];
   const last = flags

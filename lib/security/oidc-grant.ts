@@ -32,7 +32,7 @@ function jwtBearer(settings: AssertionSettings, scope: string): Grant {
       assertion,
       ...(scope !== '' && { scope }),
     }),
-    // The signature, which is what makes the rest worth having.
+    // Only the signature is secret: the assertion's other parts are useless without it.
     secrets: [assertion.slice(assertion.lastIndexOf('.') + 1) || assertion],
   };
 }

@@ -73,7 +73,8 @@ function claimsOf(token: unknown): Fields {
   return parseFields(Buffer.from(encoded ?? '', 'base64url').toString());
 }
 
-// Some providers answer an assertion with an ID token, alone or beside one that no broker can read.
+// Some providers answer an assertion with an ID token, alone or beside an access token that no
+// broker can read.
 function chooseToken(answer: Fields, options: OidcOptions): unknown {
   const access = fieldOf(answer, 'access_token');
   if (!options.assertion || fieldOf(claimsOf(access), 'exp') !== undefined) return access;
@@ -96,7 +97,7 @@ function readToken(answer: Fields, options: OidcOptions, grant: Grant, askedAtMs
 
 function describe(error: NodeJS.ErrnoException, { timeoutMs }: OidcOptions): string {
   if (error.name === 'AbortError') return `no answer within ${timeoutMs} ms`;
-  // A failure of each of a host's addresses has a code and no message.
+  // When every address of a host fails, Node's error has a code and no message.
   return error.message.trim() || String(error.code);
 }
 

@@ -52,7 +52,7 @@ export function readCertificates(source: string, bytes: Buffer): string {
     : findCertificates(source, bytes);
   if (found.length === 0) throw new Refusal(`${source} holds no certificate in PEM or DER form`);
   try {
-    // The rest are left to OpenSSL, which would otherwise parse a large bundle twice.
+    // Only the first certificate is checked here, or a large bundle would be parsed twice.
     new X509Certificate(found[0]);
   } catch {
     throw new Refusal(`${source} holds a damaged certificate, or is not in PEM or DER form`);

@@ -94,7 +94,7 @@ struct Missing {
   static bool compress(int /*level*/, Bytes /*in*/, Buffer& /*out*/) { return false; }
 };
 
-// The mock cluster needs the library to read what this writes.
+// Our own encoder needs no library, but the mock cluster needs libsnappy to decompress.
 #ifdef SHIM_HAVE_SNAPPY
 class Snappy {
  public:

@@ -26,7 +26,8 @@ struct Progress {
   bool finished = false;
 };
 
-// Runs a decoder over exactly one frame. Memory follows the output, never a size that it claims.
+// Runs a decoder over exactly one frame. Memory grows with the real output, not with the size that
+// the frame claims.
 template <class Decode>
 bool decode_frame(Bytes in, size_t bytes_max, Buffer& out, Decode decode) {
   constexpr size_t kChunkBytes = 128 << 10;

@@ -46,7 +46,7 @@ uint8_t* put_short_literal(uint8_t* to, const uint8_t* from, size_t size) {
   return to + size + (size > 0 ? 1 : 0);
 }
 
-// Of 4 to 64 bytes.
+// Writes one copy element, of 4 to 64 bytes.
 uint8_t* put_one_copy(uint8_t* to, size_t distance, size_t size) {
   const auto near = static_cast<uint32_t>((size < 12) & (distance < 2048));
   const auto as_near = static_cast<uint32_t>(kNearCopy | (size - 4) << 2 | (distance >> 8) << 5 |
@@ -58,7 +58,7 @@ uint8_t* put_one_copy(uint8_t* to, size_t distance, size_t size) {
 }
 
 uint8_t* put_copy(uint8_t* to, size_t distance, size_t size) {
-  // Steps of 60 never leave less than 4.
+  // Steps of 60 bytes never leave less than the shortest copy, which is 4 bytes.
   for (; size > 64; size -= 60) to = put_one_copy(to, distance, 60);
   return put_one_copy(to, distance, size);
 }
@@ -92,7 +92,7 @@ uint8_t* SnappyEncoder::compress_block(Bytes block, uint8_t* to) {
   const int hash_bits = std::min(static_cast<int>(std::bit_width(block.size())), kHashBitsMax);
   std::fill_n(seen_.begin(), size_t{1} << hash_bits, 0);
   const auto slot_of = [this, hash_bits](const uint8_t* at) -> uint16_t& {
-    // Of five bytes: a match of four saves next to nothing.
+    // The hash covers five bytes, as a match of four saves next to nothing.
     return seen_[((word_at<uint64_t>(at) << 24) * 0x9e3779b97f4a7c15) >> (64 - hash_bits)];
   };
   const uint8_t* unwritten = start;

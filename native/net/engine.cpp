@@ -41,7 +41,7 @@ Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup loo
                     DiskThread([this] { uv_async_send(&wakeup_); })} {
   if (const int status = uv_loop_init(&loop_); status < 0)
     throw std::runtime_error(uv_strerror(status));
-  // It only ends the loop's wait; the work is done in `turn`.
+  // The handle has no callback: signalling it ends the loop's wait, and `turn` does the work.
   uv_async_init(&loop_, &wakeup_, nullptr);
   uv_timer_init(&loop_, &timer_);
   try {
@@ -148,7 +148,8 @@ std::optional<Micros> Engine::turn() {
     commands = producer_.poll_commands();
     has_broken_down = producer_.has_broken_down();
     producer_.wake_handles();
-    // Commands can end at once, so after any the loop only looks at its sockets, without waiting.
+    // A command may have finished at once, so after running commands the loop polls its sockets
+    // without waiting.
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
     leave(lock);

@@ -16,7 +16,7 @@ namespace shim {
 // Writes a log line to standard error, in librdkafka's layout.
 void print_log_line(const std::string& name, const Print& line);
 
-// Drives a Producer from an IO thread with its own libuv loop, and lends it to other threads.
+// Drives a Producer from an IO thread with its own libuv loop, and locks it for other threads.
 class Engine final : private ConnectionObserver {
  public:
   // Throws if the system has no thread or descriptor to give.
@@ -33,7 +33,7 @@ class Engine final : private ConnectionObserver {
         : engine_(engine), lock_(engine.lock_after_io_thread()) {
       engine.producer_.begin_call(now);
     }
-    // For the few calls that a lease may outlast.
+    // Locks without ending the ring's lease, for the few calls that are safe under a lease.
     struct KeepingLease {};
     Access(Engine& engine, KeepingLease /*tag*/)
         : engine_(engine), lock_(engine.lock_after_io_thread()) {
@@ -57,8 +57,9 @@ class Engine final : private ConnectionObserver {
     std::unique_lock<std::mutex> lock_;
   };
 
-  // Call with the lock. A thread that is woken before the lock is free often takes over the
-  // processor, only to block on it. The condition is shared, as its owner may be gone by then.
+  // Call with the lock held. A thread that is woken before the lock is free often takes over the
+  // processor, only to block on the lock. The condition is a shared pointer, as its handle may be
+  // destroyed before the notification.
   void notify_after_unlock(const std::shared_ptr<std::condition_variable>& condition) noexcept;
 
   // Ends the threads and connections, without waiting on the network. The producer stays usable,
@@ -74,7 +75,7 @@ class Engine final : private ConnectionObserver {
     return std::unique_lock(mutex_);
   }
 
-  // Gives up the lock, and wakes the threads that are due.
+  // Unlocks, and then wakes the threads that have work.
   void leave(std::unique_lock<std::mutex>& lock) {
     if (io_wake_due_ || !conditions_due_.empty()) unlock_and_wake(lock);
   }
@@ -103,7 +104,7 @@ class Engine final : private ConnectionObserver {
   std::mutex mutex_;  // Guards this group.
   Producer producer_;
   WallClock wall_clock_;
-  Instant sleeping_until_ = 0;  // 0 while the IO thread is sure to look again unasked.
+  Instant sleeping_until_ = 0;  // 0 while the IO thread is awake and needs no signal.
   bool stopping_ = false;
   bool io_wake_due_ = false;
   std::vector<std::shared_ptr<std::condition_variable>> conditions_due_;
@@ -113,7 +114,7 @@ class Engine final : private ConnectionObserver {
 
   std::mutex wakeup_mutex_;  // Keeps `wakeup_` open for a thread that is about to signal it.
 
-  // The IO thread's own.
+  // Only the IO thread uses what follows.
   const std::string name_;
   const NetSettings net_settings_;
   uv_loop_t loop_{};

@@ -1,4 +1,4 @@
-// What the allocator does not do, or tell, of the system's memory.
+// Asks the operating system about memory, and returns memory to it, where the allocator cannot.
 #pragma once
 
 #include <cstdint>
@@ -6,7 +6,8 @@
 
 namespace shim {
 
-// Asks for that much without touching it. `malloc` could answer from what only it can use.
+// Whether the system can map this many more bytes. `malloc` is no test, as it may succeed from its
+// own free lists.
 bool system_has(size_t bytes);
 
 // glibc keeps freed memory for as long as anything lives above it in the heap.

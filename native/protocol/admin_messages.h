@@ -9,7 +9,7 @@ namespace shim {
 inline constexpr int16_t kUnspecifiedCount = -1;
 inline constexpr int16_t kBrokerDefaultsFromVersion = 4;
 
-// What all three replies say of a topic. Only a new topic has an id here.
+// What all three replies say of a topic. Only the reply to CreateTopics gives an id.
 struct TopicOutcome {
   std::string name;
   Code error = Code::NoError;

@@ -8,7 +8,8 @@ namespace shim {
 namespace {
 
 #ifdef __GLIBC__
-// Other allocators do this by themselves. glibc stops once a large block has been freed.
+// Whether a buffer gets pages of its own. Other allocators always map large blocks, but glibc stops
+// doing so once a large block has been freed.
 bool is_mapped(Buffer::Placement placement, size_t capacity) {
   return placement == Buffer::Placement::Apart && capacity >= size_t{128} << 10;
 }

@@ -16,7 +16,8 @@ using Bytes = std::span<const uint8_t>;
 // Growable memory that, unlike a vector, is never zeroed and can grow in place.
 class Buffer {
  public:
-  // With `Apart`, a large one has pages of its own, so that freeing it leaves no hole in the heap.
+  // With `Apart`, a large buffer has pages of its own, so that freeing it leaves no hole in the
+  // heap.
   enum class Placement : uint8_t { InHeap, Apart };
 
   Buffer() = default;

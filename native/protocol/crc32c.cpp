@@ -138,7 +138,8 @@ constexpr auto kWordShifts = [] {
   return shifts;
 }();
 
-// The instruction takes three cycles but a new one can start every cycle.
+// The CRC instruction takes three cycles, but another can start every cycle, so three streams run
+// side by side.
 struct ThreeStreams {
   SHIM_CRC_TARGET void take(const uint8_t* word, size_t stride) {
     first = step(first, load<uint64_t>(word));
@@ -170,7 +171,7 @@ SHIM_CRC_TARGET uint32_t advance_three_streams(uint32_t state, const uint8_t* at
   return advance_one_stream(state, at, size);
 }
 
-// A copy waits for memory and a checksum for the processor, so together they take the time of one.
+// Copying waits for memory and checksumming for the processor, so the two overlap.
 // Each block is summed while the next is copied.
 SHIM_CRC_TARGET uint32_t copy_with_three_streams(uint32_t state, uint8_t* to, const uint8_t* from,
                                                  size_t size) {

@@ -19,11 +19,12 @@ struct Crc32cImplementation {
   const char* name;
   // Advances the register, which is the checksum with its bits inverted.
   uint32_t (*advance)(uint32_t state, const uint8_t* at, size_t size);
-  // The same for a copy, made as it goes. Null if that is no faster than one after the other.
+  // The same for a copy, made as it goes. Null if copying and then summing is as fast.
   uint32_t (*copy)(uint32_t state, uint8_t* to, const uint8_t* from, size_t size) = nullptr;
 };
 
-// Those that this processor can run, from the portable one to the one that `crc32c` uses.
+// The implementations that this processor can run. The first is portable, and `crc32c` uses the
+// last.
 std::vector<Crc32cImplementation> crc32c_implementations();
 
 }  // namespace shim

@@ -6,7 +6,7 @@
 
 namespace shim {
 
-// Cuts a byte stream into frames. Memory follows the bytes that arrived, never a claimed size.
+// Cuts a byte stream into frames. Memory grows with the bytes that arrive, not with a claimed size.
 class FrameReader {
  public:
   explicit FrameReader(size_t frame_bytes_max) : frame_bytes_max_(frame_bytes_max) {}
@@ -16,7 +16,7 @@ class FrameReader {
   // The next whole frame, without its size. It stays valid until the next `feed`.
   std::optional<Bytes> next();
 
-  // Set once a frame claims a size that is negative or over the limit; the stream is then dead.
+  // Set once a frame claims a size that is negative or over the limit; no more frames follow.
   std::optional<int32_t> refused_size() const { return refused_size_; }
 
   // Whether part of a frame has arrived.

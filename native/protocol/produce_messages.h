@@ -37,8 +37,8 @@ struct ProduceResult {
   std::optional<LeaderHint> hint;  // From version 10.
   bool has_log_start_offset = true;
 
-  // Some brokers leave a refusal's offset at 0. One that has appended also says where its log
-  // starts.
+  // Some brokers leave the offset at 0 when they refuse a batch. A broker that has really appended
+  // the batch also gives the log's start offset.
   bool names_offset() const {
     return base_offset > 0 ||
            (base_offset == 0 && (log_start_offset >= 0 || !has_log_start_offset));

@@ -20,7 +20,7 @@ struct Field {
   Bytes bytes() const { return {data, size()}; }
 };
 
-// A view: the bytes belong to someone else.
+// A view: the record does not own its bytes.
 struct Record {
   Field key;
   Field value;
@@ -51,7 +51,7 @@ inline size_t record_body_size(const Record& record, int64_t timestamp_delta,
 inline size_t record_size(size_t body_size) { return varint_size(body_size * 2) + body_size; }
 
 inline uint8_t* store_bytes(uint8_t* at, Bytes bytes) {
-  // Most keys are short, and two words that overlap cost less than a call.
+  // Most keys are short, and copying two overlapping words is faster than calling memcpy.
   if (bytes.size() >= 8 && bytes.size() <= 16) {
     std::memcpy(at, bytes.data(), 8);
     std::memcpy(at + bytes.size() - 8, bytes.last(8).data(), 8);

@@ -73,7 +73,7 @@ void Reader::get(bool& value) {
 void Reader::get(Code& code) {
   int16_t number = 0;
   get(number);
-  // Numbers below -1 are the client's own, and a broker must not be able to pose as one.
+  // Codes below -1 mean local errors, so a broker's reply must never give such a code.
   code = static_cast<Code>(std::max<int16_t>(number, -1));
 }
 

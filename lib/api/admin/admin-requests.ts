@@ -109,7 +109,7 @@ async function answerTo(request: Request, signal?: AbortSignal): Promise<AdminAn
   signal?.throwIfAborted();
   let answer: AdminAnswer | undefined;
   const id = start(request, (given) => (answer = given));
-  // The core keeps the time.
+  // The core enforces the request's timeout, so this wait has none.
   const wait = {
     step: () => answer,
     timedOut: () => DESTROYED,

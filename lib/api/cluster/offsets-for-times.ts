@@ -39,7 +39,7 @@ class Search implements Wait<rd_kafka_resp_err_t> {
   step(): rd_kafka_resp_err_t | undefined {
     for (const [id, element] of this.#open) {
       const answer = addon.takeAnswer(this.client.port, id);
-      // Stopping at the first that is open keeps each wake-up cheap.
+      // Stopping at the first unanswered query keeps each wake-up cheap.
       if (answer === null) return undefined;
       this.#open.delete(id);
       [element.err] = answer;
@@ -50,7 +50,7 @@ class Search implements Wait<rd_kafka_resp_err_t> {
   }
 
   timedOut(): rd_kafka_resp_err_t {
-    // An element that still holds its time must not pass for one with an offset.
+    // An unanswered element still has its timestamp in `offset`, so it must be marked as failed.
     for (const element of this.#open.values()) element.err = RD_KAFKA_RESP_ERR__TIMED_OUT;
     return offsetsTimedOut(this.client);
   }

@@ -84,6 +84,6 @@ export function rd_kafka_topic_conf_set_msg_order_cmp(
 ): void {
   const call = 'rd_kafka_topic_conf_set_msg_order_cmp';
   const { values } = topicConfs.unwrap(call, 'topic_conf', topic_conf);
-  // Marked as set, so that the warning is logged.
+  // The property is marked as set, so that the warning about it is logged.
   if (checkCallback(call, 'msg_order_cmp', msg_order_cmp)) values.adopt({ msg_order_cmp: 'set' });
 }

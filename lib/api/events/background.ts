@@ -27,7 +27,7 @@ function serve(client: Client, queue: rd_kafka_queue_t): void {
       else rd_kafka_event_destroy(event);
     }
   } finally {
-    // Nothing else would tell the event loop about what is left.
+    // Without this wake, the remaining events would wait for the next event to arrive.
     if (!client.destroyed && rd_kafka_queue_length(queue) > 0) addon.wake(client.port);
   }
 }

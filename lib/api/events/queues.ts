@@ -179,7 +179,8 @@ export function rd_kafka_queue_poll_async(
   const call = 'rd_kafka_queue_poll_async';
   const state = stateOf(call, rkqu);
   checkSignal(call, signal);
-  // A loop of polls that all find work must not starve the event loop, yet drains what is parked.
+  // Events that are already in the list are given at once. Otherwise the poll first yields to the
+  // event loop, which a loop of busy polls would starve.
   const isDeferred = state.list.length === 0;
   return state.client.waitAsync(checkTimeout(call, timeout_ms), polling(state), signal, isDeferred);
 }

@@ -86,7 +86,7 @@ export function rd_kafka_mock_cluster_new(
   try {
     return startMockCluster(client, broker_cnt, 0);
   } catch (error) {
-    // The C signature has nowhere to put the cause.
+    // The C signature has no errstr, so the cause becomes a process warning.
     process.emitWarning(`${call}: ${(error as Error).message}`);
     return null;
   }

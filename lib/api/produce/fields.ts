@@ -67,7 +67,7 @@ export class Field {
   declare readonly name: string;
   declare private readonly brand: never;
 
-  /** @internal Without defaults, it is small enough for V8 always to inline. */
+  /** @internal No default arguments, so that the constructor stays small enough to inline. */
   constructor(vtype: rd_kafka_vtype_t, value: unknown, size: number, name: string) {
     this.vtype = vtype;
     this.value = value;
@@ -76,7 +76,7 @@ export class Field {
   }
 }
 
-/** @internal The vtypes again, as literals: only those make a jump table. */
+/** @internal The vtypes again, as literals: V8 makes a jump table only for literal cases. */
 export const enum Tag {
   End,
   Topic,

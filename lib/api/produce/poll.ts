@@ -21,7 +21,7 @@ export const RD_KAFKA_PURGE_F_INFLIGHT = 2;
 /** Accepted by `rd_kafka_purge`, which never waits. */
 export const RD_KAFKA_PURGE_F_NON_BLOCKING = 4;
 
-// With a bit that librdkafka keeps for itself and lets through.
+// Includes 0x100, an internal flag that librdkafka also accepts.
 const PURGE_FLAGS = 0x107;
 
 function polling(client: Client): Wait<number> {
@@ -42,7 +42,7 @@ function polling(client: Client): Wait<number> {
  */
 export function rd_kafka_poll(rk: rd_kafka_t, timeout_ms: number): number {
   const client = clientOf('rd_kafka_poll', rk);
-  // Ports call this after every message.
+  // Programs ported from C poll after every message, so an idle poll must be cheap.
   if (timeout_ms === 0 && client.isOwner && client.isIdle) return 0;
   const timeout = checkTimeout('rd_kafka_poll', timeout_ms);
   return client.isInCallback ? 0 : client.wait(timeout, polling(client));
@@ -106,7 +106,7 @@ export function rd_kafka_outq_len(rk: rd_kafka_t): number {
   const client = clientOf('rd_kafka_outq_len', rk);
   client.releaseServed();
   const [unsettled, unserved, inMailbox] = addon.counts(client.port);
-  // The event that is being served no longer waits.
+  // An event whose callback is running does not count as waiting.
   const taken = Math.max(0, client.unfinishedEvents - (client.isInCallback ? 1 : 0));
   return unsettled + unserved + client.waitingSends + inMailbox + taken + client.events.size;
 }

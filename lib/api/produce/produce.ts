@@ -143,13 +143,15 @@ function checkBatchMessage(
   partition: number | null,
 ): [partition: number, payload: Bytes, size: number, key: Bytes, keySize: number] {
   const given: unknown = message;
-  // Until its turn it counts as refused, which stays true if the call throws.
+  // Each message is marked as refused until it is queued, so `err` is right even if the call
+  // throws.
   const refused = codes.RD_KAFKA_RESP_ERR__QUEUE_FULL;
   if (typeof given !== 'object' || given === null || !Reflect.set(given, 'err', refused))
     throw wrongType(call, 'each message', 'an object that can take err', given);
   checkMessageFields(call, message, BATCH_FIELDS);
   checkDestination(call, rkt, partition, message);
-  // A field that is left out is NULL, as in a zeroed struct. One set to undefined is a slip.
+  // A field that is left out is NULL, as in a zeroed struct. A field set to undefined is a mistake,
+  // and throws.
   const payload = 'payload' in message ? (message.payload as Bytes) : null;
   const key = 'key' in message ? (message.key as Bytes) : null;
   return [
@@ -178,7 +180,7 @@ export function rd_kafka_produce_batch(
   const topic = topicOf(call, rkt);
   checkInt32(call, 'partition', partition);
   const common = checkInt32(call, 'msgflags', msgflags) & MessageFlag.Partition ? null : partition;
-  // All are checked first: a call that throws for misuse has queued nothing.
+  // Every message is checked first, so a call that throws for misuse has queued nothing.
   const checked = Array.from(checkArray(call, 'rkmessages', rkmessages, message_cnt), (message) => {
     const opaque = (message as rd_kafka_batch_message_t | null)?._private ?? null;
     topic.client.checkOpaque(call, opaque);

@@ -16,7 +16,7 @@ import type { Topic } from '../../client/topics';
 import { Field, fieldOfStruct, NO_FIELD, type rd_kafka_vu_t, Tag } from './fields';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
 
-// Bound once, so that the compiler knows it in the loop.
+// A local constant, which V8 need not look up on the module's exports for every field.
 const CheckedField = Field;
 
 function hasOnlyEnds(call: string, fields: unknown[]): boolean {

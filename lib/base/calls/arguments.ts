@@ -26,7 +26,7 @@ const lengthOf = intrinsic('length');
 const bufferOf = intrinsic('buffer');
 const offsetOf = intrinsic('byteOffset');
 
-// Unlike `length`, it cannot be overridden.
+// A subclass can override `length`, but not indexing.
 function hasByte(data: Uint8Array, index: number): boolean {
   return (data[index] as number | undefined) !== undefined;
 }
@@ -145,7 +145,8 @@ export function checkBytes(call: string, name: string, data: unknown, length: un
     if (length === -1 || length === data.length) return -1;
   } else if (isView(data)) {
     const size = (data as Uint8Array).length;
-    // After a look at a property, V8 knows the type and need not walk its prototypes.
+    // Once a property has been read, V8 knows the type, and `instanceof` need not walk the
+    // prototypes.
     const isWhole = data instanceof ByteArray && (length === size || length === -1);
     if (isWhole && size === (size | 0) && size > 0) return size;
   }
@@ -174,7 +175,7 @@ function checkOtherBytes(call: string, name: string, data: unknown, length: unkn
 
 /** The first `size` bytes. It runs none of a subclass's code. */
 export function prefixOf(data: Uint8Array, size: number): Uint8Array {
-  // After a look at one byte, V8 knows the array's type and inlines the getter.
+  // Once a byte has been read, V8 knows the array's type and inlines the getter.
   if (hasByte(data, 0) && lengthOf.call(data) === size) return data;
   return new ByteArray(bufferOf.call(data), offsetOf.call(data), size);
 }

@@ -6,7 +6,7 @@ export interface Loan {
 }
 
 // The buffers of `rd_kafka_mem_malloc`. Each has its memory to itself, so it can really be freed.
-// For one that was lent, it has the loan, and then the buffer that took its place.
+// A buffer that was sent without a copy maps to its loan, and later to the buffer that replaces it.
 const allocated = new WeakMap<ArrayBufferLike, Loan | Uint8Array | null>();
 
 function adopt(memory: ArrayBuffer): Buffer {
@@ -18,7 +18,7 @@ function detach(memory: ArrayBuffer): void {
   try {
     structuredClone(memory, { transfer: [memory] });
   } catch {
-    // Its caller has transferred it already, or has marked it as untransferable.
+    // The caller has transferred the memory already, or has marked it as untransferable.
   }
 }
 

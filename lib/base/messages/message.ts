@@ -49,7 +49,7 @@ export interface MessageSource {
 /** @internal The caller's own memory as a Buffer: the same object, if it can be. */
 export function viewOf(held: Uint8Array, length: number): Buffer {
   const bytes = contentsOf(held);
-  // Shorter means that it has been freed or transferred since.
+  // A buffer that is shorter than `length` has been freed or transferred since it was sent.
   if (Buffer.isBuffer(bytes) && bytes.length <= length) return bytes;
   if (bytes.length === 0) return Buffer.alloc(0);
   return Buffer.from(bytes.buffer, bytes.byteOffset, Math.min(length, bytes.length));

@@ -73,7 +73,7 @@ export class ConfChains {
   /** Runs `on_conf_destroy` once, unless a handle may still need what it would clean up. */
   endUse(): void {
     if (this.#handles > 0) return;
-    // Counted as a use, as an interceptor may destroy the conf from here.
+    // Counts as a handle meanwhile, so that an interceptor that destroys the conf is not run again.
     this.#handles++;
     this.on_conf_destroy.run((method, opaque) => method(opaque));
     this.on_conf_destroy.clear();

@@ -88,7 +88,7 @@ export function checkProtocolIsChosen(
   );
 }
 
-// Each family of properties, and what it lacks to take effect.
+// The families of properties that these settings leave unused, each with the reason.
 function idleFamilies(settings: GlobalSettings, state: ConfState): [RegExp, string][] {
   const idle: [RegExp, string][] = [];
   const mechanism = mechanismOf(settings);

@@ -56,7 +56,7 @@ class GssapiExchange final : public SaslExchange {
     }
   }
 
-  // Kafka gives one text for every cause, or only hangs up.
+  // Kafka refuses a Kerberos login with the same text for every cause, or just disconnects.
   std::string refusal_advice() const override {
     constexpr int32_t kToleratedSeconds = 300;  // Kerberos's default.
     if (const int64_t skew = tickets_->clock_skew_seconds(); std::abs(skew) > kToleratedSeconds)
@@ -162,7 +162,8 @@ KdcAnswer Gssapi::renew_ticket() {
   return answer;
 }
 
-// Takes the user's ticket if it is newer than ours, and otherwise extends ours. The user's cache is
+// Takes the user's ticket if it is newer than our copy, and otherwise renews our copy. The user's
+// cache is
 // only read, as other programs share it.
 void Gssapi::renew_from_users_cache() {
   const TicketCache::Ptr ours = held();

@@ -9,10 +9,10 @@ namespace shim {
 
 struct KerberosOptions {
   std::string service;
-  std::string service_host;  // Empty for each broker's own.
-  std::string principal;     // Empty for that of the user's default cache.
+  std::string service_host;  // Empty to use each broker's host name.
+  std::string principal;     // Empty to use the principal of the user's default cache.
   std::string keytab;        // Empty to take tickets from the user's cache.
-  bool renews = true;        // Whether a ticket from there is extended.
+  bool renews = true;        // Whether a ticket from the user's cache is renewed.
 };
 
 // SASL's name for Kerberos: RFC 4752.

@@ -37,8 +37,8 @@ const char* kerberos_advice(KerberosLibrary::Error error) {
     case 31:  // The reply does not decrypt.
       return "; the keytab's key may be out of date";
     case 33:   // The ticket is not yet valid.
-    case 37:   // The KDC sees a skew.
-    case 148:  // The library sees one.
+    case 37:   // The KDC reports clock skew.
+    case 148:  // The library reports clock skew.
       return "; check this machine's clock against the KDC's";
     case 181:  // The keytab has no such entry.
       return "; check sasl.kerberos.principal and sasl.kerberos.keytab";
@@ -68,7 +68,8 @@ constexpr const char* kKerberosPackage =
 constexpr const char* kKerberosFile = "libgssapi_krb5.so.2";
 #endif
 
-// Whoever is still inside by then is waiting for a KDC, and is unlikely to wake before the end.
+// Waits briefly at exit for threads to leave the library. A thread that stays longer is waiting for
+// a KDC, and is unlikely to wake before the process ends.
 void await_kerberos_users() {
   KerberosUsers& users = kerberos_users();
   std::unique_lock lock(users.mutex);
@@ -83,8 +84,9 @@ void await_kerberos_users() {
       kKerberosPackage + ". " + reason);
 }
 
-// Some builds bring an OpenSSL, and Node exports the same names. Deep binding keeps each to its
-// own, but would also take the library past a preloaded allocator, which the C library uses.
+// Some Kerberos builds link their own OpenSSL, and Node exports the same symbols. RTLD_DEEPBIND
+// makes Kerberos use its own OpenSSL. But it also makes Kerberos bypass a preloaded allocator,
+// which the C library still uses.
 int deep_binding() {
 #ifdef __GLIBC__
   void* libc = dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD);
@@ -106,7 +108,8 @@ void settle_second_openssl(void* file, [[maybe_unused]] bool is_bound_deeply) {
   }
   if (!is_bound_deeply) return;
 #endif
-  // Its exit handler would run before ours, under the threads that ours waits for.
+  // The exit handler of Kerberos's OpenSSL would run before ours, while threads still use that
+  // OpenSSL.
   const auto init =
       reinterpret_cast<decltype(&OPENSSL_init_crypto)>(dlsym(file, "OPENSSL_init_crypto"));
   if (init != nullptr) init(OPENSSL_INIT_NO_ATEXIT, nullptr);
@@ -206,7 +209,7 @@ void KerberosLibrary::check_gss(Status major, Status minor) const {
     gss_display_status(&ignored, status, type, nullptr, &more, &words);
     return take(words);
   };
-  // Only the catch-all leaves the whole explanation to the minor status.
+  // GSS_S_FAILURE is the only major status that says nothing, so the minor status must explain it.
   constexpr Status kFailure = 13 << 16;
   throw KerberosError((major == kFailure ? words_for(minor, kMinor) : words_for(major, kMajor)) +
                       kerberos_advice(static_cast<Error>(minor)));

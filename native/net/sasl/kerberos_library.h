@@ -95,8 +95,9 @@ struct KerberosLibrary {
   Status (*gss_release_buffer)(Status* minor, GssBuffer*);
 };
 
-// Held while a thread that nobody joins is in the library, which takes itself apart at exit and
-// aborts if it is used after. The exit waits briefly for these. From then on a new one is false.
+// A detached thread holds a KerberosUse while it is in the library. The library cleans up at exit
+// and aborts if it is used afterwards, so the exit waits briefly for every KerberosUse to end. A
+// KerberosUse that is made after that converts to false.
 class KerberosUse {
  public:
   KerberosUse();

@@ -8,7 +8,7 @@ namespace {
 // What it means when a reply that has no error code carries data.
 enum class ReplyData : uint8_t { Ignored, Refusal };
 
-// The client speaks once.
+// An exchange in which the client sends a single message.
 class SingleMessage final : public SaslExchange {
  public:
   SingleMessage(std::string message, ReplyData reply_data)
@@ -25,7 +25,7 @@ class SingleMessage final : public SaslExchange {
   ReplyData reply_data_;
 };
 
-// RFC 4616. Only an error code refuses: some brokers add data to a success.
+// RFC 4616. Only an error code means a refusal, as some brokers add data to a success.
 class Plain final : public SaslMechanism {
  public:
   std::string name() const override { return "PLAIN"; }

@@ -6,14 +6,14 @@ namespace shim {
 
 // What a server's first message asks for.
 struct ScramChallenge {
-  // Fewer make a captured exchange cheap to crack; more would hold up the IO thread.
+  // Too few iterations make a captured exchange cheap to crack, and too many hold up the IO thread.
   static constexpr int kIterationsMin = 4096;
   static constexpr int kIterationsMax = 100'000;
 
   std::string nonce;
   std::string salt;
   int iterations = 0;
-  std::string error;  // If set, the others mean nothing.
+  std::string error;  // If set, the other fields mean nothing.
 
   static ScramChallenge parse(std::string_view message, std::string_view client_nonce);
 };
@@ -32,7 +32,7 @@ class Scram final : public SaslMechanism {
  private:
   class Exchange;
 
-  // Salting takes milliseconds, and every broker of a cluster asks for the same.
+  // Salting takes milliseconds, and every broker of a cluster asks for the same salt and count.
   struct Salted {
     std::string password;
     std::string salt;

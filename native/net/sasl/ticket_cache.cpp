@@ -94,7 +94,7 @@ TicketCache::Ptr TicketCache::renewed() const {
   return made;
 }
 
-// Left to the KDC, a missing file would be called a wrong key.
+// Without this check, a missing keytab would be reported as a wrong key.
 void TicketCache::check_readable(KerberosLibrary::Handle keytab) const {
   KerberosLibrary::Handle cursor = nullptr;
   try {
@@ -132,7 +132,7 @@ Micros TicketCache::time_left() const {
   const auto major =
       library_.gss_inquire_cred(&minor, credential, nullptr, &seconds, nullptr, nullptr);
   library_.gss_release_cred(&minor, &credential);
-  // The count includes the second that has begun.
+  // The library counts the current second, part of which has passed.
   return major != 0 || seconds == 0 ? 0 : Micros{seconds - 1} * kSecond;
 }
 

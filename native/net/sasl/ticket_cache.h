@@ -7,7 +7,8 @@
 
 namespace shim {
 
-// A Kerberos ticket in a cache of its own, in memory, where the tickets for brokers join it. Once
+// A Kerberos ticket in a cache of its own, in memory, which also stores the service tickets for
+// brokers. Once
 // made, any threads may share it. Every call needs a `KerberosUse`, and throws `KerberosError`.
 class TicketCache {
  public:
@@ -35,8 +36,8 @@ class TicketCache {
   // How far the KDC's clock was ahead of ours, if the library noted that.
   int32_t clock_skew_seconds() const { return clock_skew_seconds_; }
 
-  // For GSSAPI; the caller releases it. One is locked while it waits for the KDC, so each login
-  // needs its own.
+  // A GSSAPI credential, which the caller releases. The library locks a credential while it waits
+  // for the KDC, so each login needs its own.
   KerberosLibrary::Handle new_credential() const;
 
  private:

@@ -18,7 +18,7 @@ Connection::Connection(uv_loop_t& loop, const NetSettings& settings, ConnectionO
       target_(std::move(target)),
       reader_(settings.receive_bytes_max) {}
 
-// No exception may pass through libuv. The text is short enough to need no allocation.
+// No exception may pass through libuv. The error's text is short enough to need no allocation.
 template <class Work>
 void Connection::guarded(Work work) {
   try {
@@ -34,7 +34,8 @@ void Connection::open(Resolution resolution) {
         {Code::LocalResolve, "Failed to resolve '" + target_.host + "': " + resolution.error});
   }
   addresses_ = std::move(resolution.addresses);
-  // An address that swallows packets uses up the whole attempt, so the next starts at another.
+  // An address that drops packets uses up the attempt's whole timeout, so each attempt starts with
+  // a different address.
   const auto first = static_cast<std::ptrdiff_t>(target_.attempt % addresses_.size());
   std::rotate(addresses_.begin(), addresses_.begin() + first, addresses_.end());
   try_next_address(0);

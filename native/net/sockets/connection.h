@@ -16,7 +16,7 @@ class ConnectionObserver {
   virtual ~ConnectionObserver() = default;
 
   virtual void connected(ConnectionId connection) = 0;
-  // In place of `connected`, when the caller has the last word on certificates.
+  // In place of `connected`, when a verify callback must accept the certificates first.
   virtual void presented(ConnectionId connection, std::vector<CertificateCheck> checks) = 0;
   virtual void written(ConnectionId connection) = 0;
   virtual void frame_arrived(ConnectionId connection, Bytes frame) = 0;

@@ -17,8 +17,8 @@ struct Resolution {
   std::string error;  // Set if there are no addresses.
 };
 
-// Looks names up afresh each time, on threads that nobody waits for: a lookup cannot be cancelled,
-// and libuv's own would queue behind the application's work in Node's shared pool.
+// Looks names up afresh each time, on detached threads: a lookup cannot be cancelled, and libuv's
+// resolver would queue behind the application's work in Node's shared pool.
 class Resolver {
  public:
   using Lookup = std::function<Resolution(const Connect& target, int family)>;

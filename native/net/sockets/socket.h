@@ -12,7 +12,8 @@
 namespace shim {
 
 // One TCP connection attempt and its stream, on the IO thread. It may be destroyed at any time,
-// also from its own callbacks, and none runs afterwards. A status is libuv's.
+// also from its own callbacks, and no callback runs afterwards. A status is a libuv error code, or
+// 0.
 class Socket {
  public:
   struct Callbacks {

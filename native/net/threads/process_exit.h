@@ -11,8 +11,9 @@ namespace shim {
 // Has `handler` run when the process exits, while the other threads are alive to be joined.
 inline void at_process_exit(void (*handler)()) {
 #ifdef _WIN32
-  // A DLL's own `atexit` handlers run after Windows has ended those threads, perhaps inside a lock.
-  // OpenSSL is part of Node's executable, whose handlers run before.
+  // A DLL's own `atexit` handlers run after Windows has killed the other threads, which may hold
+  // locks.
+  // OpenSSL is part of Node's executable, whose handlers run before that.
   OPENSSL_atexit(handler);
 #else
   std::atexit(handler);

@@ -11,7 +11,8 @@
 
 namespace shim {
 
-// Does slow work beside the IO thread, so that it delays no broker. Threads start as they are
+// Does slow work beside the IO thread, so that no broker's requests wait for that work. Threads
+// start as they are
 // needed. Only the IO thread calls it.
 class WorkerPool {
  public:

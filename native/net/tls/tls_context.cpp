@@ -9,7 +9,7 @@
 namespace shim {
 namespace {
 
-// Without it, OpenSSL would ask for a password on the terminal.
+// Without this callback, OpenSSL would ask for a password on the terminal.
 int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
 
 // Every object of one kind in PEM text.
@@ -111,7 +111,7 @@ TlsContext::Session TlsContext::open(std::string host) const {
   Session session(SSL_new(context_.get()));
   if (!session) return nullptr;
   SSL_set_connect_state(session.get());
-  // Neither a certificate nor SNI has the root's dot, or an IPv6 address's zone.
+  // Neither a certificate nor SNI has a host name's trailing dot, or an IPv6 address's zone.
   if (host.size() > 1 && host.back() == '.') host.pop_back();
   if (host.find(':') != std::string::npos) host = host.substr(0, host.find('%'));
   // An empty name would turn the check off.

@@ -54,7 +54,8 @@ const char* protocol_advice(int reason, bool certificate_asked_for) {
 
 }  // namespace
 
-// OpenSSL reads the socket's bytes where they lie, and writes straight into the buffer to be sent.
+// With this BIO, OpenSSL reads the socket's bytes without a copy, and writes straight into the
+// buffer to be sent.
 BIO_METHOD* TlsStream::make_transport() {
   BIO_METHOD* method = BIO_meth_new(BIO_TYPE_SOURCE_SINK, "rdkafka-shim");
   if (method == nullptr) return nullptr;
@@ -103,7 +104,8 @@ TlsStream::TlsStream(const TlsContext& context, const std::string& host, Socket&
   if (context.has_verify_callback()) SSL_set_verify(session_.get(), SSL_VERIFY_PEER, record_check);
 }
 
-// Lets the handshake go on whatever is wrong, since JavaScript cannot be asked from here.
+// Records each check and lets the handshake go on, since the verify callback cannot run on the IO
+// thread.
 int TlsStream::record_check(int passed, X509_STORE_CTX* walk) noexcept {
   const auto* session = static_cast<const SSL*>(
       X509_STORE_CTX_get_ex_data(walk, SSL_get_ex_data_X509_STORE_CTX_idx()));
@@ -173,7 +175,8 @@ TlsStream::Outcome TlsStream::send(std::span<const Bytes> segments) {
   return {flush(true), ""};
 }
 
-// Empties `record_`. It always leaves something for `flush`, whose write reports the request.
+// Empties `record_`. It always leaves some bytes for `flush`, because that last write triggers the
+// `written` callback.
 bool TlsStream::encrypt(Bytes bytes) {
   if (outgoing_->size() >= kPieceBytes && !socket_full_) {
     outgoing_written_ = socket_.write_now(outgoing_->bytes());

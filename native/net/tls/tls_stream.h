@@ -7,12 +7,12 @@
 
 namespace shim {
 
-// TLS over a connected socket, which must outlive it. On the IO thread. It calls nobody back, and
-// is of no use after a failure.
+// TLS over a connected socket, which must outlive it. On the IO thread. It has no callbacks, and
+// cannot be used after a failure.
 class TlsStream {
  public:
   struct Outcome {
-    int status = 0;     // libuv's, if the stream ended or the socket failed.
+    int status = 0;     // A libuv error, if the stream ended or the socket failed.
     std::string error;  // If TLS failed.
 
     bool failed() const { return status < 0 || !error.empty(); }
@@ -30,7 +30,8 @@ class TlsStream {
   // Takes bytes from the socket, or none to begin the handshake.
   Outcome receive(Bytes bytes, FrameReader& plaintext);
 
-  // Once established. The socket's `written` callback runs once for all the segments, which are
+  // Call only after the handshake. The socket's `written` callback runs once for all the segments,
+  // which are
   // not needed after the call.
   Outcome send(std::span<const Bytes> segments);
 

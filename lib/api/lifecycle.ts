@@ -124,8 +124,9 @@ export function rd_kafka_new(
 }
 
 /**
- * Ends a producer. Undelivered messages are discarded without reports, and a warning gives their
- * count, so flush first. With a spool they stay in it. Inside a callback it takes effect when the callback returns.
+ * Ends a producer. It first sends the messages that no flush or purge has given up, and blocks for
+ * up to `queue.drain.timeout.ms` for that. No report callback runs, and a warning counts what is left.
+ * With a spool, messages stay in it. Inside a callback it takes effect when the callback returns.
  */
 export function rd_kafka_destroy(rk: rd_kafka_t): void {
   rd_kafka_t.unwrap('rd_kafka_destroy', rk).destroy();

@@ -80,6 +80,12 @@ interface Addon {
   ): Port;
   attach(producer: number, options: PortOptions): Port | null;
   identify(port: Port): [producer: number, name: string];
+  /** Lifts the queue's limits for a handle that is ending. False if its waiting sends are given up. */
+  beginDrain(port: Port): boolean;
+  /** Whether a drain has nothing left to wait for. */
+  isDrained(port: Port): boolean;
+  /** Starts the drains of the producers that other threads own. */
+  beginProcessExit(): void;
   /** Stops the producer for every handle, and fails what is left with `_DESTROY`. */
   shutDown(port: Port): void;
   close(port: Port): void;
@@ -100,10 +106,17 @@ interface Addon {
   raiseFatal(port: Port, code: number, text: string): boolean;
 
   /** The revision is that of the topic's settings, or -1 if it has kept others. */
-  openTopic(port: Port, name: string, settings: object): [index: number, revision: number];
+  openTopic(
+    port: Port,
+    name: string,
+    settings: object,
+    isForMessage: boolean,
+  ): [index: number, revision: number];
   /** False if it has been freed, or its settings have changed. It ends no lease, nor does a close. */
   reopenTopic(port: Port, topic: number, revision: number): boolean;
   closeTopic(port: Port, topic: number): void;
+  /** Counts an open of the topic as one that only messages made by name, or takes that back. */
+  countUserByName(port: Port, topic: number, change: 1 | -1): void;
   /** Null once the topic has been freed. */
   topicName(port: Port, topic: number): string | null;
   /** 0 until the cluster has described the topic. */
@@ -148,6 +161,10 @@ interface Addon {
   setWaitingSends(port: Port, count: number): void;
   /** Ends the linger of what is queued now. */
   expedite(port: Port): void;
+  /** The first failure since the last call that no callback, event or promise got, or 0. */
+  takeUnreportedError(port: Port): rd_kafka_resp_err_t;
+  /** The program has stopped waiting for the handle's messages so far, so no drain waits either. */
+  giveUp(port: Port): void;
   purge(port: Port, queued: boolean, inFlight: boolean): void;
 
   /** Has the spool keep this opaque for the handle's next message that has a slot. */
@@ -162,6 +179,8 @@ interface Addon {
    * not fit stays for the next call, and its size comes negated.
    */
   takeEvents(port: Port, max: number, memory: Buffer, at: number): number | Notice | null;
+  /** The log lines that wait, ahead of the other events. */
+  takeLogs(port: Port): Notice[] | null;
   dropUnawaitedReports(port: Port): void;
   /** The slots of messages that settled without a report. */
   takeSpentSlots(port: Port): Uint32Array;

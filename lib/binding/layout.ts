@@ -16,8 +16,12 @@ export const enum Ticket {
   AskPartitioner = 32,
   /** A promise waits for its report. */
   Awaited = 64,
+  /** With `Awaited`: only an interceptor waits for its report. */
+  NoPromise = 128,
   OpaqueIsNull = 256,
   OpaqueIsUndefined = 512,
+  /** With `NoPromise`: no callback or event gets its report either. */
+  NoCallback = 1024,
   /** In a pack: another handle's message, or one that wants no report. */
   Foreign = 16384,
   /** In a pack: it failed for another record's fault. */

@@ -2,7 +2,7 @@ import { usedAfterDestroy } from '../base/calls/arguments';
 import type { LogCallback } from '../base/callbacks/callbacks';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
-  RD_KAFKA_RESP_ERR__FATAL,
+  RD_KAFKA_RESP_ERR__TIMED_OUT,
   type rd_kafka_resp_err_t,
 } from '../base/errors/error-codes';
 import { EventType } from '../base/handles/event-handle';
@@ -14,12 +14,13 @@ import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
 import { enablesEvent, type ResolvedConf } from '../conf/resolve/resolve';
 import { SecurityCallbacks } from '../security/security-callbacks';
+import { Drain } from './drain';
 import { HandleBase } from './handle-base';
 import type { HandleChains } from './interceptors/handle-chains';
 import { Interception } from './interceptors/interception';
 import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
-import { serveNotice, wantedNoticeKinds } from './reports/notices';
+import { queuesLogs, serveNotice, wantedNoticeKinds } from './reports/notices';
 import { Outbox } from './send/outbox';
 import { type Outgoing } from './send/outgoing';
 import { Slots } from './slots';
@@ -50,6 +51,7 @@ export class Client extends HandleBase {
   readonly #dispatcher: Dispatcher;
   readonly #waiters: Waiters;
   readonly #outbox: Outbox;
+  readonly #drain: Drain;
 
   /** `open` makes the port, or throws. */
   constructor(
@@ -71,6 +73,7 @@ export class Client extends HandleBase {
     const ring = new Ring(this.port, ringControl, conf.settings);
     if (conf.settings['enable.zero.copy']) ring.loans = new Loans(this.port);
     this.#outbox = new Outbox(this, this.#slots, ring);
+    this.#drain = new Drain(this, this.#outbox);
   }
 
   /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
@@ -123,6 +126,18 @@ export class Client extends HandleBase {
     }
   }
 
+  /** Runs `log_cb` for the lines that wait, unless `log.queue` leaves them to a poll. */
+  serveLogs(): void {
+    if (this.logger === null || this.isInCallback || this.destroyed || queuesLogs(this.conf))
+      return;
+    this.#dispatcher.serveLogs();
+  }
+
+  /** Runs `action` before the handle drains, until the function that it returns is called. */
+  beforeDrain(action: () => void): () => void {
+    return this.#drain.before(action);
+  }
+
   /** Gives back the room of the messages whose callbacks have returned. True if there was any. */
   releaseServed(): boolean {
     return this.#dispatcher.releaseServed();
@@ -161,8 +176,13 @@ export class Client extends HandleBase {
     // With no limit, a flush ends early only for a callback that yields or throws.
     while (!this.hasEnded() && !this.isHeldByEvents()) {
       try {
-        const code = await this.waitAsync(Infinity, flushing(this, true), undefined, true);
-        if (code === 0 || code === RD_KAFKA_RESP_ERR__FATAL) break;
+        const code = await this.waitAsync(
+          Infinity,
+          flushing(this, true, Infinity),
+          undefined,
+          true,
+        );
+        if (code !== RD_KAFKA_RESP_ERR__TIMED_OUT) break;
       } catch (error) {
         failure ??= { error };
       }
@@ -187,10 +207,15 @@ export class Client extends HandleBase {
   }
 
   protected drain(): void {
-    this.#dispatcher.discard();
+    Drain.runTogether([this.#drain]);
   }
 
-  protected abandon(): void {
+  protected discardEvents(): void {
+    this.#dispatcher.discard();
+    if (!this.isOwner) this.topics.closeAll();
+  }
+
+  protected failWaiting(): void {
     this.#slots.clear();
     this.failWaitingSends(RD_KAFKA_RESP_ERR__DESTROY);
     this.#waiters.advance();
@@ -220,6 +245,7 @@ export class Client extends HandleBase {
       const isServed = this.pollsItself || this.#awaitedReports + this.waitingSends > 0;
       // What this serves may be what a pending call waits for.
       if (isServed && this.serve() > 0) this.#waiters.advance();
+      this.serveLogs();
     }
   }
 }

@@ -7,6 +7,9 @@ import type { ResolvedConf } from '../conf/resolve/resolve';
 // Padded on both sides, as it would else share a cache line with what another thread is using.
 const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(384), 128, 32);
 
+/** `destroyDue`: a running callback has called destroy. `destroying`: destroy has begun. */
+type Phase = 'open' | 'destroyDue' | 'destroying';
+
 /** What every part of a handle may know: its port and conf, and where it is in its life. */
 export abstract class HandleBase implements HandleState {
   readonly handle: rd_kafka_t = new rd_kafka_t(this);
@@ -21,8 +24,7 @@ export abstract class HandleBase implements HandleState {
   readonly #pending = sharedArray();
   readonly #destroyActions: (() => void)[] = [];
   #callbackDepth = 0;
-  #isDestroyDue = false;
-  #isEnding = false;
+  #phase: Phase = 'open';
   #awaitedCalls = 0;
 
   /** `reportFlags` are the `Ticket` flags of its messages. */
@@ -35,10 +37,12 @@ export abstract class HandleBase implements HandleState {
   }
 
   abstract flushAndDestroy(): Promise<void>;
-  /** Serves what can still be served, while the port is open. */
+  /** Sends the messages that are left, for up to `queue.drain.timeout.ms`. */
   protected abstract drain(): void;
-  /** Ends all that waits, once it is closed. */
-  protected abstract abandon(): void;
+  /** Settles promises and serves log lines, while the port is still open. */
+  protected abstract discardEvents(): void;
+  /** Ends every call and send that still waits, once the port is closed. */
+  protected abstract failWaiting(): void;
 
   /** Opens the port, and gives the ring's control. */
   protected connect(
@@ -68,7 +72,7 @@ export abstract class HandleBase implements HandleState {
 
   /** Whether a running callback has destroyed the handle. */
   get isDestroyDue(): boolean {
-    return this.#isDestroyDue;
+    return this.#phase === 'destroyDue';
   }
 
   /** Call before running a caller's code. */
@@ -78,7 +82,18 @@ export abstract class HandleBase implements HandleState {
 
   /** Call after running a caller's code. The handle may be destroyed when this returns. */
   leaveCallbacks(): void {
-    if (--this.#callbackDepth === 0 && this.#isDestroyDue) this.destroy();
+    if (--this.#callbackDepth === 0 && this.isDestroyDue) this.destroy();
+  }
+
+  /** Runs `work` as if no callback were running. Only for when such a callback will never return. */
+  outsideCallbacks(work: () => void): void {
+    const depth = this.#callbackDepth;
+    this.#callbackDepth = 0;
+    try {
+      work();
+    } finally {
+      this.#callbackDepth = depth;
+    }
   }
 
   /** Whether this handle, or the owner of its producer, has been destroyed. */
@@ -109,21 +124,30 @@ export abstract class HandleBase implements HandleState {
 
   /** Ends the handle: now, or when the running callback returns. */
   destroy(): void {
-    if (this.#isEnding) return;
+    if (this.#phase === 'destroying') return;
     if (this.isInCallback) {
-      this.#isDestroyDue = this.interrupted = true;
+      this.#phase = 'destroyDue';
+      this.interrupted = true;
       return;
     }
-    this.#isEnding = true;
+    this.#phase = 'destroying';
+    try {
+      this.drain();
+    } finally {
+      this.#close();
+    }
+  }
+
+  #close(): void {
     this.enterCallbacks();
     try {
       if (this.isOwner) addon.shutDown(this.port);
-      this.drain();
+      this.discardEvents();
     } finally {
       this.destroyed = true;
       this.leaveCallbacks();
       addon.close(this.port);
-      this.abandon();
+      this.failWaiting();
       for (const action of this.#destroyActions) action();
     }
   }

@@ -44,11 +44,29 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
     return this.users > 0 || this.isPinned;
   }
 
+  /** Adds a user. */
+  open(): void {
+    this.isDestroyed = false;
+    if (this.users++ === 0 && this.isPinned) this.#countByName(-1);
+  }
+
+  /** Keeps it open for the messages that name it. Unlike a user, that does not create the topic. */
+  pin(): void {
+    this.isPinned = true;
+    if (this.users === 0) this.#countByName(1);
+  }
+
+  #countByName(change: 1 | -1): void {
+    addon.countUserByName(this.client.port, this.index, change);
+  }
+
   /** Removes a user. Queued messages are still sent. */
   close(): void {
     if (this.users === 0 || this.client.destroyed) return;
     this.isDestroyed = --this.users === 0;
-    if (!this.isOpen) this.release();
+    if (this.users > 0) return;
+    if (this.isPinned) this.#countByName(1);
+    else this.release();
   }
 
   /** Lets the core free it, after which no lease may cover it. */
@@ -86,11 +104,8 @@ export class Topics<Owner extends HandleBase = HandleBase> {
 
   /** Adds a user to a topic. Null, with a log line, for a name or conf that cannot be used. */
   open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic<Owner> | null {
-    const topic = this.#open(name, tconf);
-    if (topic) {
-      topic.users++;
-      topic.isDestroyed = false;
-    }
+    const topic = this.#open(name, tconf, false);
+    topic?.open();
     return topic;
   }
 
@@ -98,9 +113,14 @@ export class Topics<Owner extends HandleBase = HandleBase> {
   named(name: string): Topic<Owner> | null {
     const known = this.#byName.get(name);
     if (known?.isPinned) return known;
-    const topic = this.#open(name, null);
-    if (topic) topic.isPinned = true;
+    const topic = this.#open(name, null, true);
+    topic?.pin();
     return topic;
+  }
+
+  /** For a handle that ends before its producer: the caller no longer holds any topic open. */
+  closeAll(): void {
+    for (const topic of this.#byName.values()) while (topic.users > 0) topic.close();
   }
 
   /** The topic of a report, which only another handle may have opened. */
@@ -114,7 +134,7 @@ export class Topics<Owner extends HandleBase = HandleBase> {
   /** Has the core keep a closed topic, for one more message, until its `release`. */
   recall(topic: Topic): void {
     const conf = topic.conf ?? this.#defaultConf;
-    const [index, revision] = addon.openTopic(this.client.port, topic.name, conf.settings);
+    const [index, revision] = addon.openTopic(this.client.port, topic.name, conf.settings, true);
     topic.index = index;
     topic.noteOpened(conf, revision);
     this.#register(index, topic.name, topic as Topic<Owner>);
@@ -149,7 +169,11 @@ export class Topics<Owner extends HandleBase = HandleBase> {
     this.#pruneAt = KEPT_MIN + 1.25 * this.#byIndex.size;
   }
 
-  #open(name: string, tconf: rd_kafka_topic_conf_t | null): Topic<Owner> | null {
+  #open(
+    name: string,
+    tconf: rd_kafka_topic_conf_t | null,
+    isForMessage: boolean,
+  ): Topic<Owner> | null {
     let topic = this.#byName.get(name);
     const conf = this.#resolve(name, tconf, topic);
     if (typeof conf === 'string') {
@@ -161,7 +185,12 @@ export class Topics<Owner extends HandleBase = HandleBase> {
       if (topic?.reopen(conf)) {
         isApplied = true;
       } else {
-        const [index, revision] = addon.openTopic(this.client.port, name, conf.settings);
+        const [index, revision] = addon.openTopic(
+          this.client.port,
+          name,
+          conf.settings,
+          isForMessage,
+        );
         topic = this.#register(index, name);
         isApplied = topic.noteOpened(conf, revision);
       }

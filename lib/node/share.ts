@@ -42,6 +42,7 @@ const SHARED_SETTINGS = [
   'isolation.level',
   'message.max.bytes',
   'queue.buffering.max.ms',
+  'queue.drain.timeout.ms',
   'queue.spool.directory',
   'sasl.mechanisms',
   'security.protocol',

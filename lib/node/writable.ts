@@ -112,6 +112,10 @@ class WriteInContext extends AsyncResource {
   }
 }
 
+interface BufferedWrite {
+  readonly chunk: Chunk | WriteInContext;
+}
+
 class TopicStream extends Writable {
   readonly #rkt: rd_kafka_topic_t;
   readonly #client: Client;
@@ -119,6 +123,10 @@ class TopicStream extends Writable {
   #defaultEncoding: BufferEncoding = 'utf8';
   #undelivered = 0;
   #onAllDelivered: Done | null = null;
+  // Set while writes wait in the stream's buffer.
+  #cancelBeforeDrain: (() => void) | null = null;
+  // The deliveries of the buffered writes that a drain has sent already, the next one last.
+  #sentEarly: Promise<unknown>[] = [];
 
   constructor(rkt: rd_kafka_topic_t, client: Client) {
     // In object mode each write is one message, even an empty one, and text is not encoded twice.
@@ -128,11 +136,15 @@ class TopicStream extends Writable {
   }
 
   override write(chunk: unknown, ...rest: unknown[]): boolean {
-    return super.write(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
+    const hasRoom = super.write(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
+    this.#watchBuffer();
+    return hasRoom;
   }
 
   override end(chunk?: unknown, ...rest: unknown[]): this {
-    return super.end(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
+    super.end(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
+    this.#watchBuffer();
+    return this;
   }
 
   override setDefaultEncoding(encoding: BufferEncoding): this {
@@ -144,10 +156,7 @@ class TopicStream extends Writable {
   override _write(chunk: Chunk | WriteInContext, _encoding: unknown, done: Done): void {
     let delivery;
     try {
-      delivery =
-        chunk instanceof WriteInContext
-          ? chunk.runInAsyncScope(() => this.#send(chunk.chunk))
-          : this.#send(chunk);
+      delivery = this.#sentEarly.pop() ?? this.#send(chunk);
     } catch (error) {
       done(error as Error);
       return;
@@ -159,6 +168,7 @@ class TopicStream extends Writable {
       () => {
         if (--this.#undelivered === 0) this.#onAllDelivered?.();
         if (isWaiting) done();
+        this.#watchBuffer();
       },
       (error: unknown) => {
         if (isWaiting) done(error as Error);
@@ -179,7 +189,35 @@ class TopicStream extends Writable {
 
   override _destroy(error: Error | null, done: Done): void {
     this.#withdrawal.abort(error ?? undefined);
+    this.#watchBuffer();
     done(error);
+  }
+
+  // The producer refers to the stream only while it has buffered writes, so an idle stream is collected.
+  #watchBuffer(): void {
+    if (this.writableLength > 0 && !this.destroyed) {
+      this.#cancelBeforeDrain ??= this.#client.beforeDrain(this.#sendBuffered.bind(this));
+    } else if (this.#cancelBeforeDrain) {
+      this.#cancelBeforeDrain();
+      this.#cancelBeforeDrain = null;
+    }
+  }
+
+  #sendBuffered(): void {
+    const { writableBuffer } = this as unknown as { writableBuffer: (BufferedWrite | null)[] };
+    // Node leaves null for the writes that it is passing to `_write` just now.
+    const writes = writableBuffer.filter((write) => write !== null);
+    const sent = this.#sentEarly.reverse();
+    try {
+      for (const { chunk } of writes.slice(sent.length)) {
+        const delivery = this.#send(chunk);
+        // `_write` reports a failure, unless an earlier one has destroyed the stream.
+        delivery.catch(() => undefined);
+        sent.push(delivery);
+      }
+    } finally {
+      sent.reverse();
+    }
   }
 
   // A stream in object mode leaves a string's encoding to its implementation.
@@ -194,7 +232,9 @@ class TopicStream extends Writable {
     return isMessage && this.#client.interception ? new WriteInContext(chunk as Chunk) : chunk;
   }
 
-  #send(chunk: Chunk): Promise<unknown> {
+  #send(chunk: Chunk | WriteInContext): Promise<unknown> {
+    if (chunk instanceof WriteInContext)
+      return chunk.runInAsyncScope(() => this.#send(chunk.chunk));
     const isPayload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk);
     const message = messageOf(this.#rkt, isPayload ? { payload: chunk } : chunk);
     return sendAwaited(this.#client, message, this.#withdrawal.signal);

@@ -55,8 +55,19 @@ Napi::Value take_events(Call call) {
 
 void drop_unawaited_reports(Call call) {
   const Port& port = Port::of(call);
-  const Engine::Access producer(port.engine());
-  port.inbox().drop_unawaited();
+  Engine::Access(port.engine())->drop_unawaited_reports(port.id());
+}
+
+Napi::Value take_logs(Call call) {
+  const Port& port = Port::of(call);
+  if (!port.inbox().has_logs()) return call.Env().Null();
+  std::vector<Notice> lines;
+  {
+    const Engine::Access producer(port.engine());
+    lines = port.inbox().take_logs();
+    port.publish(producer->mailbox(port.id()));
+  }
+  return js_array(call, lines, js_notice);
 }
 
 Napi::Value take_spent_slots(Call call) {
@@ -125,6 +136,7 @@ void set_awaited(Call call) { Port::of(call).set_awaited(truth_at(call, 1)); }
 void export_events(Napi::Object exports) {
   export_function<take_events>(exports, "takeEvents");
   export_function<drop_unawaited_reports>(exports, "dropUnawaitedReports");
+  export_function<take_logs>(exports, "takeLogs");
   export_function<take_spent_slots>(exports, "takeSpentSlots");
   export_function<release>(exports, "release");
   export_function<counts>(exports, "counts");

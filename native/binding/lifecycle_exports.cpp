@@ -55,12 +55,26 @@ Napi::Value identify(Call call) {
   return js_tuple(call, shared.number, name);
 }
 
+Napi::Value begin_drain(Call call) {
+  const Port& port = Port::of(call);
+  const bool takes_more = Engine::Access(port.engine())->begin_drain(port.id());
+  return Napi::Boolean::New(call.Env(), takes_more);
+}
+
+Napi::Value is_drained(Call call) {
+  const Port& port = Port::of(call);
+  const bool is_over = Engine::Access(port.engine())->is_drained(port.id());
+  return Napi::Boolean::New(call.Env(), is_over);
+}
+
+void begin_process_exit(Call /*call*/) { SharedProducer::begin_process_exit(); }
+
 void shut_down(Call call) { Port::of(call).shared().shut_down(false); }
 
 void close(Call call) { Port::of(call).close(); }
 
 Napi::Value is_shut_down(Call call) {
-  const bool has_ended = Engine::Access(Port::of(call).engine())->context().shut_down;
+  const bool has_ended = Engine::Access(Port::of(call).engine())->context().ending.is_shut_down();
   return Napi::Boolean::New(call.Env(), has_ended);
 }
 
@@ -133,6 +147,9 @@ void export_lifecycle(Napi::Object exports) {
   export_function<create>(exports, "create");
   export_function<attach>(exports, "attach");
   export_function<identify>(exports, "identify");
+  export_function<begin_drain>(exports, "beginDrain");
+  export_function<is_drained>(exports, "isDrained");
+  export_function<begin_process_exit>(exports, "beginProcessExit");
   export_function<shut_down>(exports, "shutDown");
   export_function<close>(exports, "close");
   export_function<is_shut_down>(exports, "isShutDown");

@@ -91,7 +91,10 @@ void Port::update_keep_alive() {
 
 void Port::close() {
   if (!shared_) return;
-  if (id_ == kOwner) shared_->shut_down(true);
+  if (id_ == kOwner) {
+    shared_->drain_at_thread_exit();
+    shared_->shut_down(true);
+  }
   unpacked.clear();
   topic_pins.clear();
   Engine::Access(engine())->close_handle(id_);

@@ -172,7 +172,8 @@ void use_ring(Call call) {
 Napi::Value refusal(Call call) {
   const Record record{.key = {nullptr, int_at(call, 1)}, .value = {nullptr, int_at(call, 2)}};
   const bool needs_room = truth_at(call, 3);
-  const Code code = Engine::Access(Port::of(call).engine())->refusal(record, needs_room);
+  const Port& port = Port::of(call);
+  const Code code = Engine::Access(port.engine())->refusal(port.id(), record, needs_room);
   return js_number(call, code);
 }
 
@@ -183,6 +184,17 @@ void set_waiting_sends(Call call) {
 }
 
 void expedite(Call call) { Engine::Access(Port::of(call).engine())->expedite(); }
+
+Napi::Value take_unreported_error(Call call) {
+  const Port& port = Port::of(call);
+  const Code error = Engine::Access(port.engine())->take_unreported_error(port.id());
+  return js_number(call, error);
+}
+
+void give_up(Call call) {
+  const Port& port = Port::of(call);
+  Engine::Access(port.engine())->give_up(port.id());
+}
 
 void purge(Call call) {
   const bool queued = truth_at(call, 1);
@@ -205,6 +217,8 @@ void export_produce(Napi::Object exports) {
   export_function<refusal>(exports, "refusal");
   export_function<set_waiting_sends>(exports, "setWaitingSends");
   export_function<expedite>(exports, "expedite");
+  export_function<take_unreported_error>(exports, "takeUnreportedError");
+  export_function<give_up>(exports, "giveUp");
   export_function<purge>(exports, "purge");
 }
 

@@ -15,7 +15,12 @@ Napi::Value ask_metadata(Call call) {
       topics.push_back({{}, names.Get(i).As<Napi::String>()});
   }
   const Engine::Access producer(port.engine());
-  request.allow_auto_create = producer->context().settings.auto_create_topics;
+  const auto is_idle = [&](const auto& named) {
+    const Topic* topic = producer->topics().find(named.name);
+    return topic != nullptr && !topic->may_be_created();
+  };
+  request.allow_auto_create = producer->context().settings.auto_create_topics &&
+                              !(request.topics && std::ranges::any_of(*request.topics, is_idle));
   return js_number(call, producer->queries().ask(port.id(), std::move(request)));
 }
 

@@ -48,6 +48,7 @@ void read_queue_settings(const Properties& in, Settings& out) {
   out.batch_records_max = in.size("batch.num.messages");
   out.linger = in.span("queue.buffering.max.ms");
   out.sticky_linger = in.span("sticky.partitioning.linger.ms");
+  out.drain_timeout = in.span("queue.drain.timeout.ms");
   out.retries_max = in.integer("message.send.max.retries");
   out.retry_backoff = {in.span("retry.backoff.ms"), in.span("retry.backoff.max.ms")};
   out.idempotent = in.truth("enable.idempotence");

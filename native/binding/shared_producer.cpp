@@ -17,19 +17,16 @@ Registry& registry() {
   return instance;
 }
 
-// `process.exit()` and uncaught exceptions skip the environment's cleanup hooks.
-void shut_down_all() {
-  std::unique_lock lock(registry().mutex);
-  const auto producers = registry().producers;
-  lock.unlock();
-  for (const auto& [number, producer] : producers) producer->shut_down(true);
+auto running_producers_now() {
+  const std::lock_guard lock(registry().mutex);
+  return registry().producers;
 }
 
 }  // namespace
 
 std::shared_ptr<SharedProducer> SharedProducer::create(Settings settings,
                                                        NetSettings net_settings) {
-  [[maybe_unused]] static const bool registered = (at_process_exit(shut_down_all), true);
+  [[maybe_unused]] static const bool registered = (at_process_exit(end_all), true);
   const uint32_t serial = ++registry().last_number;
   settings.name = settings.client_id + "#producer-" + std::to_string(serial);
   auto producer =
@@ -47,6 +44,46 @@ std::shared_ptr<SharedProducer> SharedProducer::find(uint32_t number) {
 size_t SharedProducer::running() {
   const std::lock_guard lock(registry().mutex);
   return registry().producers.size();
+}
+
+void SharedProducer::begin_process_exit() {
+  for (const auto& [number, producer] : running_producers_now()) {
+    if (producer->owner_thread_ != std::this_thread::get_id()) producer->begin_drain();
+  }
+}
+
+void SharedProducer::end_all() {
+  const auto producers = running_producers_now();
+  for (const auto& [number, producer] : producers) producer->begin_drain();
+  for (const auto& [number, producer] : producers) {
+    producer->await_drain();
+    producer->shut_down(true);
+  }
+}
+
+void SharedProducer::drain_at_thread_exit() noexcept {
+  if (Engine::Access(engine)->context().ending.is_shut_down()) return;
+  try {
+    for (const auto& [serial, producer] : running_producers_now()) {
+      if (producer->owner_thread_ == owner_thread_) producer->begin_drain();
+    }
+    await_drain();
+  } catch (const std::bad_alloc&) {
+    Engine::Access(engine)->handle_out_of_memory();
+  }
+}
+
+void SharedProducer::begin_drain() {
+  const Engine::Access producer(engine);
+  const Instant deadline = producer->context().now + producer->context().settings.drain_timeout;
+  drain_until_ = std::min(drain_until_.load(), deadline);
+  producer->begin_drain(kOwner);
+}
+
+// The owner's waker belongs to an event loop that has ended, so this polls.
+void SharedProducer::await_drain() {
+  while (monotonic_now() < drain_until_ && !Engine::Access(engine)->is_drained(kOwner))
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
 void SharedProducer::shut_down(bool exiting) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <thread>
 
 #include "net/engine.h"
 
@@ -18,8 +19,19 @@ class SharedProducer {
   // How many have not been shut down.
   static size_t running();
 
+  // Starts the drain of every producer that a worker owns. Node ends workers one after another, and
+  // their drains would otherwise add up.
+  static void begin_process_exit();
+
+  // For the very end of the process, which runs no cleanup hook after `process.exit()`.
+  static void end_all();
+
   SharedProducer(uint32_t serial, Settings settings, NetSettings net_settings)
       : number(serial), engine(std::move(settings), std::move(net_settings)) {}
+
+  // For an owner's thread that can run no more JavaScript. All of the thread's producers start to
+  // drain, and the call waits for this one.
+  void drain_at_thread_exit() noexcept;
 
   // Stops the engine and fails what is left, with a warning. `exiting` means that no callback can
   // run any more. Only the first call acts.
@@ -27,6 +39,13 @@ class SharedProducer {
 
   const uint32_t number;
   Engine engine;
+
+ private:
+  void begin_drain();
+  void await_drain();
+
+  const std::thread::id owner_thread_ = std::this_thread::get_id();
+  std::atomic<Instant> drain_until_ = kNever;  // Set only for a drain that no JavaScript waits for.
 };
 
 }  // namespace shim

@@ -20,8 +20,9 @@ Result from_topic(Call call, Result otherwise, Read read) {
 Napi::Value open_topic(Call call) {
   const std::string name = text_at(call, 1);
   const TopicSettings settings = read_topic_settings(call[2].As<Napi::Object>());
+  const bool for_message = truth_at(call, 3);
   const Engine::Access producer(Port::of(call).engine());
-  const Topic& topic = producer->open_topic(name, settings);
+  const Topic& topic = producer->open_topic(name, settings, for_message);
   return js_tuple(call, topic.index, topic.settings == settings ? topic.settings_revision : -1);
 }
 
@@ -35,6 +36,13 @@ Napi::Value reopen_topic(Call call) {
 void close_topic(Call call) {
   const int32_t index = int_at(call, 1);
   Engine::Access(Port::of(call).engine(), Engine::Access::KeepingLease{})->close_topic(index);
+}
+
+void count_user_by_name(Call call) {
+  const int32_t index = int_at(call, 1);
+  const int change = int_at(call, 2);
+  const Engine::Access producer(Port::of(call).engine(), Engine::Access::KeepingLease{});
+  producer->count_user_by_name(index, change);
 }
 
 Napi::Value topic_name(Call call) {
@@ -123,6 +131,7 @@ void export_topics(Napi::Object exports) {
   export_function<open_topic>(exports, "openTopic");
   export_function<reopen_topic>(exports, "reopenTopic");
   export_function<close_topic>(exports, "closeTopic");
+  export_function<count_user_by_name>(exports, "countUserByName");
   export_function<topic_name>(exports, "topicName");
   export_function<partition_count>(exports, "partitionCount");
   export_function<has_waiting_records>(exports, "hasWaitingRecords");

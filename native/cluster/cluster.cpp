@@ -138,6 +138,10 @@ std::string Cluster::obstacle() const {
   return std::ranges::max(choices, {}, rank)->obstacle();
 }
 
+bool Cluster::is_unreachable() const {
+  return std::ranges::all_of(candidates(), &Link::cannot_connect);
+}
+
 ConnectionId Cluster::link_connecting(Link& link) {
   connections_[++last_connection_] = &link;
   return last_connection_;

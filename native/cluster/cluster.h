@@ -46,6 +46,9 @@ class Cluster final : public LinkObserver {
   // Why no broker answers, for the text of a timeout. Empty if one does.
   std::string obstacle() const;
 
+  // Whether the last attempt to connect has failed for every broker that we could ask.
+  bool is_unreachable() const;
+
   // Every link, bootstrap addresses first.
   std::vector<Link*> links() const;
 

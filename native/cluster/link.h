@@ -83,6 +83,8 @@ class Link {
 
   // The last attempt or connection ended badly, and none has come up since.
   bool failing() const { return failing_; }
+  // It fails, and not only by losing a connection that had been working.
+  bool cannot_connect() const { return failing_ && attempts_ > (state_ == State::Down ? 0 : 1); }
   bool troubled() const { return failing_ || retired_ || stalled(); }
 
   // More than slow: it fails, or has been quiet for so long that it may have moved.

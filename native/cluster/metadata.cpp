@@ -87,34 +87,49 @@ void Metadata::request() {
   Link* link = cluster_.any_link();
   if (link == nullptr) return;
 
-  MetadataRequest message;
-  auto& names = message.topics.emplace();
-  message.allow_auto_create = context_.settings.auto_create_topics;
+  // A request creates all of its missing topics or none, so idle topics have one of their own.
+  const bool may_create = context_.settings.auto_create_topics;
   std::vector<int32_t> subjects;
+  std::vector<int32_t> idle_topics;
   next_due_ = kNever;
   for (auto& [subject, interest] : interests_) {
     if (interest.due <= context_.now) {
       interest = {context_.now, kNever, interest.streak + 1};
-      subjects.push_back(subject);
-      if (subject != kBrokerList) names.push_back({{}, topics_[subject].name});
+      const bool is_idle = subject != kBrokerList && !topics_[subject].may_be_created();
+      (may_create && is_idle ? idle_topics : subjects).push_back(subject);
     }
     next_due_ = std::min(next_due_, interest.due);
   }
   request_timer_.set(next_due_);
+  if (!idle_topics.empty() && subjects == std::vector{kBrokerList}) {
+    idle_topics.push_back(kBrokerList);
+    subjects.clear();
+  }
+  if (!subjects.empty() || idle_topics.empty()) send_request(*link, subjects, may_create);
+  if (!idle_topics.empty()) send_request(*link, idle_topics, false);
+}
+
+void Metadata::send_request(Link& link, const std::vector<int32_t>& subjects, bool may_create) {
+  MetadataRequest message;
+  message.allow_auto_create = may_create;
+  auto& names = message.topics.emplace();
+  for (const int32_t subject : subjects) {
+    if (subject != kBrokerList) names.push_back({{}, topics_[subject].name});
+  }
   context_.debug(Debug::Metadata, "METADATA", [&] {
-    return link->name() + ": Asking about the brokers and " + std::to_string(names.size()) +
+    return link.name() + ": Asking about the brokers and " + std::to_string(names.size()) +
            " topic(s)";
   });
   // Before version 9 a broker could send old epochs during a reassignment.
-  const bool epochs_reliable = link->version_for(kMetadata).value_or(0) >= 9;
-  auto done = [this, subjects, epochs_reliable, serial = ++requests_sent_](
+  const bool epochs_reliable = link.version_for(kMetadata).value_or(0) >= 9;
+  auto done = [this, subjects, epochs_reliable, may_create, serial = ++requests_sent_](
                   Code failure, MetadataResponse& reply) {
     // A slow broker's answer must not undo a newer list of brokers.
     if (serial < newest_answered_) reply.brokers.clear();
     if (failure == Code::NoError) newest_answered_ = std::max(newest_answered_, serial);
-    handle_reply(subjects, failure, reply, epochs_reliable);
+    handle_reply(subjects, failure, reply, epochs_reliable, may_create);
   };
-  link->call(std::move(message), std::move(done), kMetadata.version_max, lifetime_of(subjects));
+  link.call(std::move(message), std::move(done), kMetadata.version_max, lifetime_of(subjects));
 }
 
 // The shortest message timeout among the topics whose messages can go nowhere without an answer.
@@ -144,14 +159,14 @@ void Metadata::ask(Link& link, MetadataRequest message,
         if (topic != nullptr && (errors_apply || news.error == Code::NoError))
           subjects.push_back(topic->index);
       }
-      handle_reply(subjects, failure, reply, epochs_reliable);
+      handle_reply(subjects, failure, reply, epochs_reliable, context_.settings.auto_create_topics);
     }
     done(failure, reply);
   });
 }
 
 void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
-                            MetadataResponse& reply, bool epochs_reliable) {
+                            MetadataResponse& reply, bool epochs_reliable, bool may_create) {
   if (reply.error == Code::RebootstrapRequired) {
     cluster_.rebootstrap(Cluster::Rebootstrap::Demanded);
     refresh_all();
@@ -169,7 +184,7 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
     for (const TopicMetadata& news : reply.topics) {
       Topic* topic = topics_.find(news.name);
       if (topic != nullptr && unanswered.erase(topic->index) > 0)
-        apply(*topic, news, epochs_reliable);
+        apply(*topic, news, epochs_reliable, may_create);
     }
     context_.signal();
     on_update();
@@ -193,7 +208,8 @@ void Metadata::note_cluster_id(const NullableString& id) {
   refresh_all();
 }
 
-void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable) {
+void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable,
+                     bool may_create) {
   context_.debug(Debug::Topic, "TOPIC", [&] {
     return "Topic " + topic.name + " has " + std::to_string(news.partitions.size()) +
            " partition(s): " + code_text(news.error);
@@ -213,7 +229,13 @@ void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliab
   } else if (news.error == Code::NoError && !news.partitions.empty()) {
     return apply_partitions(topic, news, epochs_reliable, is_new);
   } else if (news.error == Code::UnknownTopicOrPart) {
-    note_missing(topic);
+    if (may_create == context_.settings.auto_create_topics) {
+      note_missing(topic);
+    } else if (!topic.may_be_created()) {
+      // The next message will create the topic, and must not be refused before that.
+      if (interests_[topic.index].due == kNever) forget(topic);
+      return;
+    }
   } else if (news.error == Code::TopicAuthorizationFailed) {
     reject(topic, news.error, news.error);
   } else if (news.error == Code::TopicException) {

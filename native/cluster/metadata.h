@@ -39,6 +39,9 @@ class Metadata {
 
   // At once, or after a backoff if the topic was asked about a moment ago.
   void refresh(Topic& topic) { want(topic.index); }
+  void refresh_if_never_asked(Topic& topic) {
+    if (!interests_.contains(topic.index)) refresh(topic);
+  }
   void refresh_all();
   void refresh_brokers() { want(kBrokerList); }
 
@@ -75,11 +78,12 @@ class Metadata {
 
   void want(int32_t subject);
   void request();
+  void send_request(Link& link, const std::vector<int32_t>& subjects, bool may_create);
   Micros lifetime_of(const std::vector<int32_t>& subjects) const;
   void note_cluster_id(const NullableString& id);
   void handle_reply(const std::vector<int32_t>& subjects, Code failure, MetadataResponse& reply,
-                    bool epochs_reliable);
-  void apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable);
+                    bool epochs_reliable, bool may_create);
+  void apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable, bool may_create);
   void apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable, bool is_new);
   void drop_old_expectations();
   void note_missing(Topic& topic);

@@ -91,6 +91,7 @@ struct Topic {
   int64_t settings_revision = 0;      // Counts their changes.
   bool has_interim_settings = false;  // A spool has opened it, and no handle has yet.
   int64_t users = 0;                  // Open topic handles.
+  int64_t users_by_name = 0;  // Those of them that are open only because a message named the topic.
   Instant closed_at = 0;
   const std::shared_ptr<void> pin = std::make_shared<char>();  // Each of its batches has a copy.
 
@@ -119,9 +120,17 @@ struct Topic {
                                          : batch.last_enqueued_at + settings.message_timeout;
   }
 
-  bool in_use() const {
-    return users > 0 || !waiting.empty() ||
+  bool has_messages() const {
+    return !waiting.empty() ||
            std::ranges::any_of(partitions, [](const auto& one) { return !one->batches.empty(); });
+  }
+
+  bool in_use() const { return users > 0 || has_messages(); }
+
+  // Whether asking about the topic may create it: the caller holds it open, or a message needs it.
+  // While the cluster rejects the topic, such a message is refused and not queued.
+  bool may_be_created() const {
+    return users > users_by_name || (users > 0 && refusal != Code::NoError) || has_messages();
   }
 };
 

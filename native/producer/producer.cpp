@@ -6,8 +6,6 @@
 namespace shim {
 namespace {
 
-constexpr Micros kWindUpRetry = 50 * kMillisecond;
-
 std::unique_ptr<Session> make_session(Context& context, Cluster& cluster) {
   if (context.settings.transactional_id)
     return std::make_unique<TransactionalSession>(context, cluster);
@@ -32,12 +30,16 @@ Producer::Producer(Settings settings, uint64_t seed, Instant now)
                         : nullptr,
                     [this] { expedite(); }) {
   backlog_.explain_timeout = [this](const Batch& batch) { return timeout_causes_.of_batch(batch); };
+  context_.mailboxes.on_failure = [this](const Batch& batch) {
+    unreported_failures_.add_failed(batch);
+  };
 }
 
 Instant Producer::poll_deadline() const {
   if (!context_.commands.empty()) return context_.now;
   const Instant lasting = context_.lasting_timers.next();
-  if (broken_down_) return std::min(lasting, wind_up_at_);
+  if (const auto& breakdown = context_.ending.breakdown)
+    return std::min(lasting, breakdown->fail_messages_at);
   if (must_discard() || (spool_ && spool_->has_work())) return context_.now;
   const Instant sweep = rings_.in_burst() ? swept_at_ + Rings::kSweepInterval : kNever;
   return std::min({lasting, sweep, context_.timers.next()});
@@ -61,7 +63,8 @@ void Producer::handle_timeout() {
   } catch (const std::bad_alloc&) {
     handle_out_of_memory();
   }
-  if (context_.now >= wind_up_at_) wind_up();
+  const auto& breakdown = context_.ending.breakdown;
+  if (breakdown && context_.now >= breakdown->fail_messages_at) fail_all_after_breakdown();
 }
 
 template <class Tell>
@@ -110,35 +113,6 @@ void Producer::handle_kdc_answer(ConnectionId connection, const KdcAnswer& answe
   tell_link(connection, [&](Link& link) { link.handle_kdc_answer(answer); });
 }
 
-void Producer::handle_out_of_memory() noexcept {
-  if (std::exchange(broken_down_, true)) return;
-  breakdown_is_news_ = !context_.fatal;
-  // Short enough to need no allocation.
-  if (breakdown_is_news_) context_.fatal = {Code::LocalCritSysResource, "Out of memory"};
-  context_.commands.clear();
-  rings_.strand();
-  wind_up_at_ = context_.now;
-  context_.signal();
-}
-
-// Each step is all or nothing, so it goes on from where it was once there is memory again.
-void Producer::wind_up() noexcept {
-  const Code error = context_.shut_down ? Code::LocalDestroy : Code::LocalCritSysResource;
-  wind_up_at_ = kNever;
-  try {
-    for (const auto& topic : topics_.all()) {
-      for (const auto& partition : topic->partitions) backlog_.abandon(*partition, error);
-    }
-    rings_.unload_stranded();
-    if (spool_) spool_->let_go();
-    for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
-    if (breakdown_is_news_) context_.announce_fatal();
-    breakdown_is_news_ = false;
-  } catch (const std::bad_alloc&) {
-    wind_up_at_ = context_.now + kWindUpRetry;
-  }
-}
-
 std::optional<HandleId> Producer::open_handle(uint32_t notice_kinds, std::function<void()> wake) {
   return context_.mailboxes.open(notice_kinds, std::move(wake));
 }
@@ -149,18 +123,32 @@ void Producer::watch_traffic(HandleId handle, uint32_t notice_kinds) {
 }
 
 void Producer::close_handle(HandleId handle) {
-  if (broken_down_) wind_up();
+  fail_all_after_breakdown();
   rings_.forget(handle);
   transactions_.forget(handle);
+  if (!context_.ending.is_shut_down()) unreported_failures_.add_unread(handle, false);
+  const int64_t waiting_sends = mailbox(handle).waiting_sends;
   context_.mailboxes.close(handle);
   guarded([&] {
+    if (waiting_sends > 0) {
+      context_.log(kLogWarning, "TERMINATE",
+                   "An attached handle ended with " + std::to_string(waiting_sends) +
+                       " message(s) undelivered. They were waiting for room in the queue");
+    }
     queries_.withdraw_all(handle);
     admin_.withdraw_all(handle);
     intake_.resolve_waiting();
   });
 }
 
+void Producer::drop_unawaited_reports(HandleId handle) {
+  // Once the producer has shut down, its warning has counted these failures.
+  if (!context_.ending.is_shut_down()) unreported_failures_.add_unread(handle, true);
+  mailbox(handle).inbox.drop_unawaited();
+}
+
 void Producer::set_waiting_sends(HandleId handle, int64_t count) {
+  if (count > mailbox(handle).waiting_sends) mailbox(handle).has_given_up = false;
   mailbox(handle).waiting_sends = count;
   // A commit may be waiting for the last of them.
   if (count == 0 && context_.settings.transactional_id) context_.signal();
@@ -178,8 +166,9 @@ void Producer::use_spool(spool::Contents contents) {
   context_.spool = spool_.get();
 }
 
-Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings) {
-  return topic_lifetimes_.open(name, settings);
+Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings,
+                            bool for_message) {
+  return topic_lifetimes_.open(name, settings, for_message);
 }
 
 void Producer::close_topic(int32_t index) {
@@ -205,12 +194,16 @@ Code Producer::submit(HandleId handle, const Beside* beside, int64_t wall_clock_
   }
 }
 
-Code Producer::refusal(const Record& record, bool needs_room) const {
-  return needs_room ? intake_.refusal_with_room(record) : intake_.refusal(record);
+Code Producer::refusal(HandleId sender, const Record& record, bool needs_room) const {
+  if (needs_room) return intake_.refusal_with_room(sender, record);
+  // No further send may wait for room, or a busy worker would keep the drain going.
+  if (context_.ending.phase == Ending::Phase::Draining && !context_.mailboxes[sender].is_draining)
+    return Code::LocalDestroy;
+  return intake_.refusal(record);
 }
 
 const WaitingChunk* Producer::undecided_chunk(HandleId handle) {
-  return broken_down_ ? nullptr : intake_.undecided_chunk(handle);
+  return has_broken_down() ? nullptr : intake_.undecided_chunk(handle);
 }
 
 void Producer::decide(HandleId handle, int32_t topic, uint32_t serial,
@@ -225,6 +218,7 @@ void Producer::expedite() {
 }
 
 void Producer::purge(bool queued, bool in_flight) {
+  if (queued) give_up(kOwner);
   guarded([&] {
     if (spool_ && queued) spool_->purge();
     fail_queued(queued, in_flight);
@@ -246,39 +240,6 @@ void Producer::fail_queued(bool queued, bool in_flight) {
     }
     if (queued) intake_.fail_waiting(*topic, Code::LocalPurgeQueue);
   }
-}
-
-void Producer::shut_down(bool exiting) {
-  if (std::exchange(context_.shut_down, true)) return;
-  const Mailboxes& mailboxes = context_.mailboxes;
-  context_.settings.print_logs |= exiting;
-  // At exit, a success that nobody polled for is no loss.
-  Load left = exiting ? mailboxes.unsettled() : mailboxes.queued();
-  if (exiting) left += mailboxes.untaken_failures();
-  if (spool_) left -= mailboxes.unsettled();
-  const int log_level = context_.settings.log_level;
-  guarded([&] {
-    if (const int64_t count = left.messages + mailboxes.waiting_sends(); count > 0) {
-      context_.log(kLogWarning, "TERMINATE",
-                   "Producer terminating with " + std::to_string(count) + " message(s) (" +
-                       std::to_string(left.bytes) +
-                       " bytes) undelivered or unreported: call rd_kafka_flush first");
-    }
-    context_.settings.log_level = -1;
-    if (spool_) spool_->let_go();
-    for (const auto& topic : topics_.all()) {
-      for (const auto& partition : topic->partitions)
-        backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
-      intake_.fail_waiting(*topic, Code::LocalDestroy);
-    }
-  });
-  if (broken_down_) wind_up();
-  if (spool_) {
-    context_.settings.log_level = log_level;
-    spool_->close(!broken_down_);
-    context_.settings.log_level = -1;
-  }
-  context_.signal();
 }
 
 void Producer::log(Print line, std::string debug_context) {

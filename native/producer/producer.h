@@ -4,6 +4,7 @@
 #include "cluster/topic_admin.h"
 #include "producer/queue/rings.h"
 #include "producer/reports/timeout_causes.h"
+#include "producer/reports/unreported_failures.h"
 #include "producer/spool/spool.h"
 #include "producer/statistics/statistics.h"
 #include "producer/topic_lifetimes.h"
@@ -33,7 +34,7 @@ class Producer final : private MetadataObserver {
   void wake_handles() { context_.mailboxes.wake_if_signalled(); }
   Instant poll_deadline() const;
   std::vector<Command> poll_commands() { return std::exchange(context_.commands, {}); }
-  bool has_broken_down() const { return broken_down_; }
+  bool has_broken_down() const { return context_.ending.breakdown.has_value(); }
 
   void handle_timeout();
   void handle_connected(ConnectionId connection);
@@ -51,6 +52,8 @@ class Producer final : private MetadataObserver {
   std::optional<HandleId> open_handle(uint32_t notice_kinds, std::function<void()> wake);
   void watch_traffic(HandleId handle, uint32_t notice_kinds);
   void close_handle(HandleId handle);
+  // For a handle that is ending, and will settle its promises but run no report callback.
+  void drop_unawaited_reports(HandleId handle);
   Mailbox& mailbox(HandleId handle) { return context_.mailboxes[handle]; }
   void release_served(HandleId handle) { context_.mailboxes.release_served(handle); }
   void set_waiting_sends(HandleId handle, int64_t count);
@@ -60,20 +63,23 @@ class Producer final : private MetadataObserver {
   spool::Spool* spool() const { return spool_.get(); }
 
   // Topics. Each open needs a close.
-  Topic& open_topic(const std::string& name, const TopicSettings& settings);
+  Topic& open_topic(const std::string& name, const TopicSettings& settings,
+                    bool for_message = false);
   // These two need only `advance`, so a lease can outlast them: neither changes a verdict, and a
   // sweep comes before any topic is freed.
   bool reopen_topic(int32_t index, int64_t settings_revision) {
     return topic_lifetimes_.reopen(index, settings_revision);
   }
   void close_topic(int32_t index);
+  // Changes `Topic::users_by_name`. It too needs only `advance`.
+  void count_user_by_name(int32_t index, int change) { topics_[index].users_by_name += change; }
   // False if there is no such partition.
   bool set_paused(const std::string& topic, int32_t index, bool paused);
 
   // Messages. See `Rings` and `Intake`.
   void use_ring(HandleId handle, Ring ring) { rings_.use(handle, ring); }
   Code submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms);
-  Code refusal(const Record& record, bool needs_room) const;
+  Code refusal(HandleId sender, const Record& record, bool needs_room) const;
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
   bool has_unplaced_messages() const {
@@ -81,6 +87,17 @@ class Producer final : private MetadataObserver {
   }
   void expedite();  // What is queued now does not wait for `linger.ms`.
   void purge(bool queued, bool in_flight);
+
+  // What a flush returns once its messages have settled. See `UnreportedFailures`.
+  Code take_unreported_error(HandleId handle) { return unreported_failures_.take_error(handle); }
+  // A flush or a drain has run out of time, so no drain waits for the same messages again.
+  void give_up(HandleId handle) { context_.mailboxes.give_up(handle); }
+
+  // Ending. After `begin_drain`, the driver keeps going until `is_drained`, for at most
+  // `drain_timeout`. The owner's drain is the whole producer's.
+  // `begin_drain` is false if the handle should not queue the sends that wait for room.
+  bool begin_drain(HandleId handle);
+  bool is_drained(HandleId handle) const;
 
   // Fails what is left, with a warning, once the driver has stopped for good. `exiting` means that
   // no callback can run any more.
@@ -108,7 +125,7 @@ class Producer final : private MetadataObserver {
  private:
   template <class Work>
   void guarded(Work work) {
-    if (broken_down_) return;
+    if (has_broken_down()) return;
     try {
       work();
       rings_.end_lease_if_broken();
@@ -119,7 +136,7 @@ class Producer final : private MetadataObserver {
   template <class Tell>
   void tell_link(ConnectionId connection, Tell tell);
   void fail_queued(bool queued, bool in_flight);
-  void wind_up() noexcept;
+  void fail_all_after_breakdown() noexcept;  // Does nothing if there has been none.
 
   std::unique_ptr<Partition> make_partition(Topic& topic, int32_t index) override;
   void topic_updated(Topic& topic) override;
@@ -147,13 +164,10 @@ class Producer final : private MetadataObserver {
   TopicAdmin admin_{context_, cluster_, metadata_};
   Statistics statistics_{context_, cluster_, topics_, *session_};
   TimeoutCauses timeout_causes_{context_, cluster_, topics_, *session_};
+  UnreportedFailures unreported_failures_{context_, topics_};
   std::unique_ptr<spool::Spool> spool_;
   Instant swept_at_ = 0;
   bool discarded_ = false;
-
-  bool broken_down_ = false;
-  bool breakdown_is_news_ = false;
-  Instant wind_up_at_ = kNever;
 };
 
 }  // namespace shim

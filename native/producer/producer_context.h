@@ -1,5 +1,6 @@
 #pragma once
 
+#include "producer/ending.h"
 #include "producer/reports/mailboxes.h"
 #include "runtime/context.h"
 
@@ -10,7 +11,7 @@ struct ProducerContext final : Context {
   using Context::Context;
 
   Mailboxes mailboxes{lasting_timers};
-  bool shut_down = false;
+  Ending ending;
 
   void post(Notice notice) override { mailboxes.post(std::move(notice)); }
   void withdraw(Notice::Kind kind) override { mailboxes.withdraw(kind); }

@@ -33,12 +33,17 @@ TopicLifetimes::TopicLifetimes(Context& context, Topics& topics, Metadata& metad
       grace_(std::clamp(context.settings.metadata_interval, kGraceMin, kGraceMax)),
       timer_(context.timers, [this] { free_unused(); }) {}
 
-Topic& TopicLifetimes::open(const std::string& name, const TopicSettings& settings) {
+Topic& TopicLifetimes::open(const std::string& name, const TopicSettings& settings,
+                            bool for_message) {
   const Settings& limits = context_.settings;
   Topic& topic =
       topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
   topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
-  add_user(topic);
+  if (for_message && topic.partition_count == 0 && context_.spool == nullptr) {
+    topic.users++;
+  } else {
+    add_user(topic);
+  }
   return topic;
 }
 

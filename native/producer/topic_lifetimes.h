@@ -12,7 +12,8 @@ class TopicLifetimes {
                  Sender& sender);
 
   // Each open needs a close.
-  Topic& open(const std::string& name, const TopicSettings& settings);
+  // A new topic that is opened `for_message` is asked about only once that message is queued.
+  Topic& open(const std::string& name, const TopicSettings& settings, bool for_message = false);
   // False, and no open, if it has been freed or has had other settings since that revision.
   bool reopen(int32_t index, int64_t settings_revision);
   void close(Topic& topic);

@@ -20,8 +20,12 @@ struct Ticket {
   static constexpr uint16_t kAskPartitioner = 32;
   // A promise waits for its report.
   static constexpr uint16_t kAwaited = 64;
+  // With `Awaited`: only an interceptor waits for its report.
+  static constexpr uint16_t kNoPromise = 128;
   static constexpr uint16_t kOpaqueIsNull = 256;
   static constexpr uint16_t kOpaqueIsUndefined = 512;
+  // With `NoPromise`: no callback or event gets its report either.
+  static constexpr uint16_t kNoCallback = 1024;
   // In a pack: another handle's message, or one that wants no report.
   static constexpr uint16_t kForeign = 16384;
   // In a pack: it failed for another record's fault.

@@ -86,6 +86,7 @@ struct Settings {
   size_t batch_records_max = 0;
   Micros linger = 0;
   Micros sticky_linger = 0;
+  Micros drain_timeout = 0;
   int64_t retries_max = 0;
   Backoff retry_backoff;
 

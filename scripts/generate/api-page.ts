@@ -4,7 +4,7 @@ import { type Export, readExports } from './exports';
 // Each section shows the exports of these files in lib/, in this order.
 const SECTIONS: Record<string, string[]> = {
   Configuration: ['conf-handles', 'conf', 'access', 'conf-callbacks', 'topic-conf', 'callbacks'],
-  Producers: ['handle', 'lifecycle', 'identity'],
+  Producers: ['handle', 'lifecycle', 'before-drain', 'identity'],
   Topics: ['topic-handle', 'topic', 'partitioners', 'pause'],
   Producing: ['produce', 'produce-async', 'fields', 'producev', 'headers', 'writable', 'memory'],
   'Polling and flushing': ['poll'],

@@ -91,7 +91,7 @@ describe('wait_queued_async', () => {
     ['a purge', (rk) => k.rd_kafka_purge(rk, k.RD_KAFKA_PURGE_F_QUEUE)],
     ['a destroy', k.rd_kafka_destroy],
   ])('outlasts a withdrawal, and ends after the rejections of %s', async (_, end) => {
-    const { rk, send, sendAsync } = makeProducer(STUCK);
+    const { rk, send, sendAsync } = makeProducer({ ...STUCK, 'queue.drain.timeout.ms': 0 });
     const controller = new AbortController();
     const seen = [];
     send('fills the queue');

@@ -181,7 +181,7 @@ describe('disposal', () => {
   const isDestroyed = ({ rk }) => expect(() => k.rd_kafka_poll(rk, 0)).toThrow('destroyed');
 
   test('`using` destroys, with a warning for what is left', () => {
-    const p = makeProducer({ 'linger.ms': 100_000 });
+    const p = makeProducer({ 'linger.ms': 100_000, 'queue.drain.timeout.ms': 0 });
     p.send('a');
     p.rkt[Symbol.dispose]();
     expect(() => p.send('b')).toThrow('destroyed');

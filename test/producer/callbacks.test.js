@@ -106,7 +106,7 @@ describe('a callback that throws', () => {
       throw new Error('from log_cb');
     };
     const p = makeProducer(
-      { 'linger.ms': 100_000 },
+      { 'linger.ms': 100_000, 'queue.drain.timeout.ms': 0 },
       { configure: (conf) => k.rd_kafka_conf_set_log_cb(conf, log_cb) },
     );
     p.send('a');
@@ -163,7 +163,6 @@ describe('inside a report callback', () => {
       length = k.rd_kafka_outq_len(rk);
     });
     expect([call(p.rk, -1), length, p.reports.length]).toEqual([result, 3, 1]);
-    expect(p.logs.map(({ text }) => text)).toEqual([expect.stringContaining('2 message(s)')]);
     expect(() => k.rd_kafka_poll(p.rk, 0)).toThrow('destroyed');
   });
 

@@ -28,7 +28,9 @@ onLinux('2,000 producers leave no descriptor, thread or memory behind', async ()
       for (let i = 0; i < count; i++) {
         const delivers = i % 20 === 0;
         const p = makeProducer(
-          delivers ? { 'compression.codec': 'gzip' } : { 'bootstrap.servers': brokers },
+          delivers
+            ? { 'compression.codec': 'gzip' }
+            : { 'bootstrap.servers': brokers, 'queue.drain.timeout.ms': 0 },
         );
         p.send(payload, { opaque: {} });
         if (delivers) p.flush();
@@ -62,7 +64,10 @@ test('opaques and payloads are collected however their message ends', async () =
     const endings = {
       delivery: [{}, (p, send) => (send(), p.flush())],
       refusal: [STUCK, (p, send) => (p.send('full'), send())],
-      timeout: [{ ...STUCK, 'message.timeout.ms': 10 }, (p, send) => (send(), p.flush())],
+      timeout: [
+        { ...STUCK, 'message.timeout.ms': 10 },
+        (p, send) => (send(), k.rd_kafka_flush(p.rk, -1)),
+      ],
       purge: [STUCK, (p, send) => (send(), k.rd_kafka_purge(p.rk, 1), p.flush())],
       destroy: [STUCK, (p, send) => (send(), k.rd_kafka_destroy(p.rk))],
       await: [{}, (p, send) => send(p.sendAsync)],

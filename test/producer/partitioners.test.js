@@ -238,13 +238,15 @@ describe('a callback', () => {
       expect([opaques[0], p.stored(0)]).toEqual(['a', []]);
     });
 
-    test('is not asked again after it destroys the producer', () => {
+    test('that destroys the producer still places the messages of the drain', () => {
       const partitioner = jest.fn(() => (k.rd_kafka_destroy(p.rk), 0));
       const p = cold(partitioner);
       for (const text of 'ab') p.send(text, { key: 'k' });
       p.connect();
       expect(k.rd_kafka_flush(p.rk, -1)).toBe(k.RD_KAFKA_RESP_ERR__DESTROY);
-      expect(partitioner).toHaveBeenCalledTimes(1);
+      // The first answer came after the destroy, so that message is asked about again.
+      expect(partitioner).toHaveBeenCalledTimes(3);
+      expect(p.logs.map(({ fac }) => fac)).not.toContain('TERMINATE');
     });
   });
 });

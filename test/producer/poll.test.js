@@ -65,13 +65,6 @@ describe('flush', () => {
     expect([k.rd_kafka_flush(p.rk, 0), k.rd_kafka_flush(p.rk, 10)]).toEqual([TIMED_OUT, TIMED_OUT]);
     expect([k.rd_kafka_outq_len(p.rk), k.rd_kafka_last_error()]).toEqual([1, 0]);
   });
-
-  test('succeeds for failures that no callback sees', () => {
-    const configure = (conf) => k.rd_kafka_conf_set_dr_msg_cb(conf, null);
-    const p = makeProducer({ 'bootstrap.servers': '', 'message.timeout.ms': 10 }, { configure });
-    p.send('a');
-    expect([k.rd_kafka_flush(p.rk, -1), k.rd_kafka_outq_len(p.rk)]).toEqual([0, 0]);
-  });
 });
 
 describe('yield', () => {
@@ -143,14 +136,14 @@ describe('purge', () => {
 });
 
 describe('destroy', () => {
-  test('reports nothing, and logs one warning with the count before it returns', () => {
-    const p = makeProducer({ ...LINGERING, 'batch.num.messages': 2 });
+  test('reports nothing, and logs one warning that counts the undelivered before it returns', () => {
+    const p = makeProducer({ ...LINGERING, 'batch.num.messages': 2, 'queue.drain.timeout.ms': 0 });
     for (const text of ['a', 'b', 'lingering']) p.send(text);
     blockUntil(() => k.rd_kafka_outq_len(p.rk) === 4);
     k.rd_kafka_destroy(p.rk);
     expect(p.reports).toEqual([]);
     expect(p.logs).toEqual([
-      { level: 4, fac: 'TERMINATE', text: expect.stringContaining('3 message(s) (11 bytes)') },
+      { level: 4, fac: 'TERMINATE', text: expect.stringContaining('1 message(s) (9 bytes)') },
     ]);
   });
 

@@ -8,8 +8,18 @@ const made = [];
 
 // Child processes and workers load this file too, and end their own producers.
 globalThis.afterEach?.(() => {
-  for (const rk of made.splice(0).reverse()) k.rd_kafka_destroy(rk);
+  for (const rk of made.splice(0).reverse()) discard(rk);
 });
+
+/** Destroys a producer without waiting for its messages. It may have been destroyed already. */
+function discard(rk) {
+  try {
+    k.rd_kafka_purge(rk, k.RD_KAFKA_PURGE_F_QUEUE);
+  } catch (error) {
+    if (!/destroyed/.test(error.message)) throw error;
+  }
+  k.rd_kafka_destroy(rk);
+}
 
 /** A message that a producer has accepted, with the reports on it. Throws if it is refused. */
 class SentMessage {
@@ -175,6 +185,7 @@ function textOf({ payload }) {
 module.exports = {
   blockUntil,
   CLUSTER_WAIT_MS,
+  discard,
   makeProducer,
   producersWith,
   textOf,

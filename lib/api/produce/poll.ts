@@ -77,14 +77,14 @@ export function rd_kafka_yield(rk: rd_kafka_t): void {
 
 /**
  * Sends what is queued without lingering, and serves callbacks until every message has had its
- * report. Returns 0, `_TIMED_OUT`, or `_STATE` inside a callback. 0 does not mean that every
- * message was delivered: the reports say that.
+ * report. Returns 0, `_TIMED_OUT`, or `_STATE` inside a callback. If a message has failed and no
+ * callback, event or promise got its report, the next flush to finish returns that error, once.
  */
 export function rd_kafka_flush(rk: rd_kafka_t, timeout_ms: number): rd_kafka_resp_err_t {
   const client = clientOf('rd_kafka_flush', rk);
   const timeout = checkTimeout('rd_kafka_flush', timeout_ms);
   if (client.isInCallback) return RD_KAFKA_RESP_ERR__STATE;
-  return client.wait(timeout, flushing(client, true));
+  return client.wait(timeout, flushing(client, true, timeout));
 }
 
 /** As `rd_kafka_flush`, while the event loop runs. Gives `_DESTROY` if the handle is destroyed. */
@@ -98,7 +98,7 @@ export function rd_kafka_flush_async(
   checkSignal(call, signal);
   const timeout = checkTimeout(call, timeout_ms);
   // Deferred if it would not wait, or a loop that repeats it would starve the event loop.
-  return client.waitAsync(timeout, flushing(client, false), signal, timeout === 0);
+  return client.waitAsync(timeout, flushing(client, false, timeout), signal, timeout === 0);
 }
 
 /** The messages whose reports have not been served, plus the events that wait for a poll. */

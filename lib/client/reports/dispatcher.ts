@@ -45,6 +45,8 @@ export class Dispatcher {
   readonly #parksReports: boolean;
   // Taken from the core and not yet served, the next one last.
   #batches: ReportBatch[] = [];
+  // Log lines that were taken ahead of the other events and are not served yet, the next one last.
+  #logs: Notice[] = [];
   // The message of the next batch whose callback has not returned.
   #next = 0;
   // Room is given back in bulk, or as soon as anything could tell the difference.
@@ -88,6 +90,22 @@ export class Dispatcher {
     }
   }
 
+  /** Serves only the log lines. Other events keep waiting for a poll. */
+  serveLogs(): void {
+    const client = this.#client;
+    const taken = client.eventCount === 0 ? null : addon.takeLogs(client.port);
+    if (taken !== null) this.#logs = taken.reverse().concat(this.#logs);
+    if (this.#logs.length === 0) return;
+    client.enterCallbacks();
+    try {
+      for (let line; (line = this.#logs.pop());) this.#serveNotice(line);
+    } finally {
+      // After an exception, the event loop serves the rest.
+      if (this.#logs.length > 0) addon.wake(client.port);
+      client.leaveCallbacks();
+    }
+  }
+
   /** Gives back the room of the messages whose callbacks have returned. True if there was any. */
   releaseServed(): boolean {
     const served = this.#served;
@@ -100,7 +118,7 @@ export class Dispatcher {
 
   /** Empties the mailbox of a handle that is ending: promises settle, and only logs are served. */
   discard(): void {
-    const logs: Notice[] = [];
+    const logs = this.#logs.splice(0).reverse();
     addon.dropUnawaitedReports(this.#client.port);
     for (;;) {
       for (let batch; (batch = this.#batches.at(-1));) this.#report(batch, false);

@@ -13,7 +13,7 @@ import { Ticket } from '../../binding/layout';
 import type { Ring } from '../../binding/ring';
 import type { Slots } from '../slots';
 import type { Topics } from '../topics';
-import type { Outgoing } from './outgoing';
+import type { Awaiter, Outgoing } from './outgoing';
 import { Partitioning } from './partitioning';
 import { type RoomMaker, SendQueue } from './send-queue';
 
@@ -57,6 +57,11 @@ export class Outbox {
   /** Whether any message waits for `attend`. */
   get needsAttention(): boolean {
     return this.waiting.size !== 0 || this.#partitioning.hasWaiting;
+  }
+
+  /** Whether any message may still need this handle's partitioner callback. */
+  get hasUnplacedMessages(): boolean {
+    return this.#partitioning.hasWaiting;
   }
 
   /** Moves on the messages that wait, and gives back the memory of a burst that is over. */
@@ -111,9 +116,17 @@ export class Outbox {
     return this.#ring.send(message, partition, ticket | this.#host.reportFlags, opaque);
   }
 
+  // An interceptor only watches. Its acknowledgement does not tell the program of a failure.
+  #flagsOf({ isUnawaited }: Awaiter): number {
+    if (isUnawaited !== true) return AWAITED;
+    const { reportFlags } = this.#host;
+    const hasCallback = reportFlags !== 0 && (reportFlags & Ticket.ToOwner) === 0;
+    return AWAITED | Ticket.NoPromise | (hasCallback ? 0 : Ticket.NoCallback);
+  }
+
   #writeWithSlot(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {
     const { awaiter, opaque, held } = message;
-    ticket |= awaiter === null ? this.#host.reportFlags : AWAITED;
+    ticket |= awaiter === null ? this.#host.reportFlags : this.#flagsOf(awaiter);
     // A backlog on the disk must not keep its payloads in memory.
     const { hasSpool, port } = this.#host;
     const isHeld =

@@ -2,7 +2,6 @@ import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__FATAL,
   RD_KAFKA_RESP_ERR__TIMED_OUT,
-  RD_KAFKA_RESP_ERR_NO_ERROR,
   type rd_kafka_resp_err_t,
 } from '../../base/errors/error-codes';
 import { addon } from '../../binding/addon';
@@ -15,9 +14,26 @@ interface Flushed extends HandleBase {
   isHeldByEvents(): boolean;
 }
 
+function resultOf(client: Flushed): rd_kafka_resp_err_t {
+  // After a fatal error a spool keeps its messages, which then have no outcome.
+  if (client.hasSpool && addon.fatalError(client.port)[0] !== 0) return RD_KAFKA_RESP_ERR__FATAL;
+  const code = addon.takeUnreportedError(client.port);
+  // The error callback gets the topic and the count.
+  if (code !== 0) client.serve();
+  return code;
+}
+
 /** Waits until each of the handle's messages has settled and had its report served. */
-export function flushing(client: Flushed, isBlocking: boolean): Wait<rd_kafka_resp_err_t> {
+export function flushing(
+  client: Flushed,
+  isBlocking: boolean,
+  timeoutMs: number,
+): Wait<rd_kafka_resp_err_t> {
   const { port } = client;
+  // A flush that does not wait only ends the lingering, so its messages still get their drain.
+  const giveUp = (): void => {
+    if (timeoutMs > 0 && !client.destroyed) addon.giveUp(port);
+  };
   return {
     step() {
       addon.expedite(port);
@@ -26,18 +42,18 @@ export function flushing(client: Flushed, isBlocking: boolean): Wait<rd_kafka_re
       const [unsettled, unserved] = addon.counts(port);
       // Asked after the counts: an owner's destroy empties the queue too.
       if (client.hasEnded()) return RD_KAFKA_RESP_ERR__DESTROY;
-      if (unsettled + unserved + client.waitingSends === 0) {
-        // After a fatal error a spool keeps its messages, which then have no outcome.
-        const isStopped = client.hasSpool && addon.fatalError(port)[0] !== 0;
-        return isStopped ? RD_KAFKA_RESP_ERR__FATAL : RD_KAFKA_RESP_ERR_NO_ERROR;
-      }
+      if (unsettled + unserved + client.waitingSends === 0) return resultOf(client);
       if (client.interrupted) return RD_KAFKA_RESP_ERR__TIMED_OUT;
       if (isBlocking && client.isHeldByEvents()) return RD_KAFKA_RESP_ERR__TIMED_OUT;
       // Callbacks and waiting sends may have queued more.
       addon.expedite(port);
       return undefined;
     },
-    timedOut: () => RD_KAFKA_RESP_ERR__TIMED_OUT,
+    timedOut() {
+      giveUp();
+      return RD_KAFKA_RESP_ERR__TIMED_OUT;
+    },
+    aborted: giveUp,
     destroyed: () => RD_KAFKA_RESP_ERR__DESTROY,
   };
 }

@@ -10,6 +10,8 @@ export interface Wait<Result> {
   step(): Result | undefined;
   timedOut(): Result;
   destroyed(): Result;
+  /** The signal of an `_async` call has ended the wait. */
+  aborted?(): void;
 }
 
 // A blocked worker can be terminated only between native calls.
@@ -107,6 +109,7 @@ export class Waiters {
       const forgetSignal =
         signal &&
         onAbort(signal, () => {
+          wait.aborted?.();
           fail(signal.reason);
         });
       this.#pending.add(waiter);

@@ -23,6 +23,11 @@ export const PRODUCER_PROPERTIES = {
     [1, INT_MAX],
     'How many KiB of payload may await their report before produce gives ENOBUFS.',
   ),
+  'queue.drain.timeout.ms': integer(
+    5000,
+    [0, INT_MAX],
+    'How long a producer that ends without a flush or purge goes on sending its messages. 0 discards them, as librdkafka does.',
+  ),
   'queue.buffering.max.ms': float(
     5,
     [0, 900_000],

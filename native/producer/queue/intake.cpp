@@ -44,7 +44,7 @@ Intake::Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Ses
       expiry_timer_(context.timers, [this] { expire_waiting(); }) {}
 
 Code Intake::refusal(const Record& record) const {
-  if (context_.shut_down) return Code::LocalDestroy;
+  if (context_.ending.is_shut_down()) return Code::LocalDestroy;
   if (context_.fatal) return Code::LocalFatal;
   if (session_.refusal() != Code::NoError) return session_.refusal();
   if (record.content_size() + kRecordOverheadMax > context_.settings.message_bytes_max)
@@ -56,21 +56,27 @@ Code Intake::refusal(const Record& record) const {
   return Code::NoError;
 }
 
-Code Intake::refusal_with_room(const Record& record) const {
+Code Intake::refusal_with_room(HandleId sender, const Record& record) const {
   if (const Code code = refusal(record); code != Code::NoError) return code;
+  const Mailbox& mailbox = context_.mailboxes[sender];
+  // While the producer drains, other handles may queue only the sends that were waiting for room.
+  const bool is_draining = mailbox.is_draining || context_.ending.phase == Ending::Phase::Draining;
+  if (is_draining && !mailbox.is_draining && mailbox.waiting_sends == 0) return Code::LocalDestroy;
   if (context_.spool != nullptr) return context_.spool->refusal(record, true);
   const Load queued = context_.mailboxes.queued();
   const bool full = queued.messages >= context_.settings.queue_messages_max ||
                     queued.bytes + static_cast<int64_t>(record.value.size()) >
                         context_.settings.queue_bytes_max ||
                     (queued.messages > 0 && context_.pool.room() <= record.content_size());
-  if (full) return Code::LocalQueueFull;
+  if (full && !is_draining) return Code::LocalQueueFull;
   return context_.pool.has_headroom() ? Code::NoError : Code::LocalCritSysResource;
 }
 
 Code Intake::verdict(const Arrival& arrival) {
   const auto& [topic, message] = arrival;
-  if (const Code code = refusal_with_room(message.record); code != Code::NoError) return code;
+  if (const Code code = refusal_with_room(message.ticket.sender, message.record);
+      code != Code::NoError)
+    return code;
   if (topic == nullptr) return Code::LocalUnknownTopic;
   if (topic->refusal != Code::NoError) return topic->refusal;
   const bool unknown = topic->partition_count > 0 && message.partition != kUnassignedPartition &&
@@ -163,6 +169,7 @@ inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
 }
 
 void Intake::wait(Topic& topic, const Message& message) {
+  if (topic.waiting.empty() && topic.partition_count == 0) metadata_.refresh_if_never_asked(topic);
   const bool undecided = has_flag(message.ticket, Ticket::kAskPartitioner);
   const int32_t partition = undecided ? WaitingChunk::kUndecided : message.partition;
   if (undecided && topic.partition_count > 0) context_.signal();

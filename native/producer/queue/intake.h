@@ -20,7 +20,7 @@ class Intake {
   // Why a message would be refused, queue room and topic aside.
   Code refusal(const Record& record) const;
   // The same, with queue room.
-  Code refusal_with_room(const Record& record) const;
+  Code refusal_with_room(HandleId sender, const Record& record) const;
   // The same, with its topic and partition.
   Code verdict(const Arrival& arrival);
 

@@ -35,6 +35,15 @@ struct Report {
   size_t bytes = 0;  // Of its records. It spares a visit to a batch that has left the caches.
 };
 
+// Whether the program never learns of a failure if the report in `reader`'s inbox is not served.
+// A failure that nothing would have served has been logged already.
+inline bool is_unread(const Ticket& ticket, HandleId reader, bool promises_settle) {
+  const bool has_promise =
+      has_flag(ticket, Ticket::kAwaited) && !has_flag(ticket, Ticket::kNoPromise);
+  return reader_of(ticket) == reader && wants_report(ticket, true) &&
+         !has_flag(ticket, Ticket::kNoCallback) && !(has_promise && promises_settle);
+}
+
 using Event = std::variant<Report, Notice>;
 
 }  // namespace shim

@@ -76,6 +76,23 @@ std::optional<Event> Inbox::take() {
   return event;
 }
 
+std::vector<Notice> Inbox::take_logs() {
+  const auto is_log = [](const Event& event) {
+    const auto* notice = std::get_if<Notice>(&event);
+    return notice != nullptr && notice->kind == Notice::Kind::Log;
+  };
+  std::vector<Notice> lines;
+  const std::lock_guard lock(mutex_);
+  lines.reserve(logs_);
+  for (Event& event : std::span(events_).subspan(taken_)) {
+    if (is_log(event)) lines.push_back(std::move(std::get<Notice>(event)));
+  }
+  erase_if(is_log);
+  notices_ -= lines.size();
+  logs_ -= lines.size();
+  return lines;
+}
+
 void Inbox::clear() {
   const std::lock_guard lock(mutex_);
   events_.clear();
@@ -121,14 +138,9 @@ size_t Inbox::size_without_logs() const {
   return waiting().size() - logs_;
 }
 
-Load Inbox::failures() const {
-  Load failed;
+bool Inbox::has_logs() const {
   const std::lock_guard lock(mutex_);
-  for (const Event& event : waiting()) {
-    const auto* report = std::get_if<Report>(&event);
-    if (report != nullptr && report->batch->outcome.failed()) failed += report->load;
-  }
-  return failed;
+  return logs_ > 0;
 }
 
 void Inbox::set_announced(size_t announced) {

@@ -20,6 +20,7 @@ class Inbox {
   bool add(Notice notice);  // False if it is dropped.
   void withdraw(Notice::Kind kind);
   std::optional<Event> take();
+  std::vector<Notice> take_logs();  // Ahead of the other events.
   void clear();
 
   // Drops, unread, the reports that no promise waits for.
@@ -36,7 +37,17 @@ class Inbox {
   Load take_served();
 
   size_t size_without_logs() const;
-  Load failures() const;
+  bool has_logs() const;
+
+  // Calls `visit(batch)` for each failed batch whose report waits. `visit` must not use the inbox.
+  template <class Visit>
+  void for_each_failure(Visit visit) const {
+    const std::lock_guard lock(mutex_);
+    for (const Event& event : waiting()) {
+      const auto* report = std::get_if<Report>(&event);
+      if (report != nullptr && report->batch->outcome.failed()) visit(*report->batch);
+    }
+  }
 
  private:
   std::span<const Event> waiting() const { return std::span(events_).subspan(taken_); }

@@ -31,10 +31,21 @@ void Mailboxes::close(HandleId handle) {
   mailbox.spent_slots = {};
 }
 
-Load Mailboxes::untaken_failures() const {
-  Load failed;
-  for (const auto& mailbox : mailboxes_) failed += mailbox->inbox.failures();
-  return failed;
+void Mailboxes::give_up(HandleId handle) {
+  if (handle != kOwner) {
+    (*this)[handle].has_given_up = true;
+    return;
+  }
+  for (const auto& mailbox : mailboxes_) mailbox->has_given_up = true;
+}
+
+bool Mailboxes::has_messages_to_drain(HandleId handle) const {
+  const auto has_any = [](const auto& mailbox) {
+    // A draining handle has queued all the waiting sends that it ever will.
+    const int64_t waiting = mailbox->is_draining ? 0 : mailbox->waiting_sends;
+    return !mailbox->has_given_up && mailbox->unsettled.messages + waiting > 0;
+  };
+  return handle == kOwner ? std::ranges::any_of(mailboxes_, has_any) : has_any(mailboxes_[handle]);
 }
 
 int64_t Mailboxes::waiting_sends() const {
@@ -67,7 +78,11 @@ void Mailboxes::note_spent_slot(const Ticket& ticket) {
 
 void Mailboxes::deliver(const BatchPtr& batch) {
   signal();
-  if (batch->mixed) return deliver_mixed(batch);
+  batch->mixed ? deliver_mixed(batch) : deliver_uniform(batch);
+  if (batch->outcome.failed()) on_failure(*batch);
+}
+
+void Mailboxes::deliver_uniform(const BatchPtr& batch) {
   const Ticket& first = batch->tickets.front();
   const bool reported = is_reported(first, batch->outcome.failed());
   if (reported) {

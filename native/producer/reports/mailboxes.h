@@ -18,6 +18,11 @@ struct Mailbox {
   std::function<void()> wake;  // Runs under the producer's lock, on any thread.
   Timer alarm;                 // Wakes the handle at a time of its choosing.
 
+  bool is_draining = false;  // The handle is ending, and its last messages may overfill the queue.
+  // A flush or drain has timed out, or a purge was called, and the handle has sent nothing since.
+  bool has_given_up = false;
+  Code unreported_error = Code::NoError;  // For its next flush.
+
   Load unsettled;             // Sent by this handle, and neither acknowledged nor failed yet.
   Load unserved;              // Reported to this handle, and not yet released by it.
   int64_t waiting_sends = 0;  // Held by the handle, for want of queue room.
@@ -30,6 +35,9 @@ class Mailboxes {
  public:
   explicit Mailboxes(Timers& timers) : timers_(timers) {}
 
+  // Runs after a failed batch has been routed. It must not throw.
+  std::function<void(const Batch&)> on_failure = [](const Batch& /*batch*/) {};
+
   // The first is the owner's. Empty if there are too many.
   std::optional<HandleId> open(uint32_t notice_kinds, std::function<void()> wake);
 
@@ -39,16 +47,27 @@ class Mailboxes {
   Mailbox& operator[](HandleId handle) { return *mailboxes_[handle]; }
   const Mailbox& operator[](HandleId handle) const { return *mailboxes_[handle]; }
 
+  size_t size() const { return mailboxes_.size(); }
+
   // What counts against the queue's limits, and the part of it that has no outcome yet.
   Load queued() const { return queued_; }
   Load unsettled() const { return unsettled_; }
 
-  // The failed messages whose reports no handle has taken.
-  Load untaken_failures() const;
   int64_t waiting_sends() const;
 
+  // The program has stopped waiting for the handle's messages. The owner's are every handle's.
+  void give_up(HandleId handle);
+
+  // Whether any of those messages is unsettled or waits for room, and has not been given up.
+  bool has_messages_to_drain(HandleId handle) const;
+
+  // Whether a handle will get a report of the message.
+  bool is_reported(const Ticket& ticket, bool failed) const;
+
   void admit(HandleId sender, Load load) {
-    mailboxes_[sender]->unsettled += load;
+    Mailbox& mailbox = *mailboxes_[sender];
+    mailbox.has_given_up = false;
+    mailbox.unsettled += load;
     unsettled_ += load;
     queued_ += load;
   }
@@ -82,9 +101,9 @@ class Mailboxes {
   }
 
  private:
-  bool is_reported(const Ticket& ticket, bool failed) const;
   void settle(const Ticket& ticket, Load load, bool reported);
   void note_spent_slot(const Ticket& ticket);
+  void deliver_uniform(const BatchPtr& batch);
   void deliver_mixed(const BatchPtr& batch);
   void wake_all();
 

@@ -147,14 +147,16 @@ Code Spool::settle(Batch& batch, Code error) {
   report_only_awaited(batch);
   outcome.persisted = Persisted::Possibly;
   outcome.detail = "The message stays in the spool, and the next producer will send it";
-  return context_.shut_down ? Code::LocalDestroy : Code::LocalFatal;
+  return context_.ending.is_shut_down() ? Code::LocalDestroy : Code::LocalFatal;
 }
 
 void Spool::purge() {
   if (!context_.fatal) feeder_.purge();
 }
 
-void Spool::let_go() { feeder_.let_go(context_.shut_down ? Code::LocalDestroy : Code::LocalFatal); }
+void Spool::let_go() {
+  feeder_.let_go(context_.ending.is_shut_down() ? Code::LocalDestroy : Code::LocalFatal);
+}
 
 void Spool::close(bool is_intact) noexcept {
   Disk& disk = *store_.contents().disk;

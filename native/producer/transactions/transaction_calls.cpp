@@ -49,7 +49,7 @@ void TransactionCalls::waiting_send_failed(Code error) {
 }
 
 TransactionCalls::Answer TransactionCalls::proceed() {
-  if (context_.shut_down) return TransactionResult{{Code::LocalDestroy, ""}};
+  if (context_.ending.is_shut_down()) return TransactionResult{{Code::LocalDestroy, ""}};
   if (session_ == nullptr)
     return TransactionResult{{Code::LocalNotConfigured, "Transactions need `transactional.id`"}};
   switch (last_.kind) {

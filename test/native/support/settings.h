@@ -18,6 +18,7 @@ inline Settings default_settings() {
   settings.batch_records_max = 10'000;
   settings.linger = 5 * kMillisecond;
   settings.sticky_linger = 10 * kMillisecond;
+  settings.drain_timeout = 5 * kSecond;
   settings.retries_max = INT32_MAX;
   settings.retry_backoff = settings.metadata_backoff = {100 * kMillisecond, kSecond};
   settings.requests_in_flight_max = 1'000'000;

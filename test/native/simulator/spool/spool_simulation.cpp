@@ -108,7 +108,7 @@ class SpoolRun {
 
   void end(Life& life, Ending ending) {
     World& world = life.world;
-    const bool is_destroyed = world.producer.context().shut_down;
+    const bool is_destroyed = world.producer.context().ending.is_shut_down();
     life.disk().plan_end(ending, 0);
     world.trace(ending == Ending::Kill ? "KILL" : "POWER CUT");
     world.network.abandon();

@@ -1,0 +1,137 @@
+// Sends what a handle still holds when it is destroyed, or when its thread exits.
+import { inspect } from 'node:util';
+import { isMainThread } from 'node:worker_threads';
+import { LogLevel } from '../base/logs/log-level';
+import { addon } from '../binding/addon';
+import type { HandleBase } from './handle-base';
+import type { Outbox } from './send/outbox';
+import type { Wait } from './waits/waiting';
+
+interface Host extends HandleBase {
+  wait<Result>(timeoutMs: number, wait: Wait<Result>): Result;
+  serveLogs(): void;
+}
+
+// How long one handle waits before the next has its turn to run partitioners and fetch tokens.
+const TURN_MS = 5;
+
+const openDrains = new Set<Drain>();
+
+function drainAtExit(): void {
+  if (isMainThread) addon.beginProcessExit();
+  Drain.runTogether([...openDrains]);
+}
+
+/** One handle's drain. It runs no report callback: reports stay in the core. */
+export class Drain {
+  readonly #beforeDrain = new Set<() => void>();
+  #deadline = 0;
+
+  constructor(
+    private readonly client: Host,
+    private readonly outbox: Outbox,
+  ) {
+    if (openDrains.size === 0) process.on('exit', drainAtExit);
+    openDrains.add(this);
+    client.onDestroy(() => {
+      openDrains.delete(this);
+      if (openDrains.size === 0) process.off('exit', drainAtExit);
+    });
+  }
+
+  /** Blocks until each drain is over. They share the time. */
+  static runTogether(drains: Drain[]): void {
+    // All first, as an owner's drain refuses the messages of handles that are not draining yet.
+    for (const drain of drains) drain.#collectMessages();
+    for (const drain of drains) if (!drain.client.isOwner) drain.#begin();
+    for (const drain of drains) if (drain.client.isOwner) drain.#begin();
+    let running = drains;
+    while (running.length > 0) running = running.filter((drain) => !drain.#takeTurn());
+    for (const drain of drains) drain.#finish();
+  }
+
+  /** Runs `action` before each drain, until the function that it returns is called. */
+  before(action: () => void): () => void {
+    const entry = (): void => {
+      action();
+    };
+    this.#beforeDrain.add(entry);
+    return () => void this.#beforeDrain.delete(entry);
+  }
+
+  #collectMessages(): void {
+    const { client } = this;
+    for (const action of [...this.#beforeDrain]) {
+      this.#guarded(() => {
+        client.enterCallbacks();
+        try {
+          action();
+        } finally {
+          client.leaveCallbacks();
+        }
+      });
+    }
+  }
+
+  #begin(): void {
+    const { client } = this;
+    if (client.destroyed) return;
+    this.#deadline = addon.now() + client.conf.settings['queue.drain.timeout.ms'];
+    const takesMore = addon.beginDrain(client.port);
+    if (takesMore || client.hasSpool) {
+      this.#guarded(() => {
+        this.outbox.waiting.admit();
+      });
+    }
+  }
+
+  // True once the drain is over.
+  #takeTurn(): boolean {
+    const { client } = this;
+    if (this.#isOver() || addon.now() >= this.#deadline) return true;
+    this.#guarded(() => {
+      client.wait(TURN_MS, {
+        step: () => {
+          // A partitioner may just have placed more messages.
+          addon.expedite(client.port);
+          return this.#isOver() ? null : undefined;
+        },
+        timedOut: () => null,
+        destroyed: () => null,
+      });
+    });
+    return false;
+  }
+
+  // An attached handle's messages outlive the handle, once its partitioner has placed them.
+  #isOver(): boolean {
+    const { client } = this;
+    if (client.destroyed || addon.isDrained(client.port)) return true;
+    return !client.isOwner && !this.outbox.hasUnplacedMessages;
+  }
+
+  #finish(): void {
+    const { client } = this;
+    if (client.isOwner && !client.destroyed) addon.giveUp(client.port);
+    this.#guarded(() => {
+      client.serveLogs();
+    });
+  }
+
+  // A callback that throws must not cost the other messages their drain.
+  #guarded(work: () => void): void {
+    const { client } = this;
+    if (client.destroyed) return;
+    try {
+      // The process may be exiting from within a callback, which will never return.
+      client.outsideCallbacks(work);
+    } catch (error) {
+      this.#logException(error);
+    }
+  }
+
+  #logException(error: unknown): void {
+    if (this.client.destroyed) return;
+    this.client.log(LogLevel.Error, 'TERMINATE', `A callback threw ${inspect(error)}`);
+  }
+}

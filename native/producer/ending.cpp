@@ -1,0 +1,87 @@
+// The parts of `Producer` that change its `Ending`: the drain, the shutdown and a breakdown.
+#include "producer/producer.h"
+#include "producer/reports/termination_warning.h"
+
+namespace shim {
+namespace {
+
+constexpr Micros kBreakdownRetryPause = 50 * kMillisecond;
+
+}  // namespace
+
+bool Producer::begin_drain(HandleId handle) {
+  if (context_.settings.drain_timeout == 0 || context_.ending.is_shut_down()) return false;
+  mailbox(handle).is_draining = true;
+  if (handle == kOwner) context_.ending.phase = Ending::Phase::Draining;
+  if (!is_drained(handle)) expedite();
+  context_.signal();  // Workers can now queue their waiting sends.
+  return !mailbox(handle).has_given_up;
+}
+
+bool Producer::is_drained(HandleId handle) const {
+  const Settings& settings = context_.settings;
+  // A transaction that is not committed is aborted, and a spool keeps what is left.
+  if (settings.drain_timeout == 0 || settings.transactional_id || spool_) return true;
+  if (context_.ending.is_shut_down() || has_broken_down()) return true;
+  return !context_.mailboxes.has_messages_to_drain(handle) || cluster_.is_unreachable();
+}
+
+void Producer::shut_down(bool exiting) {
+  if (context_.ending.is_shut_down()) return;
+  context_.settings.print_logs |= exiting;
+  guarded([&] {
+    unreported_failures_.summarise();
+    std::string warning = termination_warning(context_, topics_, timeout_causes_, !exiting);
+    if (!warning.empty()) context_.log(kLogWarning, "TERMINATE", std::move(warning));
+  });
+  context_.ending.phase = Ending::Phase::ShutDown;
+  const int log_level = std::exchange(context_.settings.log_level, -1);
+  guarded([&] {
+    if (spool_) spool_->let_go();
+    for (const auto& topic : topics_.all()) {
+      for (const auto& partition : topic->partitions)
+        backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
+      intake_.fail_waiting(*topic, Code::LocalDestroy);
+    }
+  });
+  fail_all_after_breakdown();
+  if (spool_) {
+    context_.settings.log_level = log_level;
+    spool_->close(!has_broken_down());
+    context_.settings.log_level = -1;
+  }
+  context_.signal();
+}
+
+void Producer::handle_out_of_memory() noexcept {
+  if (has_broken_down()) return;
+  context_.ending.breakdown = {.must_announce = !context_.fatal, .fail_messages_at = context_.now};
+  // The text is short enough to need no allocation.
+  if (!context_.fatal) context_.fatal = {Code::LocalCritSysResource, "Out of memory"};
+  context_.commands.clear();
+  rings_.strand();
+  context_.signal();
+}
+
+// Each step is all or nothing, so a later call goes on from where memory ran out.
+void Producer::fail_all_after_breakdown() noexcept {
+  auto& breakdown = context_.ending.breakdown;
+  if (!breakdown) return;
+  const Code error =
+      context_.ending.is_shut_down() ? Code::LocalDestroy : Code::LocalCritSysResource;
+  breakdown->fail_messages_at = kNever;
+  try {
+    for (const auto& topic : topics_.all()) {
+      for (const auto& partition : topic->partitions) backlog_.abandon(*partition, error);
+    }
+    rings_.unload_stranded();
+    if (spool_) spool_->let_go();
+    for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
+    if (breakdown->must_announce) context_.announce_fatal();
+    breakdown->must_announce = false;
+  } catch (const std::bad_alloc&) {
+    breakdown->fail_messages_at = context_.now + kBreakdownRetryPause;
+  }
+}
+
+}  // namespace shim

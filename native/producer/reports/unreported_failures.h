@@ -1,0 +1,57 @@
+#pragma once
+
+#include <map>
+
+#include "cluster/topic.h"
+#include "producer/producer_context.h"
+
+namespace shim {
+
+// Tells the program of failed messages that no report callback, event or promise will tell it of:
+// through the log and the error callback, and through the result of the next flush.
+class UnreportedFailures {
+ public:
+  // Failures are summed up over this time, by topic and error, in at most so many lines and one
+  // more.
+  static constexpr Micros kSummaryInterval = 5 * kSecond;
+  static constexpr size_t kGroupsMax = 10;
+
+  UnreportedFailures(ProducerContext& context, const Topics& topics)
+      : context_(context),
+        topics_(topics),
+        summary_timer_(context.lasting_timers, [this] { summarise(); }) {}
+
+  // Call for each failed batch, once its reports have been routed.
+  void add_failed(const Batch& batch) noexcept;
+
+  // Call before a handle's inbox is emptied unread.
+  void add_unread(HandleId reader, bool promises_settle) noexcept;
+
+  // The first such error among the handle's messages since the last call, if any. The owner's
+  // messages are those of every handle.
+  Code take_error(HandleId handle);
+
+  // Logs and posts what has been added since the last summary.
+  void summarise();
+
+ private:
+  struct Group {
+    int64_t messages = 0;
+    std::string detail;  // Of the first failure.
+  };
+
+  bool is_expected(Code error) const;
+  template <class IsUnreported>
+  void add(const Batch& batch, IsUnreported is_unreported) noexcept;
+  void announce(Code error, const std::string& text);
+
+  ProducerContext& context_;
+  const Topics& topics_;
+  std::map<std::pair<std::string, Code>, Group> groups_;
+  int64_t ungrouped_messages_ = 0;
+  Code ungrouped_error_ = Code::NoError;
+  Instant next_summary_at_ = 0;
+  Timer summary_timer_;
+};
+
+}  // namespace shim

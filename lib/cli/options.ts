@@ -29,6 +29,9 @@ type Flags = ReadonlyMap<string, readonly string[]>;
 
 const SWITCHES = [...'PLZlqVh'];
 const VALUE_FLAGS = [...'btpkKDHzXFmd'];
+const VALUE_OPTIONS = Object.fromEntries(
+  VALUE_FLAGS.map((flag) => [flag, { type: 'string' } as const]),
+);
 const CONSUMER_FLAGS = [...'CGQ'];
 const LONG_FLAGS = new Map([
   ['--help', 'h'],
@@ -43,22 +46,42 @@ const BYTES_ADVICE: Record<string, string | undefined> = {
 };
 const INT32_MAX = 2 ** 31 - 1;
 
-// Node has put U+FFFD in place of any bytes that were not UTF-8, so they cannot be had back.
+// Node has put U+FFFD in place of any bytes that were not UTF-8, so those bytes are lost.
 function wasUtf8(argument: string): boolean {
   return !argument.includes('\ufffd');
 }
 
-// Strict parsing would refuse a value that starts with a dash, as in `-p -1`.
-function readFlags(args: string[]): { flags: Flags; files: string[] } {
-  const { tokens, positionals } = parseArgs({
-    args,
-    options: Object.fromEntries(VALUE_FLAGS.map((flag) => [flag, { type: 'string' }])),
+// The flags in one argument, and whether the last of them takes the next argument as its value.
+function tokensAt(args: string[], index: number) {
+  const { tokens } = parseArgs({
+    args: args.slice(index, index + 2),
+    options: VALUE_OPTIONS,
+    // Strict parsing would refuse a value that starts with a dash, as in `-p -1`.
     strict: false,
     tokens: true,
   });
+  const flags = tokens.filter((token) => token.kind === 'option').filter((t) => t.index === 0);
+  return { flags, takesNext: flags.at(-1)?.inlineValue === false };
+}
+
+// `parseArgs` gets one argument at a time, as its time grows with the square of their number.
+function splitArguments(args: string[]) {
+  const tokens = [];
+  const positionals = [];
+  let index = 0;
+  for (; index < args.length && args[index] !== '--'; index++) {
+    const { flags, takesNext } = tokensAt(args, index);
+    if (flags.length === 0) positionals.push(args[index]);
+    for (const flag of flags) tokens.push(flag);
+    if (takesNext) index++;
+  }
+  return { tokens, positionals: positionals.concat(args.slice(index + 1)) };
+}
+
+function readFlags(args: string[]): { flags: Flags; files: string[] } {
+  const { tokens, positionals } = splitArguments(args);
   const flags = new Map<string, string[]>();
   for (const token of tokens) {
-    if (token.kind !== 'option') continue;
     const flag = LONG_FLAGS.get(token.rawName) ?? token.name;
     if (CONSUMER_FLAGS.includes(flag))
       throw new UsageError(`-${flag} needs a consumer, and this is a producer only`);

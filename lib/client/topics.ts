@@ -32,6 +32,8 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
   // The core's revision of the settings in `conf`.
   #revision = NOT_APPLIED;
   #termsAtRelease = 0;
+  #waitingSends = 0;
+  #isHeldForSends = false;
 
   /** The core may free a closed topic, and then gives it another index when it is opened again. */
   constructor(
@@ -73,7 +75,17 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
   release(): void {
     this.#termsAtRelease = this.terms;
     this.terms = 0;
-    addon.closeTopic(this.client.port, this.index);
+    // Sends that wait for room are not in the core yet, but their topic must keep its settings.
+    if (this.#waitingSends > 0 && !this.#isHeldForSends) this.#isHeldForSends = true;
+    else addon.closeTopic(this.client.port, this.index);
+  }
+
+  /** Counts an awaited send that begins, or ends, its wait for room. */
+  countWaitingSend(change: 1 | -1): void {
+    this.#waitingSends += change;
+    if (this.#waitingSends > 0 || !this.#isHeldForSends) return;
+    this.#isHeldForSends = false;
+    if (!this.client.destroyed) addon.closeTopic(this.client.port, this.index);
   }
 
   /** Notes what `openTopic` answered. False if the core has kept other settings. */
@@ -150,10 +162,17 @@ export class Topics<Owner extends HandleBase = HandleBase> {
 
   #register(index: number, name: string, recalled?: Topic<Owner>): Topic<Owner> {
     if (this.#byIndex.size >= this.#pruneAt) this.#prune();
-    const topic = this.#byName.get(name) ?? recalled ?? new Topic(this.client, index, name);
+    const topic = this.#byName.get(name) ?? recalled ?? this.#make(index, name);
     topic.index = index;
     this.#byIndex.set(index, topic);
     this.#byName.set(name, topic);
+    return topic;
+  }
+
+  // A spool's messages may need a partitioner before the program has opened their topic.
+  #make(index: number, name: string): Topic<Owner> {
+    const topic = new Topic(this.client, index, name);
+    topic.partitioner = this.#defaultConf.partitioner;
     return topic;
   }
 
@@ -196,11 +215,15 @@ export class Topics<Owner extends HandleBase = HandleBase> {
       }
       topic.opaque = conf.opaque;
       topic.partitioner = conf.partitioner;
+    } else if (tconf !== null) {
+      // The core takes the conf's acks if they are stronger than the topic's.
+      addon.openTopic(this.client.port, name, conf.settings, false);
+      addon.closeTopic(this.client.port, topic.index);
     }
     const notes =
       isApplied || tconf === null
         ? conf.notes
-        : [`Topic "${name}" is in use, so it keeps the properties that it was opened with`];
+        : [`Topic "${name}" is in use, so it keeps its properties, and takes only stronger acks`];
     for (const note of notes) this.client.log(LogLevel.Warning, 'CONFWARN', note);
     return topic;
   }

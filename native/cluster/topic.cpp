@@ -1,6 +1,14 @@
 #include "cluster/topic.h"
 
 namespace shim {
+namespace {
+
+// -1 waits for every in-sync replica, so it is the strongest.
+bool is_stronger(int16_t acks, int16_t other) {
+  return other != -1 && (acks == -1 || acks > other);
+}
+
+}  // namespace
 
 Topic& Topics::open(const std::string& name, const TopicSettings& settings,
                     size_t batch_bytes_max) {
@@ -13,6 +21,9 @@ Topic& Topics::open(const std::string& name, const TopicSettings& settings,
       std::exchange(topic->has_interim_settings, false) || !topic->in_use();
   if (is_open_to_change && topic->settings != settings) {
     topic->settings = settings;
+    topic->settings_revision++;
+  } else if (is_stronger(settings.acks, topic->settings.acks)) {
+    topic->settings.acks = settings.acks;
     topic->settings_revision++;
   }
   return *topic;

@@ -137,7 +137,8 @@ struct Topic {
 // A producer's topics. An index is not used again after its topic has been removed.
 class Topics {
  public:
-  // The settings apply only if the topic has no user and no message.
+  // The settings apply only if the topic has no user and no message. Otherwise it takes only
+  // stronger acks, so that no message is sent with weaker acks than its sender gave.
   Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max);
 
   void remove(const std::set<const Topic*>& topics);

@@ -13,6 +13,46 @@ test('a name that is open gives the same handle, with its first conf', () => {
   );
 });
 
+describe('a message is never sent with weaker acks than its topic was given,', () => {
+  const statusesOf = (reports) => reports.map(k.rd_kafka_message_status);
+  const { RD_KAFKA_MSG_STATUS_PERSISTED: PERSISTED } = k;
+
+  test.each([
+    ['is open', () => {}],
+    ['is closed, and still has a message', k.rd_kafka_topic_destroy],
+  ])('if a topic with acks=0 %s', (_, leave) => {
+    const p = makeProducer({ 'linger.ms': 100_000 });
+    const weak = p.openTopic('other', { acks: 0 });
+    p.send('a', { to: weak, partition: 0 });
+    leave(weak);
+    p.send('b', { to: p.openTopic('other', { acks: 'all' }), partition: 0 });
+    expect(statusesOf(p.flush())).toEqual([PERSISTED, PERSISTED]);
+    expect(p.stored(0, 'other')).toEqual(['a', 'b']);
+  });
+
+  test('if another handle holds the topic open with acks=0', () => {
+    const p = makeProducer();
+    const attached = k.rd_kafka_attach(k.rd_kafka_share(p.rk), null, null);
+    k.rd_kafka_topic_new(attached, 'other', topicConfWith({ acks: 0 }));
+    p.sendTo('other', 'a');
+    expect(statusesOf(p.flush())).toEqual([PERSISTED]);
+    k.rd_kafka_destroy(attached);
+  });
+
+  test('if it waits for room while its topic is opened anew with acks=0', async () => {
+    const p = makeProducer({ 'queue.buffering.max.messages': 1 });
+    p.send('fills the queue');
+    const rkt = p.openTopic('other', { acks: 'all' });
+    const sent = k.rd_kafka_produce_async(rkt, 0, k.RD_KAFKA_MSG_F_COPY, 'a', -1, null, 0, null);
+    k.rd_kafka_topic_destroy(rkt);
+    k.rd_kafka_topic_destroy(p.openTopic('other', { acks: 0 }));
+    expect(statusesOf([await sent])).toEqual([PERSISTED]);
+
+    p.send('b', { to: p.openTopic('other', { acks: 0 }) });
+    expect(p.flush().at(-1).offset).toBe(k.RD_KAFKA_OFFSET_INVALID);
+  });
+});
+
 test('a name that was closed takes a new conf', () => {
   const p = makeProducer();
   k.rd_kafka_topic_destroy(p.rkt);

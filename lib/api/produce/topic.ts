@@ -10,7 +10,8 @@ import { clientOf, topicOf } from '../../client/client';
 
 /**
  * Opens a topic, with the producer's default topic conf if `conf` is null. A name that is already
- * open gives the same handle, with its first conf, and needs one more destroy.
+ * open gives the same handle, and needs one more destroy. While a topic is open or has messages, it
+ * keeps its first conf, with a warning, except that it takes stronger `acks`.
  *
  * Returns null with errno `EINVAL` for a null name, one over 512 bytes, or a conf that conflicts
  * with the producer's. The cause is logged.

@@ -113,6 +113,7 @@ export class SendQueue {
     detach(send);
     const forgetSignal = signal && onAbort(signal, this.#withdraw.bind(this, send, signal));
     this.#sends.append(send, { serial: this.#added++, forgetSignal });
+    send.topic.countWaitingSend(1);
     this.#publish();
     if (this.size > 1) return 0;
     addon.expedite(this.client.port);
@@ -123,7 +124,7 @@ export class SendQueue {
 
   #withdraw(send: Outgoing, signal: AbortSignal): void {
     if (send === this.#offered) return;
-    this.#sends.delete(send);
+    this.#remove(send);
     send.awaiter?.reject(signal.reason);
     this.#publish();
     // The next may be small enough to fit, and a flush may be over.
@@ -132,10 +133,17 @@ export class SendQueue {
 
   #dismiss(send: Outgoing, code: rd_kafka_resp_err_t): void {
     this.#sends.get(send)?.forgetSignal?.();
-    if (!this.#sends.delete(send) || code === 0 || !send.awaiter) return;
+    if (!this.#remove(send) || code === 0 || !send.awaiter) return;
     // A commit that waited for this send must not go through without it.
     if (!this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
     settle(send.awaiter, reportOf(send, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
+  }
+
+  // False if the send no longer waits.
+  #remove(send: Outgoing): boolean {
+    const wasWaiting = this.#sends.delete(send);
+    if (wasWaiting) send.topic.countWaitingSend(-1);
+    return wasWaiting;
   }
 
   #publish(): void {

@@ -76,6 +76,10 @@ export class Channel {
     }
     this.rk = this.#makeHandle();
     k.rd_kafka_auto_poll(this.rk, true);
+    k.rd_kafka_before_drain(this.rk, () => {
+      options.beforeExit?.();
+      this.buffer?.admitAll();
+    });
   }
 
   get isClosed(): boolean {

@@ -133,6 +133,16 @@ describe('sends', () => {
   });
 
   test.each([
+    [{ idempotent: false }, -1],
+    [{ retry: { retries: 0 } }, -1],
+    [{}, 1],
+  ])('with %j and acks %i are not idempotent', async (config, acks) => {
+    const tap = await mockCluster().tap();
+    await (await connected(tap, config)).send({ ...record('a'), acks });
+    expect(tap.batches()).toMatchObject([{ acks, isIdempotent: false }]);
+  });
+
+  test.each([
     [{ value: 'a', partition: 1 }, /partitions 0 to 0/],
     [{ value: 'a', partition: -1 }, /partitions 0 to 0/],
     [{ value: { n: 1 } }, /value must be/],

@@ -119,3 +119,15 @@ test('a usage error ends the command, whatever its spool holds', async () => {
   const args = ['-P', '-b', spool.mock.address, '-X', `queue.spool.directory=${spool.directory}`];
   expect(await run([...args, '-t', 'x'.repeat(600)])).toMatchObject({ status: 2 });
 });
+
+test('on_acknowledgement sees the payload of a message that was sent with F_FREE', () => {
+  const seen = [];
+  const note = (_rk, { payload }) => (seen.push(String(payload)), 0);
+  const onNew = (rk) => k.rd_kafka_interceptor_add_on_acknowledgement(rk, 'audit', note, null);
+  const configure = (conf) => k.rd_kafka_conf_interceptor_add_on_new(conf, 'audit', onNew, null);
+  const p = makeSpool().open({}, { configure });
+  const payload = k.rd_kafka_mem_malloc(p.rk, 3).fill('a');
+  k.rd_kafka_produce(p.rkt, 0, k.RD_KAFKA_MSG_F_FREE, payload, -1, null, 0, null);
+  p.flush();
+  expect(seen).toEqual(['aaa']);
+});

@@ -147,6 +147,8 @@ export class Outbox {
       if (hasSpool) addon.noteOpaque(port, typeof opaque === 'number' ? opaque : null);
     }
     const code = this.#ring.send(message, partition, ticket, token);
+    // A spooled message's report has a copy of the payload, which an interceptor must read instead.
+    if (code === 0 && hasSpool) message.held = null;
     if (code !== 0) {
       if (ticket & Ticket.TokenIsSlot) this.#slots.vacate(token);
     } else if (message.flags & MessageFlag.Free && held !== null && isAllocated(held)) {

@@ -1,0 +1,64 @@
+// Each way to send, behind one shape. It works in a test and in a process that a test starts.
+const python = require('rdkafka-shim/kafka-python');
+const { Kafka } = require('rdkafka-shim/kafkajs');
+const openedge = require('rdkafka-shim/openedge');
+const samza = require('rdkafka-shim/samza');
+const { TalosProducer } = require('rdkafka-shim/talos');
+const { hasCodec } = require('./codecs');
+
+/**
+ * Each takes `(topic, conf)` and gives `{ send(key, value), close() }`, with every option of its own
+ * left at the default. `send` gives the promise that a careful sender awaits before the next.
+ */
+const INTERFACES = {
+  async 'kafka-python'(topic, conf) {
+    const producer = new python.KafkaProducer({ conf });
+    return {
+      send: (key, value) => producer.send(topic, { key, value }),
+      close: () => producer.close(),
+    };
+  },
+
+  async KafkaJS(topic, { 'bootstrap.servers': brokers, ...conf }) {
+    const producer = new Kafka({ brokers: brokers.split(',') }).producer({ conf });
+    await producer.connect();
+    return {
+      send: (key, value) => producer.send({ topic, messages: [{ key, value }] }),
+      close: () => producer.disconnect(),
+    };
+  },
+
+  async OpenEdge(TopicName, conf) {
+    const producer = new openedge.KafkaProducer({ conf });
+    return {
+      send: (Key, Body) => producer.Send({ TopicName, Key, Body }),
+      close: () => producer.Close(),
+    };
+  },
+
+  async Samza(topic, conf) {
+    const producer = new samza.KafkaSystemProducer({ conf });
+    const stream = new samza.SystemStream('kafka', topic);
+    producer.register('task');
+    producer.start();
+    return {
+      send: (...parts) =>
+        producer.send('task', new samza.OutgoingMessageEnvelope(stream, ...parts)),
+      close: () => producer.stop(),
+    };
+  },
+
+  async Talos(topic, conf) {
+    const callback = { onSuccess() {}, onError: ({ cause }) => console.error(cause) };
+    const canUseSnappy = hasCodec('snappy');
+    const properties = canUseSnappy ? {} : { 'galaxy.talos.producer.compression.type': 'NONE' };
+    const producer = new TalosProducer({ topic, conf, callback, properties });
+    await producer.ready();
+    return {
+      send: (partitionKey, message) => producer.addUserMessage([{ partitionKey, message }]),
+      close: () => producer.shutdown(),
+    };
+  },
+};
+
+module.exports = { INTERFACES };

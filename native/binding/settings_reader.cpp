@@ -39,6 +39,11 @@ uint32_t read_debug_contexts(const std::string& list) {
   return bits;
 }
 
+Idempotence read_idempotence(const std::string& value) {
+  if (value == "auto") return Idempotence::Auto;
+  return value == "true" ? Idempotence::On : Idempotence::Off;
+}
+
 void read_queue_settings(const Properties& in, Settings& out) {
   const int32_t messages_max = in.integer("queue.buffering.max.messages");
   out.queue_messages_max = messages_max == 0 ? INT64_MAX : messages_max;
@@ -51,7 +56,7 @@ void read_queue_settings(const Properties& in, Settings& out) {
   out.drain_timeout = in.span("queue.drain.timeout.ms");
   out.retries_max = in.integer("message.send.max.retries");
   out.retry_backoff = {in.span("retry.backoff.ms"), in.span("retry.backoff.max.ms")};
-  out.idempotent = in.truth("enable.idempotence");
+  out.idempotence = read_idempotence(in.text("enable.idempotence"));
   out.gapless = in.truth("enable.gapless.guarantee");
   if (std::string id = in.text("transactional.id"); !id.empty()) out.transactional_id = id;
   out.transaction_timeout_ms = in.integer("transaction.timeout.ms");

@@ -50,6 +50,9 @@ constexpr auto kPolicies = std::to_array<ErrorPolicy>({
     {Code::MsgSizeTooLarge,                    Action::Split,       Persisted::No},
     {Code::RecordListTooLarge,                 Action::Split,       Persisted::No},
 
+    {Code::InvalidRecord,                      Action::Isolate,     Persisted::No},
+    {Code::InvalidTimestamp,                   Action::Isolate,     Persisted::No},
+
     {Code::OutOfOrderSequenceNumber,           Action::Resequence,  Persisted::No},
     {Code::UnknownProducerId,                  Action::Resequence,  Persisted::No},
 

@@ -9,9 +9,10 @@ enum class Action : uint8_t {
   Retry,
   Reroute,     // Refresh metadata and retry. Nothing was tried, so no retry is spent.
   Split,       // Halve the batch; a lone record fails.
+  Isolate,     // A record is invalid: fail it, and send the others again.
   Resequence,  // The broker would not take the sequence number.
   Fail,
-  FailFatally,  // Unless the producer is a plain one.
+  FailFatally,  // Only under `Idempotence::On`.
 };
 
 struct ErrorPolicy {

@@ -10,6 +10,8 @@ bool is_stronger(int16_t acks, int16_t other) {
 
 }  // namespace
 
+std::string Partition::name() const { return topic.name + " [" + std::to_string(index) + "]"; }
+
 Topic& Topics::open(const std::string& name, const TopicSettings& settings,
                     size_t batch_bytes_max) {
   Topic* topic = find(name);

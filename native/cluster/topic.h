@@ -20,8 +20,11 @@ struct Sequencing {
   Code refusal = Code::NoError;  // The broker would not take the oldest batch's number.
   Instant pipelining_until = 0;  // The leader is known to hold our state until then.
 
+  // Of our last acknowledged batch.
+  int64_t end_offset = 0;  // Past its last record; 0 if unknown.
+  int64_t max_timestamp_ms = INT64_MAX;
+
   // For numbering from 0 again within an epoch: see `Sequencer::plan_restart`.
-  int64_t end_offset = 0;     // Past our last acknowledged record; 0 if unknown.
   int64_t deleted_until = 0;  // What `end_offset` was at the last restart.
   Instant stray_request_until = 0;
   bool restart_planned = false;
@@ -34,6 +37,8 @@ struct Partition {
         index(number),
         send_timer(timers, [this, &on_timer] { on_timer(*this); }),
         expiry_timer(timers, [this, &on_timer] { on_timer(*this); }) {}
+
+  std::string name() const;  // As in "orders [3]".
 
   Batch* open_batch = nullptr;  // The last batch, while it takes records.
   Instant lingers_until = 0;    // Of the open batch; 0 until the sender has looked at it.
@@ -108,6 +113,7 @@ struct Topic {
   Instant sticky_until = 0;
   size_t batch_bytes_max = 0;  // Lowered when the broker finds a batch too large.
   bool uses_log_append_time = false;
+  bool refuses_numbers = false;  // So its batches go without them, under `Idempotence::Auto`.
   TopicTally tally;
 
   Partition* find_partition(int32_t number) const {

@@ -62,13 +62,16 @@ Refusal apply(Topics& topics, const CreateTopicsRequest& request, const NewTopic
   }
   if (Refusal refusal = check_room(topics, partitions)) return refusal;
   bool log_append_time = false;
+  bool is_compacted = false;
   for (const auto& [name, value] : wanted.configs) {
     if (!value) return {Code::InvalidConfig, "A topic's property needs a value"};
     if (name == "message.timestamp.type") log_append_time = value == "LogAppendTime";
+    if (name == "cleanup.policy") is_compacted = value->find("compact") != std::string::npos;
   }
   if (request.validate_only) return {};
   topics.create(wanted.name, partitions, replicas);
   topics.assign_last(wanted.name, assignments);
+  topics.find(wanted.name)->is_compacted = is_compacted;
   return {topics.set_log_append_time(wanted.name, log_append_time)};
 }
 

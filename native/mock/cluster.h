@@ -50,6 +50,7 @@ struct ClusterOptions {
 struct ClusterSettings {
   size_t batch_bytes_max = 1'048'588;
   bool auto_create_topics = true;
+  bool allows_idempotence = true;  // Before Kafka 2.8 that takes an ACL of its own.
   std::string cluster_id = "mock-cluster";
 };
 
@@ -156,7 +157,7 @@ class Cluster {
   ProduceResponse answer(const Call& call, const ProduceRequest& request);
   ProduceResult produce(const Call& call, const ProduceRequest& request, const std::string& topic,
                         const PartitionRecords& records);
-  Code check_batch(const Call& call, Bytes batch, BatchHeader& header);
+  Code check_batch(const Call& call, Bytes batch, BatchHeader& header, Bytes& records);
   Code join_transaction(const Call& call, const ProduceRequest& request, const BatchHeader& header,
                         const TopicPartition& partition);
   void add_leader_hints(const Call& call, ProduceResponse& response);

@@ -86,6 +86,7 @@ class Listener::Server {
       for (auto& [id, broker] : brokers_) {
         if ((broker_id != kAllBrokers && broker_id != id) || broker.up == up) continue;
         close_port(broker);
+        if (!up) with_cluster([id](Cluster& cluster) { cluster.topics().note_restart(id); });
         if (open_port(broker, up) != 0 && up) result = Code::LocalTransport;
       }
     });

@@ -91,6 +91,13 @@ void PartitionLog::forget_producers() {
   std::erase_if(producers_, [](const auto& entry) { return !entry.second.transaction_start; });
 }
 
+void PartitionLog::forget_all_but_last_batches() {
+  for (auto& [id, producer] : producers_) {
+    if (!producer.recent.empty())
+      producer.recent.erase(producer.recent.begin(), producer.recent.end() - 1);
+  }
+}
+
 int64_t PartitionLog::end_offset(Isolation isolation) const {
   int64_t end = next_offset_;
   if (isolation == Isolation::ReadUncommitted) return end;

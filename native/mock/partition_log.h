@@ -46,6 +46,9 @@ class PartitionLog {
   // As when the state expires, which spares producers with an open transaction.
   void forget_producers();
 
+  // A broker that restarts cleanly reads its producers from a snapshot, which has one batch of each.
+  void forget_all_but_last_batches();
+
   int64_t start_offset() const { return start_offset_; }
   // Read-committed readers end at the first record of the oldest open transaction.
   int64_t end_offset(Isolation isolation) const;

@@ -6,6 +6,7 @@ namespace shim::mock {
 namespace {
 
 constexpr int16_t kZstdFrom = 7;
+constexpr int16_t kRecordErrorsFrom = 8;
 constexpr int16_t kLeaderHintsFrom = 10;
 constexpr int16_t kAbortableErrorFrom = 11;
 constexpr int16_t kImplicitJoinFrom = 12;
@@ -25,9 +26,18 @@ bool valid_records(Bytes records, int32_t count) {
   return records.empty();
 }
 
+std::vector<RecordError> records_without_key(Bytes records) {
+  std::vector<RecordError> errors;
+  for (int32_t index = 0; const auto placed = take_record(records); index++) {
+    if (placed->record.key.is_null()) errors.push_back({index, "A compacted topic needs a key"});
+  }
+  return errors;
+}
+
 }  // namespace
 
-Code Cluster::check_batch(const Call& call, Bytes batch, BatchHeader& header) {
+// Sets `records` to the batch's records, decompressed.
+Code Cluster::check_batch(const Call& call, Bytes batch, BatchHeader& header, Bytes& records) {
   if (is_not_one_batch(batch)) return Code::InvalidRecord;
   if (batch.size() > settings_.batch_bytes_max) return Code::MsgSizeTooLarge;
   const auto parsed = parse_batch_header(batch);
@@ -41,7 +51,7 @@ Code Cluster::check_batch(const Call& call, Bytes batch, BatchHeader& header) {
                               : header.transactional) {
     return Code::InvalidRecord;
   }
-  Bytes records = batch.subspan(kBatchHeaderBytes);
+  records = batch.subspan(kBatchHeaderBytes);
   if (header.codec != Codec::None) {
     if (!decompress(header.codec, records, kRecordsBytesMax, decompressed_))
       return Code::InvalidMsg;
@@ -75,14 +85,26 @@ ProduceResult Cluster::produce(const Call& call, const ProduceRequest& request,
   if (partition == nullptr) return {index, Code::UnknownTopicOrPart};
   if (partition->leader != call.broker.endpoint.id) return {index, Code::NotLeaderForPartition};
   BatchHeader header;
-  Code error = check_batch(call, records.batch, header);
+  Bytes plain;
+  Code error = check_batch(call, records.batch, header, plain);
+  const Topic& described = *topics_.find(topic);
+  if (error == Code::NoError && header.producer.valid() && !header.transactional) {
+    if (described.has_old_format) error = Code::UnsupportedForMessageFormat;
+    if (!settings_.allows_idempotence) error = Code::ClusterAuthorizationFailed;
+  }
   if (error == Code::NoError && header.transactional) {
     error = join_transaction(call, request, header, {topic, index});
   }
   if (error != Code::NoError) return {index, error};
+  if (described.is_compacted) {
+    ProduceResult refusal{index,
+                          call.version() >= kRecordErrorsFrom ? Code::InvalidRecord : Code::InvalidMsg};
+    refusal.record_errors = records_without_key(plain);
+    if (!refusal.record_errors.empty()) return refusal;
+  }
   const Appended appended =
       topics_.append(*partition, header, records.batch.subspan(kBatchHeaderBytes),
-                     topics_.find(topic)->log_append_time ? now_us_ / 1000 : -1);
+                     described.log_append_time ? now_us_ / 1000 : -1);
   return {index, call.verdict(appended.error), appended.base_offset, appended.append_time_ms,
           partition->log->start_offset()};
 }

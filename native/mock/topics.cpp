@@ -80,6 +80,14 @@ void Topics::forget_producers() {
   }
 }
 
+void Topics::note_restart(int32_t broker_id) {
+  for (auto& [name, topic] : by_name_) {
+    for (Partition& partition : topic.partitions) {
+      if (partition.leader == broker_id) partition.log->forget_all_but_last_batches();
+    }
+  }
+}
+
 Code Topics::ensure(const std::string& name, int32_t partition_count) {
   return by_name_.contains(name) ? Code::NoError : create(name, partition_count);
 }

@@ -28,6 +28,8 @@ struct Topic {
   // Answers Metadata, and attempts to add a partition to a transaction.
   Code error = Code::NoError;
   bool log_append_time = false;
+  bool is_compacted = false;    // So every record needs a key.
+  bool has_old_format = false;  // From before Kafka 0.11, which has no sequence numbers.
 };
 
 // The cluster's topics. Replicas are always in sync, so a partition has one log whoever leads it.
@@ -59,6 +61,8 @@ class Topics {
   // Gives the last partitions of a topic these replicas, of which the first leads.
   void assign_last(const std::string& name, const std::vector<std::vector<int32_t>>& replicas);
   void forget_producers();
+  // What a clean restart does to the partitions that the broker leads.
+  void note_restart(int32_t broker_id);
 
   // These three create the topic if it is missing. A leader of -1 is none.
   Code set_leader(const std::string& name, int32_t index, int32_t leader);

@@ -42,6 +42,8 @@ FindCoordinatorResponse Cluster::answer(const Call& call, const FindCoordinatorR
 }
 
 InitProducerIdResponse Cluster::answer(const Call& call, const InitProducerIdRequest& request) {
+  if (!request.transactional_id && !settings_.allows_idempotence)
+    return {.error = Code::ClusterAuthorizationFailed};
   Coordinator::Answer result{request.transactional_id
                                  ? admit(call, kTransactionCoordinator, *request.transactional_id)
                                  : call.refusal()};

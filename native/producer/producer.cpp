@@ -9,8 +9,8 @@ namespace {
 std::unique_ptr<Session> make_session(Context& context, Cluster& cluster) {
   if (context.settings.transactional_id)
     return std::make_unique<TransactionalSession>(context, cluster);
-  if (context.settings.idempotent) return std::make_unique<IdempotentSession>(context, cluster);
-  return std::make_unique<Session>();
+  if (context.settings.idempotence == Idempotence::Off) return std::make_unique<Session>();
+  return std::make_unique<IdempotentSession>(context, cluster);
 }
 
 }  // namespace

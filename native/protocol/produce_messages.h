@@ -36,6 +36,7 @@ struct ProduceResult {
   NullableString error_message;
   std::optional<LeaderHint> hint;  // From version 10.
   bool has_log_start_offset = true;
+  bool has_record_errors = true;  // Whether the version has room for them.
 
   // Some brokers leave the offset at 0 when they refuse a batch. A broker that has really appended
   // the batch also gives the log's start offset.
@@ -49,7 +50,8 @@ struct ProduceResult {
     io(index, error, base_offset, log_append_time_ms);
     has_log_start_offset = io.version() >= 5;
     if (has_log_start_offset) io(log_start_offset);
-    if (io.version() >= 8) io(record_errors, error_message);
+    has_record_errors = io.version() >= 8;
+    if (has_record_errors) io(record_errors, error_message);
     io.tagged_fields(tag(0, hint));
   }
 };

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,16 @@ struct BatchNumber {
   int32_t base_sequence = -1;
   Uuid topic_id{};
   std::string cluster_id;
+};
+
+// What is known of a batch under its current sequence number. A new number starts afresh.
+struct SequenceStatus {
+  bool in_doubt = false;   // An attempt may have been stored.
+  bool overtaken = false;  // A later batch may be in the log.
+  // The broker does not recognise this batch, so the next one is sent to show whether it is stored.
+  bool awaits_proof = false;
+  // Set once a later batch has proved that this one is stored. `kNoOffset` if the place is unknown.
+  std::optional<int64_t> proven_offset;
 };
 
 // Where in a batch's records a value lies.
@@ -93,8 +104,10 @@ struct Batch {
 
   int64_t attempts = 0;
   int64_t retries_spent = 0;
-  bool overtaken = false;  // A later batch may be in the log, so this one keeps its number.
-  Outcome outcome;         // Its persisted status and broker build up over the attempts.
+  int64_t numbers_refused = 0;  // Though no attempt under that number can have been stored.
+  bool was_called_corrupt = false;
+  SequenceStatus sequence_status;
+  Outcome outcome;  // Its persisted status and broker build up over the attempts.
 
   // Only with a spool.
   std::vector<uint64_t> serials;
@@ -105,6 +118,10 @@ struct Batch {
   size_t count() const { return tickets.size(); }
   bool has_sequence() const { return header.base_sequence >= 0; }
   bool possibly_persisted() const { return outcome.persisted != Persisted::No; }
+  void note_possibly_persisted() {
+    outcome.persisted = Persisted::Possibly;
+    sequence_status.in_doubt = has_sequence();
+  }
   Bytes wire_records() const { return compressed.empty() ? records.bytes() : compressed.bytes(); }
 
   // The memory that it holds, used or not.

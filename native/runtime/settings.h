@@ -30,6 +30,10 @@ enum class Debug : uint8_t {
 inline constexpr std::array kDebugNames{"broker",   "topic", "metadata", "msg",   "protocol",
                                         "security", "eos",   "feature",  "queue", "admin"};
 
+// `enable.idempotence`. Under `Auto`, batches are numbered wherever the topic's settings and the
+// cluster allow, and no message fails because of a producer id or a sequence number.
+enum class Idempotence : uint8_t { Off, Auto, On };
+
 // When a handle gets a lease on its ring, and how large that is. No property sets these.
 struct RingSettings {
   int64_t burst_messages = 128;  // Fewer between sweeps would not repay waking for them.
@@ -70,7 +74,7 @@ struct Settings {
   bool print_logs = false;      // To standard error, for want of a callback.
   bool log_connection_close = false;
   Micros statistics_interval = 0;                            // 0 is never.
-  std::function<int64_t()> unix_seconds = [] { return 0; };  // Only to date statistics.
+  std::function<int64_t()> unix_seconds = [] { return 0; };  // Never for a deadline.
 
   // The driver's clock. A ring's entries are dated only after they have been seen.
   std::function<Instant()> clock = [] { return 0; };
@@ -109,7 +113,7 @@ struct Settings {
   bool rebootstrap = false;
   Micros rebootstrap_after = 0;  // 0 is never.
 
-  bool idempotent = false;
+  Idempotence idempotence = Idempotence::Off;
   bool gapless = false;
   NullableString transactional_id;
   int32_t transaction_timeout_ms = 0;

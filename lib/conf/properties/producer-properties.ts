@@ -73,13 +73,15 @@ export const PRODUCER_PROPERTIES = {
     false,
     'Send a payload of over 8 KiB from `rd_kafka_mem_malloc` uncopied, if it has `F_FREE`. The produce call then detaches its buffer. librdkafka has no such property.',
   ),
-  'enable.idempotence': bool(
-    false,
-    'Write each message once and in order. Needs `acks=all`, retries, and at most 5 requests in flight.',
+  'enable.idempotence': choice(
+    'auto',
+    ['auto', 'true', 'false'],
+    'Write each message once and in order. That needs `acks=all`, retries, a `max.in.flight` of at most 5 if it is set, and a cluster that gives producer ids. Where one of those is missing, `auto` goes without and `true` fails.',
+    { synonyms: { t: 'true', 1: 'true', f: 'false', 0: 'false' } },
   ),
   'enable.gapless.guarantee': bool(
     false,
-    'Stop with a fatal error when a failed batch could leave a gap. A batch that expires or is purged does not count. Needs idempotence.',
+    'Stop with a fatal error when a failed batch could leave a gap. A batch that expires or is purged does not count. Needs `enable.idempotence=true`.',
   ),
   'transactional.id': text(
     '',
@@ -108,7 +110,7 @@ export const NETWORK_PROPERTIES = {
   'max.in.flight.requests.per.connection': integer(
     1_000_000,
     [1, 1_000_000],
-    'How many requests may await an answer on one connection before messages are held back. With idempotence, 5 unless set lower.',
+    'How many requests may await an answer on one connection before messages are held back. Setting it above 5 rules out idempotence, which allows each partition 5. With `enable.idempotence=true` the default is 5.',
     { aliases: ['max.in.flight'] },
   ),
   'metadata.recovery.strategy': choice(

@@ -60,9 +60,9 @@ const LOG_DEBUG = 7;
 
 function applyTransactions(settings: GlobalSettings, isSet: IsSet): string | undefined {
   if (settings['transactional.id'] === '') return undefined;
-  if (isSet('enable.idempotence') && !settings['enable.idempotence'])
+  if (settings['enable.idempotence'] === 'false')
     return '`transactional.id` cannot be used with `enable.idempotence=false`';
-  settings['enable.idempotence'] = true;
+  settings['enable.idempotence'] = 'true';
   // A request must be able to time out before its transaction does.
   const timeout = settings['transaction.timeout.ms'];
   if (!isSet('socket.timeout.ms')) settings['socket.timeout.ms'] = timeout - 100;
@@ -82,7 +82,10 @@ function spoolNotes(settings: GlobalSettings, isSet: IsSet): string[] {
 }
 
 function applyIdempotence(settings: GlobalSettings, isSet: IsSet): string | undefined {
-  if (!settings['enable.idempotence']) {
+  if (settings['enable.idempotence'] !== 'true') {
+    const isTooParallel = isSet(IN_FLIGHT) && settings[IN_FLIGHT] > IDEMPOTENT_IN_FLIGHT_MAX;
+    if (isTooParallel || settings['message.send.max.retries'] < 1)
+      settings['enable.idempotence'] = 'false';
     return settings['enable.gapless.guarantee']
       ? '`enable.gapless.guarantee` needs `enable.idempotence=true`'
       : undefined;
@@ -140,7 +143,7 @@ function topicSettings(
   const settings = topic.values.settings() as TopicSettings;
   if (settings['compression.codec'] === 'inherit')
     settings['compression.codec'] = global['compression.codec'];
-  if (global['enable.idempotence'] && settings['request.required.acks'] !== -1)
+  if (global['enable.idempotence'] === 'true' && settings['request.required.acks'] !== -1)
     return '`enable.idempotence` needs `acks=all`';
   if (global[SPOOL] !== '' && !topic.values.names().includes('message.timeout.ms'))
     settings['message.timeout.ms'] = 0;

@@ -30,7 +30,25 @@ BatchPtr unlink_batch(Partition& partition, Batch& batch) {
 }
 
 void mark_overtaken(Partition& partition, const Batch& by) {
-  for (auto at = partition.batches.begin(); at != by.position; ++at) (*at)->overtaken = true;
+  for (auto at = partition.batches.begin(); at != by.position; ++at)
+    (*at)->sequence_status.overtaken = true;
+}
+
+// The pieces of a refused batch go on from where it was, and share out its sequence numbers.
+void continue_in(BatchList& pieces, const Batch& refused) {
+  int32_t sequence = refused.header.base_sequence;
+  for (const BatchPtr& piece : pieces) {
+    piece->attempts = refused.attempts;
+    piece->retries_spent = refused.retries_spent;
+    piece->was_called_corrupt = refused.was_called_corrupt;
+    piece->sequence_status = refused.sequence_status;
+    piece->outcome = refused.outcome;
+    if (!refused.has_sequence()) continue;
+    piece->header.producer = refused.header.producer;
+    piece->header.transactional = refused.header.transactional;
+    piece->header.base_sequence = sequence;
+    sequence = advance_sequence(sequence, piece->header.record_count);
+  }
 }
 
 }  // namespace
@@ -88,34 +106,38 @@ void Backlog::finish_compression(Batch& batch) {
   batch.state = Batch::State::Ready;
 }
 
-void Backlog::split(Partition& partition, Batch& batch) {
-  // The limit is somewhere below this size, so later batches need not find it again.
-  Topic& topic = partition.topic;
+void Backlog::lower_size_limit(Topic& topic, const Batch& too_large) {
   topic.batch_bytes_max =
-      std::min(topic.batch_bytes_max, std::max(batch.records.size() / 2, kLearntBatchBytesMin));
+      std::min(topic.batch_bytes_max, std::max(too_large.records.size() / 2, kLearntBatchBytesMin));
+}
 
+void Backlog::halve(Partition& partition, Batch& batch) {
   BatchList halves;
   batch.for_each_message([&](const Message& message, size_t index) {
     if (index == 0 || index == batch.count() / 2) {
-      halves.push_back(start(topic, message, batch.records.size() / 2));
+      halves.push_back(start(partition.topic, message, batch.records.size() / 2));
     } else {
       halves.back()->append(message, SIZE_MAX);
     }
   });
-  int32_t sequence = batch.header.base_sequence;
-  for (const BatchPtr& half : halves) {
-    half->attempts = batch.attempts;
-    half->retries_spent = batch.retries_spent;
-    half->overtaken = batch.overtaken;
-    half->outcome = batch.outcome;
-    if (batch.has_sequence()) {
-      half->header.producer = batch.header.producer;
-      half->header.transactional = batch.header.transactional;
-      half->header.base_sequence = sequence;
-      sequence = advance_sequence(sequence, half->header.record_count);
-    }
-  }
+  continue_in(halves, batch);
   replace(partition, batch, halves);
+}
+
+Batch& Backlog::separate(Partition& partition, Batch& batch, std::span<const int32_t> chosen) {
+  BatchList pieces(2);
+  batch.for_each_message([&](const Message& message, size_t index) {
+    const bool is_chosen = std::ranges::binary_search(chosen, static_cast<int32_t>(index));
+    if (BatchPtr& piece = is_chosen ? pieces.back() : pieces.front(); piece) {
+      piece->append(message, SIZE_MAX);
+    } else {
+      piece = start(partition.topic, message, is_chosen ? 0 : batch.records.size());
+    }
+  });
+  Batch& separated = *pieces.back();
+  continue_in(pieces, batch);
+  replace(partition, batch, pieces);
+  return separated;
 }
 
 bool Backlog::cut(Partition& partition, Batch& batch, size_t front_bytes_max) {
@@ -149,20 +171,19 @@ void Backlog::replace(Partition& partition, Batch& batch, BatchList& pieces) {
 void Backlog::succeed(Partition& partition, Batch& batch) {
   if (batch.has_sequence()) mark_overtaken(partition, batch);
   context_.debug(Debug::Message, "MSGSET", [&] {
-    return partition.topic.name + " [" + std::to_string(partition.index) +
-           "]: " + std::to_string(batch.count()) + " message(s) delivered at offset " +
-           std::to_string(batch.outcome.base_offset);
+    return partition.name() + ": " + std::to_string(batch.count()) +
+           " message(s) delivered at offset " + std::to_string(batch.outcome.base_offset);
   });
   settle(partition, batch, Code::NoError);
 }
 
 void Backlog::fail(Partition& partition, Batch& batch, Code error) {
-  if (batch.state == Batch::State::InFlight) batch.outcome.persisted = Persisted::Possibly;
+  if (batch.state == Batch::State::InFlight) batch.note_possibly_persisted();
   if (batch.has_sequence()) partition.sequencing.gap = true;
-  if (batch.has_sequence() && batch.possibly_persisted()) mark_overtaken(partition, batch);
+  if (batch.sequence_status.in_doubt) mark_overtaken(partition, batch);
   context_.debug(Debug::Message, "MSGFAIL", [&] {
-    return partition.topic.name + " [" + std::to_string(partition.index) +
-           "]: " + std::to_string(batch.count()) + " message(s) failed: " + code_text(error);
+    return partition.name() + ": " + std::to_string(batch.count()) +
+           " message(s) failed: " + code_text(error);
   });
   settle(partition, batch, error);
 }

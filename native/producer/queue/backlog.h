@@ -29,8 +29,15 @@ class Backlog {
   // Keeps the compressed form only if it is smaller.
   void finish_compression(Batch& batch);
 
-  // Replaces a batch with its halves, which keep its sequence numbers.
-  void split(Partition& partition, Batch& batch);
+  // The broker's limit is somewhere below this batch's size, so later ones need not find it again.
+  static void lower_size_limit(Topic& topic, const Batch& too_large);
+
+  // Replaces a refused batch with its halves, which keep its sequence numbers.
+  void halve(Partition& partition, Batch& batch);
+
+  // Replaces a refused batch with two: the records that are not chosen, and then those that are.
+  // `chosen` is sorted, and names some but not all. Gives the second batch.
+  Batch& separate(Partition& partition, Batch& batch, std::span<const int32_t> chosen);
 
   // Replaces a sealed batch that was never sent with a front of at most this size, and the rest.
   // False, and no change, if its first record is too large.

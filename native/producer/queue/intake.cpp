@@ -182,6 +182,7 @@ void Intake::wait(Topic& topic, const Message& message) {
       return last.partitions.push_back(partition);
     last_bytes = last.batch->records.size();
   }
+  session_.expect_message(topic.settings);  // So the id is asked for beside the metadata.
   std::list<WaitingChunk> added;
   added.push_back({backlog_.start(topic, message, last_bytes), {partition}, ++last_serial_});
   expiry_timer_.set_no_later_than(topic.deadline_of(*added.front().batch));

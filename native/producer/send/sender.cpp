@@ -1,5 +1,6 @@
 #include "producer/send/sender.h"
 
+#include "producer/send/storage_proof.h"
 #include "producer/spool/hooks.h"
 
 namespace shim {
@@ -36,9 +37,9 @@ int64_t record_send(Context& context, Link& link, const SentBatch& sent) {
     partition.topic.tally.batch_messages.add(batch.header.record_count);
   }
   context.debug(Debug::Message, "PRODUCE", [&] {
-    return link.name() + ": " + partition.topic.name + " [" + std::to_string(partition.index) +
-           "]: Sending " + std::to_string(batch.count()) + " message(s) in " +
-           std::to_string(wire_bytes) + " bytes, attempt " + std::to_string(batch.attempts);
+    return link.name() + ": " + partition.name() + ": Sending " + std::to_string(batch.count()) +
+           " message(s) in " + std::to_string(wire_bytes) + " bytes, attempt " +
+           std::to_string(batch.attempts);
   });
   return batch.header.record_count;
 }
@@ -77,8 +78,8 @@ void Sender::review(Partition& partition) {
 Batch* Sender::next_to_send(Partition& partition) {
   backlog_.fail_expired(partition);
   if (partition.requests_in_flight == 0) {
-    if (context_.settings.idempotent) sequencer_.recover(partition);
-    partition.unsent = partition.batches.begin();
+    sequencer_.recover(partition);
+    partition.unsent = storage_proof::first_to_send(partition);
   }
   if (context_.fatal || session_.discarding()) {
     backlog_.fail_unsent(partition, Code::LocalPurgeQueue);
@@ -104,8 +105,7 @@ bool Sender::pipeline_has_room(const Partition& partition) const {
   if (partition.recovering || partition.in_flight_to != partition.leader) return false;
   // Batches under different producer ids could overtake each other.
   if (partition.batches.front()->inherited || (*partition.unsent)->inherited) return false;
-  return !context_.settings.idempotent ||
-         partition.requests_in_flight < sequencer_.in_flight_max(partition);
+  return partition.requests_in_flight < sequencer_.in_flight_max(partition);
 }
 
 // Batches that are due at about the same time leave together. Otherwise steady traffic to many
@@ -127,7 +127,6 @@ bool Sender::lingers(Partition& partition, const Batch& batch) {
 }
 
 bool Sender::held(Partition& partition, const Batch& batch) {
-  if (!context_.settings.idempotent) return false;
   if (session_.admits(partition) && sequencer_.can_number(partition, batch)) return false;
   hold(partition);
   return true;
@@ -209,7 +208,7 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
       batch = partition.unsent->get();
     }
     bytes += kBatchHeaderBytes + batch->wire_records().size();
-    if (context_.settings.idempotent) sequencer_.number(partition, *batch);
+    sequencer_.number(partition, *batch);
     if (context_.spool != nullptr && !context_.spool->may_send(partition, *batch)) {
       hold(partition);
       continue;

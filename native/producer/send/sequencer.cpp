@@ -1,5 +1,6 @@
 #include "producer/send/sequencer.h"
 
+#include "producer/send/storage_proof.h"
 #include "producer/spool/hooks.h"
 
 namespace shim {
@@ -11,9 +12,19 @@ constexpr Micros kStateTrustedFor = 60 * kSecond;
 // A request that was given up on may still arrive for as long as a broker keeps an idle connection.
 constexpr Micros kRequestLifeMax = 600 * kSecond;
 
+// A broker that refuses this many fresh numbers for one batch will take none.
+constexpr int64_t kNumbersRefusedMax = 10;
+
 // Brokers find duplicates only within an epoch, so a batch that may be stored must keep its number;
 // and one that was overtaken would land out of order.
-bool must_keep_number(const Batch& batch) { return batch.possibly_persisted() || batch.overtaken; }
+bool must_keep_number(const Batch& batch) {
+  return batch.sequence_status.in_doubt || batch.sequence_status.overtaken;
+}
+
+bool disowns_producer_id(Code error) {
+  return error == Code::InvalidProducerIdMapping || error == Code::InvalidProducerEpoch ||
+         error == Code::ProducerFenced;
+}
 
 // The end of the batches that cannot be renumbered, and of those before them.
 BatchList::iterator end_of_pinned(Partition& partition) {
@@ -27,7 +38,9 @@ BatchList::iterator end_of_pinned(Partition& partition) {
 void clear_numbers(Partition& partition) {
   for (const BatchPtr& batch : partition.batches) {
     if (!batch->has_sequence()) break;
+    batch->header.producer = {};
     batch->header.base_sequence = -1;
+    batch->sequence_status = {};
     batch->inherited = nullptr;
     batch->number_receipt = 0;
   }
@@ -43,37 +56,53 @@ void Sequencer::recover(Partition& partition) {
     state.next = 0;
     state.deleted_until = state.end_offset;
   }
+  inherit_number(partition);
+  if (state.refusal == Code::NoError && storage_proof::is_awaited_in_vain(partition))
+    state.refusal = Code::OutOfOrderSequenceNumber;
   if (state.refusal != Code::NoError) {
     give_up_on_old_numbers(partition, std::exchange(state.refusal, Code::NoError));
   }
   // Pinned batches are sent again as they are, to learn their fate under the old epoch.
   if (state.gap && end_of_pinned(partition) == partition.batches.begin()) clear_numbers(partition);
-  if (!partition.batches.empty() && partition.batches.front()->inherited) inherit_number(partition);
+  inherit_number(partition);
 }
 
-// It goes alone, to learn its fate under the earlier producer's id.
+// An inherited batch goes alone, to learn its fate under the earlier producer's id.
 void Sequencer::inherit_number(Partition& partition) {
-  Batch& batch = *partition.batches.front();
-  if (batch.has_sequence() || !session_.identity().valid()) return;
-  if (context_.spool->is_recognisable(partition, *batch.inherited)) {
+  const auto first = storage_proof::first_to_send(partition);
+  if (first == partition.batches.end() || !(*first)->inherited || (*first)->has_sequence()) return;
+  Batch& batch = **first;
+  const bool is_numbered = numbers_batches_of(partition.topic);
+  if (is_numbered && !session_.identity().valid()) return;
+  if (is_numbered && context_.spool->is_recognisable(partition, *batch.inherited)) {
     batch.header.producer = batch.inherited->producer;
     batch.header.base_sequence = batch.inherited->base_sequence;
-    batch.outcome.persisted = Persisted::Possibly;
+    batch.note_possibly_persisted();
   } else {
     context_.spool->may_repeat(batch);
     batch.inherited = nullptr;
   }
 }
 
-// A spool would rather repeat a message than lose it. False if some are out of order for good.
-bool Sequencer::risk_repeats(Partition& partition) {
+// Frees the pinned batches to take new numbers. False if some must stay pinned: only under
+// `Idempotence::Auto` may a batch be sent behind a later one.
+bool Sequencer::risk_repeats(Partition& partition, Code error) {
   for (const BatchPtr& batch : partition.batches) {
     if (!batch->has_sequence()) break;
-    if (batch->overtaken || !batch->possibly_persisted()) continue;
-    context_.spool->may_repeat(*batch);
-    batch->outcome.persisted = Persisted::No;
+    if (!must_keep_number(*batch) || (batch->sequence_status.overtaken && !is_auto())) continue;
+    log_repeat(partition, *batch, error);
+    batch->sequence_status = {};
   }
   return end_of_pinned(partition) == partition.batches.begin();
+}
+
+void Sequencer::log_repeat(const Partition& partition, const Batch& batch, Code error) {
+  if (context_.spool != nullptr) return context_.spool->may_repeat(batch);
+  const char* order = batch.sequence_status.overtaken ? ", behind later ones" : "";
+  context_.log(kLogWarning, "IDEMPOTENCE",
+               std::to_string(batch.count()) + " message(s) may repeat in " + partition.name() +
+                   ": the broker cannot tell whether it has them (" + code_text(error) +
+                   "), so they are sent again" + order);
 }
 
 // The epoch stays, so nothing that has one of the old numbers may be in the log or on its way.
@@ -103,11 +132,10 @@ void Sequencer::disown_numbers(Partition& partition) {
 
 void Sequencer::give_up_on_old_numbers(Partition& partition, Code error) {
   const bool foreseen = partition.sequencing.gap && error != Code::InconsistentClusterId;
-  const bool is_mended = context_.spool != nullptr && risk_repeats(partition);
+  const bool is_mended = prefers_repeat_to_failure() && risk_repeats(partition, error);
   if (context_.settings.gapless && !foreseen && !is_mended) {
-    context_.raise_fatal(error, "The broker has lost track of what was written to " +
-                                    partition.topic.name + " [" + std::to_string(partition.index) +
-                                    "]");
+    context_.raise_fatal(error,
+                         "The broker has lost track of what was written to " + partition.name());
   }
   partition.sequencing.gap = true;
   const auto end = end_of_pinned(partition);
@@ -116,9 +144,18 @@ void Sequencer::give_up_on_old_numbers(Partition& partition, Code error) {
   }
 }
 
+bool Sequencer::numbers_batches_of(const Topic& topic) const {
+  return session_.is_numbering() && topic.settings.acks == -1 && !topic.refuses_numbers;
+}
+
 // A broker new to this producer accepts any first sequence, so a second batch could overtake a
 // refused first one. Pipeline only after this leader has acknowledged a batch of this epoch.
 size_t Sequencer::in_flight_max(const Partition& partition) const {
+  if (!numbers_batches_of(partition.topic)) {
+    // Where the cluster refuses numbers, order holds only with one batch in flight.
+    const bool has_fallen_back = is_auto() && partition.topic.settings.acks == -1;
+    return has_fallen_back || partition.batches.front()->has_sequence() ? 1 : SIZE_MAX;
+  }
   const Sequencing& state = partition.sequencing;
   return !state.gap && context_.now < state.pipelining_until ? kBatchesRemembered : 1;
 }
@@ -129,6 +166,8 @@ bool Sequencer::can_number(Partition& partition, const Batch& next) {
   if (state.gap && state.identity == session_.identity() && partition.requests_in_flight == 0) {
     session_.renew_identity();
   }
+  session_.expect_message(partition.topic.settings);
+  if (!numbers_batches_of(partition.topic)) return true;
   if (!session_.identity().valid()) return false;
   if (state.identity == session_.identity()) return !state.gap;
   return partition.requests_in_flight == 0;
@@ -137,6 +176,10 @@ bool Sequencer::can_number(Partition& partition, const Batch& next) {
 void Sequencer::number(Partition& partition, Batch& batch) {
   if (batch.has_sequence()) return;
   Sequencing& state = partition.sequencing;
+  if (!numbers_batches_of(partition.topic)) {
+    state.pipelining_until = 0;  // If numbering resumes, nothing may overtake this batch's retry.
+    return;
+  }
   if (state.identity != session_.identity()) state = {.identity = session_.identity()};
   batch.header.producer = state.identity;
   batch.header.transactional = context_.settings.transactional_id.has_value();
@@ -148,7 +191,10 @@ void Sequencer::note_unanswered(Partition& partition) {
   partition.sequencing.stray_request_until = context_.now + kRequestLifeMax;
 }
 
-void Sequencer::acknowledged(Partition& partition, const Batch& batch) {
+void Sequencer::acknowledged(Partition& partition, const Batch& batch, int64_t base_offset) {
+  if (partition.batches.begin() != batch.position)
+    storage_proof::draw_from(partition, batch, base_offset, 1000 * context_.settings.unix_seconds());
+  partition.sequencing.max_timestamp_ms = batch.header.max_timestamp_ms;
   const int64_t offset = batch.outcome.base_offset;
   partition.sequencing.end_offset = offset < 0 ? 0 : offset + batch.header.record_count;
   if (partition.in_flight_to == partition.leader && !batch.inherited) {
@@ -156,10 +202,40 @@ void Sequencer::acknowledged(Partition& partition, const Batch& batch) {
   }
 }
 
-bool Sequencer::refused(Partition& partition, const Batch& batch, Code error) {
-  if (partition.batches.begin() != batch.position) return true;
+bool Sequencer::is_mended_by_renumbering(const Batch& batch, Code error) const {
+  if (!batch.has_sequence() || context_.settings.transactional_id) return false;
+  // Event Hubs answers this after a timeout.
+  if (error == Code::InvalidProducerIdMapping) return true;
+  if (disowns_producer_id(error)) return is_auto() || batch.inherited;
+  return is_auto() &&
+         (error == Code::UnsupportedForMessageFormat || error == Code::ClusterAuthorizationFailed);
+}
+
+bool Sequencer::refused(Partition& partition, Batch& batch, Code error) {
+  if (error == Code::OutOfOrderSequenceNumber && storage_proof::await_from_next(partition, batch))
+    return true;
+  if (storage_proof::first_to_send(partition) != batch.position) return true;
   partition.sequencing.refusal = error;
+
+  if (disowns_producer_id(error) && batch.header.producer.id == session_.identity().id)
+    session_.discard_identity();
+  if (!batch.sequence_status.in_doubt) batch.numbers_refused++;
+  if (error == Code::ClusterAuthorizationFailed) {
+    session_.stop_numbering(error);
+  } else if (is_auto() && (error == Code::UnsupportedForMessageFormat ||
+                           batch.numbers_refused >= kNumbersRefusedMax)) {
+    stop_numbering(partition.topic, error);
+  }
   return partition.sequencing.gap;
+}
+
+void Sequencer::stop_numbering(Topic& topic, Code cause) {
+  topic.refuses_numbers = true;
+  if (std::exchange(has_logged_unnumbered_topic_, true)) return;
+  context_.log(kLogWarning, "IDEMPOTENCE",
+               "Topic " + topic.name + " takes no idempotent writes (" + code_text(cause) +
+                   "). Messages for such a topic are still sent in order, but a retry can "
+                   "duplicate them");
 }
 
 }  // namespace shim

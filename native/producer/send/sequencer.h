@@ -19,17 +19,27 @@ class Sequencer {
 
   size_t in_flight_max(const Partition& partition) const;
 
-  // Whether the partition's next batch has a number or can be given one.
+  // Whether the partition's next batch has a number, can be given one, or needs none.
   bool can_number(Partition& partition, const Batch& next);
 
   // A retry keeps the number that it has.
   void number(Partition& partition, Batch& batch);
 
-  void acknowledged(Partition& partition, const Batch& batch);
+  // `base_offset` is the broker's, or negative if it gave none.
+  void acknowledged(Partition& partition, const Batch& batch, int64_t base_offset);
   void note_unanswered(Partition& partition);
 
-  // True if the refusal is only the echo of an earlier batch's trouble.
-  static bool refused(Partition& partition, const Batch& batch, Code error);
+  // Whether an error that would otherwise fail a numbered batch is mended by another number, or by
+  // sending it without one.
+  bool is_mended_by_renumbering(const Batch& batch, Code error) const;
+
+  // Whether a batch that may be stored is sent under a new number, rather than failed, when its own
+  // is of no more use. The log then says that its messages may repeat.
+  bool prefers_repeat_to_failure() const { return is_auto() || context_.spool != nullptr; }
+
+  // The broker would not take the batch under its number. True if there is nothing more to decide,
+  // as another batch's fate explains the refusal.
+  bool refused(Partition& partition, Batch& batch, Code error);
 
   // Before Kafka 2.5, a broker forgets a producer when its last record is deleted, and then takes
   // only sequence 0. True if that explains the refusal, and `recover` will number from 0 again.
@@ -42,14 +52,19 @@ class Sequencer {
   static void disown_numbers(Partition& partition);
 
  private:
+  bool is_auto() const { return context_.settings.idempotence == Idempotence::Auto; }
+  bool numbers_batches_of(const Topic& topic) const;
+  void stop_numbering(Topic& topic, Code cause);
+  void log_repeat(const Partition& partition, const Batch& batch, Code error);
   bool can_restart(Partition& partition) const;
   void inherit_number(Partition& partition);
-  bool risk_repeats(Partition& partition);
+  bool risk_repeats(Partition& partition, Code error);
   void give_up_on_old_numbers(Partition& partition, Code error);
 
   Context& context_;
   Session& session_;
   Backlog& backlog_;
+  bool has_logged_unnumbered_topic_ = false;
 };
 
 }  // namespace shim

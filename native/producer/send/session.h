@@ -28,6 +28,17 @@ class Session {
   // Whether the partition may send. If not, `on_resume` follows when that may have changed.
   virtual bool admits(Partition& /*partition*/) { return true; }
 
+  // Whether new batches get sequence numbers, or wait for the identity that those need.
+  virtual bool is_numbering() const { return false; }
+
+  virtual bool is_awaiting_identity() const { return !identity_.valid(); }
+
+  // A message for a topic with these settings is on its way.
+  virtual void expect_message(const TopicSettings& /*topic*/) {}
+
+  // The cluster refuses numbered batches, so new ones go without numbers.
+  virtual void stop_numbering(Code /*cause*/) {}
+
   // The current identity's numbering has a gap, so new batches need another.
   virtual void renew_identity() {}
 

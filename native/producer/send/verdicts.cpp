@@ -1,5 +1,7 @@
 #include "producer/send/verdicts.h"
 
+#include "producer/send/storage_proof.h"
+
 namespace shim {
 namespace {
 
@@ -7,17 +9,24 @@ namespace {
 constexpr int64_t kExactInDouble = int64_t{1} << 53;
 
 std::string describe(const Partition& partition, Code error) {
-  return "Produce to " + partition.topic.name + " [" + std::to_string(partition.index) +
-         "] failed: " + code_text(error);
+  return "Produce to " + partition.name() + " failed: " + code_text(error);
 }
 
-// A refusal of an earlier producer's id, or of a batch that only its number keeps whole, is no
-// reason to fail the batch: it can have a number of ours.
-Action action_for(const Batch& batch, const ErrorPolicy& policy) {
-  const bool is_about_number =
-      policy.action == Action::Split || policy.code == Code::InvalidProducerEpoch ||
-      policy.code == Code::InvalidProducerIdMapping || policy.code == Code::ProducerFenced;
-  return batch.inherited && is_about_number ? Action::Resequence : policy.action;
+// The records that the broker blames, in order. Indexes that make no sense are left out.
+std::vector<int32_t> culprits_of(const Batch& batch, const ProduceResult& result) {
+  std::set<int32_t> culprits;
+  for (const RecordError& named : result.record_errors) {
+    if (named.record_index >= 0 && named.record_index < batch.header.record_count)
+      culprits.insert(named.record_index);
+  }
+  return {culprits.begin(), culprits.end()};
+}
+
+// The broker's own words, for the first culprit if it has any.
+std::string detail_of(const ProduceResult& result) {
+  if (!result.record_errors.empty() && result.record_errors.front().message)
+    return result.record_errors.front().message.value_or("");
+  return result.error_message.value_or("");
 }
 
 }  // namespace
@@ -46,37 +55,81 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
 
   const bool appended = policy.persisted == Persisted::Possibly ||
                         (may_follow_append(result.error) && result.names_offset());
-  if (appended) batch.outcome.persisted = Persisted::Possibly;
+  if (appended) batch.note_possibly_persisted();
 
-  switch (action_for(batch, policy)) {
+  switch (action_for(batch, result, policy.action)) {
     case Action::Retry:
     case Action::Reroute:
+      batch.was_called_corrupt |= result.error == Code::InvalidMsg;
       retry(partition, batch, result, policy.action == Action::Retry || appended);
       return follow_hint(partition, result);
     case Action::Split:
-      // A broker knows a duplicate only by its first and last sequence.
-      if (batch.count() == 1 || (batch.has_sequence() && batch.possibly_persisted())) break;
-      return backlog_.split(partition, batch);
-    case Action::Resequence: {
-      if (!batch.has_sequence()) break;
-      const bool echo = Sequencer::refused(partition, batch, result.error);
-      if (echo) return;
-      // A transaction cannot change epoch midway.
-      if (context_.settings.transactional_id &&
-          !sequencer_.plan_restart(partition, result.log_start_offset)) {
-        break;
-      }
-      return retry(partition, batch, result, true);
-    }
+      Backlog::lower_size_limit(partition.topic, batch);
+      return backlog_.halve(partition, batch);
+    case Action::Isolate:
+      return isolate(partition, batch, result);
+    case Action::Resequence:
+      return resequence(partition, batch, result);
     case Action::FailFatally:
-      if (!context_.settings.idempotent) break;
       context_.raise_fatal(result.error == Code::ProducerFenced ? Code::LocalFenced : result.error,
                            describe(partition, result.error));
-      break;
+      [[fallthrough]];
     default:
-      break;
+      return fail(partition, batch, result);
   }
-  fail(partition, batch, result);
+}
+
+// Fits an error's usual action to the batch and the settings.
+Action Verdicts::action_for(const Batch& batch, const ProduceResult& result, Action usual) const {
+  const Settings& settings = context_.settings;
+  if (sequencer_.is_mended_by_renumbering(batch, result.error)) return Action::Resequence;
+  // Before Kafka 2.4 an invalid record is called corrupt. Real corruption would not happen twice.
+  if (result.error == Code::InvalidMsg && !result.has_record_errors && batch.was_called_corrupt)
+    usual = Action::Isolate;
+  switch (usual) {
+    case Action::Isolate:
+      // One failed record ends a transaction, or a gapless producer, so the others are not sent.
+      if (settings.transactional_id || settings.gapless) return Action::Fail;
+      [[fallthrough]];
+    case Action::Split:
+      if (batch.count() == 1) return Action::Fail;
+      // A broker knows a duplicate only by its first and last sequence.
+      if (!batch.sequence_status.in_doubt) return usual;
+      return sequencer_.prefers_repeat_to_failure() ? Action::Resequence : Action::Fail;
+    case Action::Resequence:
+      return batch.has_sequence() ? usual : Action::Fail;
+    case Action::FailFatally:
+      return settings.idempotence == Idempotence::On ? usual : Action::Fail;
+    default:
+      return usual;
+  }
+}
+
+void Verdicts::isolate(Partition& partition, Batch& batch, const ProduceResult& result) {
+  const std::vector<int32_t> culprits = culprits_of(batch, result);
+  if (culprits.empty()) return backlog_.halve(partition, batch);
+  Batch& invalid =
+      culprits.size() == batch.count() ? batch : backlog_.separate(partition, batch, culprits);
+  invalid.outcome.detail = detail_of(result);
+  backlog_.fail(partition, invalid, result.error);
+}
+
+void Verdicts::resequence(Partition& partition, Batch& batch, const ProduceResult& result) {
+  if (result.error == Code::OutOfOrderSequenceNumber && batch.sequence_status.proven_offset)
+    return succeed_by_proof(partition, batch);
+  if (sequencer_.refused(partition, batch, result.error)) return;
+  // A transaction cannot change epoch midway.
+  if (context_.settings.transactional_id &&
+      !sequencer_.plan_restart(partition, result.log_start_offset)) {
+    return fail(partition, batch, result);
+  }
+  retry(partition, batch, result, context_.settings.idempotence == Idempotence::On);
+}
+
+void Verdicts::succeed_by_proof(Partition& partition, Batch& batch) {
+  batch.outcome.base_offset = batch.sequence_status.proven_offset.value_or(kNoOffset);
+  batch.outcome.persisted = Persisted::Yes;
+  backlog_.succeed(partition, batch);
 }
 
 void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& result) {
@@ -94,7 +147,12 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
   }
   partition.last_refusal.clear();
   outcome.persisted = topic.settings.acks == 0 ? Persisted::Possibly : Persisted::Yes;
-  if (batch.has_sequence()) sequencer_.acknowledged(partition, batch);
+  if (batch.has_sequence()) sequencer_.acknowledged(partition, batch, result.base_offset);
+  for (auto next = partition.batches.begin(); next != batch.position;) {
+    Batch& earlier = **next++;
+    if (earlier.sequence_status.awaits_proof && earlier.sequence_status.proven_offset)
+      succeed_by_proof(partition, earlier);
+  }
   backlog_.succeed(partition, batch);
 
   // The last of the pipelined requests may succeed while an earlier one awaits its retry. Retries
@@ -115,20 +173,14 @@ void Verdicts::retry(Partition& partition, Batch& batch, const ProduceResult& re
   context_.debug(Debug::Message, "RETRY",
                  [&] { return describe(partition, result.error) + "; retrying"; });
   // Later batches of the same run must not push the oldest one's retry back.
-  if (partition.batches.begin() != batch.position) return;
+  if (storage_proof::first_to_send(partition) != batch.position) return;
   partition.retry_at =
       context_.now + context_.settings.retry_backoff.after(batch.attempts, context_.random);
 }
 
 void Verdicts::fail(Partition& partition, Batch& batch, const ProduceResult& result) {
-  Outcome& outcome = batch.outcome;
-  outcome.detail = result.error_message.value_or("");
-  for (const RecordError& culprit : result.record_errors) {
-    if (culprit.record_index < 0 || culprit.record_index >= batch.header.record_count) continue;
-    if (outcome.culprits.empty() && culprit.message) outcome.detail = *culprit.message;
-    outcome.culprits.push_back(culprit.record_index);
-  }
-  std::ranges::sort(outcome.culprits);
+  batch.outcome.detail = detail_of(result);
+  batch.outcome.culprits = culprits_of(batch, result);
   if (context_.settings.gapless) {
     context_.raise_fatal(Code::LocalGaplessGuarantee, describe(partition, result.error));
   }

@@ -7,7 +7,7 @@
 
 namespace shim {
 
-// Acts on the end of one attempt to send a batch: reports it, retries it or halves it.
+// Acts on the end of one attempt to send a batch: reports it, retries it or divides it.
 class Verdicts {
  public:
   Verdicts(Context& context, Metadata& metadata, Backlog& backlog, Sequencer& sequencer)
@@ -17,6 +17,10 @@ class Verdicts {
   void apply(Partition& partition, Batch& batch, const ProduceResult& result);
 
  private:
+  Action action_for(const Batch& batch, const ProduceResult& result, Action usual) const;
+  void isolate(Partition& partition, Batch& batch, const ProduceResult& result);
+  void resequence(Partition& partition, Batch& batch, const ProduceResult& result);
+  void succeed_by_proof(Partition& partition, Batch& batch);
   void succeed(Partition& partition, Batch& batch, const ProduceResult& result);
   void retry(Partition& partition, Batch& batch, const ProduceResult& result, bool spend_retry);
   void fail(Partition& partition, Batch& batch, const ProduceResult& result);

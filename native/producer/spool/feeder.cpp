@@ -48,7 +48,7 @@ void Feeder::inherit_numbers() {
     }
     if (found.empty()) continue;
     group.missing = found.size();
-    if (count == std::ssize(found) && context_.settings.idempotent)
+    if (count == std::ssize(found) && context_.settings.idempotence != Idempotence::Off)
       group.number = std::make_shared<const BatchNumber>(batch.number);
     regroupings_.push_back(std::move(group));
     for (const Serial serial : found) members_[serial] = &regroupings_.back();

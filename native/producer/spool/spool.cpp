@@ -35,7 +35,7 @@ void Spool::announce() {
   if (count == 0) return;
   std::string text = "Sending " + std::to_string(count) + " message(s) from the spool " +
                      store_.contents().disk->path_of("");
-  if (!context_.settings.idempotent) {
+  if (context_.settings.idempotence == Idempotence::Off) {
     text += ". Without idempotence, any that were in flight may repeat";
   } else if (feeder_.messages_numbered() > 0) {
     text += ". " + std::to_string(feeder_.messages_numbered()) +

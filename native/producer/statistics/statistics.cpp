@@ -100,13 +100,14 @@ Statistics::Statistics(ProducerContext& context, Cluster& cluster, Topics& topic
 }
 
 void Statistics::observe_session() {
-  if (!context_.measures() || !context_.settings.idempotent) return;
+  if (!context_.measures() || context_.settings.idempotence == Idempotence::Off) return;
   const auto enter = [this](DatedState& state, std::string_view name) {
     if (name != state.name) state = {name, context_.now};
   };
   const ProducerIdentity identity = session_.identity();
   if (identity.valid() && identity != std::exchange(identity_, identity)) identities_++;
-  const char* healthy = identity.valid() ? "Assigned" : "WaitPID";
+  const char* without_id = session_.is_awaiting_identity() ? "WaitPID" : "Init";
+  const char* healthy = identity.valid() ? "Assigned" : without_id;
   enter(idempotence_, context_.fatal ? "FatalError" : healthy);
   const auto* transactions = context_.settings.transactional_id
                                  ? static_cast<const TransactionalSession*>(&session_)
@@ -129,7 +130,8 @@ void Statistics::take_snapshot() {
     if (topic->in_use()) snapshot->topics.emplace_back(*topic, context_.now);
   }
   JsonWriter& json = snapshot->tail;
-  if (context_.settings.idempotent) json.object("eos", [&] { write_session(json); });
+  if (context_.settings.idempotence != Idempotence::Off)
+    json.object("eos", [&] { write_session(json); });
   if (context_.fatal) {
     json.object("fatal", [&] {
       json.text("error", code_text(context_.fatal.code));

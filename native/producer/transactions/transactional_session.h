@@ -37,6 +37,7 @@ class TransactionalSession final : public Session {
   // As librdkafka's statistics spell it.
   const char* state_name() const;
 
+  bool is_numbering() const override { return true; }
   bool admits(Partition& partition) override;
   void renew_identity() override;
   void retire_identity() override { identity_is_retired_ = true; }

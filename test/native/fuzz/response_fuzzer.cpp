@@ -66,7 +66,8 @@ void administer(sim::World& world) {
 
 void converse(uint8_t choice, Bytes edits) {
   Settings settings = samples::default_settings();
-  settings.idempotent = (choice & 3) != 0;
+  constexpr std::array kModes{Idempotence::Auto, Idempotence::On, Idempotence::On, Idempotence::On};
+  settings.idempotence = kModes.at(choice & 3);
   if ((choice & 2) != 0) settings.transactional_id = "txn";
   settings.batch_records_max = 2;
   settings.metadata_interval = kSecond;

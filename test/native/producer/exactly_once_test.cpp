@@ -8,15 +8,15 @@ namespace {
 using enum Code;
 using Kind = TransactionResult::Kind;
 
-class Idempotence : public Simulated {
+class IdempotentProducer : public Simulated {
  protected:
-  Idempotence() {
+  IdempotentProducer() {
     settings_ = samples::idempotent_settings();
     settings_.batch_records_max = 1;
   }
 };
 
-TEST_F(Idempotence, SendsOneBatchUntilTheFirstAcknowledgementAndThenFive) {
+TEST_F(IdempotentProducer, SendsOneBatchUntilTheFirstAcknowledgementAndThenFive) {
   start();
   cluster().set_rtt(1, 100);
   produce(20);
@@ -28,7 +28,7 @@ TEST_F(Idempotence, SendsOneBatchUntilTheFirstAcknowledgementAndThenFive) {
   EXPECT_TRUE(flush());
 }
 
-TEST_F(Idempotence, ALostReplyIsRetriedWithTheSameNumbers) {
+TEST_F(IdempotentProducer, ALostReplyIsRetriedWithTheSameNumbers) {
   start();
   fault(kProduce, {LocalTransport, 0, true});
   EXPECT_EQ(deliver().offset, 0);
@@ -37,7 +37,7 @@ TEST_F(Idempotence, ALostReplyIsRetriedWithTheSameNumbers) {
   EXPECT_EQ(sent_[0].base_sequence, sent_[1].base_sequence);
 }
 
-TEST_F(Idempotence, NothingOvertakesAFailedBatchWhenTheLeaderMoves) {
+TEST_F(IdempotentProducer, NothingOvertakesAFailedBatchWhenTheLeaderMoves) {
   start();
   deliver();
   fault(kProduce, {NotEnoughReplicas});
@@ -48,7 +48,7 @@ TEST_F(Idempotence, NothingOvertakesAFailedBatchWhenTheLeaderMoves) {
   EXPECT_EQ(sent_.back().producer.epoch, 0);
 }
 
-TEST_F(Idempotence, ABatchOfUnknownFateKeepsItsEpochWhileAnotherPartitionMovesOn) {
+TEST_F(IdempotentProducer, ABatchOfUnknownFateKeepsItsEpochWhileAnotherPartitionMovesOn) {
   start(2);
   deliver({0});
   deliver({1});
@@ -64,7 +64,7 @@ TEST_F(Idempotence, ABatchOfUnknownFateKeepsItsEpochWhileAnotherPartitionMovesOn
   EXPECT_EQ(sent_.back().producer.epoch, 0);
 }
 
-TEST_F(Idempotence, AForgottenProducerMovesToANewEpoch) {
+TEST_F(IdempotentProducer, AForgottenProducerMovesToANewEpoch) {
   start();
   deliver();
   fault(kProduce, {UnknownProducerId});
@@ -73,7 +73,7 @@ TEST_F(Idempotence, AForgottenProducerMovesToANewEpoch) {
   EXPECT_EQ(sent_.back().base_sequence, 0);
 }
 
-TEST_F(Idempotence, ABatchIsNotRenumberedBehindAFailedOneThatMayBeStored) {
+TEST_F(IdempotentProducer, ABatchIsNotRenumberedBehindAFailedOneThatMayBeStored) {
   start();
   deliver();
   cluster().topics().forget_producers();
@@ -85,7 +85,7 @@ TEST_F(Idempotence, ABatchIsNotRenumberedBehindAFailedOneThatMayBeStored) {
   EXPECT_EQ(ledger()[2].persisted, Persisted::Possibly);
 }
 
-TEST_F(Idempotence, TheSequenceWrapsInsideABatch) {
+TEST_F(IdempotentProducer, TheSequenceWrapsInsideABatch) {
   settings_.batch_records_max = 3;
   start(2);
   deliver({1});
@@ -98,7 +98,7 @@ TEST_F(Idempotence, TheSequenceWrapsInsideABatch) {
   EXPECT_EQ(sent_[2].base_sequence, 1);
 }
 
-TEST_F(Idempotence, TheLastEpochLeadsToANewId) {
+TEST_F(IdempotentProducer, TheLastEpochLeadsToANewId) {
   start();
   cluster().coordinator().set_first_epoch(INT16_MAX);
   fault(kProduce, {InvalidRecord});
@@ -107,7 +107,7 @@ TEST_F(Idempotence, TheLastEpochLeadsToANewId) {
   EXPECT_NE(sent_.back().producer.id, sent_.front().producer.id);
 }
 
-TEST_F(Idempotence, ABatchIsHalvedUntilOnlyTheOversizedRecordFails) {
+TEST_F(IdempotentProducer, ABatchIsHalvedUntilOnlyTheOversizedRecordFails) {
   settings_.batch_records_max = 100;
   start();
   cluster().settings().batch_bytes_max = 500;
@@ -120,7 +120,7 @@ TEST_F(Idempotence, ABatchIsHalvedUntilOnlyTheOversizedRecordFails) {
   }
 }
 
-TEST_F(Idempotence, UnderTheGaplessGuaranteeNothingFollowsAFailure) {
+TEST_F(IdempotentProducer, UnderTheGaplessGuaranteeNothingFollowsAFailure) {
   settings_.gapless = true;
   start();
   deliver();
@@ -132,7 +132,7 @@ TEST_F(Idempotence, UnderTheGaplessGuaranteeNothingFollowsAFailure) {
   EXPECT_EQ(cluster().topics().records("t", 0).size(), 1U);
 }
 
-TEST_F(Idempotence, ARefusedProducerIdIsFatal) {
+TEST_F(IdempotentProducer, ARefusedProducerIdIsFatal) {
   start();
   fault(kInitProducerId, {ClusterAuthorizationFailed});
   EXPECT_EQ(deliver().persisted, Persisted::No);
@@ -140,7 +140,7 @@ TEST_F(Idempotence, ARefusedProducerIdIsFatal) {
 }
 
 // The parameter is whether the cluster has version 2 of the protocol.
-class Transactions : public Idempotence, public testing::WithParamInterface<bool> {
+class Transactions : public IdempotentProducer, public testing::WithParamInterface<bool> {
  protected:
   Transactions() {
     settings_.transactional_id = "txn";

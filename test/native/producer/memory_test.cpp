@@ -23,7 +23,7 @@ class Memory : public Simulated {
 };
 
 TEST_F(Memory, WhicheverAllocationFailsEachAcceptedMessageGetsOneTrueReport) {
-  settings_.idempotent = true;
+  settings_.idempotence = Idempotence::On;
   settings_.ring = {1, 1024, 4096};
   topic_settings_.codec = Codec::Gzip;
   int breakdowns = 0;
@@ -100,7 +100,7 @@ TEST_F(Memory, AClosedTopicIsFreedOnceItsReportsAreRead) {
 }
 
 TEST_F(Memory, AReopenedTopicNeverRepeatsASequenceNumber) {
-  settings_.idempotent = true;
+  settings_.idempotence = Idempotence::On;
   start();
   for (const int32_t partition_count : {1, 1, 3000, 3000}) {
     use_topic_once("of" + std::to_string(partition_count), partition_count);
@@ -111,7 +111,7 @@ TEST_F(Memory, AReopenedTopicNeverRepeatsASequenceNumber) {
 }
 
 TEST_F(Memory, ClosedTopicsAreFreedBetweenTransactions) {
-  settings_.idempotent = true;
+  settings_.idempotence = Idempotence::On;
   settings_.transactional_id = "txn";
   start();
   call(TransactionCall::Init);

@@ -10,7 +10,7 @@ class Packing : public Simulated {
   static constexpr int32_t kPartitions = 8;
 
   Packing() {
-    settings_.idempotent = true;
+    settings_.idempotence = Idempotence::On;
     settings_.requests_in_flight_max = 5;
     settings_.message_bytes_max = kRequestBytes;
   }
@@ -53,7 +53,7 @@ TEST_F(Packing, BatchesAreCutToFillTheRequestsOfASlowConnection) {
 TEST_F(Packing, NothingIsCopiedForAFastConnection) { EXPECT_EQ(send_backlog(100).size(), 32U); }
 
 TEST_F(Packing, NorIfAnyNumberOfRequestsMayBeInFlight) {
-  settings_.idempotent = false;
+  settings_.idempotence = Idempotence::Off;
   settings_.requests_in_flight_max = 1'000'000;
   EXPECT_EQ(send_backlog(25 * kMillisecond).size(), 32U);
 }

@@ -13,7 +13,7 @@ class Administration : public Simulated {
   static constexpr Micros kTimeout = 30 * kSecond;
 
   Administration() {
-    settings_.idempotent = true;
+    settings_.idempotence = Idempotence::On;
     settings_.auto_create_topics = false;
     settings_.topic_propagation_max = 0;
   }

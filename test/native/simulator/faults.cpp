@@ -17,12 +17,12 @@ Faults::Faults(World& world, const Scenario& scenario, uint64_t seed)
   const auto add = [&kinds](bool wanted, std::initializer_list<Kind> more) {
     if (wanted) kinds.insert(kinds.end(), more);
   };
-  add(scenario.settings.idempotent, {&Faults::refuse_coordinator_request});
+  add(scenario.mode != Scenario::Mode::Plain, {&Faults::refuse_coordinator_request});
   add(scenario.transactional(),
       {&Faults::refuse_coordinator_request, &Faults::fail_coordinator_request_after_effect,
        &Faults::fail_coordinator_request_after_effect, &Faults::move_coordinator});
   add(!scenario.forgiving, {&Faults::reject_produce, &Faults::reject_produce, &Faults::reject_topic,
-                            &Faults::lower_batch_limit, &Faults::forget_producers, &Faults::purge});
+                            &Faults::lower_batch_limit, &Faults::forget_producers, &Faults::purge, &Faults::compact_topic});
   add(!scenario.forgiving,
       {scenario.transactional() ? &Faults::reject_coordinator_request : &Faults::recreate_topic});
   add(scenario.deadly, {scenario.transactional() ? &Faults::start_rival : &Faults::deny_producer});
@@ -94,6 +94,10 @@ void Faults::push(const Api& api, Code error, bool after_effect) {
   }
 }
 
+bool Faults::numbers_every_batch() const {
+  return scenario_.mode != Scenario::Mode::Plain && scenario_.obstacle == Scenario::Obstacle::None;
+}
+
 void Faults::refuse_produce() {
   push(kProduce,
        dice_.pick({NoError,
@@ -123,7 +127,7 @@ void Faults::fail_produce_after_append() {
   push(kProduce,
        dice_.pick({LocalTransport, RequestTimedOut, NotEnoughReplicasAfterAppend,
                    NotLeaderForPartition,
-                   scenario_.settings.idempotent ? DuplicateSequenceNumber : LocalTransport,
+                   numbers_every_batch() ? DuplicateSequenceNumber : LocalTransport,
                    scenario_.forgiving ? LocalTransport : Unknown}),
        true);
 }
@@ -237,6 +241,7 @@ void Faults::reject_produce() {
   push(kProduce,
        dice_.pick({InvalidRecord, MsgSizeTooLarge, OutOfOrderSequenceNumber, UnknownProducerId,
                    TopicAuthorizationFailed, Unknown, InvalidProducerEpoch,
+                   scenario_.transactional() ? InvalidRecord : InvalidProducerIdMapping,
                    scenario_.transactional() ? TransactionAbortable : InvalidTimestamp}),
        false);
 }
@@ -253,6 +258,13 @@ void Faults::reject_topic() {
   world_.cluster.topics().set_error(name,
                                     dice_.pick({TopicAuthorizationFailed, UnknownTopicOrPart}));
   later([this, &name] { world_.cluster.topics().set_error(name, NoError); });
+}
+
+void Faults::compact_topic() {
+  const std::string& name = any_topic().name;
+  note(name + " needs keys");
+  world_.cluster.topics().find(name)->is_compacted = true;
+  later([this, &name] { world_.cluster.topics().find(name)->is_compacted = false; });
 }
 
 void Faults::lower_batch_limit() {

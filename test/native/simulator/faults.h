@@ -17,6 +17,7 @@ class Faults {
 
   void heal();
   void note(const std::string& what);
+  bool numbers_every_batch() const;
   int32_t any_broker() { return dice_.between(1, scenario_.broker_count); }
   const Scenario::TopicPlan& any_topic();
   const Api& any_coordinator_api();
@@ -46,6 +47,7 @@ class Faults {
   void reject_produce();
   void reject_coordinator_request();
   void reject_topic();
+  void compact_topic();
   void lower_batch_limit();
   void forget_producers();
   void recreate_topic();

@@ -32,7 +32,8 @@ class Simulated : public testing::Test {
   void TearDown() override {
     if (!world_ || !checked_) return;
     ASSERT_TRUE(world_->settle());
-    ledger().check(world_->logs(), {settings_.idempotent, settings_.idempotent});
+    const bool is_numbered = settings_.idempotence != Idempotence::Off;
+    ledger().check(world_->logs(), {is_numbered && !may_repeat_, is_numbered});
     EXPECT_EQ(producer().context().mailboxes.queued().messages, 0);
   }
 
@@ -90,6 +91,7 @@ class Simulated : public testing::Test {
   std::vector<BatchHeader> sent_;
   std::vector<Notice> notices_;
   bool checked_ = true;
+  bool may_repeat_ = false;
   std::optional<World> world_;
   Topic* topic_ = nullptr;
 };

@@ -7,9 +7,13 @@ namespace shim::sim {
 
 Scenario::Scenario(Dice& dice, bool has_spool)
     : mode(has_spool
-               ? dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent, Mode::Idempotent})
-               : dice.pick({Mode::Plain, Mode::Idempotent, Mode::Idempotent,
+               ? dice.pick({Mode::Plain, Mode::Automatic, Mode::Automatic, Mode::Idempotent})
+               : dice.pick({Mode::Plain, Mode::Automatic, Mode::Automatic, Mode::Idempotent,
                             Mode::ClassicTransactions, Mode::Version2Transactions})),
+      obstacle(mode == Mode::Automatic && !has_spool && dice.one_in(2)
+                   ? dice.pick({Obstacle::NotOffered, Obstacle::NotAuthorized, Obstacle::NoIdsYet,
+                                Obstacle::OldFormat, Obstacle::WeakAcks})
+                   : Obstacle::None),
       forgiving(dice.one_in(has_spool ? 2 : 3)),
       late_requests(dice.one_in(2)),
       deadly(!forgiving && dice.one_in(4)),
@@ -44,7 +48,7 @@ void Scenario::draw_spool_settings(Dice& dice) {
 
 void Scenario::draw_settings(Dice& dice) {
   settings = samples::default_settings();
-  settings.idempotent = mode != Mode::Plain;
+  settings.idempotence = mode == Mode::Plain ? Idempotence::Off : Idempotence::On;
   settings.gapless = mode == Mode::Idempotent && deadly && dice.one_in(2);
   if (transactional()) settings.transactional_id = "txn";
   settings.transaction_timeout_ms = deadly && dice.one_in(3) ? 2000 : 900'000;
@@ -65,11 +69,15 @@ void Scenario::draw_settings(Dice& dice) {
   settings.ring = {dice.pick({1, 1, 3, 128}), 256, dice.pick({1024, 16'384})};
   settings.metadata_interval = dice.pick({5, 300}) * kSecond;
   settings.rebootstrap = !dice.one_in(4);
+  if (mode != Mode::Automatic) return;
+  settings.idempotence = Idempotence::Auto;
+  settings.print_logs = true;  // The log says where a promise no longer holds.
+  if (dice.one_in(2)) settings.requests_in_flight_max = 1'000'000;
 }
 
 TopicSettings Scenario::draw_topic_settings(Dice& dice) const {
   TopicSettings topic = samples::default_topic_settings();
-  if (mode == Mode::Plain) topic.acks = dice.pick<int16_t>({-1, -1, 1, 0});
+  if (mode == Mode::Plain || obstacle == Obstacle::WeakAcks) topic.acks = dice.pick<int16_t>({-1, -1, 1, 0});
   topic.message_timeout = forgiving ? 0 : dice.pick({400, 1500, 8000, 300'000}) * kMillisecond;
   topic.partitioner = static_cast<Partitioner>(dice.between(0, 6));
   const Codec codec = kCodecs.at(static_cast<size_t>(dice.between(0, 3)));
@@ -92,7 +100,17 @@ void Scenario::set_up(mock::Cluster& cluster) const {
     for (const Api* api : {&kAddPartitionsToTxn, &kAddOffsetsToTxn, &kEndTxn, &kTxnOffsetCommit}) {
       cluster.set_api_versions(api->key, 0, 1);
     }
+    if (broker_count == 3 && !transactional()) cluster.set_api_versions(kProduce.key, 0, 7);
   }
+  set_up_obstacle(cluster);
+}
+
+void Scenario::set_up_obstacle(mock::Cluster& cluster) const {
+  if (obstacle == Obstacle::NotOffered) cluster.set_api_versions(kInitProducerId.key, -1, -1);
+  if (obstacle == Obstacle::NotAuthorized) cluster.settings().allows_idempotence = false;
+  if (obstacle == Obstacle::OldFormat) cluster.topics().find(topics[0].name)->has_old_format = true;
+  for (int left = obstacle == Obstacle::NoIdsYet ? 1000 : 0; left > 0; left--)
+    cluster.push_fault(mock::kAllBrokers, kInitProducerId.key, {Code::CoordinatorNotAvailable});
 }
 
 void Scenario::set_up(Network& network) const {
@@ -108,9 +126,12 @@ void Scenario::log_everything() {
 }
 
 std::string Scenario::describe() const {
-  constexpr std::array kModes{"plain", "idempotent", "classic transactions",
+  constexpr std::array kModes{"plain", "automatic", "idempotent", "classic transactions",
                               "version 2 transactions"};
+  constexpr std::array kObstacles{"", ", ids not offered", ", ids not authorized", ", no ids yet",
+                                  ", an old format", ", weak acks"};
   std::string text = kModes.at(static_cast<size_t>(mode));
+  text += kObstacles.at(static_cast<size_t>(obstacle));
   if (forgiving) text += ", only retriable faults";
   if (late_requests) text += ", late requests";
   if (deadly) text += ", fatal faults";

@@ -9,7 +9,10 @@ namespace shim::sim {
 
 // The settings, the cluster and the dangers of one run, all drawn from its seed.
 struct Scenario {
-  enum class Mode : uint8_t { Plain, Idempotent, ClassicTransactions, Version2Transactions };
+  enum class Mode : uint8_t { Plain, Automatic, Idempotent, ClassicTransactions, Version2Transactions };
+
+  // What keeps `Mode::Automatic` from numbering some or all of its batches.
+  enum class Obstacle : uint8_t { None, NotOffered, NotAuthorized, NoIdsYet, OldFormat, WeakAcks };
 
   struct TopicPlan {
     std::string name;
@@ -20,6 +23,7 @@ struct Scenario {
   explicit Scenario(Dice& dice, bool has_spool = false);
 
   Mode mode;
+  Obstacle obstacle;
   // Every fault can be retried and nothing expires, so no message may fail.
   bool forgiving;
   bool late_requests;
@@ -45,6 +49,7 @@ struct Scenario {
   void log_everything();
 
  private:
+  void set_up_obstacle(mock::Cluster& cluster) const;
   void draw_settings(Dice& dice);
   void draw_spool_settings(Dice& dice);
   TopicSettings draw_topic_settings(Dice& dice) const;

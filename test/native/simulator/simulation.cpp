@@ -2,6 +2,7 @@
 
 #include "simulator/application.h"
 #include "simulator/faults.h"
+#include "simulator/guarantees.h"
 
 namespace shim::sim {
 namespace {
@@ -33,7 +34,8 @@ void check_failures_have_a_cause(World& world, const Scenario& scenario) {
     const bool fenced = fatal.code == Code::LocalFenced || fatal.code == Code::InvalidTxnState ||
                         fatal.code == Code::InvalidProducerIdMapping;
     if (scenario.memory_fails && fatal.code == Code::LocalCritSysResource) return;
-    if (scenario.deadly || (may_fence_itself && fenced)) return;
+    const bool is_provoked = scenario.deadly && scenario.mode != Scenario::Mode::Automatic;
+    if (is_provoked || (may_fence_itself && fenced)) return;
     throw Violation("A fatal error had no cause: " + fatal.text);
   }
   // In a transaction, the user's own abort fails messages. It checks that none was forced on it.
@@ -64,16 +66,6 @@ void check_rest(World& world, const Scenario& scenario) {
   }
 }
 
-Promises promises_of(const Scenario& scenario) {
-  const Settings& settings = scenario.settings;
-  if (settings.idempotent) return {true, true, !scenario.epochs_run_out};
-  const bool acknowledged = std::ranges::all_of(
-      scenario.topics, [](const auto& topic) { return topic.settings.acks != 0; });
-  const bool order =
-      settings.requests_in_flight_max == 1 && acknowledged && !scenario.late_requests;
-  return {false, order, order};
-}
-
 void count(World& world, const Scenario& scenario, Tally& tally) {
   tally["messages"] += static_cast<int64_t>(world.ledger.size());
   for (const Ledger::Entry& entry : world.ledger.entries()) {
@@ -102,6 +94,7 @@ void simulate(uint64_t seed, bool traced, Tally& tally) {
   world.trace("Seed " + std::to_string(seed) + ": " + scenario.describe());
   scenario.set_up(world.cluster);
   scenario.set_up(world.network);
+  Guarantees guarantees(world, scenario);
   const Faults faults(world, scenario, dice.seed());
   Application application(world, scenario, dice.seed());
 
@@ -115,10 +108,12 @@ void simulate(uint64_t seed, bool traced, Tally& tally) {
 
   world.cluster.advance(world.now() + 3600 * kSecond);  // Ends abandoned transactions.
   const std::vector<Log> logs = world.logs();
-  world.ledger.check(logs, promises_of(scenario));
+  guarantees.check_warnings_have_a_cause();
+  world.ledger.check(logs, [&](const Log& log) { return guarantees.promises_for(log); });
   if (scenario.transactional()) application.check_transactions(logs);
 
   count(world, scenario, tally);
+  guarantees.count(tally);
   tally["faults"] += faults.injected();
   tally["transactions committed"] += application.rounds_committed();
 }

@@ -36,7 +36,7 @@ inline Settings default_settings() {
 
 inline Settings idempotent_settings() {
   Settings settings = default_settings();
-  settings.idempotent = true;
+  settings.idempotence = Idempotence::On;
   settings.requests_in_flight_max = 5;
   return settings;
 }

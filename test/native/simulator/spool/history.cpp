@@ -20,6 +20,7 @@ History::Fate& History::fate(size_t id) {
 void History::note_line(const Print& line) {
   if (line.text.find("message(s) may repeat") != std::string::npos)
     repeats_announced_ += std::stoll(line.text);
+  may_repeat_unsaid_ |= line.text.ends_with("a retry can duplicate them");
 }
 
 void History::note_report(const Batch& batch, const Message& message, size_t index) {
@@ -84,7 +85,7 @@ void History::check_promises_kept(size_t first) {
 }
 
 bool History::promises_once() const {
-  return scenario_.settings.idempotent && !may_repeat_unsaid_ && site_.deleted_logs.empty();
+  return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unsaid_ && site_.deleted_logs.empty();
 }
 
 void History::check_log(const Log& log) {

@@ -1,0 +1,73 @@
+#include "producer/send/storage_proof.h"
+
+namespace shim::storage_proof {
+namespace {
+
+// A broker forgets a producer a day, by default, after the timestamp of its last batch.
+constexpr int64_t kRememberedForMs = int64_t{12} * 3600 * 1000;
+
+bool follows(const Batch& batch, ProducerIdentity producer, int32_t base_sequence) {
+  const BatchHeader& header = batch.header;
+  return batch.has_sequence() && header.producer == producer &&
+         advance_sequence(header.base_sequence, header.record_count) == base_sequence;
+}
+
+bool can_prove(const Batch& next, const Batch& batch) {
+  return next.sequence_status.in_doubt &&
+         follows(batch, next.header.producer, next.header.base_sequence);
+}
+
+}  // namespace
+
+BatchList::iterator first_to_send(Partition& partition) {
+  return std::ranges::find_if(partition.batches,
+                              [](const BatchPtr& one) { return !one->sequence_status.awaits_proof; });
+}
+
+bool await_from_next(Partition& partition, Batch& batch) {
+  SequenceStatus& status = batch.sequence_status;
+  const auto after = std::next(batch.position);
+  if (first_to_send(partition) != batch.position || !status.in_doubt || status.overtaken ||
+      after == partition.batches.end()) {
+    return false;
+  }
+  // An inherited batch takes its old number only when its turn comes.
+  const auto& inherited = (*after)->inherited;
+  status.awaits_proof = can_prove(**after, batch) ||
+                        (inherited && follows(batch, inherited->producer, inherited->base_sequence));
+  return status.awaits_proof;
+}
+
+bool is_awaited_in_vain(Partition& partition) {
+  const auto witness = first_to_send(partition);
+  if (witness == partition.batches.begin()) return false;
+  return witness == partition.batches.end() || !can_prove(**witness, **std::prev(witness));
+}
+
+// A broker that has forgotten the producer takes any sequence, and then the witness proves nothing.
+// So the timestamps must be too new for that, and the log must have room for the earlier batches.
+void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, int64_t unix_ms) {
+  int64_t records = 0;
+  int64_t oldest_timestamp_ms = partition.sequencing.max_timestamp_ms;
+  auto first = witness.position;
+  for (; first != partition.batches.begin(); --first) {
+    const Batch& earlier = **std::prev(first);
+    const BatchHeader& later = (*first)->header;
+    if (earlier.sequence_status.overtaken || !follows(earlier, later.producer, later.base_sequence))
+      break;
+    if (!earlier.sequence_status.in_doubt) return;
+    records += earlier.header.record_count;
+    oldest_timestamp_ms = std::min(oldest_timestamp_ms, earlier.header.max_timestamp_ms);
+  }
+  int64_t offset = partition.sequencing.end_offset;
+  if (base_offset < offset + records || oldest_timestamp_ms < unix_ms - kRememberedForMs) return;
+
+  // If other producers have written in between, the offsets cannot be told.
+  const bool is_contiguous = base_offset == offset + records;
+  for (; first != witness.position; ++first) {
+    (*first)->sequence_status.proven_offset = is_contiguous ? offset : kNoOffset;
+    offset += (*first)->header.record_count;
+  }
+}
+
+}  // namespace shim::storage_proof

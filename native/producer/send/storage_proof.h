@@ -1,0 +1,25 @@
+// Learns that a batch is in the log when the broker no longer recognises it.
+//
+// After a clean restart a broker remembers only each producer's last batch. It refuses a retry of
+// an earlier one as out of order, though it has stored it. But a broker that knows a producer takes
+// its batches only in sequence, so one that it acknowledges proves those before it.
+#pragma once
+
+#include "cluster/topic.h"
+
+namespace shim::storage_proof {
+
+// The partition's oldest batch that does not wait for a later one to prove it.
+BatchList::iterator first_to_send(Partition& partition);
+
+// For a batch that was refused as out of order. True if it now waits for the next batch's answer.
+bool await_from_next(Partition& partition, Batch& batch);
+
+// Whether batches wait for a proof that no batch can give any longer.
+bool is_awaited_in_vain(Partition& partition);
+
+// Marks the batches that an acknowledgement of `witness` proves to be stored. Call it before the
+// partition's sequencing takes note of that acknowledgement.
+void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, int64_t unix_ms);
+
+}  // namespace shim::storage_proof

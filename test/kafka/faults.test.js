@@ -75,12 +75,11 @@ async function produceDuring(fault, producer, topic, total) {
 }
 
 test(
-  `of ${MESSAGES} idempotent messages, none is lost, duplicated, reordered or misplaced`,
+  `of ${MESSAGES} messages, none is lost, duplicated, reordered or misplaced`,
   async () => {
     const topic = await createTopic({ cluster, partitions: PARTITIONS, replicas: 3 });
     const producer = newProducer({
       'bootstrap.servers': proxy.brokers,
-      'enable.idempotence': true,
       'queue.buffering.max.messages': 0,
       'linger.ms': 1,
       'batch.num.messages': 200,
@@ -116,6 +115,28 @@ test(
   },
   ROUNDS * 450_000,
 );
+
+// After a clean restart, a broker recognises only the last batch of each producer.
+test('five batches whose replies a restart has swallowed are stored once, and reported so', async () => {
+  const topic = await createTopic({ cluster, partitions: 1, replicas: 1 });
+  const leader = await cluster.leader(topic, 0);
+  const producer = newProducer({ 'bootstrap.servers': proxy.brokers, 'batch.num.messages': 1 });
+  producer.sendTo(topic, 'first');
+  await producer.flushAsync();
+
+  proxy.decide = ({ apiKey }) => (apiKey === k.RD_KAFKAP_Produce ? 'withhold reply' : undefined);
+  for (let i = 0; i < 5; i++) producer.sendTo(topic, `in flight ${i}`);
+  await waitUntil('all are stored', async () => (await readSettled(topic, { cluster })).length === 6);
+  await leader.kill('SIGTERM');
+  proxy.decide = () => undefined;
+  await leader.start();
+  await producer.flushAsync();
+
+  expect(outcomes(producer)).toEqual({ NO_ERROR: 6 });
+  const records = await readSettled(topic, { cluster });
+  expect(audit(producer, topic, records)).toEqual({});
+  expect(records).toHaveLength(6);
+});
 
 test(`a producer with a spool is killed ${KILLS} times, and each message arrives once, in order`, async () => {
   const summary = await expectKillsAreHarmless({ cluster, proxy }, { kills: KILLS });

@@ -35,8 +35,8 @@ async function expectOutcomes(producer, topic, expected) {
 }
 
 describe.each([
-  ['a plain producer', { 'max.in.flight': 1 }],
-  ['an idempotent producer', { 'enable.idempotence': true }],
+  ['a plain producer', { 'enable.idempotence': false, 'max.in.flight': 1 }],
+  ['a producer with the defaults', {}],
   ['an idempotent producer with lz4', { 'enable.idempotence': true, 'compression.type': 'lz4' }],
 ])('%s', (_, properties) => {
   test('halves a batch that is too large until only the oversized records fail', async () => {
@@ -47,24 +47,15 @@ describe.each([
     await expectOutcomes(producer, topic, { NO_ERROR: 997, MSG_SIZE_TOO_LARGE: 3 });
   });
 
-  // Older brokers call such a record corrupt, which is retried.
-  testOnKafka('2.4')(
-    'fails the batch of an invalid record, names the culprit, and goes on',
-    async () => {
-      const topic = await createTopic({ config: { 'cleanup.policy': 'compact' } });
-      const producer = newProducer({ ...properties, 'linger.ms': 60_000 });
-      producer.sendTo(topic, 'before', { key: 'a' });
-      await producer.flushAsync();
-      producer.sendTo(topic, 'bystander', { key: 'b' });
-      const culprit = producer.sendTo(topic, 'no key');
-      await producer.flushAsync();
-      producer.sendTo(topic, 'after', { key: 'c' });
+  testOnKafka()('fails only the invalid records of a batch, and keeps the order', async () => {
+    const topic = await createTopic({ config: { 'cleanup.policy': 'compact' } });
+    const producer = newProducer({ ...properties, 'linger.ms': 60_000 });
+    for (let i = 0; i < 20; i++) producer.sendTo(topic, `${i}`, i % 9 === 4 ? {} : { key: `${i}` });
 
-      const counts = { NO_ERROR: 2, INVALID_RECORD: 1, _INVALID_DIFFERENT_RECORD: 1 };
-      await expectOutcomes(producer, topic, counts);
-      expect(culprit.reports[0].err).toBe(k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
-    },
-  );
+    const error = release.isAtLeast('2.4') ? 'INVALID_RECORD' : 'INVALID_MSG';
+    await expectOutcomes(producer, topic, { NO_ERROR: 18, [error]: 2 });
+    expect(producer.messages[4].reports[0].err).toBe(k[`RD_KAFKA_RESP_ERR_${error}`]);
+  });
 
   test('goes on after its records are deleted', async () => {
     const topic = await createTopic();
@@ -94,15 +85,15 @@ describe.each([
   });
 });
 
-testOnKafka()('a timestamp too far ahead is refused', async () => {
+testOnKafka()('a timestamp too far ahead is refused, and its neighbours are stored', async () => {
   const limit = `message.timestamp.${release.isAtLeast('3.6') ? 'after' : 'difference'}.max.ms`;
   const topic = await createTopic({ config: { [limit]: 3_600_000 } });
   const producer = newProducer();
-  producer.sendTo(topic, 'tomorrow', { timestamp: Date.now() + 86_400_000 });
-  await producer.flushAsync();
   producer.sendTo(topic, 'today');
+  producer.sendTo(topic, 'tomorrow', { timestamp: Date.now() + 86_400_000 });
+  producer.sendTo(topic, 'today again');
 
-  await expectOutcomes(producer, topic, { INVALID_TIMESTAMP: 1, NO_ERROR: 1 });
+  await expectOutcomes(producer, topic, { INVALID_TIMESTAMP: 1, NO_ERROR: 2 });
 });
 
 testIf(release.isAtLeast('1.0'))(

@@ -150,7 +150,9 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
   if (batch.has_sequence()) sequencer_.acknowledged(partition, batch, result.base_offset);
   for (auto next = partition.batches.begin(); next != batch.position;) {
     Batch& earlier = **next++;
-    if (earlier.sequence_status.awaits_proof && earlier.sequence_status.proven_offset)
+    // A retry may still learn the offset and the broker's time, but a spool keeps no proof for it.
+    const bool needs_no_retry = earlier.sequence_status.awaits_proof || context_.spool != nullptr;
+    if (needs_no_retry && earlier.sequence_status.proven_offset)
       succeed_by_proof(partition, earlier);
   }
   backlog_.succeed(partition, batch);

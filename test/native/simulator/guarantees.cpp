@@ -55,7 +55,7 @@ Promises Guarantees::promises_for(const Log& log) const {
 
 void Guarantees::check_warnings_have_a_cause() const {
   if (!scenario_.forgiving) return;
-  require(repeat_warnings_.empty(), "Repeats were risked, though every fault could be retried");
+  require(repeat_warnings_.empty() || has_fallen_back_, "Repeats were risked, though every fault could be retried");
   require(!has_fallen_back_ || scenario_.obstacle != Scenario::Obstacle::None,
           "Idempotence was given up without a cause");
 }

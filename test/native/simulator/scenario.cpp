@@ -117,6 +117,7 @@ void Scenario::set_up(Network& network) const {
   network.latency_min = latency_max / 10;
   network.latency_max = latency_max;
   network.late_requests = late_requests;
+  network.restarts_forget_batches = settings.spool.bytes_max == 0;
 }
 
 void Scenario::log_everything() {

@@ -16,14 +16,32 @@ const MUTANTS = [
   {
     rule: 'A batch that may be stored is never renumbered',
     file: 'producer/send/sequencer.cpp',
-    code: 'batch.possibly_persisted() || batch.overtaken',
-    mutation: 'batch.overtaken',
+    code: 'batch.sequence_status.in_doubt || batch.sequence_status.overtaken',
+    mutation: 'batch.sequence_status.overtaken',
   },
   {
     rule: '"Possibly persisted" outlasts a later refusal',
     file: 'producer/send/verdicts.cpp',
-    code: 'if (appended) batch.outcome.persisted = Persisted::Possibly;',
-    mutation: 'batch.outcome.persisted = appended ? Persisted::Possibly : Persisted::No;',
+    code: 'if (appended) batch.note_possibly_persisted();',
+    mutation: 'appended ? batch.note_possibly_persisted() : void(batch.outcome = {});',
+  },
+  {
+    rule: 'Without numbers, the default producer keeps one batch in flight',
+    file: 'producer/send/sequencer.cpp',
+    code: 'return has_fallen_back ||',
+    mutation: 'return (has_fallen_back && partition.index < 0) ||',
+  },
+  {
+    rule: 'The default producer warns before it risks a repeat',
+    file: 'producer/send/sequencer.cpp',
+    code: '    log_repeat(partition, *batch, error);',
+    mutation: '    if (context_.spool != nullptr) log_repeat(partition, *batch, error);',
+  },
+  {
+    rule: 'A later batch may prove that one which a restarted broker forgot is stored',
+    file: 'producer/send/storage_proof.cpp',
+    code: 'return status.awaits_proof;',
+    mutation: 'return status.awaits_proof = false;',
   },
   {
     rule: 'One failed message forces an abort',

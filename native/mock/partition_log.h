@@ -46,7 +46,8 @@ class PartitionLog {
   // As when the state expires, which spares producers with an open transaction.
   void forget_producers();
 
-  // A broker that restarts cleanly reads its producers from a snapshot, which has one batch of each.
+  // A broker that restarts cleanly reads its producers from a snapshot, which has one batch of
+  // each.
   void forget_all_but_last_batches();
 
   int64_t start_offset() const { return start_offset_; }

@@ -97,8 +97,8 @@ ProduceResult Cluster::produce(const Call& call, const ProduceRequest& request,
   }
   if (error != Code::NoError) return {index, error};
   if (described.is_compacted) {
-    ProduceResult refusal{index,
-                          call.version() >= kRecordErrorsFrom ? Code::InvalidRecord : Code::InvalidMsg};
+    ProduceResult refusal{
+        index, call.version() >= kRecordErrorsFrom ? Code::InvalidRecord : Code::InvalidMsg};
     refusal.record_errors = records_without_key(plain);
     if (!refusal.record_errors.empty()) return refusal;
   }

@@ -36,7 +36,7 @@ test.each([
 
 test.each([
   ...['12abc', '1.9', '1e3', '08', '4294967297', '0', '', null].map((v) => ['batch.size', v]),
-  ...['yes', 'on', '2', '', null, ' true'].map((v) => ['enable.idempotence', v]),
+  ...['yes', 'on', '2', '', null].map((v) => ['enable.idempotence', v]),
   ['partitioner', 'constructor'],
   ['debug', 'msg,nonsense'],
   ['client.id', 'a\0b'],

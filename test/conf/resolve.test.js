@@ -38,6 +38,12 @@ test.each([
   ].map((brokers) => [{ 'bootstrap.servers': brokers }, { 'connections.max.idle.ms': 230_000 }]),
   [{ 'bootstrap.servers': 'servicebus.example' }, { 'connections.max.idle.ms': 0 }],
   [{ debug: 'msg' }, { log_level: 7 }],
+  [{}, { 'enable.idempotence': 'auto' }],
+  [{ acks: 1, 'max.in.flight': 5 }, { 'enable.idempotence': 'auto' }],
+  [{ 'max.in.flight': 6 }, { 'enable.idempotence': 'false' }],
+  [{ retries: 0 }, { 'enable.idempotence': 'false' }],
+  [{ 'enable.idempotence': ' T' }, { 'enable.idempotence': 'true' }],
+  [{ 'enable.idempotence': 'Auto', 'transactional.id': 't' }, { 'enable.idempotence': 'true' }],
 ])('%j gives %j', (properties, settings) => {
   expect(resolveConf(confWith(properties)).settings).toMatchObject(settings);
 });

@@ -58,7 +58,7 @@ describe('KafkaProducer', () => {
   test('a failed delivery shows in the response, and a refusal rejects', async () => {
     const mock = mockCluster();
     const producer = new KafkaProducer({ conf: mock.conf });
-    const ErrorCode = k.RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED;
+    const ErrorCode = k.RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
     mock.fail(k.RD_KAFKAP_Produce, ErrorCode);
     const response = await producer.Send(record('lost'));
     await expect(producer.Send(record(Buffer.alloc(2e6)))).rejects.toThrow(MessagingError);

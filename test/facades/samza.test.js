@@ -109,11 +109,11 @@ test('a flush ends lingering, and does not wait for another source', async () =>
 test('a failure fails the flushes of its own source, until that is registered again', async () => {
   const mock = mockCluster();
   const producer = started(mock.conf);
-  mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED);
+  mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED);
   producer.send('a', envelope('lost'));
   await expect(producer.flush('a')).rejects.toMatchObject({
     name: 'SystemProducerException',
-    code: k.RD_KAFKA_RESP_ERR_CLUSTER_AUTHORIZATION_FAILED,
+    code: k.RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED,
     status: k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   });
   producer.send('b', envelope('kept'));

@@ -126,7 +126,10 @@ test('five batches whose replies a restart has swallowed are stored once, and re
 
   proxy.decide = ({ apiKey }) => (apiKey === k.RD_KAFKAP_Produce ? 'withhold reply' : undefined);
   for (let i = 0; i < 5; i++) producer.sendTo(topic, `in flight ${i}`);
-  await waitUntil('all are stored', async () => (await readSettled(topic, { cluster })).length === 6);
+  await waitUntil(
+    'all are stored',
+    async () => (await readSettled(topic, { cluster })).length === 6,
+  );
   await leader.kill('SIGTERM');
   proxy.decide = () => undefined;
   await leader.start();

@@ -33,7 +33,11 @@ test('compression.level changes what is sent', () => {
 });
 
 test('max.in.flight holds batches back', () => {
-  const { cluster, send, statistics } = measured({ 'max.in.flight': 2, 'batch.num.messages': 1 });
+  const { cluster, send, statistics } = measured({
+    'max.in.flight': 2,
+    'batch.num.messages': 1,
+    'enable.idempotence': false,
+  });
   statistics((stats) => partitionOf(stats) && brokerOf(stats).waitresp_cnt === 0);
   k.rd_kafka_mock_broker_set_rtt(cluster, 1, 600_000);
   for (const text of 'abcde') send(text);

@@ -16,7 +16,7 @@ test('statistics name the client, whatever its id holds', () => {
   });
   expect(stats.time).toBeGreaterThanOrEqual(before);
   expect(stats.time).toBeLessThanOrEqual(Date.now() / 1000);
-  expect(stats).not.toHaveProperty('eos');
+  expect(stats.eos).toMatchObject({ idemp_state: 'Init', producer_id: -1 });
 });
 
 test('messages are counted as they wait, travel and are delivered', () => {

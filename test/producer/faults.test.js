@@ -121,8 +121,17 @@ describe('an idempotent producer stores each message once and in order', () => {
   });
 });
 
+test('with the defaults, neither a lost reply nor a refusal duplicates or reorders', () => {
+  const p = warm({ ...QUICK, 'batch.num.messages': 1 });
+  p.failNext('_TRANSPORT', { afterStoring: true });
+  p.failNext('NOT_ENOUGH_REPLICAS');
+  for (const text of 'abcdefg') p.send(text);
+  expect(p.flush().map(outcome)).toEqual(Array(7).fill('NO_ERROR 2'));
+  expect(p.stored()).toEqual(['warm', ...'abcdefg']);
+});
+
 test('without idempotence, a lost reply duplicates the message', () => {
-  const p = warm(QUICK);
+  const p = warm({ ...QUICK, 'enable.idempotence': false });
   p.failNext('_TRANSPORT', { afterStoring: true });
   p.send('a');
   expect(p.flush().map((m) => [outcome(m), m.offset])).toEqual([['NO_ERROR 2', 2]]);
@@ -250,7 +259,7 @@ describe('the cluster changes', () => {
 });
 
 test('a message without a sequence number is not taken for a duplicate', () => {
-  const p = warm(QUICK);
+  const p = warm({ ...QUICK, 'enable.idempotence': false });
   p.failNext('DUPLICATE_SEQUENCE_NUMBER');
   p.send('lost');
   expect([p.flush().map(outcome), p.stored()]).toEqual([['DUPLICATE_SEQUENCE_NUMBER 1'], ['warm']]);

@@ -149,7 +149,12 @@ test('destroy copies only the messages that a promise waits for', async () => {
 test('destroyed topics are freed, and a kept handle still works in a callback', () => {
   let inCallback = () => undefined;
   const { rk, send, flush, stats } = makeProducer(
-    { 'topic.metadata.refresh.interval.ms': 100, 'statistics.interval.ms': 50 },
+    // Sequence numbers would keep the last few topics.
+    {
+      'topic.metadata.refresh.interval.ms': 100,
+      'statistics.interval.ms': 50,
+      'enable.idempotence': false,
+    },
     { keepsStats: true, onReport: () => inCallback() },
   );
   const useOnce = (name) => {

@@ -122,7 +122,7 @@ describe('a batch whose reply never came', () => {
   });
 
   test('is stored again without it', () => {
-    const spool = makeSpool();
+    const spool = makeSpool({ 'enable.idempotence': false });
     leaveInFlight(spool);
     expect(logOf(spool.drain())).toContain('may repeat');
     expect(spool.mock.stored()).toEqual(['settled', 'in flight', 'in flight']);

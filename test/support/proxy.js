@@ -21,8 +21,8 @@ function onFrames(socket, handle) {
 class Proxy {
   /**
    * Decides the fate of each request, given `{ apiKey, version, node, frame }`. It returns nothing
-   * to pass it on, 'lose request' to cut the connection at once, or 'lose reply' to cut it when the
-   * broker has answered.
+   * to pass it on, 'lose request' to cut the connection at once, 'lose reply' to cut it when the
+   * broker has answered, or 'withhold reply' to drop the answer and keep the connection.
    */
   decide = () => undefined;
   repliesLost = 0;
@@ -70,20 +70,21 @@ class Proxy {
         cut();
       });
     }
-    const doomedCorrelationIds = new Set();
+    const replyFates = new Map();
     onFrames(client, (frame) => {
       if (client.destroyed) return;
       const [apiKey, version] = [frame.readInt16BE(4), frame.readInt16BE(6)];
       const fate = this.decide({ apiKey, version, node, frame });
       if (fate === 'lose request') return cut();
-      if (fate === 'lose reply') doomedCorrelationIds.add(frame.readInt32BE(8));
+      if (fate) replyFates.set(frame.readInt32BE(8), fate);
       broker.write(frame);
     });
     onFrames(broker, (frame) => {
       if (client.destroyed) return;
-      if (!doomedCorrelationIds.has(frame.readInt32BE(4))) return void client.write(frame);
+      const fate = replyFates.get(frame.readInt32BE(4));
+      if (!fate) return void client.write(frame);
       this.repliesLost++;
-      cut();
+      if (fate === 'lose reply') cut();
     });
   }
 }

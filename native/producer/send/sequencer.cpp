@@ -193,7 +193,8 @@ void Sequencer::note_unanswered(Partition& partition) {
 
 void Sequencer::acknowledged(Partition& partition, const Batch& batch, int64_t base_offset) {
   if (partition.batches.begin() != batch.position)
-    storage_proof::draw_from(partition, batch, base_offset, 1000 * context_.settings.unix_seconds());
+    storage_proof::draw_from(partition, batch, base_offset,
+                             1000 * context_.settings.unix_seconds());
   partition.sequencing.max_timestamp_ms = batch.header.max_timestamp_ms;
   const int64_t offset = batch.outcome.base_offset;
   partition.sequencing.end_offset = offset < 0 ? 0 : offset + batch.header.record_count;

@@ -20,8 +20,8 @@ bool can_prove(const Batch& next, const Batch& batch) {
 }  // namespace
 
 BatchList::iterator first_to_send(Partition& partition) {
-  return std::ranges::find_if(partition.batches,
-                              [](const BatchPtr& one) { return !one->sequence_status.awaits_proof; });
+  return std::ranges::find_if(
+      partition.batches, [](const BatchPtr& one) { return !one->sequence_status.awaits_proof; });
 }
 
 bool await_from_next(Partition& partition, Batch& batch) {
@@ -33,8 +33,9 @@ bool await_from_next(Partition& partition, Batch& batch) {
   }
   // An inherited batch takes its old number only when its turn comes.
   const auto& inherited = (*after)->inherited;
-  status.awaits_proof = can_prove(**after, batch) ||
-                        (inherited && follows(batch, inherited->producer, inherited->base_sequence));
+  status.awaits_proof =
+      can_prove(**after, batch) ||
+      (inherited && follows(batch, inherited->producer, inherited->base_sequence));
   return status.awaits_proof;
 }
 

@@ -17,7 +17,8 @@ class AutomaticIdempotence : public Simulated {
   void start_and_listen() {
     start();
     world_->on_print = [this](const Print& line) {
-      if (line.level <= kLogWarning && line.facility == "IDEMPOTENCE") warnings_.push_back(line.text);
+      if (line.level <= kLogWarning && line.facility == "IDEMPOTENCE")
+        warnings_.push_back(line.text);
     };
   }
 

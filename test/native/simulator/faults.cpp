@@ -22,7 +22,8 @@ Faults::Faults(World& world, const Scenario& scenario, uint64_t seed)
       {&Faults::refuse_coordinator_request, &Faults::fail_coordinator_request_after_effect,
        &Faults::fail_coordinator_request_after_effect, &Faults::move_coordinator});
   add(!scenario.forgiving, {&Faults::reject_produce, &Faults::reject_produce, &Faults::reject_topic,
-                            &Faults::lower_batch_limit, &Faults::forget_producers, &Faults::purge, &Faults::compact_topic});
+                            &Faults::lower_batch_limit, &Faults::forget_producers, &Faults::purge,
+                            &Faults::compact_topic});
   add(!scenario.forgiving,
       {scenario.transactional() ? &Faults::reject_coordinator_request : &Faults::recreate_topic});
   add(scenario.deadly, {scenario.transactional() ? &Faults::start_rival : &Faults::deny_producer});

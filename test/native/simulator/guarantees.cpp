@@ -49,13 +49,15 @@ Promises Guarantees::promises_for(const Log& log) const {
   if (has_fallen_back_) return {false, order && !scenario_.late_requests, false};
   // A late request under an old id, or with a number that was given up, can arrive at any time.
   const bool may_repeat = has_warned(log, "may repeat");
-  const bool has_one_id = std::ranges::count_if(producer_ids_, [](int64_t id) { return id >= 0; }) <= 1;
+  const bool has_one_id =
+      std::ranges::count_if(producer_ids_, [](int64_t id) { return id >= 0; }) <= 1;
   return {!may_repeat, order, order && has_one_id && !may_repeat};
 }
 
 void Guarantees::check_warnings_have_a_cause() const {
   if (!scenario_.forgiving) return;
-  require(repeat_warnings_.empty() || has_fallen_back_, "Repeats were risked, though every fault could be retried");
+  require(repeat_warnings_.empty() || has_fallen_back_,
+          "Repeats were risked, though every fault could be retried");
   require(!has_fallen_back_ || scenario_.obstacle != Scenario::Obstacle::None,
           "Idempotence was given up without a cause");
 }

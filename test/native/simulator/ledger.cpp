@@ -208,7 +208,8 @@ void Ledger::check_log(const Log& log, Promises promises,
   }
 }
 
-void Ledger::check(const std::vector<Log>& logs, const std::function<Promises(const Log&)>& promises_for) const {
+void Ledger::check(const std::vector<Log>& logs,
+                   const std::function<Promises(const Log&)>& promises_for) const {
   for (size_t id = 0; id < size(); id++) require(entries_[id].reported, id, "got no report");
   std::vector<bool> found_as_reported(size());
   for (const Log& log : logs) check_log(log, promises_for(log), found_as_reported);

@@ -92,7 +92,8 @@ class Ledger {
   void require(bool holds, size_t id, const char* complaint) const;
 
   // Throws a Violation. A topic that was created again has several logs for a partition.
-  void check(const std::vector<Log>& logs, const std::function<Promises(const Log&)>& promises_for) const;
+  void check(const std::vector<Log>& logs,
+             const std::function<Promises(const Log&)>& promises_for) const;
   void check(const std::vector<Log>& logs, Promises promises) const {
     check(logs, [promises](const Log& /*log*/) { return promises; });
   }

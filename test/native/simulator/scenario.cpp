@@ -6,10 +6,9 @@
 namespace shim::sim {
 
 Scenario::Scenario(Dice& dice, bool has_spool)
-    : mode(has_spool
-               ? dice.pick({Mode::Plain, Mode::Automatic, Mode::Automatic, Mode::Idempotent})
-               : dice.pick({Mode::Plain, Mode::Automatic, Mode::Automatic, Mode::Idempotent,
-                            Mode::ClassicTransactions, Mode::Version2Transactions})),
+    : mode(has_spool ? dice.pick({Mode::Plain, Mode::Automatic, Mode::Automatic, Mode::Idempotent})
+                     : dice.pick({Mode::Plain, Mode::Automatic, Mode::Automatic, Mode::Idempotent,
+                                  Mode::ClassicTransactions, Mode::Version2Transactions})),
       obstacle(mode == Mode::Automatic && !has_spool && dice.one_in(2)
                    ? dice.pick({Obstacle::NotOffered, Obstacle::NotAuthorized, Obstacle::NoIdsYet,
                                 Obstacle::OldFormat, Obstacle::WeakAcks})
@@ -77,7 +76,8 @@ void Scenario::draw_settings(Dice& dice) {
 
 TopicSettings Scenario::draw_topic_settings(Dice& dice) const {
   TopicSettings topic = samples::default_topic_settings();
-  if (mode == Mode::Plain || obstacle == Obstacle::WeakAcks) topic.acks = dice.pick<int16_t>({-1, -1, 1, 0});
+  if (mode == Mode::Plain || obstacle == Obstacle::WeakAcks)
+    topic.acks = dice.pick<int16_t>({-1, -1, 1, 0});
   topic.message_timeout = forgiving ? 0 : dice.pick({400, 1500, 8000, 300'000}) * kMillisecond;
   topic.partitioner = static_cast<Partitioner>(dice.between(0, 6));
   const Codec codec = kCodecs.at(static_cast<size_t>(dice.between(0, 3)));
@@ -129,8 +129,9 @@ void Scenario::log_everything() {
 std::string Scenario::describe() const {
   constexpr std::array kModes{"plain", "automatic", "idempotent", "classic transactions",
                               "version 2 transactions"};
-  constexpr std::array kObstacles{"", ", ids not offered", ", ids not authorized", ", no ids yet",
-                                  ", an old format", ", weak acks"};
+  constexpr std::array kObstacles{
+      "",           ", ids not offered", ", ids not authorized", ", no ids yet", ", an old format",
+      ", weak acks"};
   std::string text = kModes.at(static_cast<size_t>(mode));
   text += kObstacles.at(static_cast<size_t>(obstacle));
   if (forgiving) text += ", only retriable faults";

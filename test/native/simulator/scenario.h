@@ -9,7 +9,13 @@ namespace shim::sim {
 
 // The settings, the cluster and the dangers of one run, all drawn from its seed.
 struct Scenario {
-  enum class Mode : uint8_t { Plain, Automatic, Idempotent, ClassicTransactions, Version2Transactions };
+  enum class Mode : uint8_t {
+    Plain,
+    Automatic,
+    Idempotent,
+    ClassicTransactions,
+    Version2Transactions
+  };
 
   // What keeps `Mode::Automatic` from numbering some or all of its batches.
   enum class Obstacle : uint8_t { None, NotOffered, NotAuthorized, NoIdsYet, OldFormat, WeakAcks };

@@ -144,6 +144,9 @@ module.exports = {
 
   parsing({ k, see, seeDifference }) {
     const tryOut = (name, value) => accessors(k).tryOut(name, value);
+    const byDefault = {};
+    k.rd_kafka_conf_get(k.rd_kafka_conf_new(), 'enable.idempotence', byDefault, { value: 512 });
+    seeDifference('Idempotence', byDefault.value, { ours: 'auto', librdkafka: 'false' });
     for (const [name, values] of Object.entries({
       'enable.idempotence': [
         'true',
@@ -160,8 +163,6 @@ module.exports = {
         '2',
         '',
         null,
-        'true ',
-        ' true',
       ],
       'batch.size': ['0x10', '010', ' 5', '+5', '', null, 'abc'],
       'linger.ms': ['0.5', '1e3', '', 'abc'],

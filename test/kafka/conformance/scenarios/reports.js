@@ -71,19 +71,11 @@ module.exports = {
       const isPayload = k.rd_kafka_message_errstr(message).startsWith('payload');
       seen.push({ isPayload, time: [k.rd_kafka_message_timestamp(message, kind), kind.value] });
     };
-    for (const key of ['k', null, 'k']) send(rkt, { key, value: 'payload\0' });
+    for (let i = 0; i < 3; i++) send(rkt, { key: null, value: 'payload\0' });
     const reports = producer.drain();
     see(
       'statuses',
       reports.map(({ status }) => status),
-    );
-    seeDifference(
-      'Record that the broker refuses',
-      reports.map(({ err }) => err),
-      {
-        ours: ['_INVALID_DIFFERENT_RECORD', 'INVALID_RECORD', '_INVALID_DIFFERENT_RECORD'],
-        librdkafka: ['INVALID_RECORD', 'INVALID_RECORD', 'INVALID_RECORD'],
-      },
     );
     see(
       'times',
@@ -94,6 +86,16 @@ module.exports = {
       librdkafka: [-1, 0, 1],
     });
     seeDifference('`message_errstr`', seen[0].isPayload, { ours: false, librdkafka: true });
+    producer.onReport = () => undefined;
+    for (const key of ['k', null, 'k']) send(rkt, { key });
+    seeDifference(
+      'Record that the broker refuses',
+      producer.drain().map(({ err }) => err),
+      {
+        ours: ['INVALID_RECORD', 'NO_ERROR', 'NO_ERROR'],
+        librdkafka: ['INVALID_RECORD', 'INVALID_RECORD', 'INVALID_RECORD'],
+      },
+    );
   },
 
   async 'a batch that is too large for the topic'({ seeDifference, open, send }) {

@@ -85,7 +85,8 @@ void History::check_promises_kept(size_t first) {
 }
 
 bool History::promises_once() const {
-  return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unsaid_ && site_.deleted_logs.empty();
+  return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unsaid_ &&
+         site_.deleted_logs.empty();
 }
 
 void History::check_log(const Log& log) {

@@ -25,7 +25,11 @@ test.each([
   [{ 'allow.auto.create.topics': false }, { 'allow.auto.create.topics': false }],
   [
     TRANSACTIONAL,
-    { ...IDEMPOTENT, 'max.in.flight.requests.per.connection': 5, 'socket.timeout.ms': 59900 },
+    {
+      'enable.idempotence': 'true',
+      'max.in.flight.requests.per.connection': 5,
+      'socket.timeout.ms': 59900,
+    },
   ],
   [{ 'message.timeout.ms': 3 }, { 'queue.buffering.max.ms': 2.9 }],
   [{ 'linger.ms': 50 }, { 'sticky.partitioning.linger.ms': 100 }],

@@ -113,26 +113,48 @@ module.exports = {
     see('never assigned', stranded.drain());
   },
 
-  async 'destroy discards what is left, with one warning'({ see, open, send, waitUntil }) {
+  async 'destroy with no flush runs no report callback'({
+    see,
+    seeDifference,
+    open,
+    send,
+    waitUntil,
+  }) {
     const topic = await createTopic();
     const producer = open(batchesOf(2));
     const rkt = producer.warmTopic(topic);
     repeat(2, () => send(rkt, { value: 'sent' }));
     waitUntil(() => producer.queued() === 3);
     send(rkt, { value: 'lingering' });
-    const warnings = producer.finalLog().filter(({ level }) => level <= 4);
+    const warnings = producer.finalLog().filter(({ level }) => level <= 4).length;
+    const log = (await readBack(topic)).map(({ value }) => value.toString());
+    see('reports', producer.reports);
+    seeDifference(
+      'Ending with no flush',
+      { warnings, log },
+      {
+        ours: { warnings: 0, log: ['warm', 'sent', 'sent', 'lingering'] },
+        librdkafka: { warnings: 1, log: ['warm', 'sent', 'sent'] },
+      },
+    );
+  },
+
+  async 'destroy discards what a flush has timed out on, with one warning'({
+    k,
+    see,
+    open,
+    send,
+    name,
+  }) {
+    const producer = open({ 'bootstrap.servers': '' });
+    const rkt = producer.topic('stranded');
+    repeat(2, () => send(rkt, { value: 'left' }));
+    see('flush', name(k.rd_kafka_flush(producer.rk, 10)));
+    const warnings = producer.finalLog().filter(({ facility }) => facility === 'TERMINATE');
     see(
       'warnings',
-      warnings.map(({ level, facility, text }) => [
-        level,
-        facility,
-        text.match(/\d+(?= (message|byte))/g),
-      ]),
+      warnings.map(({ level, text }) => [level, text.match(/\d+(?= (message|byte))/g)]),
     );
     see('reports', producer.reports);
-    see(
-      'log',
-      (await readBack(topic)).map(({ value }) => value.toString()),
-    );
   },
 };

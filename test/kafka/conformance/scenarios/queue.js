@@ -112,17 +112,30 @@ module.exports = {
     see('inside', inside);
   },
 
-  async 'without a report callback nothing needs polling'({ k, see, open, send, name, waitUntil }) {
+  async 'without a report callback nothing needs polling'({
+    k,
+    see,
+    seeDifference,
+    open,
+    send,
+    name,
+    waitUntil,
+  }) {
     // With no broker yet, the metadata cannot win the race and refuse the first message.
-    const producer = open({ 'bootstrap.servers': '' }, (conf) =>
-      k.rd_kafka_conf_set_dr_msg_cb(conf, null),
-    );
+    const producer = open({ 'bootstrap.servers': '' }, (conf) => {
+      k.rd_kafka_conf_set_dr_msg_cb(conf, null);
+      k.rd_kafka_conf_set_error_cb(conf, null);
+    });
     const rkt = producer.topic(await createTopic());
     see('results', [send(rkt, { partition: 9 }), send(rkt)]);
     producer.addBrokers(brokers);
     waitUntil(() => producer.queued() === 0);
     see('poll', k.rd_kafka_poll(producer.rk, 0));
-    see('flush', name(k.rd_kafka_flush(producer.rk, 0)));
+    seeDifference('Failure with no report callback', name(k.rd_kafka_flush(producer.rk, 0)), {
+      ours: '_UNKNOWN_PARTITION',
+      librdkafka: 'NO_ERROR',
+    });
+    see('the next flush', name(k.rd_kafka_flush(producer.rk, 0)));
   },
 
   async 'only failures are reported on request'({ k, see, open, send, waitUntil }) {

@@ -105,17 +105,17 @@ interface Addon {
   /** False if there already is a fatal error. */
   raiseFatal(port: Port, code: number, text: string): boolean;
 
-  /** The revision is that of the topic's settings, or -1 if it has kept others. */
+  /** The revision is that of the topic's settings, or -1 if the topic is in use and keeps its own. */
   openTopic(
     port: Port,
     name: string,
     settings: object,
     isForMessage: boolean,
   ): [index: number, revision: number];
-  /** False if it has been freed, or its settings have changed. It ends no lease, nor does a close. */
+  /** False if the topic has been freed or its settings have changed. Like a close, it keeps the lease. */
   reopenTopic(port: Port, topic: number, revision: number): boolean;
   closeTopic(port: Port, topic: number): void;
-  /** Counts an open of the topic as one that only messages made by name, or takes that back. */
+  /** 1 says that the handle keeps the topic open only for messages that name it. -1 undoes that. */
   countUserByName(port: Port, topic: number, change: 1 | -1): void;
   /** Null once the topic has been freed. */
   topicName(port: Port, topic: number): string | null;
@@ -135,7 +135,7 @@ interface Addon {
 
   /** Has the core use this memory, with a ring of that size in it, in place of the last. */
   useRing(port: Port, memory: Buffer, ringBytes: number): void;
-  /** Asks for the verdict on an entry, whose content may be passed beside it. See `RingControl`. */
+  /** Has the core accept or refuse an entry, whose content may be passed beside it. See `RingControl`. */
   submit(port: Port, ...beside: [] | [value: unknown, key: unknown, headers: Buffer | null]): void;
   /** The same for a value that is lent. If it is accepted, gives what `transfer` made of it. */
   submitLent(
@@ -147,11 +147,11 @@ interface Addon {
   ): ArrayBuffer | undefined;
   /** Lent memory that the core has done with. A closed port has none. */
   takeBackLoan(port: Port): ArrayBuffer | undefined;
-  /** Detaches it and frees it now, where a transfer would leave that to a collection. */
+  /** Detaches the memory and frees it now. A transfer would leave that to the garbage collector. */
   freeMemory(memory: ArrayBuffer): void;
   /** Milliseconds since the epoch. */
   wallClock(): number;
-  /** Why such a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
+  /** Why such a message would be refused, or 0. Without `needsRoom`, a full queue is no reason. */
   refusal(
     port: Port,
     keyBytes: number,
@@ -226,9 +226,9 @@ interface Addon {
   askTransactionCall(port: Port): TransactionAnswer;
   /** What holds the call up; empty if that is not known. */
   transactionTimeoutCause(port: Port): string;
-  /** An answer that the caller was not told comes again if the call is repeated. */
-  endTransactionCall(port: Port, wasTold: boolean): void;
-  /** An open transaction must then be aborted. */
+  /** If the answer was not returned to the program, a repeat of the call gets the same answer. */
+  endTransactionCall(port: Port, wasReturned: boolean): void;
+  /** A send that waited for room has failed, so an open transaction must be aborted. */
   waitingSendFailed(port: Port, code: number): void;
 }
 

@@ -10,7 +10,7 @@ export interface OutgoingHeader {
 
 const enum Size {
   VarintMax = 5,
-  /** Up to these, a loop beats a call into V8 or Node. */
+  /** Up to these lengths, a loop beats a call into V8 or Node. */
   ShortBytes = 24,
   ShortText = 16,
 }
@@ -76,7 +76,7 @@ export class FieldWriter {
     this.#words = new DataView(this.bytes.buffer);
   }
 
-  /** Gives how many bytes it took. */
+  /** Returns how many bytes were written. */
   put(data: Uint8Array | string, size: number, at: number): number {
     if (typeof data === 'string') return this.#putText(data, at);
     if (size > (Size.ShortBytes as number)) set.call(this.bytes, prefixOf(data, size), at);
@@ -84,7 +84,7 @@ export class FieldWriter {
     return size;
   }
 
-  /** Gives where it stopped, as the methods after it do. */
+  /** Returns the end of what was written, as the methods below do. */
   putHeaders(headers: readonly OutgoingHeader[], count: number, at: number): number {
     at = this.#putLength(count, at);
     for (let i = 0; i < count; i++) {
@@ -150,7 +150,7 @@ export class FieldWriter {
     return utf8Write.call(this.bytes, text, at, 3 * length);
   }
 
-  // False if it was not.
+  // False if the text is not ASCII.
   #putAscii(text: string, at: number): boolean {
     const words = this.#words;
     let seen = 0;

@@ -5,7 +5,7 @@ import { MessageFlag } from '../base/messages/message-flags';
 import { addon, type Port } from './addon';
 import { Entry } from './layout';
 
-// It runs under the producer's lock, so it must not be replaced by a caller's code.
+// The transfer runs under the producer's lock, so a caller must not be able to replace the function.
 const clone = structuredClone;
 const transfer = (memory: ArrayBuffer): ArrayBuffer => clone(memory, { transfer: [memory] });
 

@@ -41,10 +41,10 @@ export interface RingMessage {
 
 type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.ms', number>>;
 
-// A power of two. A lease's first message reads it.
+// A power of two, so that a lease's first message also reads the clock.
 const MESSAGES_PER_CLOCK_READING = 64;
 
-// With less, the wait for the core's next sweep would be much of a message's latency.
+// With a shorter linger, the wait for the core's next sweep would be much of a message's latency.
 const PATIENT_LINGER_MS = 2;
 
 // Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
@@ -164,7 +164,7 @@ export class Ring {
     return this.#submit(message, isInline);
   }
 
-  /** Why a message would be refused, or 0. Without `needsRoom`, even by an empty queue. */
+  /** Why a message would be refused, or 0. Without `needsRoom`, a full queue is no reason. */
   refusal({ payload, size, key, keySize }: RingMessage, needsRoom: boolean): rd_kafka_resp_err_t {
     const keyBytes = sizeAtLeast(key, keySize);
     return addon.refusal(this.#port, keyBytes, sizeAtLeast(payload, size), needsRoom);

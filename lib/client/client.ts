@@ -69,7 +69,7 @@ export class Client extends HandleBase {
     this.#dispatcher = new Dispatcher(this, this.#slots, (notice) => {
       serveNotice(this, security, notice);
     });
-    this.#waiters = new Waiters(this, this.#slots, security, this.#attend.bind(this));
+    this.#waiters = new Waiters(this, this.#slots, security, this.#doPendingWork.bind(this));
     const ring = new Ring(this.port, ringControl, conf.settings);
     if (conf.settings['enable.zero.copy']) ring.loans = new Loans(this.port);
     this.#outbox = new Outbox(this, this.#slots, ring);
@@ -78,7 +78,7 @@ export class Client extends HandleBase {
 
   /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
-    // What woke this thread while nothing was awaited is still unserved, and may be a token refresh.
+    // Events that came while nothing was awaited are still unserved, and a token refresh may be among them.
     if (message.awaiter !== null && this.#awaitedReports === 0 && this.#dispatcher.hasWork)
       addon.wake(this.port);
     if (this.interception !== null) return this.interception.send(message, signal);
@@ -111,7 +111,7 @@ export class Client extends HandleBase {
 
   /** Whether a poll would find nothing to do. It makes no native call. */
   get isIdle(): boolean {
-    return !this.#dispatcher.hasWork && !this.hasSpentSlots && !this.#outbox.needsAttention;
+    return !this.#dispatcher.hasWork && !this.hasSpentSlots && !this.#outbox.hasWaitingMessages;
   }
 
   /** Serves the events that are ready now, and counts those that are not log lines. */
@@ -149,10 +149,10 @@ export class Client extends HandleBase {
   }
 
   /** Whether only `rd_kafka_event_destroy` can empty the queue, which a blocked thread cannot call. */
-  isHeldByEvents(): boolean {
-    if (this.events.heldMessages === 0) return false;
+  needsEventsDestroyed(): boolean {
+    if (this.events.messagesInEvents === 0) return false;
     const [unsettled, unserved] = addon.counts(this.port);
-    return unsettled === 0 && unserved === this.events.heldMessages;
+    return unsettled === 0 && unserved === this.events.messagesInEvents;
   }
 
   /** Blocks the thread until the wait ends. */
@@ -174,7 +174,7 @@ export class Client extends HandleBase {
   async flushAndDestroy(): Promise<void> {
     let failure: { error: unknown } | undefined;
     // With no limit, a flush ends early only for a callback that yields or throws.
-    while (!this.hasEnded() && !this.isHeldByEvents()) {
+    while (!this.hasEnded() && !this.needsEventsDestroyed()) {
       try {
         const code = await this.waitAsync(
           Infinity,
@@ -221,29 +221,29 @@ export class Client extends HandleBase {
     this.#waiters.advance();
   }
 
-  // Those that must be served without a poll.
+  // How many reports must be served without a poll.
   get #awaitedReports(): number {
     return this.#slots.awaited - (this.interception?.leftToPolls ?? 0);
   }
 
   // The work that the core needs from this thread, in every call that waits.
-  #attend(): void {
+  #doPendingWork(): void {
     if (this.destroyed) return;
     this.#slots.reclaim();
     this.adminRequests.collect();
-    this.#outbox.attend();
+    this.#outbox.advance();
   }
 
   #handleWake(): void {
     this.#security.serveDue(false);
-    this.#attend();
+    this.#doPendingWork();
     this.#waiters.advance();
     try {
       for (const watch of this.events.watchers.values()) watch();
     } finally {
-      // No other wake may come for the sends that are awaited.
+      // Also after an exception, as this may be the last wake that an awaited send gets.
       const isServed = this.pollsItself || this.#awaitedReports + this.waitingSends > 0;
-      // What this serves may be what a pending call waits for.
+      // A pending poll or flush may be waiting for these events to be served.
       if (isServed && this.serve() > 0) this.#waiters.advance();
       this.serveLogs();
     }

@@ -4,7 +4,7 @@ import { addon, type Port, type PortOptions } from '../binding/addon';
 import { PendingField } from '../binding/layout';
 import type { ResolvedConf } from '../conf/resolve/resolve';
 
-// Padded on both sides, as it would else share a cache line with what another thread is using.
+// Padded on both sides, so that the array shares no cache line with another thread's data.
 const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(384), 128, 32);
 
 /** `destroyDue`: a running callback has called destroy. `destroying`: destroy has begun. */

@@ -17,7 +17,7 @@ const SLOTS_KEPT_MAX = 4096;
 
 const VACANT = {};
 
-// Takes a result that nothing needs, or V8 would drop the work.
+// `fetchOpaques` stores its unused result here, or V8 would remove the loop.
 const fetched = new Int32Array(1);
 
 /**

@@ -144,7 +144,7 @@ export class Topics<Owner extends HandleBase = HandleBase> {
   }
 
   /** Has the core keep a closed topic, for one more message, until its `release`. */
-  recall(topic: Topic): void {
+  openForOneMessage(topic: Topic): void {
     const conf = topic.conf ?? this.#defaultConf;
     const [index, revision] = addon.openTopic(this.client.port, topic.name, conf.settings, true);
     topic.index = index;
@@ -160,9 +160,9 @@ export class Topics<Owner extends HandleBase = HandleBase> {
     ) as ResolvedTopicConf);
   }
 
-  #register(index: number, name: string, recalled?: Topic<Owner>): Topic<Owner> {
+  #register(index: number, name: string, reopened?: Topic<Owner>): Topic<Owner> {
     if (this.#byIndex.size >= this.#pruneAt) this.#prune();
-    const topic = this.#byName.get(name) ?? recalled ?? this.#make(index, name);
+    const topic = this.#byName.get(name) ?? reopened ?? this.#make(index, name);
     topic.index = index;
     this.#byIndex.set(index, topic);
     this.#byName.set(name, topic);

@@ -5,7 +5,8 @@
 namespace shim {
 namespace {
 
-// Small batches cross together, but a kept report must not pin much more than its own batch.
+// Small batches share a pack. A report that the program keeps retains its whole pack, so packs are
+// small.
 constexpr size_t kPackBytesMax = size_t{256} << 10;
 
 std::optional<Notice> take_next(Port& port, size_t count_max) {
@@ -87,7 +88,7 @@ Napi::Value take_spent_slots(Call call) {
 void release(Call call) {
   Port& port = Port::of(call);
   port.inbox().leave_served({long_at(call, 1), long_at(call, 2)});
-  // While this handle has the lease, whoever sweeps or ends it does the rest.
+  // While this handle has the lease, the next sweep or the end of the lease releases the room.
   if (port.ring_control().tail != 0) return;
   const Engine::Access producer(port.engine());
   producer->release_served(port.id());

@@ -3,7 +3,7 @@
 namespace shim {
 namespace {
 
-// Empty if it is no ArrayBuffer, or a detached one.
+// Empty if the value is not an ArrayBuffer, or is detached.
 Bytes contents_of(napi_env env, napi_value memory) {
   void* data = nullptr;
   size_t size = 0;

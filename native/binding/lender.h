@@ -51,7 +51,7 @@ class Lender::Value : public Loan {
 
  private:
   std::shared_ptr<Lender> lender_;
-  // It has a list of its own until it is seized, so that no later step allocates.
+  // The loan's list node is allocated in advance, so that taking the memory cannot fail.
   References unused_{nullptr};
   References::iterator reference_ = unused_.begin();
   Buffer copy_;

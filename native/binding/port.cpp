@@ -67,13 +67,18 @@ void Port::set_awaited(bool awaited) {
   update_keep_alive();
 }
 
+void Port::set_waiting_sends(int64_t count) {
+  Engine::Access(engine())->set_waiting_sends(id_, count);
+  count > 0 ? waker_->keep_process_alive(true) : update_keep_alive();
+}
+
 void Port::use_ring(Napi::Uint8Array memory, int32_t ring_bytes) {
   if (memory.ByteLength() < Ring::memory_for(ring_bytes))
     throw Napi::RangeError::New(memory.Env(), "Too small");
   auto array = Napi::Persistent(memory);
   const std::span bytes(memory.Data(), memory.ByteLength());
   Engine::Access(engine())->use_ring(id_, {ring_control_, bytes.data(), ring_bytes});
-  // A collection would free it too, but an idle process has none.
+  // The garbage collector would free the old ring too, but it does not run in an idle process.
   discard_pages(std::exchange(ring_memory_, bytes));
   ring_array_ = std::move(array);
 }
@@ -85,8 +90,9 @@ void Port::update_keep_alive() {
   const Engine::Access producer(engine());
   // The IO thread lets go of the lock between settling a batch and waking its handles.
   producer->wake_handles();
-  const bool report_due = producer->mailbox(id_).unserved.messages > 0 && waker_->callback_due();
-  waker_->keep_process_alive(unsettled(*producer) > 0 || report_due);
+  const Mailbox& mailbox = producer->mailbox(id_);
+  const bool report_due = mailbox.unserved.messages > 0 && waker_->callback_due();
+  waker_->keep_process_alive(unsettled(*producer) + mailbox.waiting_sends > 0 || report_due);
 }
 
 void Port::close() {

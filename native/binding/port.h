@@ -17,7 +17,7 @@ class Port {
   // The first argument's port. Throws if it is closed.
   static Port& of(const Napi::CallbackInfo& info);
 
-  // Null if it is closed.
+  // Null if the port is closed.
   static Port* find(napi_env env, napi_value value) {
     void* port = nullptr;
     napi_get_value_external(env, value, &port);
@@ -44,7 +44,7 @@ class Port {
     return (id_ == kOwner ? mailboxes.unsettled() : mailboxes[id_].unsettled).messages;
   }
 
-  // Has the core use this memory for the handle's ring, and lets go of the last.
+  // Has the core use this memory for the handle's ring, and frees the previous memory.
   void use_ring(Napi::Uint8Array memory, int32_t ring_bytes);
 
   // Call under the producer's lock, after a change to the mailbox.
@@ -53,11 +53,14 @@ class Port {
   // While something is awaited, the process stays alive.
   void set_awaited(bool awaited);
 
+  // Tells the core how many sends wait for room. They too keep the process alive.
+  void set_waiting_sends(int64_t count);
+
   void close();
 
   // Reports that have left the inbox, until JavaScript has memory for them.
   std::vector<Report> unpacked;
-  // Of the last pack, so that its topics can still be looked up.
+  // Keeps the last pack's topics from being freed, so that JavaScript can still look them up.
   std::vector<std::shared_ptr<void>> topic_pins;
 
  private:

@@ -17,7 +17,8 @@ bool read_text(napi_env env, napi_value text, Buffer& scratch, Field& field) {
                                       scratch.capacity(), &size) == napi_ok;
   };
   if (!encode()) return false;
-  // It was cut short unless another character and the terminator would have fitted.
+  // The text may have been cut short, unless another character and the terminator would have
+  // fitted.
   constexpr size_t kMargin = 5;
   if (size + kMargin > scratch.capacity()) {
     napi_get_value_string_utf8(env, text, nullptr, 0, &size);
@@ -28,7 +29,8 @@ bool read_text(napi_env env, napi_value text, Buffer& scratch, Field& field) {
   return true;
 }
 
-// The length is checked again here, as an array can be freed meanwhile, or lie about its own.
+// JavaScript has checked the length, but the array may have been freed since, or report a false
+// one.
 bool read_bytes(napi_env env, napi_value bytes, int32_t length, Field& field) {
   void* data = nullptr;
   size_t available = 0;
@@ -44,7 +46,7 @@ bool read_field(napi_env env, napi_value value, int32_t length, Buffer& scratch,
                                 : read_bytes(env, value, length, field);
 }
 
-// What is too large for an entry. The arguments after the port are its value, key and headers.
+// The value, key and headers of a message that is too large for a ring entry. They follow the port.
 class ContentBeside {
  public:
   ContentBeside() = default;
@@ -106,7 +108,8 @@ Code submit_beside(napi_env env, Port& port, std::span<const napi_value> argumen
   return submit_to_core(port, &beside);
 }
 
-// The value is seized only once it is accepted, as a refused one stays the caller's.
+// The value's memory is taken only once the message is accepted. A refused value stays the
+// caller's.
 Code submit_lent(Call call, Port& port, napi_value& memory) {
   const std::array<napi_value, 4> arguments{call[0], call[1], call[2], call[3]};
   ContentBeside content;
@@ -117,7 +120,7 @@ Code submit_lent(Call call, Port& port, napi_value& memory) {
   } catch (const std::bad_alloc&) {
     return Code::LocalCritSysResource;
   }
-  // Another handle's messages can outlive its thread, and so its memory.
+  // Only the owner lends. An attached handle's messages can outlive the memory of its thread.
   const Beside beside{content.record, port.id() == kOwner ? value : nullptr};
   return submit_to_core(port, &beside, [&](Producer& producer) {
     try {
@@ -177,11 +180,7 @@ Napi::Value refusal(Call call) {
   return js_number(call, code);
 }
 
-void set_waiting_sends(Call call) {
-  const Port& port = Port::of(call);
-  const int64_t count = long_at(call, 1);
-  Engine::Access(port.engine())->set_waiting_sends(port.id(), count);
-}
+void set_waiting_sends(Call call) { Port::of(call).set_waiting_sends(long_at(call, 1)); }
 
 void expedite(Call call) { Engine::Access(Port::of(call).engine())->expedite(); }
 

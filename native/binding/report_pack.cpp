@@ -12,7 +12,7 @@ size_t packed_size(const Batch& batch) {
   return size;
 }
 
-// Leaves out the payloads that their senders hold. Gives where it stopped.
+// Leaves out the payloads that their senders hold. Returns the end of what it wrote.
 uint8_t* copy_records(const Batch& batch, uint8_t* out) {
   constexpr size_t kFetchedAhead = 8;
   const Bytes records = batch.records.bytes();

@@ -8,7 +8,7 @@ namespace shim {
 
 size_t pack_size(std::span<const Report> reports);
 
-// Writes it from `memory + at` on. Its positions count from `memory`.
+// Writes the pack at `memory + at`. Positions within the pack count from `memory`.
 void write_pack(std::span<const Report> reports, HandleId reader, uint8_t* memory, size_t at);
 
 }  // namespace shim

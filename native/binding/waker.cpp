@@ -17,7 +17,8 @@ Waker::Waker(const Napi::Function& callback, std::function<void()> after_callbac
     : env_(callback.Env()),
       after_callback_(std::move(after_callback)),
       on_teardown_(std::move(on_teardown)) {
-  // A strong reference: it holds the handle until `destroy`, so collection never drops messages.
+  // A strong reference keeps the handle until `destroy`, so garbage collection never drops
+  // messages.
   napi_create_reference(env_, callback, 1, &callback_);
   uv_loop_t* loop = nullptr;
   napi_get_uv_event_loop(env_, &loop);
@@ -77,8 +78,8 @@ void Waker::run_callback() {
   if (napi_open_handle_scope(env_, &scope) != napi_ok) return;
   napi_value callback = nullptr;
   napi_get_reference_value(env_, callback_, &callback);
-  // A wake serves every sender, so it runs in no one's async context. The receiver is then what
-  // Node keeps a context on, and a new one lets nothing pass from one wake to the next.
+  // A wake serves every sender, so it runs in no async context. Node then stores context on the
+  // receiver, so a new receiver keeps one wake's context from reaching the next.
   napi_value receiver = nullptr;
   napi_create_object(env_, &receiver);
   if (napi_make_callback(env_, nullptr, receiver, callback, 0, nullptr, nullptr) != napi_ok) {

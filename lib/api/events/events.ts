@@ -20,7 +20,7 @@ import { rd_kafka_event_t } from '../../base/handles/event-handle';
 import type { rd_kafka_message_t } from '../../base/messages/message';
 import { addon } from '../../binding/addon';
 import type { Client } from '../../client/client';
-import type { ParkedEvent } from '../../client/reports/event-queue';
+import type { QueuedEvent } from '../../client/reports/event-queue';
 
 /** The type of a null event. */
 export const RD_KAFKA_EVENT_NONE = 0;
@@ -71,7 +71,7 @@ class EventState {
 
   constructor(
     readonly client: Client,
-    readonly parked: ParkedEvent,
+    readonly parked: QueuedEvent,
   ) {
     const { type, notice, messages, result } = parked;
     this.type = type;
@@ -97,7 +97,7 @@ class EventState {
     const { load, toFree } = this.parked;
     for (const payload of toFree) free(payload);
     if (client.destroyed || load.messages === 0) return;
-    client.events.heldMessages -= load.messages;
+    client.events.messagesInEvents -= load.messages;
     addon.release(client.port, load.messages, load.bytes);
     // A flush or a send may be waiting for this room.
     addon.wake(client.port);
@@ -105,7 +105,7 @@ class EventState {
 }
 
 /** @internal Hands an event to the caller. */
-export function eventOf(client: Client, parked: ParkedEvent): rd_kafka_event_t {
+export function eventOf(client: Client, parked: QueuedEvent): rd_kafka_event_t {
   return new rd_kafka_event_t(new EventState(client, parked));
 }
 
@@ -116,7 +116,7 @@ function stateOf(call: string, rkev: unknown): EventState {
 }
 
 /** @internal Checks an event argument, and gives what it holds. */
-export function parkedIn(call: string, rkev: unknown): ParkedEvent {
+export function parkedIn(call: string, rkev: unknown): QueuedEvent {
   return stateOf(call, rkev).parked;
 }
 

@@ -105,10 +105,10 @@ export function rd_kafka_flush_async(
 export function rd_kafka_outq_len(rk: rd_kafka_t): number {
   const client = clientOf('rd_kafka_outq_len', rk);
   client.releaseServed();
-  const [unsettled, unserved, inMailbox] = addon.counts(client.port);
+  const [unsettled, unserved, inInbox] = addon.counts(client.port);
   // An event whose callback is running does not count as waiting.
   const taken = Math.max(0, client.unfinishedEvents - (client.isInCallback ? 1 : 0));
-  return unsettled + unserved + client.waitingSends + inMailbox + taken + client.events.size;
+  return unsettled + unserved + client.waitingSends + inInbox + taken + client.events.size;
 }
 
 /**

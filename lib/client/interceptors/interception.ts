@@ -27,7 +27,7 @@ type MakeReport = (
 /** Runs a handle's interceptors around its messages. A handle with none has no such object. */
 export class Interception implements SendWatcher {
   unawaited = 0;
-  // Those whose produce calls have not returned. A callback may destroy the handle meanwhile.
+  // The sends whose produce calls have not returned. A callback may destroy the handle meanwhile.
   readonly #inCall: WatchedSend[] = [];
 
   constructor(
@@ -52,7 +52,7 @@ export class Interception implements SendWatcher {
     const view = new MessageView(message);
     if (this.chains.on_acknowledgement.isEmpty) return this.#queue(message, view, signal);
     const watched = new WatchedSend(this, message, view, signal);
-    // It stays so if a callback throws.
+    // The code stays `_FAIL` if a callback throws.
     let code: rd_kafka_resp_err_t = RD_KAFKA_RESP_ERR__FAIL;
     this.#inCall.push(watched);
     try {
@@ -77,7 +77,7 @@ export class Interception implements SendWatcher {
     }
   }
 
-  tell(rkmessage: rd_kafka_message_t): void {
+  runOnAcknowledgement(rkmessage: rd_kafka_message_t): void {
     const { client } = this;
     client.enterCallbacks();
     try {

@@ -9,11 +9,11 @@ import {
 import { type Awaiter, type Outgoing, reportOf } from '../send/outgoing';
 import type { MessageView } from './message-view';
 
-/** Who is told how watched sends end. */
+/** Runs `on_acknowledgement` for watched sends. */
 export interface SendWatcher {
-  /** How many of those in the core's queue have no promise. */
+  /** How many watched sends in the core's queue have no promise. */
   unawaited: number;
-  tell(rkmessage: rd_kafka_message_t): void;
+  runOnAcknowledgement(rkmessage: rd_kafka_message_t): void;
 }
 
 /**
@@ -55,7 +55,7 @@ export class WatchedSend implements Awaiter {
     if (this.#isAcknowledged) return;
     this.#isAcknowledged = true;
     this.view.adopt(report);
-    this.watcher.tell(this.view.rkmessage);
+    this.watcher.runOnAcknowledgement(this.view.rkmessage);
   }
 
   /** Acknowledges a message that never reached the core's queue. */

@@ -28,7 +28,7 @@ type Host = HandleBase & {
 };
 
 /** What a batch's messages are gathered in, when an event takes the place of callbacks. */
-interface Parked {
+interface EventContents {
   readonly messages: rd_kafka_message_t[];
   readonly toFree: Uint8Array[];
 }
@@ -42,7 +42,7 @@ export class Dispatcher {
   readonly #slots: Slots;
   readonly #serveNotice: (notice: Notice) => void;
   readonly #reader: EventReader;
-  readonly #parksReports: boolean;
+  readonly #reportsAsEvents: boolean;
   // Taken from the core and not yet served, the next one last.
   #batches: ReportBatch[] = [];
   // Log lines that were taken ahead of the other events and are not served yet, the next one last.
@@ -58,7 +58,7 @@ export class Dispatcher {
     this.#slots = slots;
     this.#serveNotice = serveNotice;
     this.#reader = new EventReader(client.port);
-    this.#parksReports =
+    this.#reportsAsEvents =
       !callbacks.dr_msg_cb && !callbacks.dr_cb && enablesEvent(client.conf, EventType.Report);
   }
 
@@ -84,7 +84,7 @@ export class Dispatcher {
     } finally {
       this.#slots.settleAwaited();
       this.releaseServed();
-      // Nothing else would tell the event loop about what is left.
+      // No further wake would come for the events that are left.
       if (!isComplete) addon.wake(client.port);
       client.leaveCallbacks();
     }
@@ -116,7 +116,7 @@ export class Dispatcher {
     return true;
   }
 
-  /** Empties the mailbox of a handle that is ending: promises settle, and only logs are served. */
+  /** Empties the inbox of a handle that is ending: promises settle, and only logs are served. */
   discard(): void {
     const logs = this.#logs.splice(0).reverse();
     addon.dropUnawaitedReports(this.#client.port);
@@ -160,14 +160,14 @@ export class Dispatcher {
     return count;
   }
 
-  // Unless its reports are wanted, it only settles promises and ends slots.
+  // Without `isWanted`, no callback runs: promises are settled and slots are ended.
   #report(batch: ReportBatch, isWanted: boolean): void {
     const client = this.#client;
     const { handle, conf } = client;
     const { dr_cb, dr_msg_cb } = isWanted ? conf.callbacks : {};
     const rkt = client.topics.at(batch.topicIndex).handle;
-    const parked: Parked | null =
-      isWanted && this.#parksReports ? { messages: [], toFree: [] } : null;
+    const event: EventContents | null =
+      isWanted && this.#reportsAsEvents ? { messages: [], toFree: [] } : null;
     const { count } = batch;
     if (client.interception !== null && this.#next === 0)
       client.interception.acknowledge(batch, rkt, this.#message.bind(this));
@@ -179,8 +179,8 @@ export class Dispatcher {
         try {
           if (flags & Ticket.Foreign) continue;
           // Any other message is made in the call, where V8 can often skip the object.
-          if (flags & Ticket.Awaited || parked) kept = this.#message(batch, index, flags, rkt);
-          if (parked && kept) parked.messages.push(kept);
+          if (flags & Ticket.Awaited || event) kept = this.#message(batch, index, flags, rkt);
+          if (event && kept) event.messages.push(kept);
           else if (dr_msg_cb && kept) dr_msg_cb(handle, kept, conf.opaque);
           else if (dr_msg_cb)
             dr_msg_cb(handle, this.#message(batch, index, flags, rkt), conf.opaque);
@@ -188,11 +188,11 @@ export class Dispatcher {
         } finally {
           this.#next = index + 1;
           if ((flags & (Ticket.TokenIsSlot | Ticket.Foreign)) === Ticket.TokenIsSlot)
-            this.#endSlot(batch.token(index) | 0, kept, parked);
+            this.#endSlot(batch.token(index) | 0, kept, event);
         }
       }
     } finally {
-      if (this.#next === count) this.#finish(batch, parked);
+      if (this.#next === count) this.#finish(batch, event);
     }
   }
 
@@ -226,17 +226,17 @@ export class Dispatcher {
     callback(handle, payload, len, err, conf.opaque, this.#slots.opaque(flags, token));
   }
 
-  #endSlot(slot: number, report: rd_kafka_message_t | null, parked: Parked | null): void {
+  #endSlot(slot: number, report: rd_kafka_message_t | null, event: EventContents | null): void {
     if (report) this.#slots.keepReport(slot, report);
-    this.#slots.vacate(slot, parked?.toFree);
+    this.#slots.vacate(slot, event?.toFree);
   }
 
   // An event holds its messages' room until it is destroyed.
-  #finish(batch: ReportBatch, parked: Parked | null): void {
-    const load = parked ? { messages: 0, bytes: 0 } : this.#served;
+  #finish(batch: ReportBatch, event: EventContents | null): void {
+    const load = event ? { messages: 0, bytes: 0 } : this.#served;
     batch.claimLoad(batch.count, load);
     this.#batches.pop();
     this.#next = 0;
-    if (parked) this.#client.events.push({ type: EventType.Report, notice: null, load, ...parked });
+    if (event) this.#client.events.push({ type: EventType.Report, notice: null, load, ...event });
   }
 }

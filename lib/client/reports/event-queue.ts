@@ -7,7 +7,7 @@ import { EventLimit } from '../../binding/layout';
 import type { Load } from '../../binding/report-batch';
 
 /** An event that waits for `rd_kafka_queue_poll`, or is in the caller's hands. */
-export interface ParkedEvent {
+export interface QueuedEvent {
   readonly type: EventType;
   readonly notice: Notice | null;
   readonly messages: readonly rd_kafka_message_t[];
@@ -18,7 +18,7 @@ export interface ParkedEvent {
 }
 
 /** The event of an admin request. It goes straight to its list, and holds no queue room. */
-export function resultEvent(type: EventType, answer: AdminAnswer, opaque: unknown): ParkedEvent {
+export function resultEvent(type: EventType, answer: AdminAnswer, opaque: unknown): QueuedEvent {
   const load = { messages: 0, bytes: 0 };
   return { type, notice: null, messages: [], load, toFree: [], result: { answer, opaque } };
 }
@@ -31,7 +31,7 @@ export class EventList {
   /** Whether `rd_kafka_queue_poll` has ever been called on it. */
   isPolled = false;
   #forward: EventList | null = null;
-  #waiting = new FifoMap<ParkedEvent, null>();
+  #waiting = new FifoMap<QueuedEvent, null>();
 
   get #next(): EventList | null {
     return this.#forward?.isClosed ? null : this.#forward;
@@ -58,7 +58,7 @@ export class EventList {
     this.#waiting = new FifoMap();
   }
 
-  add(event: ParkedEvent): void {
+  add(event: QueuedEvent): void {
     this.destination.#waiting.append(event, null);
   }
 
@@ -66,7 +66,7 @@ export class EventList {
     for (const event of this.#waiting.keys()) if (event.result) this.#waiting.delete(event);
   }
 
-  shift(): ParkedEvent | undefined {
+  shift(): QueuedEvent | undefined {
     const waiting = this.destination.#waiting;
     const event = waiting.firstKey;
     if (event) waiting.delete(event);
@@ -77,7 +77,7 @@ export class EventList {
 /** The events that the conf enabled and no callback took. */
 export class EventQueue {
   /** Messages whose events are not destroyed yet. */
-  heldMessages = 0;
+  messagesInEvents = 0;
   /** Waiting events other than log lines and results. */
   size = 0;
   readonly main = new EventList();
@@ -99,10 +99,10 @@ export class EventQueue {
     return this.hasLogQueue && (this.logs.destination !== this.main || this.main.isPolled);
   }
 
-  push(event: ParkedEvent): void {
+  push(event: QueuedEvent): void {
     if (event.type === EventType.Log) this.logs.add(event);
     else (event.type === EventType.TokenRefresh ? this.tokenRefreshes : this.main).add(event);
-    this.heldMessages += event.load.messages;
+    this.messagesInEvents += event.load.messages;
     this.#count(event, 1);
   }
 
@@ -117,7 +117,7 @@ export class EventQueue {
     this.push({ type, notice, messages: [], load: { messages: 0, bytes: 0 }, toFree: [] });
   }
 
-  shift(list: EventList): ParkedEvent | undefined {
+  shift(list: EventList): QueuedEvent | undefined {
     const event = list.shift();
     if (event && !event.result) this.#count(event, -1);
     return event;
@@ -131,7 +131,7 @@ export class EventQueue {
     this.watchers.delete(list);
   }
 
-  #count({ type, notice }: ParkedEvent, change: 1 | -1): void {
+  #count({ type, notice }: QueuedEvent, change: 1 | -1): void {
     if (type !== EventType.Log) this.size += change;
     if (notice === null) return;
     this.#notices += change;

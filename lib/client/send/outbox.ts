@@ -54,8 +54,8 @@ export class Outbox {
     throw wrongType(call, 'msg_opaque', 'a number or null when reports go to the owner', opaque);
   }
 
-  /** Whether any message waits for `attend`. */
-  get needsAttention(): boolean {
+  /** Whether any message waits for room or for its partitioner. */
+  get hasWaitingMessages(): boolean {
     return this.waiting.size !== 0 || this.#partitioning.hasWaiting;
   }
 
@@ -65,7 +65,7 @@ export class Outbox {
   }
 
   /** Moves on the messages that wait, and gives back the memory of a burst that is over. */
-  attend(): void {
+  advance(): void {
     this.#ring.resize();
     this.#ring.loans?.collect();
     if (this.#ring.isAtRest) this.#slots.shrink();
@@ -78,23 +78,23 @@ export class Outbox {
     const { topic } = message;
     return topic.partitioner === null && topic.isOpen
       ? this.#write(message, message.partition, 0)
-      : this.#offerByDetour(message);
+      : this.#offerSlowly(message);
   }
 
-  // A partitioner runs the caller's code, and a closed topic may have been freed.
-  #offerByDetour(message: Outgoing): rd_kafka_resp_err_t {
+  // The slow path: a partitioner runs the caller's code, or the topic is closed and may have been freed.
+  #offerSlowly(message: Outgoing): rd_kafka_resp_err_t {
     const host = this.#host;
     const { topic, partition } = message;
     let chosen: number | null = partition;
     if (topic.partitioner !== null && partition === UNASSIGNED) {
-      // A partitioner may count its calls, so it is not asked about a message that must come again.
+      // A partitioner may count its calls, so it is not asked about a message that will be refused.
       const refusal = this.#ring.refusal(message, true);
       if (refusal !== 0) return refusal;
       chosen = this.#partitioning.ask(message);
       if (host.destroyed) return RD_KAFKA_RESP_ERR__DESTROY;
     }
-    const isRecalled = !topic.isOpen;
-    if (isRecalled) host.topics.recall(topic);
+    const isReopened = !topic.isOpen;
+    if (isReopened) host.topics.openForOneMessage(topic);
     try {
       if (chosen !== null) return this.#write(message, chosen, 0);
       // No lease covers a message that must wait.
@@ -103,7 +103,7 @@ export class Outbox {
       if (code === 0) this.#partitioning.askLater(topic);
       return code;
     } finally {
-      if (isRecalled) topic.release();
+      if (isReopened) topic.release();
     }
   }
 

@@ -12,7 +12,7 @@ import type { Outgoing } from './outgoing';
 
 /** Runs a handle's partitioner callbacks: at once, or when the partition count becomes known. */
 export class Partitioning {
-  // Those that may have messages waiting for a partitioner.
+  // The topics that may have messages waiting for a partitioner.
   readonly #waitingTopics = new Set<Topic>();
   // Such messages may also come back from the spool, an earlier producer's among them.
   #awaitsSpool: boolean;
@@ -47,7 +47,7 @@ export class Partitioning {
     this.#awaitsSpool = this.client.hasSpool;
   }
 
-  // One that throws or picks no partition fails this message alone.
+  // A partitioner that throws, or picks no valid partition, fails only this message.
   #choose(topic: Topic, key: Buffer | null, count: number, opaque: unknown): number {
     const { client } = this;
     const { partitioner } = topic;

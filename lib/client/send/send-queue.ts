@@ -16,7 +16,7 @@ import { detach, type Outgoing, reportOf, settle } from './outgoing';
 export interface RoomMaker extends HandleBase {
   serve(): number;
   releaseServed(): boolean;
-  isHeldByEvents(): boolean;
+  needsEventsDestroyed(): boolean;
   wait<Result>(timeoutMs: number, wait: Wait<Result>): Result;
 }
 
@@ -28,13 +28,11 @@ interface Place {
 
 /** Where messages wait for room: awaited ones in call order, and one with `F_BLOCK` behind them. */
 export class SendQueue {
-  /** How many awaited sends wait. */
-  size = 0;
   readonly #sends = new FifoMap<Outgoing, Place>();
   #added = 0;
   // What to call once the first so many sends have left, in rising order.
   readonly #marks = new Set<{ readonly added: number; readonly resolve: () => void }>();
-  // Its partitioner may be running, and then it is too late to fail it: the core is about to take it.
+  // The send that `admit` is offering. Its partitioner may purge or abort, but too late for this send.
   #offered: Outgoing | undefined;
 
   constructor(
@@ -43,7 +41,12 @@ export class SendQueue {
     private readonly offer: (message: Outgoing) => rd_kafka_resp_err_t,
   ) {}
 
-  /** Takes a message that found no room, or others ahead of it. 0 if it is queued, or waits. */
+  /** How many awaited sends wait. */
+  get size(): number {
+    return this.#sends.size;
+  }
+
+  /** Takes a message that found no room, or found other sends waiting. 0 if it is queued, or waits. */
   join(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
     const { client } = this;
     if (client.releaseServed() || this.size > 0) {
@@ -73,11 +76,12 @@ export class SendQueue {
 
   /** Fails every send that waits. */
   rejectAll(code: rd_kafka_resp_err_t): void {
+    if (this.size === 0) return;
     const spared = this.client.destroyed ? undefined : this.#offered;
-    // A copy, as an interceptor may send again for each that fails.
+    // The list is copied, as an interceptor may answer each failure with a new send.
     for (const send of this.#sends.keys()) if (send !== spared) this.#dismiss(send, code);
-    // A flush may be over.
-    if (this.size > 0 && !this.client.destroyed) addon.wake(this.client.port);
+    // These sends may be all that a flush was waiting for.
+    if (!this.client.destroyed) addon.wake(this.client.port);
     this.#publish();
   }
 
@@ -92,7 +96,7 @@ export class SendQueue {
     return this.ring.refusal(message, false) || RD_KAFKA_RESP_ERR__QUEUE_FULL;
   }
 
-  // It is not listed, so that the callbacks that it serves can still produce.
+  // A blocked message is not among the waiting sends, so the callbacks that run meanwhile can produce.
   #block(message: Outgoing): rd_kafka_resp_err_t {
     const { client } = this;
     return client.wait(Infinity, {
@@ -100,7 +104,7 @@ export class SendQueue {
         client.serve();
         if (client.destroyed) return undefined;
         const code = this.#offerInTurn(message);
-        if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL || client.isHeldByEvents()) return code;
+        if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL || client.needsEventsDestroyed()) return code;
         addon.expedite(client.port);
         return undefined;
       },
@@ -117,7 +121,7 @@ export class SendQueue {
     this.#publish();
     if (this.size > 1) return 0;
     addon.expedite(this.client.port);
-    // The room may be held by reports whose own wake has passed.
+    // Reports that nobody has served may be using the room, and no further wake would come for them.
     addon.wake(this.client.port);
     return 0;
   }
@@ -127,7 +131,7 @@ export class SendQueue {
     this.#remove(send);
     send.awaiter?.reject(signal.reason);
     this.#publish();
-    // The next may be small enough to fit, and a flush may be over.
+    // The next send may be small enough to fit, and a flush may have been waiting for this send.
     if (!this.client.destroyed) addon.wake(this.client.port);
   }
 
@@ -146,13 +150,10 @@ export class SendQueue {
     return wasWaiting;
   }
 
+  // The core needs the count for a commit, for a drain, and to keep the process alive.
   #publish(): void {
-    const change = this.#sends.size - this.size;
-    if (change === 0) return;
-    this.size += change;
     if (!this.client.destroyed) addon.setWaitingSends(this.client.port, this.size);
-    this.client.countAwaited(change);
-    if (change < 0 && this.#marks.size > 0) this.#resolveMarks();
+    if (this.#marks.size > 0) this.#resolveMarks();
   }
 
   #resolveMarks(): void {

@@ -11,7 +11,7 @@ import type { Wait } from './waiting';
 interface Flushed extends HandleBase {
   readonly waitingSends: number;
   serve(): number;
-  isHeldByEvents(): boolean;
+  needsEventsDestroyed(): boolean;
 }
 
 function resultOf(client: Flushed): rd_kafka_resp_err_t {
@@ -44,7 +44,7 @@ export function flushing(
       if (client.hasEnded()) return RD_KAFKA_RESP_ERR__DESTROY;
       if (unsettled + unserved + client.waitingSends === 0) return resultOf(client);
       if (client.interrupted) return RD_KAFKA_RESP_ERR__TIMED_OUT;
-      if (isBlocking && client.isHeldByEvents()) return RD_KAFKA_RESP_ERR__TIMED_OUT;
+      if (isBlocking && client.needsEventsDestroyed()) return RD_KAFKA_RESP_ERR__TIMED_OUT;
       // Callbacks and waiting sends may have queued more.
       addon.expedite(port);
       return undefined;

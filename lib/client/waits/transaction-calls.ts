@@ -33,7 +33,7 @@ function outcomeOf([code, text, kind]: NonNullable<TransactionAnswer>): Outcome 
 
 class TransactionWait implements Wait<Outcome> {
   #answer: TransactionAnswer = null;
-  #wasTold = false;
+  #wasReturned = false;
 
   constructor(
     private readonly client: Client,
@@ -52,26 +52,26 @@ class TransactionWait implements Wait<Outcome> {
       client.serve();
       if (client.interrupted || client.destroyed) return undefined;
     }
-    return this.#tellOr(undefined);
+    return this.#answerOr(undefined);
   }
 
   timedOut(): Outcome {
     const cause = addon.transactionTimeoutCause(this.client.port);
     const text = `${this.name} timed out${cause && ` (${cause})`}; call it again to resume`;
-    return this.#tellOr(newError(RD_KAFKA_RESP_ERR__TIMED_OUT, text, { retriable: true }));
+    return this.#answerOr(newError(RD_KAFKA_RESP_ERR__TIMED_OUT, text, { retriable: true }));
   }
 
   destroyed(): Outcome {
-    return this.#tellOr(newError(RD_KAFKA_RESP_ERR__DESTROY));
+    return this.#answerOr(newError(RD_KAFKA_RESP_ERR__DESTROY));
   }
 
   end(): void {
-    if (!this.client.destroyed) addon.endTransactionCall(this.client.port, this.#wasTold);
+    if (!this.client.destroyed) addon.endTransactionCall(this.client.port, this.#wasReturned);
   }
 
-  #tellOr<Otherwise>(otherwise: Otherwise): Outcome | Otherwise {
+  #answerOr<Otherwise>(otherwise: Otherwise): Outcome | Otherwise {
     if (!this.#answer) return otherwise;
-    this.#wasTold = true;
+    this.#wasReturned = true;
     return outcomeOf(this.#answer);
   }
 }

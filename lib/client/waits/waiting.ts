@@ -55,19 +55,19 @@ export class Waiters {
   readonly #pending = new Set<Waiter>();
   #alarm = Infinity;
 
-  /** `attend` does the work that the core needs from this thread. */
+  /** `doPendingWork` does the work that the core needs from this thread. */
   constructor(
     private readonly client: HandleBase,
     private readonly slots: { reclaim(): void },
     private readonly security: SecurityCallbacks,
-    private readonly attend: () => void,
+    private readonly doPendingWork: () => void,
   ) {}
 
   /** Blocks the thread until the wait ends. */
   block<Result>(timeoutMs: number, wait: Wait<Result>): Result {
     const deadline = addon.now() + timeoutMs;
     for (;;) {
-      this.attend();
+      this.doPendingWork();
       const result = this.#step(wait, deadline);
       if (result !== undefined) return result;
       addon.wait(this.client.port, Math.min(SLICE_MS, deadline - addon.now()));

@@ -13,7 +13,7 @@ bool Producer::begin_drain(HandleId handle) {
   if (context_.settings.drain_timeout == 0 || context_.ending.is_shut_down()) return false;
   mailbox(handle).is_draining = true;
   if (handle == kOwner) context_.ending.phase = Ending::Phase::Draining;
-  if (!is_drained(handle)) expedite();
+  if (handle == kOwner && !is_drained(handle)) expedite();
   context_.signal();  // Workers can now queue their waiting sends.
   return !mailbox(handle).has_given_up;
 }

@@ -36,10 +36,11 @@ TopicLifetimes::TopicLifetimes(Context& context, Topics& topics, Metadata& metad
 Topic& TopicLifetimes::open(const std::string& name, const TopicSettings& settings,
                             bool for_message) {
   const Settings& limits = context_.settings;
+  const bool is_new = topics_.find(name) == nullptr;
   Topic& topic =
       topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
   topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
-  if (for_message && topic.partition_count == 0 && context_.spool == nullptr) {
+  if (for_message && is_new && context_.spool == nullptr) {
     topic.users++;
   } else {
     add_user(topic);

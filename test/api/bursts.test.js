@@ -198,8 +198,9 @@ test('a commit takes the whole burst, and nothing after it', () => {
   expect(producer.records().at(-1).offset).toBe(sent - 1);
 });
 
-test('destroy counts the whole burst as undelivered', () => {
+test('destroy with no drain counts the whole burst as undelivered', () => {
   const producer = warmProducer({
+    'queue.drain.timeout.ms': 0,
     'linger.ms': 60_000,
     'queue.buffering.max.messages': 10_000_000,
   });

@@ -122,7 +122,11 @@ describe('settles', () => {
   });
 
   test('truthfully at destroy', async () => {
-    const p = makeProducer({ 'batch.num.messages': 1, 'max.in.flight': 1 });
+    const p = makeProducer({
+      'batch.num.messages': 1,
+      'max.in.flight': 1,
+      'queue.drain.timeout.ms': 0,
+    });
     const sent = [p.sendAsync('acknowledged')];
     blockUntil(() => k.rd_kafka_outq_len(p.rk) === 2);
     k.rd_kafka_mock_broker_set_rtt(p.cluster, 1, 100_000);

@@ -160,13 +160,14 @@ describe('destroy', () => {
     ['metadata', k.RD_KAFKAP_Metadata],
     ['a producer id', k.RD_KAFKAP_InitProducerId],
     ['an acknowledgement', k.RD_KAFKAP_Produce],
-  ])('does not wait for %s', (_, key) => {
+  ])('stops waiting for %s when its drain times out', (_, key) => {
     const host = makeProducer({ 'bootstrap.servers': '' }).rk;
     const own = k.rd_kafka_mock_cluster_new(host, 1);
     k.rd_kafka_mock_broker_push_request_error_rtts(own, 1, key, 1, 0, 1_000_000);
     const p = makeProducer({
       'bootstrap.servers': k.rd_kafka_mock_cluster_bootstraps(own),
       'enable.idempotence': true,
+      'queue.drain.timeout.ms': 10,
     });
     p.send('a');
     blockUntil(() => own.native.requestCount(1, key) > 0);

@@ -269,6 +269,7 @@ describe('through a gateway', () => {
   test('the producer may be destroyed while a request is being written', async () => {
     const p = await halfWritten();
     const awaited = p.sendAsync(allocated(TEXTS[0]), { flags: FREE });
+    expect(k.rd_kafka_flush(p.rk, 1)).toBe(k.RD_KAFKA_RESP_ERR__TIMED_OUT);
     k.rd_kafka_destroy(p.rk);
     await expect(awaited).rejects.toMatchObject({ code: k.RD_KAFKA_RESP_ERR__DESTROY });
     expect(p.stored()).toEqual(['warm']);

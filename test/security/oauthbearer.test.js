@@ -149,7 +149,10 @@ test('an attached handle gets a token while the owner makes no call', async () =
 });
 
 test('a refresh may destroy the producer', async () => {
-  const { producer } = await connect(refreshingWith((rk) => k.rd_kafka_destroy(rk)));
+  const { producer } = await connect(
+    refreshingWith((rk) => k.rd_kafka_destroy(rk)),
+    { 'queue.drain.timeout.ms': 0 },
+  );
   producer.sendTo(TOPIC, 'value');
   expect(k.rd_kafka_flush(producer.rk, 50_000)).toBe(k.RD_KAFKA_RESP_ERR__DESTROY);
 });

@@ -106,6 +106,7 @@ struct Batch {
   int64_t retries_spent = 0;
   int64_t numbers_refused = 0;  // Though no attempt under that number can have been stored.
   bool was_called_corrupt = false;
+  bool expects_reply = true;  // For its last attempt. Its topic's acks may have risen since.
   SequenceStatus sequence_status;
   Outcome outcome;  // Its persisted status and broker build up over the attempts.
 

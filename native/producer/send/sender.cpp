@@ -266,7 +266,10 @@ void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
   const RequestHeader header = link.next_header(kProduce, version);
   const bool expects_reply = sent->all().front().partition->topic.settings.acks != 0;
   int64_t messages = 0;
-  for (const SentBatch& one : sent->all()) messages += record_send(context_, link, one);
+  for (const SentBatch& one : sent->all()) {
+    one.batch->expects_reply = expects_reply;
+    messages += record_send(context_, link, one);
+  }
   link.send(sent->encode(header, context_.settings.transactional_id),
             {header, reply_timeout(link, *sent), expects_reply,
              [this, &link, sent](Code failure, Reader* body) {

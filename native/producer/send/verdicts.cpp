@@ -146,7 +146,7 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
     outcome.base_offset = result.base_offset;
   }
   partition.last_refusal.clear();
-  outcome.persisted = topic.settings.acks == 0 ? Persisted::Possibly : Persisted::Yes;
+  outcome.persisted = batch.expects_reply ? Persisted::Yes : Persisted::Possibly;
   if (batch.has_sequence()) sequencer_.acknowledged(partition, batch, result.base_offset);
   for (auto next = partition.batches.begin(); next != batch.position;) {
     Batch& earlier = **next++;

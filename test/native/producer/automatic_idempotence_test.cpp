@@ -181,5 +181,21 @@ TEST_P(EitherIdempotence, ALaterBatchProvesNothingOnceTheBrokerHasForgottenTheId
 INSTANTIATE_TEST_SUITE_P(Modes, EitherIdempotence,
                          testing::Values(Idempotence::Auto, Idempotence::On));
 
+TEST_F(AutomaticIdempotence, BeginsWhenATopicInUseIsOpenedWithStrongerAcks) {
+  topic_settings_.acks = 1;
+  start();
+  deliver();
+  produce(3);
+  world_->run_for(kMillisecond);
+  TopicSettings stronger = topic_settings_;
+  stronger.acks = -1;
+  EXPECT_EQ(producer().open_topic("t", stronger).settings.acks, -1);
+  EXPECT_EQ(producer().open_topic("t", topic_settings_).settings.acks, -1);
+  produce(3);
+  EXPECT_TRUE(flush());
+  EXPECT_LT(sent_.front().base_sequence, 0);
+  EXPECT_GE(sent_.back().base_sequence, 0);
+}
+
 }  // namespace
 }  // namespace shim::sim

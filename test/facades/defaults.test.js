@@ -7,12 +7,12 @@ const { mockCluster, numbers, TOPIC } = require('./fixture');
 const interfaces = require.resolve('../support/interfaces');
 
 describe.each(Object.keys(INTERFACES))('%s', (name) => {
-  test('waits for every replica', async () => {
+  test('sends idempotent batches, and waits for every replica', async () => {
     const tap = await mockCluster().tap();
     const producer = await INTERFACES[name](TOPIC, tap.conf);
     await producer.send('key', 'value');
     await producer.close();
-    expect(tap.batches()).toMatchObject([{ acks: -1 }]);
+    expect(tap.batches()).toMatchObject([{ acks: -1, isIdempotent: true }]);
   });
 
   test('still delivers to a cluster that has no producer ids', async () => {

@@ -148,7 +148,7 @@ describe('options', () => {
       acks: -1,
       codec: 'none',
       timeoutMs: 30_000,
-      isIdempotent: false,
+      isIdempotent: true,
     });
     expect(batches[0].clientId).toMatch(/^kafka-python-producer-\d+$/);
     expect(Math.max(...batches.map(({ count }) => count))).toBe(16);
@@ -156,6 +156,8 @@ describe('options', () => {
 
   test.each([
     [{ acks: 0 }, { acks: 0 }],
+    [{ acks: 1 }, { acks: 1, isIdempotent: false }],
+    [{ enable_idempotence: false }, { acks: -1, isIdempotent: false }],
     [{ acks: 'all' }, { acks: -1 }],
     [{ enable_idempotence: true }, { acks: -1, isIdempotent: true }],
     [{ conf: { 'enable.idempotence': true } }, { acks: -1, isIdempotent: true }],

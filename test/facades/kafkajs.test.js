@@ -7,7 +7,8 @@ const k = require('rdkafka-shim');
 const ours = require('rdkafka-shim/kafkajs');
 const { makeCertificates } = require('../support/certificates');
 const { hasCodec } = require('../support/codecs');
-const { until } = require('../support/producer');
+const { makeProducer, until } = require('../support/producer');
+const { topicAdminOf } = require('../support/topic-admin');
 const { isPending, mockCluster, numbers, TOPIC } = require('./fixture');
 
 const { Kafka, CompressionTypes, logLevel, Partitioners } = ours;
@@ -178,6 +179,25 @@ describe('sends', () => {
       message: expect.stringContaining(`"${field}" belongs`),
     });
     expect(mock.stored()).toEqual([]);
+  });
+
+  test('that share a batch fail only if their own record is refused', async () => {
+    const mock = mockCluster();
+    const { newTopic, create } = topicAdminOf(k);
+    const compacted = newTopic('compacted', 1, 1, { config: { 'cleanup.policy': 'compact' } });
+    expect(create(makeProducer(mock.conf).rk, [compacted])).toEqual(['NO_ERROR']);
+    const producer = await connected(mock);
+    const send = (key) => producer.send({ topic: 'compacted', messages: [{ key, value: key }] });
+    await send('first');
+    const outcomes = await Promise.allSettled(['a', null, 'b', 'c'].map(send));
+    expect(outcomes.map(({ reason }) => reason?.code)).toEqual([
+      undefined,
+      87,
+      undefined,
+      undefined,
+    ]);
+    expect(outcomes[1].reason.status).toBe(k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED);
+    expect(mock.stored(0, 'compacted')).toEqual(['first', 'a', 'b', 'c']);
   });
 
   test('to one topic do not wait for another that is missing', async () => {

@@ -331,6 +331,16 @@ describe('properties', () => {
   });
 });
 
+test('a message.timeout.ms below the wait for a put is no conflict, and fails no message', async () => {
+  const mock = mockCluster();
+  const conf = { ...mock.conf, 'message.timeout.ms': 4000 };
+  const { producer, add } = await ready({ conf }, PATIENT);
+  await add(['in time']);
+  await until(() => mock.stored().length === 1);
+  await producer.shutdown();
+  expect(mock.stored()).toEqual(['in time']);
+});
+
 test('a partitioner in conf is refused, as it would place nothing', () => {
   expect(() => make({ conf: { partitioner: 'murmur2' } })).toThrow('"partitioner"');
 });

@@ -4,8 +4,10 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
 const { needsZooKeeper } = require('../../out/test/support/real-kafka/releases');
 const { waitUntil } = require('../../out/test/support/real-kafka/wait');
+const { start } = require('../cli/command');
 const { audit, outcomes } = require('../support/audit');
 const { createTopic, readSettled, release, testIf, testOnKafka } = require('../support/kafka');
+const { INTERFACES } = require('../support/interfaces');
 const { producersWith } = require('../support/producer');
 const { startProxiedCluster } = require('../support/proxy');
 const { expectKillsAreHarmless } = require('../support/spool-on-kafka');
@@ -139,6 +141,55 @@ test('five batches whose replies a restart has swallowed are stored once, and re
   const records = await readSettled(topic, { cluster });
   expect(audit(producer, topic, records)).toEqual({});
   expect(records).toHaveLength(6);
+});
+
+describe('with default settings, and every 20th reply lost', () => {
+  const KEYS = 60;
+  const PER_TURN = 20;
+  const REPLIES_TO_LOSE = 3;
+
+  const SENDERS = {
+    async 'the C API'(topic, conf) {
+      const producer = newProducer(conf);
+      return {
+        send: (key, value) => producer.sendTo(topic, value, { key }),
+        close: () => producer.flushAsync(),
+      };
+    },
+    ...INTERFACES,
+    async 'the command'(topic, conf) {
+      const child = start(['-P', '-b', conf['bootstrap.servers'], '-t', topic, '-K', ':']);
+      return {
+        send: (key, value) => child.stdin.write(`${key}:${value}\n`),
+        async close() {
+          child.stdin.end();
+          expect(await child.ended).toMatchObject({ status: 0 });
+        },
+      };
+    },
+  };
+
+  test.each(Object.keys(SENDERS))('%s stores each message once, in key order', async (name) => {
+    const topic = await createTopic({ cluster, partitions: PARTITIONS, replicas: 3 });
+    let requests = 0;
+    proxy.decide = ({ apiKey }) =>
+      apiKey === k.RD_KAFKAP_Produce && ++requests % 20 === 0 ? 'lose reply' : undefined;
+    const sender = await SENDERS[name](topic, { 'bootstrap.servers': proxy.brokers, log_level: 0 });
+    const sends = [];
+    for (const enough = proxy.repliesLost + REPLIES_TO_LOSE; proxy.repliesLost < enough;) {
+      for (let i = 0; i < PER_TURN; i++)
+        sends.push(sender.send(`${sends.length % KEYS} is the key`, `${sends.length}`));
+      await sleep(10);
+    }
+    await Promise.all([...sends, sender.close()]);
+
+    const byKey = () => Array.from({ length: KEYS }, () => []);
+    const [sent, stored] = [byKey(), byKey()];
+    for (const number of sends.keys()) sent[number % KEYS].push(number);
+    for (const { key, value } of await readSettled(topic, { cluster }))
+      stored[parseInt(key)].push(Number(value));
+    expect(stored).toEqual(sent);
+  });
 });
 
 test(`a producer with a spool is killed ${KILLS} times, and each message arrives once, in order`, async () => {

@@ -78,7 +78,6 @@ const DELIVERY_TIMEOUT_MS = 120_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 const RECONNECT_BACKOFF_MS = 50;
 const RECONNECT_BACKOFF_MAX_MS = 30_000;
-const CONNECTION_IDLE_MS = 540_000;
 const HOUR_MS = 3_600_000;
 
 /** @internal Python's numbers have no upper bound, and a time may be a fraction. */
@@ -206,7 +205,6 @@ function defaultsFor(options: Record<string, unknown>): Record<string, unknown> 
     delivery_timeout_ms: asksForSpool(conf) ? 0 : Math.max(DELIVERY_TIMEOUT_MS, attemptMs),
     request_timeout_ms: REQUEST_TIMEOUT_MS,
     max_in_flight_requests_per_connection: 5,
-    connections_max_idle_ms: CONNECTION_IDLE_MS,
     ssl_keyfile: options.ssl_certfile,
   };
 }

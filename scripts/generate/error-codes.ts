@@ -1,6 +1,7 @@
 import { ERROR_ALIASES, ERROR_MARKERS, ERROR_TABLE } from '../../lib/base/errors/error-table';
 
-const BANNER = '// Generated from lib/base/errors/error-table.ts by `npm run generate`. Do not edit.';
+const BANNER =
+  '// Generated from lib/base/errors/error-table.ts by `npm run generate`. Do not edit.';
 
 function cppName(name: string): string {
   const words = name.replace(/^_/, 'LOCAL_').split('_');

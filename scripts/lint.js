@@ -6,6 +6,7 @@ const { availableParallelism } = require('node:os');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
 const { nodePrefix } = require('./build/addon');
+const { layerViolations } = require('./native-layers');
 const { ROOT, listFiles, manifest } = require('./build/manifest');
 const { requirePrograms, setUpNodeModules } = require('./build/setup');
 const { joinByFolder } = require('./build/units');
@@ -63,7 +64,9 @@ function clangTidyJobs(files) {
   const { defines, includeDirs } = manifest();
   const flags = [
     '-std=c++20',
-    ...[...defines, 'NAPI_VERSION=8', 'NAPI_CPP_EXCEPTIONS'].map((name) => `-D${name}`),
+    ...[...defines, 'SHIM_ASSERTIONS', 'NAPI_VERSION=8', 'NAPI_CPP_EXCEPTIONS'].map(
+      (name) => `-D${name}`,
+    ),
     ...['native', 'test/native', ...includeDirs].map((folder) => `-I${folder}`),
     '-isystemnode_modules/node-addon-api',
     `-isystem${nodePrefix() ?? '/usr'}/include/node`,
@@ -119,6 +122,10 @@ async function main() {
       nodeTool(PRETTIER, '--write', ...prettierArgs),
       ...clangFormatJobs(cppFiles, '-i'),
     ]);
+  }
+  for (const violation of layerViolations(cppFiles)) {
+    console.error(violation);
+    process.exitCode = 1;
   }
   // The second project imports the package, whose declarations this emits.
   await runAll([nodeTool(TSC, '--project', 'tsconfig.json')]);

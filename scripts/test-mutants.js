@@ -21,7 +21,7 @@ const MUTANTS = [
   },
   {
     rule: '"Possibly persisted" outlasts a later refusal',
-    file: 'producer/send/verdicts.cpp',
+    file: 'producer/send/result_handler.cpp',
     code: 'if (appended) batch.note_possibly_persisted();',
     mutation: 'appended ? batch.note_possibly_persisted() : void(batch.outcome = {});',
   },
@@ -45,7 +45,7 @@ const MUTANTS = [
   },
   {
     rule: 'One failed message forces an abort',
-    file: 'producer/queue/backlog.cpp',
+    file: 'producer/send/partition_queues.cpp',
     code: 'if (batch.outcome.failed()) session_.batch_failed(batch);',
     mutation: '(void)batch;',
   },
@@ -71,11 +71,11 @@ const MUTANTS = [
     rule: "A ring's entries are dated when they are seen, also after a pause",
     file: 'producer/queue/rings.cpp',
     code: 'message.enqueued_at = context_.now;',
-    mutation: 'message.enqueued_at = is_leased_ ? tenants_[sender].leased_at : context_.now;',
+    mutation: 'message.enqueued_at = is_leased_ ? rings_[sender].leased_at : context_.now;',
   },
   {
     rule: 'A topic is kept while its sequence numbers count',
-    file: 'producer/topic_lifetimes.cpp',
+    file: 'producer/queue/topic_lifetimes.cpp',
     code: 'return identity.valid() &&',
     mutation: 'return identity.valid() && topic.users < 0 &&',
   },

@@ -10,7 +10,7 @@ const { setUpSystem } = require('./build/setup');
 
 const FOLDER = path.join(ROOT, 'out', 'sanitized');
 const FLAGS = [
-  '-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS',
+  '-O1 -g1 -fno-omit-frame-pointer -D_GLIBCXX_ASSERTIONS -DSHIM_ASSERTIONS',
   '-fsanitize=address,undefined -fno-sanitize-recover=all -shared-libasan',
 ].join(' ');
 

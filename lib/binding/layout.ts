@@ -82,8 +82,8 @@ export const enum RingControlField {
   End = 2,
   WrittenMax = 3,
   ContentBytesMax = 4,
-  /** Changes when what was said of any topic may no longer hold. */
-  Terms = 5,
+  /** `Topics::revision` when the last entry was accepted. */
+  TopicsRevision = 5,
   /** Of the last entry's topic, or 0 if no lease covers it. */
   PartitionCount = 6,
   /** The size that the ring should have. */
@@ -94,7 +94,8 @@ export const enum RingControlField {
   ValueLength = 9,
   KeyLength = 10,
   HeaderBytes = 11,
-  Verdict = 12,
+  /** Why the submitted entry was refused, or 0. */
+  Error = 12,
 }
 
 /** What waits for a handle, so that an idle poll needs no native call. */

@@ -17,10 +17,11 @@ import {
 import { Entry, EntryField, RingControlField } from './layout';
 import type { Loans } from './loans';
 
-/** What the core last said of a topic. A lease covers it while its terms are current. */
+/** What the core last said of a topic. A lease covers it while `checkedAt` is current. */
 export interface RingTopic {
   readonly index: number;
-  terms: number;
+  /** The revision of the topics at which a message for this one was last accepted, or 0. */
+  checkedAt: number;
   partitionCount: number;
 }
 
@@ -84,9 +85,6 @@ export class Ring {
   readonly #control: Int32Array;
   readonly #bytesMax: number;
   #memory = new RingMemory(0);
-  // The lease's terms, which change only within a call of this thread.
-  #terms = 0;
-  #contentBytesMax = 0;
   #now = 0;
   #mayHandBack: boolean;
 
@@ -123,10 +121,10 @@ export class Ring {
     let start = 0;
     if (
       tail !== 0 &&
-      atMost <= this.#contentBytesMax &&
+      atMost <= control[RingControlField.ContentBytesMax] &&
       tail + Entry.Bytes + atMost <= control[RingControlField.End] &&
       written < control[RingControlField.WrittenMax] &&
-      topic.terms === this.#terms &&
+      topic.checkedAt === control[RingControlField.TopicsRevision] &&
       partition >= -1 &&
       partition < topic.partitionCount
     ) {
@@ -188,14 +186,12 @@ export class Ring {
   #submit(message: RingMessage, isInline: boolean): rd_kafka_resp_err_t {
     const control = this.#control;
     if (isInline) submit(this.#port);
-    else control[RingControlField.Verdict] = this.#submitBeside(message);
-    const verdict = control[RingControlField.Verdict] as rd_kafka_resp_err_t;
-    if (verdict !== 0) return verdict;
+    else control[RingControlField.Error] = this.#submitBeside(message);
+    const error = control[RingControlField.Error] as rd_kafka_resp_err_t;
+    if (error !== 0) return error;
     const { topic } = message;
     topic.partitionCount = control[RingControlField.PartitionCount];
-    this.#terms = control[RingControlField.Terms];
-    this.#contentBytesMax = control[RingControlField.ContentBytesMax];
-    topic.terms = topic.partitionCount === 0 ? 0 : this.#terms;
+    topic.checkedAt = topic.partitionCount === 0 ? 0 : control[RingControlField.TopicsRevision];
     this.resize();
     if (this.#mayHandBack && control[RingControlField.Tail] !== 0) void this.#handBackSoon();
     return 0;
@@ -229,6 +225,6 @@ export class Ring {
     control[RingControlField.KeyLength] = lengthBeside(key, keySize);
     if (this.loans?.covers(message.flags, payload, size)) this.loans.submit(payload, key, encoded);
     else submit(this.#port, payload, key, encoded);
-    return control[RingControlField.Verdict];
+    return control[RingControlField.Error];
   }
 }

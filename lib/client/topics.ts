@@ -27,11 +27,10 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
   /** Whether it was used by name, which keeps it open for as long as its producer. */
   isPinned = false;
   isDestroyed = false;
-  terms = 0;
+  checkedAt = 0;
   partitionCount = 0;
   // The core's revision of the settings in `conf`.
   #revision = NOT_APPLIED;
-  #termsAtRelease = 0;
   #waitingSends = 0;
   #isHeldForSends = false;
 
@@ -73,8 +72,8 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
 
   /** Lets the core free it, after which no lease may cover it. */
   release(): void {
-    this.#termsAtRelease = this.terms;
-    this.terms = 0;
+    // A negative number matches no revision, and lets `reopen` restore the old one.
+    this.checkedAt = -Math.abs(this.checkedAt) | 0;
     // Sends that wait for room are not in the core yet, but their topic must keep its settings.
     if (this.#waitingSends > 0 && !this.#isHeldForSends) this.#isHeldForSends = true;
     else addon.closeTopic(this.client.port, this.index);
@@ -100,7 +99,7 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
     if (conf.settings !== this.conf?.settings) return false;
     if (!addon.reopenTopic(this.client.port, this.index, this.#revision)) return false;
     this.conf = conf;
-    this.terms = this.#termsAtRelease;
+    this.checkedAt = Math.abs(this.checkedAt);
     return true;
   }
 }

@@ -16,7 +16,7 @@ std::optional<Notice> take_next(Port& port, size_t count_max) {
   port.unpacked.reserve(1);
   const Engine::Access producer(port.engine());
   std::optional<Event> event = port.inbox().take();
-  port.publish(producer->mailbox(port.id()));
+  port.publish(producer->handle_state(port.id()));
   if (!event) return std::nullopt;
   if (auto* notice = std::get_if<Notice>(&*event)) return std::move(*notice);
   port.unpacked.push_back(std::move(std::get<Report>(*event)));
@@ -66,7 +66,7 @@ Napi::Value take_logs(Call call) {
   {
     const Engine::Access producer(port.engine());
     lines = port.inbox().take_logs();
-    port.publish(producer->mailbox(port.id()));
+    port.publish(producer->handle_state(port.id()));
   }
   return js_array(call, lines, js_notice);
 }
@@ -76,9 +76,9 @@ Napi::Value take_spent_slots(Call call) {
   std::vector<uint32_t> slots;
   {
     const Engine::Access producer(port.engine());
-    Mailbox& mailbox = producer->mailbox(port.id());
-    slots.swap(mailbox.spent_slots);
-    port.publish(mailbox);
+    HandleState& state = producer->handle_state(port.id());
+    slots.swap(state.spent_slots);
+    port.publish(state);
   }
   auto array = Napi::Uint32Array::New(call.Env(), slots.size());
   std::ranges::copy(slots, array.Data());
@@ -92,15 +92,15 @@ void release(Call call) {
   if (port.ring_control().tail != 0) return;
   const Engine::Access producer(port.engine());
   producer->release_served(port.id());
-  if (producer->mailbox(port.id()).unserved.messages == 0) port.topic_pins.clear();
+  if (producer->handle_state(port.id()).unserved.messages == 0) port.topic_pins.clear();
 }
 
 Napi::Value counts(Call call) {
   const Port& port = Port::of(call);
   const Engine::Access producer(port.engine());
-  const Mailbox& mailbox = producer->mailbox(port.id());
-  return js_tuple(call, port.unsettled(*producer), mailbox.unserved.messages,
-                  mailbox.inbox.size_without_logs());
+  const HandleState& state = producer->handle_state(port.id());
+  return js_tuple(call, port.unsettled(*producer), state.unserved.messages,
+                  state.inbox.size_without_logs());
 }
 
 Napi::Value now(Call call) {
@@ -127,7 +127,7 @@ void wake(Call call) { Port::of(call).waker().wake(); }
 void set_alarm(Call call) {
   const Port& port = Port::of(call);
   const Instant due = span_at(call, 1);
-  Engine::Access(port.engine())->mailbox(port.id()).alarm.set(due);
+  Engine::Access(port.engine())->handle_state(port.id()).alarm.set(due);
 }
 
 void set_awaited(Call call) { Port::of(call).set_awaited(truth_at(call, 1)); }

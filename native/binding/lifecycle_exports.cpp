@@ -108,7 +108,7 @@ void route_logs(Call call) {
   const bool wanted = truth_at(call, 1);
   const Port& port = Port::of(call);
   const Engine::Access producer(port.engine());
-  uint32_t& kinds = producer->mailbox(port.id()).notice_kinds;
+  uint32_t& kinds = producer->handle_state(port.id()).notice_kinds;
   kinds = wanted ? kinds | kLogBit : kinds & ~kLogBit;
   if (port.id() == kOwner) producer->stop_printing_logs();
 }

@@ -36,7 +36,7 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
   try {
     port->lender_ = std::make_shared<Lender>(env, *port->waker_);
     id = producer->open_handle(notice_kinds, [port, &core = *producer, &engine = shared->engine] {
-      port->publish(core.mailbox(port->id_));
+      port->publish(core.handle_state(port->id_));
       port->waker_->wake();
       engine.notify_after_unlock(port->waker_->woken());
     });
@@ -46,7 +46,7 @@ Napi::Value Port::open(std::shared_ptr<SharedProducer> shared, const Napi::Objec
     throw;
   }
   port->id_ = *id;
-  port->inbox_ = &producer->mailbox(*id).inbox;
+  port->inbox_ = &producer->handle_state(*id).inbox;
   port->shared_ = shared;
   return owner;
 }
@@ -57,9 +57,9 @@ Port& Port::of(const Napi::CallbackInfo& info) {
   return *port;
 }
 
-void Port::publish(Mailbox& mailbox) const {
-  mailbox.inbox.announce(pending_->events);
-  pending_->spent_slots.store(mailbox.spent_slots.empty() ? 0 : 1, std::memory_order_relaxed);
+void Port::publish(HandleState& state) const {
+  state.inbox.announce(pending_->events);
+  pending_->spent_slots.store(state.spent_slots.empty() ? 0 : 1, std::memory_order_relaxed);
 }
 
 void Port::set_awaited(bool awaited) {
@@ -90,9 +90,9 @@ void Port::update_keep_alive() {
   const Engine::Access producer(engine());
   // The IO thread lets go of the lock between settling a batch and waking its handles.
   producer->wake_handles();
-  const Mailbox& mailbox = producer->mailbox(id_);
-  const bool report_due = mailbox.unserved.messages > 0 && waker_->callback_due();
-  waker_->keep_process_alive(unsettled(*producer) + mailbox.waiting_sends > 0 || report_due);
+  const HandleState& state = producer->handle_state(id_);
+  const bool report_due = state.unserved.messages > 0 && waker_->callback_due();
+  waker_->keep_process_alive(unsettled(*producer) + state.waiting_sends > 0 || report_due);
 }
 
 void Port::close() {

@@ -40,15 +40,15 @@ class Port {
 
   // What `flush` waits for: the owner answers for every handle's messages, others for their own.
   int64_t unsettled(const Producer& producer) const {
-    const Mailboxes& mailboxes = producer.context().mailboxes;
-    return (id_ == kOwner ? mailboxes.unsettled() : mailboxes[id_].unsettled).messages;
+    const Handles& handles = producer.context().handles;
+    return (id_ == kOwner ? handles.unsettled() : handles[id_].unsettled).messages;
   }
 
   // Has the core use this memory for the handle's ring, and frees the previous memory.
   void use_ring(Napi::Uint8Array memory, int32_t ring_bytes);
 
   // Call under the producer's lock, after a change to the mailbox.
-  void publish(Mailbox& mailbox) const;
+  void publish(HandleState& state) const;
 
   // While something is awaited, the process stays alive.
   void set_awaited(bool awaited);

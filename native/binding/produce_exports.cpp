@@ -82,18 +82,18 @@ class ContentBeside {
 
 // `on_accepted(producer)` runs before any other thread can see the message.
 template <class OnAccepted>
-Code submit_to_core(Port& port, const Beside* beside, OnAccepted on_accepted) {
+Code submit_to_core(Port& port, const LargeContent* beside, OnAccepted on_accepted) {
   const Instant now = monotonic_now();
   const Engine::Access producer(port.engine(), now);
-  const Code verdict = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
-  if (verdict == Code::LocalFs) last_disk_errno() = producer->spool()->errno_name();
-  if (verdict != Code::NoError) return verdict;
+  const Code error = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
+  if (error == Code::LocalFs) last_disk_errno() = producer->spool()->errno_name();
+  if (error != Code::NoError) return error;
   on_accepted(*producer);
   port.waker().keep_process_alive(true);
-  return verdict;
+  return error;
 }
 
-Code submit_to_core(Port& port, const Beside* beside) {
+Code submit_to_core(Port& port, const LargeContent* beside) {
   return submit_to_core(port, beside, [](const Producer& /*producer*/) {});
 }
 
@@ -104,7 +104,7 @@ Code submit_beside(napi_env env, Port& port, std::span<const napi_value> argumen
   } catch (const std::bad_alloc&) {
     return Code::LocalCritSysResource;
   }
-  const Beside beside{content.record};
+  const LargeContent beside{content.record};
   return submit_to_core(port, &beside);
 }
 
@@ -121,7 +121,7 @@ Code submit_lent(Call call, Port& port, napi_value& memory) {
     return Code::LocalCritSysResource;
   }
   // Only the owner lends. An attached handle's messages can outlive the memory of its thread.
-  const Beside beside{content.record, port.id() == kOwner ? value : nullptr};
+  const LargeContent beside{content.record, port.id() == kOwner ? value : nullptr};
   return submit_to_core(port, &beside, [&](Producer& producer) {
     try {
       memory = value->seize(call[1], call[4]);
@@ -134,7 +134,7 @@ Code submit_lent(Call call, Port& port, napi_value& memory) {
 Napi::Value lend(Call call) {
   Port& port = Port::of(call);
   napi_value memory = nullptr;
-  port.ring_control().verdict = static_cast<int32_t>(submit_lent(call, port, memory));
+  port.ring_control().error = static_cast<int32_t>(submit_lent(call, port, memory));
   return {call.Env(), memory};
 }
 
@@ -155,9 +155,9 @@ napi_value submit(napi_env env, napi_callback_info info) {
     napi_throw_type_error(env, nullptr, "The handle has been destroyed");
     return nullptr;
   }
-  const Code verdict =
+  const Code error =
       count == 1 ? submit_to_core(*port, nullptr) : submit_beside(env, *port, arguments);
-  port->ring_control().verdict = static_cast<int32_t>(verdict);
+  port->ring_control().error = static_cast<int32_t>(error);
   return nullptr;
 }
 

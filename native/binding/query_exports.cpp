@@ -1,6 +1,5 @@
 #include "binding/exports.h"
 #include "binding/port.h"
-#include "producer/statistics/state_dump.h"
 
 namespace shim {
 namespace {
@@ -125,7 +124,7 @@ Napi::Value topics_in_use(Call call) {
 }
 
 Napi::Value dump(Call call) {
-  const std::string text = dump_state(*Engine::Access(Port::of(call).engine()));
+  const std::string text = Engine::Access(Port::of(call).engine())->describe_state();
   return Napi::String::New(call.Env(), text);
 }
 

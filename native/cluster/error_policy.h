@@ -26,7 +26,7 @@ struct ErrorPolicy {
 ErrorPolicy produce_error_policy(Code code);
 
 // Whether it is a refusal that Kafka also gives after an append, when the leader loses the
-// partition while it awaits its replicas. Beside any other refusal an offset means nothing.
+// partition while it awaits its replicas. LargeContent any other refusal an offset means nothing.
 bool may_follow_append(Code code);
 
 }  // namespace shim

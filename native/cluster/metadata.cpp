@@ -9,7 +9,8 @@ constexpr int kStaleAnswersMax = 5;
 
 }  // namespace
 
-Metadata::Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataObserver& observer)
+Metadata::Metadata(Context& context, Cluster& cluster, TopicCatalog& topics,
+                   MetadataObserver& observer)
     : context_(context),
       cluster_(cluster),
       topics_(topics),
@@ -26,24 +27,25 @@ Metadata::Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataO
 
 void Metadata::refresh_all() {
   want(kBrokerList);
-  for (const auto& topic : topics_.all()) {
-    if (topic->in_use()) refresh(*topic);
+  for (TopicInfo* topic : topics_.infos()) {
+    if (topics_.demand_for(*topic).is_in_use) refresh(*topic);
   }
   periodic_timer_.set(context_.now + context_.settings.metadata_interval);
 }
 
 void Metadata::expect(const std::string& topic, Expectation expectation) {
   expectation.until = context_.now + Expectation::kLifetime;
-  Expectation& held = expectations_[topic];
-  if (!expectation.is_new && context_.now < held.until) {
+  Expectation& known_change = expectations_[topic];
+  if (!expectation.is_new && context_.now < known_change.until) {
     // It adds to what the last one said.
-    expectation.partition_count = std::max(expectation.partition_count, held.partition_count);
-    expectation.is_new = held.is_new && !held.met;
-    if (expectation.is_new) expectation.id = held.id;
+    expectation.partition_count =
+        std::max(expectation.partition_count, known_change.partition_count);
+    expectation.is_new = known_change.is_new && !known_change.met;
+    if (expectation.is_new) expectation.id = known_change.id;
   }
-  held = expectation;
-  expectation_timer_.set_no_later_than(held.until);
-  if (Topic* known = topics_.find(topic)) {
+  known_change = expectation;
+  expectation_timer_.set_no_later_than(known_change.until);
+  if (TopicInfo* known = topics_.find(topic)) {
     forget(*known);  // Its backoff was for the topic as it was.
     refresh(*known);
   }
@@ -52,7 +54,7 @@ void Metadata::expect(const std::string& topic, Expectation expectation) {
 Instant Metadata::outdated_until(const std::string& topic) const {
   const auto found = expectations_.find(topic);
   if (found == expectations_.end() || found->second.met) return 0;
-  const Topic* known = topics_.find(topic);
+  const TopicInfo* known = topics_.find(topic);
   // The messages of a topic that we know nothing of wait for its description anyway.
   const bool misleads =
       known != nullptr && (known->partition_count > 0 || known->refusal != Code::NoError);
@@ -95,7 +97,8 @@ void Metadata::request() {
   for (auto& [subject, interest] : interests_) {
     if (interest.due <= context_.now) {
       interest = {context_.now, kNever, interest.streak + 1};
-      const bool is_idle = subject != kBrokerList && !topics_[subject].may_be_created();
+      const bool is_idle =
+          subject != kBrokerList && !topics_.demand_for(*topics_.find(subject)).may_be_created;
       (may_create && is_idle ? idle_topics : subjects).push_back(subject);
     }
     next_due_ = std::min(next_due_, interest.due);
@@ -114,7 +117,7 @@ void Metadata::send_request(Link& link, const std::vector<int32_t>& subjects, bo
   message.allow_auto_create = may_create;
   auto& names = message.topics.emplace();
   for (const int32_t subject : subjects) {
-    if (subject != kBrokerList) names.push_back({{}, topics_[subject].name});
+    if (subject != kBrokerList) names.push_back({{}, topics_.find(subject)->name});
   }
   context_.debug(Debug::Metadata, "METADATA", [&] {
     return link.name() + ": Asking about the brokers and " + std::to_string(names.size()) +
@@ -137,9 +140,10 @@ Micros Metadata::lifetime_of(const std::vector<int32_t>& subjects) const {
   Micros shortest = kNever;
   for (const int32_t subject : subjects) {
     if (subject == kBrokerList) continue;
-    const Topic& topic = topics_[subject];
-    if (topic.partition_count == 0 && topic.settings.message_timeout > 0)
-      shortest = std::min(shortest, topic.settings.message_timeout);
+    const TopicInfo& topic = *topics_.find(subject);
+    if (topic.partition_count > 0) continue;
+    const Micros timeout = topics_.demand_for(topic).message_timeout;
+    if (timeout > 0) shortest = std::min(shortest, timeout);
   }
   return shortest;
 }
@@ -155,7 +159,7 @@ void Metadata::ask(Link& link, MetadataRequest message,
       newest_answered_ = serial;
       std::vector<int32_t> subjects;
       for (const TopicMetadata& news : reply.topics) {
-        const Topic* topic = topics_.find(news.name);
+        const TopicInfo* topic = topics_.find(news.name);
         if (topic != nullptr && (errors_apply || news.error == Code::NoError))
           subjects.push_back(topic->index);
       }
@@ -182,7 +186,7 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
       controller_id_ = reply.controller_id;
     }
     for (const TopicMetadata& news : reply.topics) {
-      Topic* topic = topics_.find(news.name);
+      TopicInfo* topic = topics_.find(news.name);
       if (topic != nullptr && unanswered.erase(topic->index) > 0)
         apply(*topic, news, epochs_reliable, may_create);
     }
@@ -201,14 +205,15 @@ void Metadata::note_cluster_id(const NullableString& id) {
   context_.log(kLogWarning, "CLUSTERID",
                "The cluster id has changed from \"" + before + "\" to \"" + id.value_or("") +
                    "\": messages now go to another cluster");
-  for (const auto& topic : topics_.all()) {
-    for (const auto& partition : topic->partitions) set_leader(*partition, -1, -1);
+  for (TopicInfo* topic : topics_.infos()) {
+    for (PartitionInfo* partition : topics_.partitions_of(*topic, 0))
+      set_leader(*partition, -1, -1);
   }
   observer_.cluster_replaced();
   refresh_all();
 }
 
-void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable,
+void Metadata::apply(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable,
                      bool may_create) {
   context_.debug(Debug::Topic, "TOPIC", [&] {
     return "Topic " + topic.name + " has " + std::to_string(news.partitions.size()) +
@@ -231,7 +236,7 @@ void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliab
   } else if (news.error == Code::UnknownTopicOrPart) {
     if (may_create == context_.settings.auto_create_topics) {
       note_missing(topic);
-    } else if (!topic.may_be_created()) {
+    } else if (!topics_.demand_for(topic).may_be_created) {
       // The next message will create the topic, and must not be refused before that.
       if (interests_[topic.index].due == kNever) forget(topic);
       return;
@@ -241,7 +246,7 @@ void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliab
   } else if (news.error == Code::TopicException) {
     reject(topic, news.error, Code::LocalUnknownTopic);
   }
-  if (!topic.in_use()) return;
+  if (!topics_.demand_for(topic).is_in_use) return;
   refresh(topic);
   if (topic.refusal == Code::NoError && topic.missing_since != kNever) {
     // One more look just as the wait ends.
@@ -254,14 +259,14 @@ void Metadata::apply(Topic& topic, const TopicMetadata& news, bool epochs_reliab
 }
 
 // A new topic takes a while to reach every broker, and a restarting broker briefly knows none.
-void Metadata::note_missing(Topic& topic) {
+void Metadata::note_missing(TopicInfo& topic) {
   topic.missing_since = std::min(topic.missing_since, context_.now);
   if (context_.now >= topic.missing_since + context_.settings.topic_propagation_max) {
     reject(topic, Code::UnknownTopicOrPart, Code::LocalUnknownTopic);
   }
 }
 
-void Metadata::reject(Topic& topic, Code reported, Code refusal) {
+void Metadata::reject(TopicInfo& topic, Code reported, Code refusal) {
   if (topic.refusal != refusal && reported != Code::UnknownTopicOrPart) {
     context_.log(kLogError, "TOPIC", "Topic " + topic.name + ": " + code_text(reported));
   }
@@ -270,7 +275,7 @@ void Metadata::reject(Topic& topic, Code reported, Code refusal) {
   observer_.topic_rejected(topic, reported);
 }
 
-void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable,
+void Metadata::apply_partitions(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable,
                                 bool is_new) {
   const auto count = static_cast<int32_t>(news.partitions.size());
   const bool has_ids = topic.id != Uuid{} && news.id != Uuid{};
@@ -285,20 +290,18 @@ void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool ep
   if (news.id != Uuid{}) topic.id = news.id;
   topic.refusal = Code::NoError;
   if (replaced) topic.missing_since = kNever;
+  const std::vector<PartitionInfo*> partitions = topics_.partitions_of(topic, count);
   topic.partition_count = replaced ? count : std::max(count, topic.partition_count);
-  for (auto index = static_cast<int32_t>(topic.partitions.size()); index < count; index++) {
-    topic.partitions.push_back(observer_.make_partition(topic, index));
-  }
   if (replaced) {
-    for (const auto& partition : topic.partitions) partition->leader = partition->leader_epoch = -1;
+    for (PartitionInfo* partition : partitions) partition->leader = partition->leader_epoch = -1;
     observer_.topic_replaced(topic);
   }
   for (const PartitionMetadata& entry : news.partitions) {
-    Partition* partition = topic.find_partition(entry.index);
-    if (partition == nullptr) continue;
+    if (entry.index < 0 || entry.index >= topic.partition_count) continue;
+    PartitionInfo* partition = partitions[static_cast<size_t>(entry.index)];
     if (set_leader(*partition, entry.leader, epochs_reliable ? entry.leader_epoch : -1)) {
       partition->stale_answers = 0;
-    } else if ((!has_ids || !partition->batches.empty()) &&
+    } else if ((!has_ids || topics_.has_messages(*partition)) &&
                ++partition->stale_answers >= kStaleAnswersMax) {
       partition->leader_epoch = -1;
     }
@@ -306,16 +309,22 @@ void Metadata::apply_partitions(Topic& topic, const TopicMetadata& news, bool ep
   observer_.topic_updated(topic);
 }
 
-bool Metadata::set_leader(Partition& partition, int32_t leader, int32_t leader_epoch) {
+bool Metadata::set_leader(PartitionInfo& partition, int32_t leader, int32_t leader_epoch) {
   if (leader_epoch >= 0 && leader_epoch < partition.leader_epoch) return false;
   if (leader != partition.leader || leader_epoch != partition.leader_epoch) {
-    partition.sequencing.pipelining_until = 0;
+    observer_.leader_changed(partition,
+                             leader != partition.leader && leader_epoch > partition.leader_epoch);
   }
-  // The backoff was for the old leader.
-  if (leader != partition.leader && leader_epoch > partition.leader_epoch) partition.retry_at = 0;
   partition.leader = std::max(leader, -1);
   partition.leader_epoch = leader_epoch;
   return true;
+}
+
+void Metadata::check_invariants() const {
+  for (const auto& [subject, interest] : interests_) {
+    SHIM_ASSERT(subject == kBrokerList || topics_.find(subject) != nullptr);
+    SHIM_ASSERT(next_due_ <= interest.due);
+  }
 }
 
 }  // namespace shim

@@ -4,7 +4,7 @@
 
 #include "cluster/cluster.h"
 #include "cluster/expectation.h"
-#include "cluster/topic.h"
+#include "cluster/topic_info.h"
 
 namespace shim {
 
@@ -12,19 +12,20 @@ class MetadataObserver {
  public:
   virtual ~MetadataObserver() = default;
 
-  virtual std::unique_ptr<Partition> make_partition(Topic& topic, int32_t index) = 0;
+  // The partition has another leader or epoch. `has_moved` means another broker, in a later epoch.
+  virtual void leader_changed(PartitionInfo& partition, bool has_moved) = 0;
 
   // Its partitions and leaders are as current as we can know.
-  virtual void topic_updated(Topic& topic) = 0;
+  virtual void topic_updated(TopicInfo& topic) = 0;
 
   // It was deleted and created again: the brokers have forgotten our sequences.
-  virtual void topic_replaced(Topic& topic) = 0;
+  virtual void topic_replaced(TopicInfo& topic) = 0;
 
   // The brokers are now those of another cluster.
   virtual void cluster_replaced() = 0;
 
   // Nothing queued for it can be delivered.
-  virtual void topic_rejected(Topic& topic, Code error) = 0;
+  virtual void topic_rejected(TopicInfo& topic, Code error) = 0;
 };
 
 // Keeps brokers, partition counts and leaders current.
@@ -32,14 +33,14 @@ class Metadata {
  public:
   static constexpr size_t kPartitionsMax = 100'000;
 
-  Metadata(Context& context, Cluster& cluster, Topics& topics, MetadataObserver& observer);
+  Metadata(Context& context, Cluster& cluster, TopicCatalog& topics, MetadataObserver& observer);
 
   // A reply has been taken in. The listener only sets timers.
   std::function<void()> on_update = [] {};
 
   // At once, or after a backoff if the topic was asked about a moment ago.
-  void refresh(Topic& topic) { want(topic.index); }
-  void refresh_if_never_asked(Topic& topic) {
+  void refresh(TopicInfo& topic) { want(topic.index); }
+  void refresh_if_never_asked(TopicInfo& topic) {
     if (!interests_.contains(topic.index)) refresh(topic);
   }
   void refresh_all();
@@ -53,10 +54,12 @@ class Metadata {
   Instant outdated_until(const std::string& topic) const;
 
   // Call before a topic is removed.
-  void forget(const Topic& topic) { interests_.erase(topic.index); }
+  void forget(const TopicInfo& topic) { interests_.erase(topic.index); }
 
   // Sends a caller's request, and learns from the reply before `done` sees it.
   void ask(Link& link, MetadataRequest message, std::function<void(Code, MetadataResponse&)> done);
+
+  void check_invariants() const;
 
   // Empty and -1 until a broker has said.
   const NullableString& cluster_id() const { return cluster_id_; }
@@ -64,7 +67,7 @@ class Metadata {
   Instant updated_at() const { return updated_at_; }
 
   // False if the epoch shows the news to be stale.
-  static bool set_leader(Partition& partition, int32_t leader, int32_t leader_epoch);
+  bool set_leader(PartitionInfo& partition, int32_t leader, int32_t leader_epoch);
 
  private:
   // Stands for the list of brokers among topic indexes.
@@ -83,15 +86,16 @@ class Metadata {
   void note_cluster_id(const NullableString& id);
   void handle_reply(const std::vector<int32_t>& subjects, Code failure, MetadataResponse& reply,
                     bool epochs_reliable, bool may_create);
-  void apply(Topic& topic, const TopicMetadata& news, bool epochs_reliable, bool may_create);
-  void apply_partitions(Topic& topic, const TopicMetadata& news, bool epochs_reliable, bool is_new);
+  void apply(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable, bool may_create);
+  void apply_partitions(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable,
+                        bool is_new);
   void drop_old_expectations();
-  void note_missing(Topic& topic);
-  void reject(Topic& topic, Code reported, Code refusal);
+  void note_missing(TopicInfo& topic);
+  void reject(TopicInfo& topic, Code reported, Code refusal);
 
   Context& context_;
   Cluster& cluster_;
-  Topics& topics_;
+  TopicCatalog& topics_;
   MetadataObserver& observer_;
 
   std::map<int32_t, Interest> interests_;

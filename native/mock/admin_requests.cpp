@@ -117,7 +117,7 @@ typename Request::Response Cluster::administer(const Call& call, const Request& 
     if (!refusal && count > 1) refusal = {Code::InvalidRequest, "The topic is named twice"};
     if (!refusal) refusal = apply(topics_, request, topic);
     TopicOutcome& outcome = response.topics.emplace_back();
-    outcome = {topic.name, call.verdict(refusal.error), refusal.message};
+    outcome = {topic.name, call.error_or_fault(refusal.error), refusal.message};
     if (const Topic* stored = topics_.find(topic.name); stored != nullptr && !refusal)
       outcome.id = stored->id;
   }

@@ -125,7 +125,7 @@ class Cluster {
     // The error that keeps the request from taking effect.
     Code refusal() const { return fault.after_effect ? Code::NoError : fault.error; }
     // The error to answer with, given how the request went.
-    Code verdict(Code own) const { return own == Code::NoError ? fault.error : own; }
+    Code error_or_fault(Code own) const { return own == Code::NoError ? fault.error : own; }
   };
 
   template <class Change>

@@ -105,7 +105,7 @@ ProduceResult Cluster::produce(const Call& call, const ProduceRequest& request,
   const Appended appended =
       topics_.append(*partition, header, records.batch.subspan(kBatchHeaderBytes),
                      described.log_append_time ? now_us_ / 1000 : -1);
-  return {index, call.verdict(appended.error), appended.base_offset, appended.append_time_ms,
+  return {index, call.error_or_fault(appended.error), appended.base_offset, appended.append_time_ms,
           partition->log->start_offset()};
 }
 

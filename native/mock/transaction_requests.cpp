@@ -48,7 +48,7 @@ InitProducerIdResponse Cluster::answer(const Call& call, const InitProducerIdReq
                                  ? admit(call, kTransactionCoordinator, *request.transactional_id)
                                  : call.refusal()};
   if (result.error == Code::NoError) result = coordinator_.init_producer(request);
-  const Code error = call.verdict(fenced_as(result.error, call.version() >= 4));
+  const Code error = call.error_or_fault(fenced_as(result.error, call.version() >= 4));
   if (error != Code::NoError) return {.error = error};
   return {.producer_id = result.producer.id, .producer_epoch = result.producer.epoch};
 }
@@ -77,7 +77,7 @@ PartitionErrorsResponse Cluster::answer(const Call& call,
       error = all_usable ? coordinator_.join_partition(claim_of(request), {topic.name, index},
                                                        Joining::Add)
                          : Code::OperationNotAttempted;
-      error = call.verdict(fenced_as(error, call.version() >= 2));
+      error = call.error_or_fault(fenced_as(error, call.version() >= 2));
     }
   }
   return response;
@@ -89,7 +89,7 @@ AddOffsetsToTxnResponse Cluster::answer(const Call& call, const AddOffsetsToTxnR
     error = fenced_as(coordinator_.join_group(claim_of(request), request.group_id, Joining::Add),
                       call.version() >= 2);
   }
-  return {.error = call.verdict(error)};
+  return {.error = call.error_or_fault(error)};
 }
 
 PartitionErrorsResponse Cluster::answer(const Call& call, const TxnOffsetCommitRequest& request) {
@@ -103,7 +103,7 @@ PartitionErrorsResponse Cluster::answer(const Call& call, const TxnOffsetCommitR
   for (const auto& topic : request.topics) {
     response.topics.push_back({topic.name});
     for (const CommittedOffset& partition : topic.partitions) {
-      response.topics.back().partitions.push_back({partition.index, call.verdict(error)});
+      response.topics.back().partitions.push_back({partition.index, call.error_or_fault(error)});
     }
   }
   return response;
@@ -117,7 +117,7 @@ EndTxnResponse Cluster::answer(const Call& call, const EndTxnRequest& request) {
     result.error =
         fenced_as(coordinator_.end_classic(claim_of(request), request.commit), call.version() >= 2);
   }
-  const Code error = call.verdict(result.error);
+  const Code error = call.error_or_fault(result.error);
   if (error != Code::NoError) return {.error = error};
   return {.producer_id = result.producer.id, .producer_epoch = result.producer.epoch};
 }

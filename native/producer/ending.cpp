@@ -1,6 +1,6 @@
 // The parts of `Producer` that change its `Ending`: the drain, the shutdown and a breakdown.
 #include "producer/producer.h"
-#include "producer/reports/termination_warning.h"
+#include "producer/send/termination_warning.h"
 
 namespace shim {
 namespace {
@@ -11,11 +11,11 @@ constexpr Micros kBreakdownRetryPause = 50 * kMillisecond;
 
 bool Producer::begin_drain(HandleId handle) {
   if (context_.settings.drain_timeout == 0 || context_.ending.is_shut_down()) return false;
-  mailbox(handle).is_draining = true;
+  handle_state(handle).is_draining = true;
   if (handle == kOwner) context_.ending.phase = Ending::Phase::Draining;
   if (handle == kOwner && !is_drained(handle)) expedite();
   context_.signal();  // Workers can now queue their waiting sends.
-  return !mailbox(handle).has_given_up;
+  return !handle_state(handle).has_given_up;
 }
 
 bool Producer::is_drained(HandleId handle) const {
@@ -23,7 +23,7 @@ bool Producer::is_drained(HandleId handle) const {
   // A transaction that is not committed is aborted, and a spool keeps what is left.
   if (settings.drain_timeout == 0 || settings.transactional_id || spool_) return true;
   if (context_.ending.is_shut_down() || has_broken_down()) return true;
-  return !context_.mailboxes.has_messages_to_drain(handle) || cluster_.is_unreachable();
+  return !context_.handles.has_messages_to_drain(handle) || cluster_.is_unreachable();
 }
 
 void Producer::shut_down(bool exiting) {
@@ -40,7 +40,7 @@ void Producer::shut_down(bool exiting) {
     if (spool_) spool_->let_go();
     for (const auto& topic : topics_.all()) {
       for (const auto& partition : topic->partitions)
-        backlog_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
+        queues_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
       intake_.fail_waiting(*topic, Code::LocalDestroy);
     }
   });
@@ -72,7 +72,7 @@ void Producer::fail_all_after_breakdown() noexcept {
   breakdown->fail_messages_at = kNever;
   try {
     for (const auto& topic : topics_.all()) {
-      for (const auto& partition : topic->partitions) backlog_.abandon(*partition, error);
+      for (const auto& partition : topic->partitions) queues_.abandon(*partition, error);
     }
     rings_.unload_stranded();
     if (spool_) spool_->let_go();

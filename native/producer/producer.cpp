@@ -1,6 +1,7 @@
 #include "producer/producer.h"
 
 #include "producer/send/idempotent_session.h"
+#include "producer/statistics/state_dump.h"
 #include "producer/transactions/transactional_session.h"
 
 namespace shim {
@@ -9,7 +10,7 @@ namespace {
 std::unique_ptr<Session> make_session(Context& context, Cluster& cluster) {
   if (context.settings.transactional_id)
     return std::make_unique<TransactionalSession>(context, cluster);
-  if (context.settings.idempotence == Idempotence::Off) return std::make_unique<Session>();
+  if (context.settings.idempotence == Idempotence::Off) return std::make_unique<Session>(context);
   return std::make_unique<IdempotentSession>(context, cluster);
 }
 
@@ -17,20 +18,19 @@ std::unique_ptr<Session> make_session(Context& context, Cluster& cluster) {
 
 Producer::Producer(Settings settings, uint64_t seed, Instant now)
     : context_(std::move(settings), seed, now),
-      review_([this](Partition& partition) { sender_.review(partition); }),
       cluster_(context_),
       metadata_(context_, cluster_, topics_, *this),
       session_(make_session(context_, cluster_)),
-      backlog_(context_, *session_),
-      sender_(context_, cluster_, topics_, metadata_, *session_, backlog_),
-      intake_(context_, topics_, metadata_, *session_, backlog_, sender_),
+      queues_(context_, *session_),
+      sender_(context_, cluster_, topics_, metadata_, *session_, queues_),
+      intake_(context_, topics_, metadata_, *session_, queues_, sender_),
       transactions_(context_,
                     context_.settings.transactional_id
                         ? static_cast<TransactionalSession*>(session_.get())
                         : nullptr,
                     [this] { expedite(); }) {
-  backlog_.explain_timeout = [this](const Batch& batch) { return timeout_causes_.of_batch(batch); };
-  context_.mailboxes.on_failure = [this](const Batch& batch) {
+  queues_.explain_timeout = [this](const Batch& batch) { return timeout_causes_.of_batch(batch); };
+  context_.handles.on_failure = [this](const Batch& batch) {
     unreported_failures_.add_failed(batch);
   };
 }
@@ -51,7 +51,7 @@ void Producer::handle_timeout() {
     swept_at_ = context_.now;
     if (spool_) spool_->feed();
     do {
-      discarded_ = halted();
+      discarded_ = session_->is_halted();
       if (discarded_ && spool_) spool_->let_go();
       if (discarded_ && context_.has_unsettled_messages()) fail_queued(true, false);
       context_.timers.run(context_.now);
@@ -98,8 +98,8 @@ void Producer::handle_compressed(Batch& batch) {
   if (batch.state != Batch::State::Compressing) return;
   guarded([&] {
     const Topic& topic = topics_[batch.topic_index];
-    backlog_.finish_compression(batch);
-    sender_.review(*topic.partitions[static_cast<size_t>(batch.partition)]);
+    queues_.finish_compression(batch);
+    sender_.schedule(*topic.partitions[static_cast<size_t>(batch.partition)]);
   });
 }
 
@@ -114,11 +114,11 @@ void Producer::handle_kdc_answer(ConnectionId connection, const KdcAnswer& answe
 }
 
 std::optional<HandleId> Producer::open_handle(uint32_t notice_kinds, std::function<void()> wake) {
-  return context_.mailboxes.open(notice_kinds, std::move(wake));
+  return context_.handles.open(notice_kinds, std::move(wake));
 }
 
 void Producer::watch_traffic(HandleId handle, uint32_t notice_kinds) {
-  mailbox(handle).notice_kinds |= notice_kinds;
+  handle_state(handle).notice_kinds |= notice_kinds;
   context_.posts_traffic = true;
 }
 
@@ -127,8 +127,8 @@ void Producer::close_handle(HandleId handle) {
   rings_.forget(handle);
   transactions_.forget(handle);
   if (!context_.ending.is_shut_down()) unreported_failures_.add_unread(handle, false);
-  const int64_t waiting_sends = mailbox(handle).waiting_sends;
-  context_.mailboxes.close(handle);
+  const int64_t waiting_sends = handle_state(handle).waiting_sends;
+  context_.handles.close(handle);
   guarded([&] {
     if (waiting_sends > 0) {
       context_.log(kLogWarning, "TERMINATE",
@@ -144,19 +144,19 @@ void Producer::close_handle(HandleId handle) {
 void Producer::drop_unawaited_reports(HandleId handle) {
   // Once the producer has shut down, its warning has counted these failures.
   if (!context_.ending.is_shut_down()) unreported_failures_.add_unread(handle, true);
-  mailbox(handle).inbox.drop_unawaited();
+  handle_state(handle).inbox.drop_unawaited();
 }
 
 void Producer::set_waiting_sends(HandleId handle, int64_t count) {
-  if (count > mailbox(handle).waiting_sends) mailbox(handle).has_given_up = false;
-  mailbox(handle).waiting_sends = count;
+  if (count > handle_state(handle).waiting_sends) handle_state(handle).has_given_up = false;
+  handle_state(handle).waiting_sends = count;
   // A commit may be waiting for the last of them.
   if (count == 0 && context_.settings.transactional_id) context_.signal();
 }
 
 void Producer::use_spool(spool::Contents contents) {
-  const spool::Host host{context_,  topics_,  topic_lifetimes_, metadata_,
-                         *session_, backlog_, sender_,          intake_};
+  const spool::Host host{context_,  topics_, topic_lifetimes_, metadata_,
+                         *session_, queues_, sender_,          intake_};
   try {
     spool_ = std::make_unique<spool::Spool>(host, std::move(contents));
   } catch (const std::bad_alloc&) {
@@ -180,11 +180,11 @@ bool Producer::set_paused(const std::string& topic, int32_t index, bool paused) 
   Partition* partition = found == nullptr ? nullptr : found->find_partition(index);
   if (partition == nullptr) return false;
   partition->paused = paused;
-  guarded([&] { sender_.review(*partition); });
+  guarded([&] { sender_.schedule(*partition); });
   return true;
 }
 
-Code Producer::submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms) {
+Code Producer::submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms) {
   bool accepted = false;
   try {
     return rings_.submit(handle, beside, wall_clock_ms, accepted);
@@ -197,7 +197,7 @@ Code Producer::submit(HandleId handle, const Beside* beside, int64_t wall_clock_
 Code Producer::refusal(HandleId sender, const Record& record, bool needs_room) const {
   if (needs_room) return intake_.refusal_with_room(sender, record);
   // No further send may wait for room, or a busy worker would keep the drain going.
-  if (context_.ending.phase == Ending::Phase::Draining && !context_.mailboxes[sender].is_draining)
+  if (context_.ending.phase == Ending::Phase::Draining && !context_.handles[sender].is_draining)
     return Code::LocalDestroy;
   return intake_.refusal(record);
 }
@@ -227,16 +227,16 @@ void Producer::purge(bool queued, bool in_flight) {
 
 void Producer::fail_queued(bool queued, bool in_flight) {
   context_.debug(Debug::Queue, "PURGE", [&] {
-    return "Purging, with " + std::to_string(context_.mailboxes.unsettled().messages) +
+    return "Purging, with " + std::to_string(context_.handles.unsettled().messages) +
            " message(s) unsettled";
   });
   for (const auto& topic : topics_.all()) {
     for (const auto& partition : topic->partitions) {
       if (in_flight) {
-        backlog_.fail_if(*partition, Code::LocalPurgeInflight,
-                         [](const Batch& batch) { return batch.state == Batch::State::InFlight; });
+        queues_.fail_if(*partition, Code::LocalPurgeInflight,
+                        [](const Batch& batch) { return batch.state == Batch::State::InFlight; });
       }
-      if (queued) backlog_.fail_unsent(*partition, Code::LocalPurgeQueue);
+      if (queued) queues_.fail_unsent(*partition, Code::LocalPurgeQueue);
     }
     if (queued) intake_.fail_waiting(*topic, Code::LocalPurgeQueue);
   }
@@ -247,43 +247,6 @@ void Producer::log(Print line, std::string debug_context) {
                std::move(debug_context));
 }
 
-std::unique_ptr<Partition> Producer::make_partition(Topic& topic, int32_t index) {
-  return std::make_unique<Partition>(topic, index, context_.timers, review_);
-}
-
-void Producer::topic_updated(Topic& topic) {
-  topic.tally.described_at = context_.now;
-  if (topic.partition_count < std::ssize(topic.partitions)) intake_.change_terms();
-  intake_.drain(topic);
-  for (const auto& partition : topic.partitions) {
-    if (partition->index >= topic.partition_count)
-      backlog_.fail_unsent(*partition, Code::LocalUnknownPartition);
-    if (!partition->batches.empty()) sender_.review(*partition);
-  }
-}
-
-void Producer::topic_replaced(Topic& topic) {
-  // A transaction cannot change epoch; if the broker refuses its numbers, it aborts.
-  if (context_.settings.transactional_id) return;
-  for (const auto& partition : topic.partitions) {
-    partition->sequencing.gap = partition->sequencing.identity.valid();
-  }
-}
-
-// Our id may be another producer's there, whose batches would pass for duplicates of ours. A
-// transactional id needs no help: the new coordinator refuses the old producer id.
-void Producer::cluster_replaced() {
-  if (context_.settings.transactional_id) return;
-  session_->discard_identity();
-  for (const auto& topic : topics_.all()) {
-    for (const auto& partition : topic->partitions) Sequencer::disown_numbers(*partition);
-  }
-}
-
-void Producer::topic_rejected(Topic& topic, Code error) {
-  intake_.change_terms();
-  for (const auto& partition : topic.partitions) backlog_.fail_unsent(*partition, error);
-  intake_.fail_waiting(topic, error);
-}
+std::string Producer::describe_state() const { return dump_state(context_, cluster_, topics_); }
 
 }  // namespace shim

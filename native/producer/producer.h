@@ -3,11 +3,11 @@
 #include "cluster/queries.h"
 #include "cluster/topic_admin.h"
 #include "producer/queue/rings.h"
-#include "producer/reports/timeout_causes.h"
+#include "producer/queue/topic_lifetimes.h"
 #include "producer/reports/unreported_failures.h"
+#include "producer/send/timeout_causes.h"
 #include "producer/spool/spool.h"
 #include "producer/statistics/statistics.h"
-#include "producer/topic_lifetimes.h"
 #include "producer/transactions/transaction_calls.h"
 
 namespace shim {
@@ -31,7 +31,7 @@ class Producer final : private MetadataObserver {
     advance(now);
     if (rings_.in_burst()) guarded([this] { rings_.end_lease(); });
   }
-  void wake_handles() { context_.mailboxes.wake_if_signalled(); }
+  void wake_handles() { context_.handles.wake_if_signalled(); }
   Instant poll_deadline() const;
   std::vector<Command> poll_commands() { return std::exchange(context_.commands, {}); }
   bool has_broken_down() const { return context_.ending.breakdown.has_value(); }
@@ -54,8 +54,8 @@ class Producer final : private MetadataObserver {
   void close_handle(HandleId handle);
   // For a handle that is ending, and will settle its promises but run no report callback.
   void drop_unawaited_reports(HandleId handle);
-  Mailbox& mailbox(HandleId handle) { return context_.mailboxes[handle]; }
-  void release_served(HandleId handle) { context_.mailboxes.release_served(handle); }
+  HandleState& handle_state(HandleId handle) { return context_.handles[handle]; }
+  void release_served(HandleId handle) { context_.handles.release_served(handle); }
   void set_waiting_sends(HandleId handle, int64_t count);
 
   // Call once the owner's handle is open, and before any topic is.
@@ -65,8 +65,8 @@ class Producer final : private MetadataObserver {
   // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings,
                     bool for_message = false);
-  // These two need only `advance`, so a lease can outlast them: neither changes a verdict, and a
-  // sweep comes before any topic is freed.
+  // These two need only `advance`, so a lease can outlast them: neither can make a message be
+  // refused, and a sweep comes before any topic is freed.
   bool reopen_topic(int32_t index, int64_t settings_revision) {
     return topic_lifetimes_.reopen(index, settings_revision);
   }
@@ -78,7 +78,7 @@ class Producer final : private MetadataObserver {
 
   // Messages. See `Rings` and `Intake`.
   void use_ring(HandleId handle, Ring ring) { rings_.use(handle, ring); }
-  Code submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms);
+  Code submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms);
   Code refusal(HandleId sender, const Record& record, bool needs_room) const;
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
@@ -91,7 +91,7 @@ class Producer final : private MetadataObserver {
   // What a flush returns once its messages have settled. See `UnreportedFailures`.
   Code take_unreported_error(HandleId handle) { return unreported_failures_.take_error(handle); }
   // A flush or a drain has run out of time, so no drain waits for the same messages again.
-  void give_up(HandleId handle) { context_.mailboxes.give_up(handle); }
+  void give_up(HandleId handle) { context_.handles.give_up(handle); }
 
   // Ending. After `begin_drain`, the driver keeps going until `is_drained`, for at most
   // `drain_timeout`. The owner's drain is the whole producer's.
@@ -114,6 +114,10 @@ class Producer final : private MetadataObserver {
   Queries& queries() { return queries_; }
   TopicAdmin& admin() { return admin_; }
   Credentials& credentials() { return context_.credentials; }
+
+  // Recomputes every cached count and cross-reference. It holds between any two calls.
+  void check_invariants() const;
+  std::string describe_state() const;
 
   // Only to read.
   const ProducerContext& context() const { return context_; }
@@ -138,23 +142,20 @@ class Producer final : private MetadataObserver {
   void fail_queued(bool queued, bool in_flight);
   void fail_all_after_breakdown() noexcept;  // Does nothing if there has been none.
 
-  std::unique_ptr<Partition> make_partition(Topic& topic, int32_t index) override;
-  void topic_updated(Topic& topic) override;
-  void topic_replaced(Topic& topic) override;
+  void leader_changed(PartitionInfo& info, bool has_moved) override;
+  void topic_updated(TopicInfo& info) override;
+  void topic_replaced(TopicInfo& info) override;
   void cluster_replaced() override;
-  void topic_rejected(Topic& topic, Code error) override;
+  void topic_rejected(TopicInfo& info, Code error) override;
 
-  // After a fatal error, or in a transaction that must abort, nothing queued may be sent.
-  bool halted() const { return context_.fatal || session_->discarding(); }
-  bool must_discard() const { return halted() != discarded_; }
+  bool must_discard() const { return session_->is_halted() != discarded_; }
 
   ProducerContext context_;
-  std::function<void(Partition&)> review_;
   Cluster cluster_;
   Topics topics_;
   Metadata metadata_;
   std::unique_ptr<Session> session_;
-  Backlog backlog_;
+  PartitionQueues queues_;
   Sender sender_;
   Intake intake_;
   Rings rings_{context_, topics_, intake_};
@@ -167,7 +168,7 @@ class Producer final : private MetadataObserver {
   UnreportedFailures unreported_failures_{context_, topics_};
   std::unique_ptr<spool::Spool> spool_;
   Instant swept_at_ = 0;
-  bool discarded_ = false;
+  bool discarded_ = false;  // The queue has been emptied since the session last halted.
 };
 
 }  // namespace shim

@@ -12,6 +12,7 @@
 #include "protocol/crc32c.h"
 #include "protocol/error_code.h"
 #include "protocol/wire.h"
+#include "runtime/assertion.h"
 #include "runtime/message.h"
 #include "runtime/vectors.h"
 
@@ -66,9 +67,9 @@ using BatchList = std::list<BatchPtr>;
 
 // Records of one partition, in wire format.
 //
-// The producer's lock guards it, with two exceptions. Once it has left Open, its records and
-// tickets never change, so whoever holds a BatchPtr may read them. While it is Compressing,
-// `compressed` belongs to the compressing thread.
+// The producer's lock guards it, with two exceptions. Once it has left Open, its records never
+// change, so whoever holds a BatchPtr may read them; the same goes for its tickets once it is
+// Settled. While it is Compressing, `compressed` belongs to the compressing thread.
 //
 // A lent value has its room in `records`, but that is never written: a frame puts the loan in its
 // place. A batch with loans is never compressed, and gives them up when it settles.
@@ -84,6 +85,7 @@ struct Batch {
   int64_t value_bytes = 0;  // What counts against the queue's byte limit.
   Instant first_enqueued_at = 0;
   Instant last_enqueued_at = 0;
+  Instant lingers_until = 0;  // 0 until the sender has looked at it.
   uint16_t any_ticket_flags = 0;
   uint16_t all_ticket_flags = UINT16_MAX;
   HandleId first_sender = kOwner;
@@ -132,8 +134,11 @@ struct Batch {
            serials.capacity() * sizeof(uint64_t);
   }
 
-  // Call after a change of capacity, but not while it is Compressing.
+  void check_invariants() const;
+
+  // Call after a change of capacity.
   void update_meter() {
+    SHIM_ASSERT(state != State::Compressing);
     const size_t before = std::exchange(metered_bytes, footprint());
     if (meter != nullptr) *meter += metered_bytes - before;
   }
@@ -141,6 +146,7 @@ struct Batch {
   // False if that would take a batch with records past `bytes_max`. Then, and if it throws,
   // nothing is added.
   [[gnu::flatten]] bool append(const Message& message, size_t bytes_max) {
+    SHIM_ASSERT(state == State::Open);
     const int32_t index = header.record_count;
     if (index == 0) begin_with(message);
     const int64_t timestamp_delta = message.timestamp_ms - header.base_timestamp_ms;

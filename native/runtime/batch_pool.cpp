@@ -154,15 +154,24 @@ void BatchPool::trim() {
   const size_t target = idle_bytes_ - surplus;
   for (Batches& batches : idle_ | std::views::reverse) free_down_to(target, batches);
   unneeded_bytes_ = idle_bytes_;
-  const size_t held = used_bytes_ + idle_bytes_;
-  busiest_bytes_ = std::min(busiest_bytes_, held);
-  proven_bytes_ = std::min(proven_bytes_, held + kProofStepBytes);
+  const size_t total_bytes = used_bytes_ + idle_bytes_;
+  busiest_bytes_ = std::min(busiest_bytes_, total_bytes);
+  proven_bytes_ = std::min(proven_bytes_, total_bytes + kProofStepBytes);
   trim_due_ = std::exchange(taken_, false) || idle_bytes_ > 0;
   if (trim_due_) timer_.set(now_ + kTrimInterval);
-  if ((surplus == 0 || idle_bytes_ == 0) && peak_bytes_ >= 4 * held + kMegabyte) {
-    peak_bytes_ = held;
+  if ((surplus == 0 || idle_bytes_ == 0) && peak_bytes_ >= 4 * total_bytes + kMegabyte) {
+    peak_bytes_ = total_bytes;
     on_shrunk_();
   }
+}
+
+void BatchPool::check_invariants() const {
+  const std::lock_guard lock(mutex_);
+  size_t bytes = 0;
+  for (const Batches& batches : idle_) {
+    for (const auto& batch : batches) bytes += batch->footprint();
+  }
+  SHIM_ASSERT(bytes == idle_bytes_);
 }
 
 size_t BatchPool::idle_bytes() const {

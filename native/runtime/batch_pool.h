@@ -40,6 +40,7 @@ class BatchPool {
 
   size_t used_bytes() const { return used_bytes_; }
   size_t idle_bytes() const;
+  void check_invariants() const;
 
  private:
   using Batches = std::vector<std::unique_ptr<Batch>>;

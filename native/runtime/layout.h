@@ -72,8 +72,8 @@ struct RingControl {
   std::atomic<int32_t> end = 0;
   std::atomic<int32_t> written_max = 0;
   int32_t content_bytes_max = 0;
-  // Changes when what was said of any topic may no longer hold.
-  int32_t terms = 0;
+  // `Topics::revision` when the last entry was accepted.
+  int32_t topics_revision = 0;
   // Of the last entry's topic, or 0 if no lease covers it.
   int32_t partition_count = 0;
   // The size that the ring should have.
@@ -84,7 +84,8 @@ struct RingControl {
   int32_t value_length = 0;
   int32_t key_length = 0;
   int32_t header_bytes = 0;
-  int32_t verdict = 0;
+  // Why the submitted entry was refused, or 0.
+  int32_t error = 0;
 };
 static_assert(sizeof(RingControl) == 52);
 

@@ -48,6 +48,7 @@ class Timer {
     if (due < due_) timers_.move(*this, due);
   }
   void cancel() { set(kNever); }
+  Instant due() const { return due_; }
 
  private:
   friend class Timers;

@@ -6,6 +6,7 @@ set(SHIM_TEST_FILES "" CACHE STRING "Compile only the test files whose path matc
 set(SHIM_MUTANT "" CACHE FILEPATH "A changed copy of a source, to link in its place")
 
 add_compile_options(-Werror)
+add_compile_definitions(SHIM_ASSERTIONS)
 if(SHIM_SANITIZER STREQUAL "none")
   add_compile_options(-O2 -g1)
 else()

@@ -98,7 +98,7 @@ export class Outbox {
     try {
       if (chosen !== null) return this.#write(message, chosen, 0);
       // No lease covers a message that must wait.
-      topic.terms = 0;
+      topic.checkedAt = 0;
       const code = this.#write(message, UNASSIGNED, Ticket.AskPartitioner);
       if (code === 0) this.#partitioning.askLater(topic);
       return code;

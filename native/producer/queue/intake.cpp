@@ -1,6 +1,6 @@
 #include "producer/queue/intake.h"
 
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 #include "runtime/prefetch.h"
 
 namespace shim {
@@ -33,12 +33,12 @@ bool is_undecided(const WaitingChunk& chunk, size_t index) {
 }  // namespace
 
 Intake::Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
-               Backlog& backlog, Sender& sender)
+               PartitionQueues& queues, Sender& sender)
     : context_(context),
       topics_(topics),
       metadata_(metadata),
       session_(session),
-      backlog_(backlog),
+      queues_(queues),
       sender_(sender),
       batch_open_max_(std::max(context.settings.linger, kBatchOpenMin)),
       expiry_timer_(context.timers, [this] { expire_waiting(); }) {}
@@ -58,12 +58,12 @@ Code Intake::refusal(const Record& record) const {
 
 Code Intake::refusal_with_room(HandleId sender, const Record& record) const {
   if (const Code code = refusal(record); code != Code::NoError) return code;
-  const Mailbox& mailbox = context_.mailboxes[sender];
+  const HandleState& state = context_.handles[sender];
   // While the producer drains, other handles may queue only the sends that were waiting for room.
-  const bool is_draining = mailbox.is_draining || context_.ending.phase == Ending::Phase::Draining;
-  if (is_draining && !mailbox.is_draining && mailbox.waiting_sends == 0) return Code::LocalDestroy;
+  const bool is_draining = state.is_draining || context_.ending.phase == Ending::Phase::Draining;
+  if (is_draining && !state.is_draining && state.waiting_sends == 0) return Code::LocalDestroy;
   if (context_.spool != nullptr) return context_.spool->refusal(record, true);
-  const Load queued = context_.mailboxes.queued();
+  const Load queued = context_.handles.queued();
   const bool full = queued.messages >= context_.settings.queue_messages_max ||
                     queued.bytes + static_cast<int64_t>(record.value.size()) >
                         context_.settings.queue_bytes_max ||
@@ -72,7 +72,7 @@ Code Intake::refusal_with_room(HandleId sender, const Record& record) const {
   return context_.pool.has_headroom() ? Code::NoError : Code::LocalCritSysResource;
 }
 
-Code Intake::verdict(const Arrival& arrival) {
+Code Intake::refusal_with_topic(const Arrival& arrival) {
   const auto& [topic, message] = arrival;
   if (const Code code = refusal_with_room(message.ticket.sender, message.record);
       code != Code::NoError)
@@ -87,7 +87,8 @@ Code Intake::verdict(const Arrival& arrival) {
 }
 
 void Intake::borrow(Arrival& arrival, const LoanPtr& loan) const {
-  if (is_halted() || must_wait(arrival) || arrival.topic->settings.codec != Codec::None) return;
+  if (session_.is_halted() || must_wait(arrival) || arrival.topic->settings.codec != Codec::None)
+    return;
   arrival.message.loan = &loan;
   // Also if it wants no report, or that of another message in its batch would copy the gap.
   arrival.message.ticket.flags |= Ticket::kPayloadIsHeld;
@@ -95,8 +96,9 @@ void Intake::borrow(Arrival& arrival, const LoanPtr& loan) const {
 
 // Partitions are chosen for the whole group first, so that the hashes of its keys overlap.
 void Intake::place(std::span<const Arrival> group, size_t& placed) {
+  SHIM_ASSERT(group.size() <= kGroupMax);
   std::array<Partition*, kGroupMax> chosen;
-  const bool halted = is_halted();
+  const bool halted = session_.is_halted();
   for (size_t i = 0; i < group.size(); i++) {
     const auto& [topic, message] = group[i];
     const bool waits = halted || must_wait(group[i]);
@@ -110,7 +112,7 @@ void Intake::place(std::span<const Arrival> group, size_t& placed) {
     } else {
       batch_is_new = store(*chosen[i], message);
     }
-    context_.mailboxes.admit(message.ticket.sender, load_of(message));
+    context_.handles.admit(message.ticket.sender, load_of(message));
     placed++;
     if (chosen[i] != nullptr) follow_up(*chosen[i], batch_is_new);
   }
@@ -152,9 +154,9 @@ inline bool Intake::store(Partition& partition, const Message& message) {
         prefetch_room(*batch, message.record.content_size());
       return false;
     }
-    backlog_.seal(partition);
+    queues_.seal(partition);
   }
-  backlog_.open(partition, message);
+  queues_.open(partition, message);
   return true;
 }
 
@@ -164,8 +166,8 @@ inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
   if (batch.goes_uncompressed) batch.advance_checksum();
   const bool full = batch.count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch.records.size() >= partition.topic.batch_bytes_max;
-  if (full) backlog_.seal(partition);
-  if (full || batch_is_new) sender_.review(partition);
+  if (full) queues_.seal(partition);
+  if (full || batch_is_new) sender_.schedule(partition);
 }
 
 void Intake::wait(Topic& topic, const Message& message) {
@@ -173,7 +175,7 @@ void Intake::wait(Topic& topic, const Message& message) {
   const bool undecided = has_flag(message.ticket, Ticket::kAskPartitioner);
   const int32_t partition = undecided ? WaitingChunk::kUndecided : message.partition;
   if (undecided && topic.partition_count > 0) context_.signal();
-  if (is_ready(topic)) change_terms();
+  if (is_ready(topic)) topics_.note_change();
   size_t last_bytes = 0;
   if (!topic.waiting.empty()) {
     WaitingChunk& last = topic.waiting.back();
@@ -184,7 +186,7 @@ void Intake::wait(Topic& topic, const Message& message) {
   }
   session_.expect_message(topic.settings);  // So the id is asked for beside the metadata.
   std::list<WaitingChunk> added;
-  added.push_back({backlog_.start(topic, message, last_bytes), {partition}, ++last_serial_});
+  added.push_back({queues_.start(topic, message, last_bytes), {partition}, ++last_serial_});
   expiry_timer_.set_no_later_than(topic.deadline_of(*added.front().batch));
   topics_waiting_.insert(topic.index);
   topic.waiting.splice(topic.waiting.end(), added);
@@ -204,11 +206,11 @@ bool Intake::move_inherited(Topic& topic) {
   const BatchPtr batch = topic.waiting.front().batch;
   Partition* partition = batch->inherited ? topic.find_partition(batch->partition) : nullptr;
   if (partition == nullptr) return false;
-  backlog_.adopt(*partition, batch);
+  queues_.adopt(*partition, batch);
   topic.waiting.pop_front();
   if (topic.waiting.empty()) topics_waiting_.erase(topic.index);
-  backlog_.prepare(*batch, topic.settings);
-  sender_.review(*partition);
+  queues_.prepare(*batch, topic.settings);
+  sender_.schedule(*partition);
   return true;
 }
 
@@ -218,7 +220,7 @@ bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleI
   for (size_t i = 0; i < chunk.partitions.size(); i++) {
     const HandleId sender = chunk.batch->tickets[i].sender;
     if (is_undecided(chunk, i) && of_handle.value_or(sender) == sender &&
-        context_.mailboxes[sender].open) {
+        context_.handles[sender].open) {
       return true;
     }
   }
@@ -241,7 +243,7 @@ void Intake::drain(Topic& topic) {
   while (topic.partition_count > 0 && !topic.waiting.empty()) {
     if (awaits_partitioner(topic.waiting.front(), std::nullopt)) return context_.signal();
     if (awaits_partitions(topic)) return metadata_.refresh(topic);
-    if (!move_inherited(topic)) dissolve_oldest(topic, Code::NoError);
+    if (!move_inherited(topic)) place_oldest_chunk(topic, Code::NoError);
   }
 }
 
@@ -251,17 +253,17 @@ void Intake::resolve_waiting() {
     if (topic.refusal != Code::NoError) {
       fail_waiting(topic, topic.rejection);
     } else {
-      is_halted() ? fail_waiting(topic, Code::LocalPurgeQueue) : drain(topic);
+      session_.is_halted() ? fail_waiting(topic, Code::LocalPurgeQueue) : drain(topic);
     }
   }
 }
 
 void Intake::fail_waiting(Topic& topic, Code error) {
-  while (!topic.waiting.empty()) dissolve_oldest(topic, error);
+  while (!topic.waiting.empty()) place_oldest_chunk(topic, error);
 }
 
 // Moves each record to its partition, or fails it: with `error`, or if there is no such partition.
-void Intake::dissolve_oldest(Topic& topic, Code error) {
+void Intake::place_oldest_chunk(Topic& topic, Code error) {
   WaitingChunk& chunk = topic.waiting.front();
   chunk.batch->state = Batch::State::Ready;
   chunk.batch->for_each_message([&](const Message& message, size_t index) {
@@ -279,14 +281,14 @@ void Intake::dissolve_oldest(Topic& topic, Code error) {
     if (BatchPtr& batch = chunk.failed[requested]; batch) {
       batch->append(message, SIZE_MAX);
     } else {
-      batch = backlog_.start(topic, message);
+      batch = queues_.start(topic, message);
       batch->partition = requested;
     }
     chunk.moved++;
   });
   for (const auto& [requested, batch] : chunk.failed) {
     if (batch && batch->state != Batch::State::Settled)
-      backlog_.report(batch, error == Code::NoError ? Code::LocalUnknownPartition : error);
+      queues_.report(batch, error == Code::NoError ? Code::LocalUnknownPartition : error);
   }
   topic.waiting.pop_front();
   if (topic.waiting.empty()) topics_waiting_.erase(topic.index);
@@ -297,12 +299,22 @@ void Intake::expire_waiting() {
     Topic& topic = topics_[index];
     while (!topic.waiting.empty() &&
            topic.deadline_of(*topic.waiting.front().batch) <= context_.now) {
-      dissolve_oldest(topic, Code::LocalMsgTimedOut);
+      place_oldest_chunk(topic, Code::LocalMsgTimedOut);
     }
     drain(topic);
     if (!topic.waiting.empty())
       expiry_timer_.set_no_later_than(topic.deadline_of(*topic.waiting.front().batch));
   }
+}
+
+void Intake::check_invariants() const {
+  std::set<int32_t> waiting;
+  for (const auto& topic : topics_.all()) {
+    if (topic->waiting.empty()) continue;
+    waiting.insert(topic->index);
+    SHIM_ASSERT(expiry_timer_.due() <= topic->deadline_of(*topic->waiting.front().batch));
+  }
+  SHIM_ASSERT(waiting == topics_waiting_);
 }
 
 const WaitingChunk* Intake::undecided_chunk(HandleId handle) {

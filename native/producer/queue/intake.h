@@ -15,14 +15,14 @@ class Intake {
   static constexpr size_t kGroupMax = 16;
 
   Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
-         Backlog& backlog, Sender& sender);
+         PartitionQueues& queues, Sender& sender);
 
   // Why a message would be refused, queue room and topic aside.
   Code refusal(const Record& record) const;
   // The same, with queue room.
   Code refusal_with_room(HandleId sender, const Record& record) const;
   // The same, with its topic and partition.
-  Code verdict(const Arrival& arrival);
+  Code refusal_with_topic(const Arrival& arrival);
 
   // Whether the topic's messages go straight to their partitions.
   static bool is_ready(const Topic& topic) {
@@ -32,12 +32,8 @@ class Intake {
   // Has an accepted message's value go uncopied, if it goes straight to a batch without a codec.
   void borrow(Arrival& arrival, const LoanPtr& loan) const;
 
-  // Changes whenever a topic stops being ready, or loses partitions.
-  int32_t terms() const { return terms_; }
-  void change_terms() { terms_ = terms_ % INT32_MAX + 1; }
-
   // Queues up to `kGroupMax` accepted messages. `placed` counts those that are in, also if it
-  // throws. Follow it with `resolve_waiting` if they were accepted under other terms.
+  // throws. Follow it with `resolve_waiting` if the topics have changed since they were accepted.
   void place(std::span<const Arrival> group, size_t& placed);
 
   // Puts a message that has been counted with its topic's waiting records. All or nothing.
@@ -56,14 +52,16 @@ class Intake {
   void resolve_waiting();
   void fail_waiting(Topic& topic, Code error);
 
-  // Waiting records that need this handle's partitioner next. They take no more company.
+  // Waiting records that need this handle's partitioner next. No record is added to them after
+  // this.
   const WaitingChunk* undecided_chunk(HandleId handle);
 
   // The answers for `undecided_chunk`, by record. Ignored if the chunk has gone meanwhile.
   void decide(HandleId handle, Topic& topic, uint32_t serial, std::span<const int32_t> partitions);
 
+  void check_invariants() const;
+
  private:
-  bool is_halted() const { return context_.fatal || session_.discarding(); }
   static bool must_wait(const Arrival& arrival) {
     return !is_ready(*arrival.topic) || has_flag(arrival.message.ticket, Ticket::kAskPartitioner);
   }
@@ -75,17 +73,16 @@ class Intake {
   bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
   bool move_inherited(Topic& topic);
   bool awaits_partitions(Topic& topic);
-  void dissolve_oldest(Topic& topic, Code error);
+  void place_oldest_chunk(Topic& topic, Code error);
   void expire_waiting();
 
   ProducerContext& context_;
   Topics& topics_;
   Metadata& metadata_;
   Session& session_;
-  Backlog& backlog_;
+  PartitionQueues& queues_;
   Sender& sender_;
   Micros batch_open_max_;
-  int32_t terms_ = 1;
   std::set<int32_t> topics_waiting_;
   uint32_t last_serial_ = 0;
   Timer expiry_timer_;

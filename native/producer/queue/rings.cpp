@@ -1,6 +1,6 @@
 #include "producer/queue/rings.h"
 
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 #include "runtime/prefetch.h"
 
 namespace shim {
@@ -27,20 +27,21 @@ Rings::Rings(ProducerContext& context, Topics& topics, Intake& intake)
       shrink_timer_(context.timers, [this] { shrink_idle(); }) {}
 
 void Rings::use(HandleId handle, Ring ring) {
-  if (handle >= tenants_.size()) tenants_.resize(handle + 1);
+  SHIM_ASSERT(!is_leased_);
+  if (handle >= rings_.size()) rings_.resize(handle + 1);
   if (ring.bytes > 0) shrink_timer_.set_no_later_than(context_.now + kShrinkAfter);
-  tenants_[handle] = {ring, context_.now};
+  rings_[handle] = {ring, context_.now};
   ring.control->bytes_wanted = ring.bytes;
 }
 
 void Rings::forget(HandleId handle) {
   // Only if there was no memory even to report them, and their memory is about to go.
-  for (Arrival arrival; handle == lessee_ && head_ < tail_;) {
+  for (Arrival arrival; handle == leaseholder_ && head_ < tail_;) {
     head_ = read_leased(head_, arrival);
     const Load load = load_of(arrival.message);
-    context_.mailboxes.admit(handle, {-load.messages, -load.bytes});
+    context_.handles.admit(handle, {-load.messages, -load.bytes});
   }
-  if (handle < tenants_.size()) tenants_[handle] = {};
+  if (handle < rings_.size()) rings_[handle] = {};
 }
 
 // Gives where the entry ends.
@@ -62,17 +63,20 @@ inline const uint8_t* Rings::read(const uint8_t* at, HandleId sender, Arrival& a
 
 // Gives the position of the next.
 inline int32_t Rings::read_leased(int32_t position, Arrival& arrival) {
-  const uint8_t* at = lessee().at(position);
-  return position + static_cast<int32_t>((read(at, lessee_, arrival) - at + 7) & ~7);
+  const uint8_t* at = leased_ring().at(position);
+  return position + static_cast<int32_t>((read(at, leaseholder_, arrival) - at + 7) & ~7);
 }
 
-Code Rings::submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms, bool& accepted) {
-  const Tenant& ring = tenants_[handle];
+Code Rings::submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms,
+                   bool& accepted) {
+  SHIM_ASSERT(!is_leased_);
+  const HandleRing& ring = rings_[handle];
   Arrival arrival;
   read(ring.memory + ring.control->submitted_at, handle, arrival);
   if (beside != nullptr) arrival.message.record = beside->record;
   if (arrival.message.timestamp_ms == 0) arrival.message.timestamp_ms = wall_clock_ms;
-  if (const Code refusal = intake_.verdict(arrival); refusal != Code::NoError) return refusal;
+  if (const Code refusal = intake_.refusal_with_topic(arrival); refusal != Code::NoError)
+    return refusal;
   // A ring is only memory, so with a spool there is no lease.
   if (context_.spool != nullptr) return context_.spool->submit(arrival, wall_clock_ms, accepted);
   if (beside != nullptr && beside->loan) intake_.borrow(arrival, beside->loan);
@@ -86,7 +90,7 @@ Code Rings::submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms,
   }
   accepted = true;
   const Topic& topic = *arrival.topic;
-  ring.control->terms = intake_.terms();
+  ring.control->topics_revision = topics_.revision();
   ring.control->partition_count = Intake::is_ready(topic) ? topic.partition_count : 0;
   if (beside == nullptr) count_towards_burst(1);
   if (in_burst()) offer_lease(handle);
@@ -106,17 +110,16 @@ void Rings::count_towards_burst(int64_t messages) {
 
 void Rings::offer_lease(HandleId handle) {
   const Settings& settings = context_.settings;
-  Tenant& ring = tenants_[handle];
+  HandleRing& ring = rings_[handle];
   RingControl& control = *ring.control;
   if (control.partition_count == 0) return;
   control.bytes_wanted = std::clamp(ring.outgrown ? kGrowth * ring.bytes : ring.bytes,
                                     settings.ring.bytes_min, settings.ring.bytes_max);
   if (control.bytes_wanted != ring.bytes) return;
-  lessee_ = handle;
-  terms_ = intake_.terms();
+  leaseholder_ = handle;
   head_ = tail_ = ring.bytes;
   taken_ = control.written = 0;
-  if (!terms_hold() || !extend()) return;
+  if (!lease_is_valid() || !extend()) return;
   control.content_bytes_max = static_cast<int32_t>(
       std::min<size_t>(Entry::kContentBytesMax, settings.message_bytes_max - kRecordOverheadMax));
   ring.leased_at = context_.now;
@@ -125,32 +128,33 @@ void Rings::offer_lease(HandleId handle) {
   control.tail = head_;
 }
 
-bool Rings::terms_hold() const {
-  return terms_ == intake_.terms() && intake_.refusal({}) == Code::NoError;
+bool Rings::lease_is_valid() const {
+  return leased_ring().control->topics_revision == topics_.revision() &&
+         intake_.refusal({}) == Code::NoError;
 }
 
 // Lets entries reach as far past `head_` as the ring, the queue and memory have room for.
 bool Rings::extend() {
   const Settings& settings = context_.settings;
-  const Load queued = context_.mailboxes.queued();
+  const Load queued = context_.handles.queued();
   const auto room = static_cast<int64_t>(context_.pool.room());
-  const int64_t ring_bytes = lessee().bytes;
+  const int64_t ring_bytes = leased_ring().bytes;
   // An entry is larger than its value, a batch may be half empty, and each entry may open one.
   const int64_t bytes = std::min({ring_bytes, settings.queue_bytes_max - queued.bytes, room / 2});
   const int64_t messages = std::min({ring_bytes, settings.queue_messages_max - queued.messages,
                                      room / static_cast<int64_t>(BatchPool::kBatchBytesMin)});
   if (bytes <= 0 || messages <= 0 || head_ >= kLastPosition || !context_.pool.has_headroom())
     return false;
-  lessee().control->end = head_ + static_cast<int32_t>(bytes);
-  lessee().control->written_max = taken_ + static_cast<int32_t>(messages);
+  leased_ring().control->end = head_ + static_cast<int32_t>(bytes);
+  leased_ring().control->written_max = taken_ + static_cast<int32_t>(messages);
   return true;
 }
 
 void Rings::sweep() {
   if (!is_leased_) return;
-  take(lessee().control->tail, false);
-  lessee().leased_at = context_.now;
-  if (context_.now >= burst_until_ || !terms_hold() || !extend()) end_lease();
+  take(leased_ring().control->tail, false);
+  leased_ring().leased_at = context_.now;
+  if (context_.now >= burst_until_ || !lease_is_valid() || !extend()) end_lease();
 }
 
 void Rings::take(int32_t tail, bool last) {
@@ -158,8 +162,8 @@ void Rings::take(int32_t tail, bool last) {
   is_leased_ = !last;
   // The process may have been paused since the driver read the clock, and no deadline may be early.
   context_.now = std::max(context_.now, context_.settings.clock());
-  context_.mailboxes.release_served(lessee_);
-  lessee().outgrown |= tail - head_ > lessee().bytes / 2;
+  context_.handles.release_served(leaseholder_);
+  leased_ring().outgrown |= tail - head_ > leased_ring().bytes / 2;
 
   std::array<Arrival, Intake::kGroupMax> group;
   std::array<int32_t, Intake::kGroupMax + 1> starts;
@@ -170,7 +174,7 @@ void Rings::take(int32_t tail, bool last) {
       const int32_t next = starts[count + 1] = read_leased(at, group[count]);
       // Each entry says where the next is, so their cache misses would come one at a time.
       if (tail - next > 2 * kPrefetchAhead)
-        prefetch(lessee().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
+        prefetch(leased_ring().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
     }
     size_t placed = 0;
     try {
@@ -183,19 +187,19 @@ void Rings::take(int32_t tail, bool last) {
     taken_ += static_cast<int32_t>(count);
     count_towards_burst(static_cast<int64_t>(count));
   }
-  if (!terms_hold()) intake_.resolve_waiting();
+  if (!lease_is_valid()) intake_.resolve_waiting();
 }
 
 void Rings::strand() noexcept {
   if (std::exchange(is_leased_, false)) {
-    tail_ = lessee().control->tail.exchange(0);
-    context_.mailboxes.release_served(lessee_);
+    tail_ = leased_ring().control->tail.exchange(0);
+    context_.handles.release_served(leaseholder_);
   }
   burst_until_ = 0;
   Arrival arrival;
   for (int32_t at = head_; at < tail_;) {
     at = read_leased(at, arrival);
-    context_.mailboxes.admit(lessee_, load_of(arrival.message));
+    context_.handles.admit(leaseholder_, load_of(arrival.message));
   }
 }
 
@@ -207,8 +211,21 @@ void Rings::unload_stranded() {
   }
 }
 
+void Rings::check_invariants() const {
+  SHIM_ASSERT(head_ == tail_);
+  for (size_t handle = 0; handle < rings_.size(); handle++) {
+    const RingControl* control = rings_[handle].control;
+    const bool has_lease = is_leased_ && handle == leaseholder_;
+    SHIM_ASSERT(has_lease == (control != nullptr && control->tail != 0));
+  }
+  if (!is_leased_) return;
+  const RingControl& control = *leased_ring().control;
+  SHIM_ASSERT(head_ <= control.tail && control.tail - head_ <= leased_ring().bytes);
+  SHIM_ASSERT(taken_ <= control.written);
+}
+
 void Rings::shrink_idle() {
-  for (const Tenant& ring : tenants_) {
+  for (const HandleRing& ring : rings_) {
     if (ring.bytes == 0 || ring.control->bytes_wanted == 0) continue;
     if (context_.now < ring.leased_at + kShrinkAfter) {
       shrink_timer_.set_no_later_than(ring.leased_at + kShrinkAfter);

@@ -23,7 +23,7 @@ struct Ring {
 };
 
 // Content that is too large for an entry.
-struct Beside {
+struct LargeContent {
   Record record;
   LoanPtr loan;  // Of the value, if the core may keep that in place of a copy.
 };
@@ -31,7 +31,7 @@ struct Beside {
 // Reads headers as an entry has them into `record`.
 void set_headers(Record& record, Bytes count_and_headers);
 
-// The way in for every message: its handle writes an entry, and then asks for the verdict.
+// The way in for every message: its handle writes an entry, and then asks the core to accept it.
 //
 // In a burst one handle gets a lease, the right to have entries accepted unseen. The driver then
 // calls `sweep`, and so encodes while the handle goes on writing. Two rules keep that invisible:
@@ -43,21 +43,21 @@ class Rings {
 
   Rings(ProducerContext& context, Topics& topics, Intake& intake);
 
-  // The memory must last until the next `use` or `forget`. No lease may be open.
+  // The memory must last until the next `use` or `forget`.
   void use(HandleId handle, Ring ring);
   void forget(HandleId handle);
 
-  // Judges the entry at `submitted_at`, whose content may be `beside` it. No lease may be open.
+  // Judges the entry at `submitted_at`, whose content may be `beside` it.
   // `accepted` is set as soon as the message is in, also if this then throws.
-  Code submit(HandleId handle, const Beside* beside, int64_t wall_clock_ms, bool& accepted);
+  Code submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms, bool& accepted);
 
   // Queues what the leased ring holds, and extends the lease if the burst goes on.
   void sweep();
   void end_lease() {
-    if (is_leased_) take(lessee().control->tail.exchange(0), true);
+    if (is_leased_) take(leased_ring().control->tail.exchange(0), true);
   }
   void end_lease_if_broken() {
-    if (is_leased_ && !terms_hold()) end_lease();
+    if (is_leased_ && !lease_is_valid()) end_lease();
   }
 
   // Whether a lease is open, or likely to be before long.
@@ -68,31 +68,33 @@ class Rings {
   // Moves the stranded entries to their topics' waiting records. It resumes if it threw.
   void unload_stranded();
 
+  void check_invariants() const;
+
  private:
-  struct Tenant : Ring {
+  struct HandleRing : Ring {
     Instant leased_at = 0;
     bool outgrown = false;
   };
 
-  Tenant& lessee() { return tenants_[lessee_]; }
+  HandleRing& leased_ring() { return rings_[leaseholder_]; }
+  const HandleRing& leased_ring() const { return rings_[leaseholder_]; }
   const uint8_t* read(const uint8_t* at, HandleId sender, Arrival& arrival) const;
   int32_t read_leased(int32_t position, Arrival& arrival);
   void take(int32_t tail, bool last);
   void count_towards_burst(int64_t messages);
   void offer_lease(HandleId handle);
-  bool terms_hold() const;
+  bool lease_is_valid() const;
   bool extend();
   void shrink_idle();
 
   ProducerContext& context_;
   Topics& topics_;
   Intake& intake_;
-  std::vector<Tenant> tenants_;  // By handle.
+  std::vector<HandleRing> rings_;  // By handle.
   Timer shrink_timer_;
 
   bool is_leased_ = false;
-  HandleId lessee_ = kOwner;
-  int32_t terms_ = 0;
+  HandleId leaseholder_ = kOwner;
   int32_t head_ = 0;   // The first entry that is not queued yet.
   int32_t tail_ = 0;   // The end of those that have been seen.
   int32_t taken_ = 0;  // How many came before `head_`.

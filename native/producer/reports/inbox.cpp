@@ -16,6 +16,7 @@ void Inbox::make_room() {
 void Inbox::add(Report report) {
   report.bytes = report.batch->records.size();
   const std::lock_guard lock(mutex_);
+  SHIM_ASSERT(events_.size() < events_.capacity());
   events_.emplace_back(std::move(report));
 }
 
@@ -141,6 +142,27 @@ size_t Inbox::size_without_logs() const {
 bool Inbox::has_logs() const {
   const std::lock_guard lock(mutex_);
   return logs_ > 0;
+}
+
+Load Inbox::check_invariants() const {
+  const std::lock_guard lock(mutex_);
+  Load load = served_;
+  size_t notices = 0;
+  size_t logs = 0;
+  size_t statistics_bytes = 0;
+  for (const Event& event : waiting()) {
+    if (const auto* report = std::get_if<Report>(&event)) {
+      SHIM_ASSERT(report->batch->state == Batch::State::Settled);
+      load += report->load;
+    } else if (const auto* notice = std::get_if<Notice>(&event)) {
+      notices++;
+      logs += notice->is_log_like() ? 1 : 0;
+      statistics_bytes += notice->kind == Notice::Kind::Statistics ? notice->text.size() : 0;
+    }
+  }
+  SHIM_ASSERT(notices == notices_ && logs == logs_ && statistics_bytes == statistics_bytes_);
+  SHIM_ASSERT(announced_ <= waiting().size());
+  return load;
 }
 
 void Inbox::set_announced(size_t announced) {

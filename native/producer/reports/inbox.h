@@ -39,6 +39,9 @@ class Inbox {
   size_t size_without_logs() const;
   bool has_logs() const;
 
+  // Gives the room that its reports hold, those that were served included.
+  Load check_invariants() const;
+
   // Calls `visit(batch)` for each failed batch whose report waits. `visit` must not use the inbox.
   template <class Visit>
   void for_each_failure(Visit visit) const {

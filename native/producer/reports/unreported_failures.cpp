@@ -21,7 +21,7 @@ void UnreportedFailures::add(const Batch& batch, IsUnreported is_unreported) noe
     // The commit fails instead. A flush's error could be taken for that of the next transaction.
     if (context_.settings.transactional_id) continue;
     for (const HandleId handle : {kOwner, ticket.sender}) {
-      Code& first = context_.mailboxes[handle].unreported_error;
+      Code& first = context_.handles[handle].unreported_error;
       if (first == Code::NoError) first = error;
     }
   }
@@ -44,12 +44,12 @@ void UnreportedFailures::add(const Batch& batch, IsUnreported is_unreported) noe
 
 void UnreportedFailures::add_failed(const Batch& batch) noexcept {
   add(batch, [this](const Ticket& ticket) {
-    return !context_.mailboxes.is_reported(ticket, true) || has_flag(ticket, Ticket::kNoCallback);
+    return !context_.handles.is_reported(ticket, true) || has_flag(ticket, Ticket::kNoCallback);
   });
 }
 
 void UnreportedFailures::add_unread(HandleId reader, bool promises_settle) noexcept {
-  context_.mailboxes[reader].inbox.for_each_failure([&](const Batch& batch) {
+  context_.handles[reader].inbox.for_each_failure([&](const Batch& batch) {
     add(batch, [&](const Ticket& ticket) { return is_unread(ticket, reader, promises_settle); });
   });
 }
@@ -57,7 +57,7 @@ void UnreportedFailures::add_unread(HandleId reader, bool promises_settle) noexc
 Code UnreportedFailures::take_error(HandleId handle) {
   // A flush should serve the error callback before it returns, so the timer is not waited for.
   if (context_.now >= next_summary_at_) summarise();
-  return std::exchange(context_.mailboxes[handle].unreported_error, Code::NoError);
+  return std::exchange(context_.handles[handle].unreported_error, Code::NoError);
 }
 
 void UnreportedFailures::summarise() {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "cluster/topic.h"
-#include "producer/producer_context.h"
+#include "producer/reports/producer_context.h"
+#include "producer/state/topic.h"
 
 namespace shim {
 

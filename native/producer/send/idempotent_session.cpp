@@ -12,7 +12,7 @@ constexpr Micros kAskAgainAfterFallback = 300 * kSecond;
 }  // namespace
 
 IdempotentSession::IdempotentSession(Context& context, Cluster& cluster)
-    : context_(context),
+    : Session(context),
       cluster_(cluster),
       timer_(context.timers, [this] { request(); }),
       patience_(kIdentityPatienceMax) {

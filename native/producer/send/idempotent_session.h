@@ -27,7 +27,6 @@ class IdempotentSession final : public Session {
   void handle_reply(Code error, const InitProducerIdResponse& reply);
   void handle_refusal(Code error);
 
-  Context& context_;
   Cluster& cluster_;
   bool wants_identity_ = !is_optional();
   Link* asked_ = nullptr;  // Whose answer we await.

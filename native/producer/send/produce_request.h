@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cluster/topic.h"
+#include "producer/state/topic.h"
 #include "protocol/produce_messages.h"
 #include "runtime/frame.h"
 

@@ -1,7 +1,7 @@
 #include "producer/send/sender.h"
 
 #include "producer/send/storage_proof.h"
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 
 namespace shim {
 namespace {
@@ -47,16 +47,16 @@ int64_t record_send(Context& context, Link& link, const SentBatch& sent) {
 }  // namespace
 
 Sender::Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& metadata,
-               Session& session, Backlog& backlog)
+               Session& session, PartitionQueues& queues)
     : context_(context),
       cluster_(cluster),
       topics_(topics),
       metadata_(metadata),
       session_(session),
-      backlog_(backlog),
-      sequencer_(context, session, backlog),
-      verdicts_(context, metadata, backlog, sequencer_),
-      resume_timer_(context.timers, [this] { resume_held(); }) {
+      queues_(queues),
+      sequencer_(context, session, queues),
+      results_(context, metadata, queues, sequencer_),
+      resume_timer_(context.timers, [this] { resume_blocked(); }) {
   session.on_resume = [this] { resume_timer_.set(context_.now); };
   cluster.on_change.emplace_back([this](Link& link) {
     const auto found = ready_.find(link.broker_id);
@@ -66,23 +66,30 @@ Sender::Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& met
   });
 }
 
-void Sender::review(Partition& partition) {
-  if (next_to_send(partition) == nullptr || partition.listed_for_broker == partition.leader) return;
-  partition.listed_for_broker = partition.leader;
+Sender::Wait& Sender::wait_of(Partition& partition) {
+  const auto wake = [this, &partition] { schedule(partition); };
+  return waits_.try_emplace(&partition, context_.timers, wake).first->second;
+}
+
+void Sender::schedule(Partition& partition) {
+  Wait& wait = wait_of(partition);
+  if (next_to_send(partition, wait) == nullptr || wait.listed_for_broker == partition.leader)
+    return;
+  wait.listed_for_broker = partition.leader;
   ReadyList& ready = ready_list(partition.leader);
   ready.partitions.push_back(&partition);
   ready.timer.set_no_later_than(context_.now);
 }
 
 // Null if the partition must wait.
-Batch* Sender::next_to_send(Partition& partition) {
-  backlog_.fail_expired(partition);
+Batch* Sender::next_to_send(Partition& partition, Wait& wait) {
+  wait.expiry_timer.set_no_later_than(queues_.fail_expired(partition));
   if (partition.requests_in_flight == 0) {
     sequencer_.recover(partition);
     partition.unsent = storage_proof::first_to_send(partition);
   }
-  if (context_.fatal || session_.discarding()) {
-    backlog_.fail_unsent(partition, Code::LocalPurgeQueue);
+  if (session_.is_halted()) {
+    queues_.fail_unsent(partition, Code::LocalPurgeQueue);
     return nullptr;
   }
   if (partition.batches.empty() || partition.paused) return nullptr;
@@ -93,10 +100,10 @@ Batch* Sender::next_to_send(Partition& partition) {
   Batch& batch = **partition.unsent;
   if (batch.state == Batch::State::Compressing || !pipeline_has_room(partition)) return nullptr;
   if (context_.now < partition.retry_at) {
-    partition.send_timer.set_no_later_than(partition.retry_at);
+    wait.send_timer.set_no_later_than(partition.retry_at);
     return nullptr;
   }
-  return held(partition, batch) || lingers(partition, batch) ? nullptr : &batch;
+  return is_blocked(partition, batch) || lingers(partition, wait, batch) ? nullptr : &batch;
 }
 
 bool Sender::pipeline_has_room(const Partition& partition) const {
@@ -117,30 +124,30 @@ Instant Sender::departure_for(const Batch& batch) {
   return std::min(due, next_departure_);
 }
 
-bool Sender::lingers(Partition& partition, const Batch& batch) {
+bool Sender::lingers(Partition& partition, Wait& wait, Batch& batch) {
   if (batch.state != Batch::State::Open || batch.first_enqueued_at <= expedited_at_) return false;
-  if (partition.lingers_until == 0) partition.lingers_until = departure_for(batch);
-  if (partition.lingers_until <= context_.now) return false;
-  partition.send_timer.set_no_later_than(partition.lingers_until);
-  if (!std::exchange(partition.listed_as_lingering, true)) lingering_.push_back(&partition);
+  if (batch.lingers_until == 0) batch.lingers_until = departure_for(batch);
+  if (batch.lingers_until <= context_.now) return false;
+  wait.send_timer.set_no_later_than(batch.lingers_until);
+  if (!std::exchange(wait.listed_as_lingering, true)) lingering_.push_back(&partition);
   return true;
 }
 
-bool Sender::held(Partition& partition, const Batch& batch) {
+bool Sender::is_blocked(Partition& partition, const Batch& batch) {
   if (session_.admits(partition) && sequencer_.can_number(partition, batch)) return false;
-  hold(partition);
+  block(partition);
   return true;
 }
 
-void Sender::hold(Partition& partition) {
-  if (!std::exchange(partition.listed_as_held, true)) held_.push_back(&partition);
+void Sender::block(Partition& partition) {
+  if (!std::exchange(wait_of(partition).listed_as_blocked, true)) blocked_.push_back(&partition);
 }
 
 void Sender::expedite() {
   expedited_at_ = context_.now;
   for (Partition* partition : std::exchange(lingering_, {})) {
-    partition->listed_as_lingering = false;
-    review(*partition);
+    wait_of(*partition).listed_as_lingering = false;
+    schedule(*partition);
   }
 }
 
@@ -148,30 +155,58 @@ void Sender::forget(const std::set<const Topic*>& topics) {
   const auto is_theirs = [&](const Partition* one) { return topics.contains(&one->topic); };
   for (auto& [broker_id, ready] : ready_) std::erase_if(ready.partitions, is_theirs);
   std::erase_if(lingering_, is_theirs);
-  std::erase_if(held_, is_theirs);
+  std::erase_if(blocked_, is_theirs);
+  for (const Topic* topic : topics) {
+    for (const auto& partition : topic->partitions) waits_.erase(partition.get());
+  }
 }
 
-void Sender::resume_held() {
-  for (Partition* partition : std::exchange(held_, {})) {
-    partition->listed_as_held = false;
-    review(*partition);
+void Sender::check_invariants() const {
+  const auto has = [](const auto& list, const Partition* partition) {
+    return std::ranges::find(list, partition) != list.end();
+  };
+  size_t waits = 0;
+  for (const auto& topic : topics_.all()) {
+    for (const auto& partition : topic->partitions) {
+      const auto found = waits_.find(partition.get());
+      SHIM_ASSERT(found != waits_.end() || partition->batches.empty());
+      if (found == waits_.end()) continue;
+      waits++;
+      const Wait& wait = found->second;
+      SHIM_ASSERT(wait.listed_as_lingering == has(lingering_, partition.get()));
+      SHIM_ASSERT(wait.listed_as_blocked == has(blocked_, partition.get()));
+      SHIM_ASSERT(wait.listed_for_broker < 0 ||
+                  has(ready_.at(wait.listed_for_broker).partitions, partition.get()));
+      SHIM_ASSERT(partition->batches.empty() ||
+                  wait.expiry_timer.due() <= topic->deadline_of(*partition->batches.front()));
+    }
+  }
+  SHIM_ASSERT(waits == waits_.size());
+}
+
+void Sender::resume_blocked() {
+  for (Partition* partition : std::exchange(blocked_, {})) {
+    wait_of(*partition).listed_as_blocked = false;
+    schedule(*partition);
   }
 }
 
 Sender::ReadyList& Sender::ready_list(int32_t broker_id) {
-  return ready_.try_emplace(broker_id, context_.timers, [this, broker_id] { pump(broker_id); })
+  return ready_
+      .try_emplace(broker_id, context_.timers, [this, broker_id] { send_ready(broker_id); })
       .first->second;
 }
 
-void Sender::pump(int32_t broker_id) {
+void Sender::send_ready(int32_t broker_id) {
   Link& link = *cluster_.find(broker_id);
   std::deque<Partition*>& ready = ready_list(broker_id).partitions;
   if (!link.is_up()) {
     // A broker that nothing waits for any longer is left alone.
-    std::erase_if(ready, [broker_id](Partition* partition) {
-      if (partition->listed_for_broker != broker_id) return true;
+    std::erase_if(ready, [this, broker_id](Partition* partition) {
+      Wait& wait = wait_of(*partition);
+      if (wait.listed_for_broker != broker_id) return true;
       if (partition->leader == broker_id && !partition->batches.empty()) return false;
-      partition->listed_for_broker = -1;
+      wait.listed_for_broker = -1;
       return true;
     });
     if (!ready.empty()) link.demand();
@@ -179,21 +214,23 @@ void Sender::pump(int32_t broker_id) {
   }
   const int16_t version = link.version_for(kProduce, session_.produce_version_max()).value_or(-1);
   while (!ready.empty() && link.has_room()) {
-    std::vector<SentBatch> batches = gather(link, ready, version);
+    std::vector<SentBatch> batches = collect_batches(link, ready, version);
     if (!batches.empty()) send(link, version, std::move(batches));
   }
 }
 
 // One batch from each ready partition, for as long as the request has room.
-std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready, int16_t version) {
+std::vector<SentBatch> Sender::collect_batches(Link& link, std::deque<Partition*>& ready,
+                                               int16_t version) {
   std::vector<SentBatch> batches;
   size_t bytes = 0;
   for (size_t left = ready.size(); left > 0; left--) {
     Partition& partition = *ready.front();
     ready.pop_front();
-    if (partition.listed_for_broker != link.broker_id) continue;
-    partition.listed_for_broker = -1;
-    Batch* batch = partition.leader == link.broker_id ? next_to_send(partition) : nullptr;
+    Wait& wait = wait_of(partition);
+    if (wait.listed_for_broker != link.broker_id) continue;
+    wait.listed_for_broker = -1;
+    Batch* batch = partition.leader == link.broker_id ? next_to_send(partition, wait) : nullptr;
     if (batch == nullptr || !prepare(partition, *batch, version)) continue;
 
     bytes += partition.topic.name.size();
@@ -201,7 +238,7 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
       const size_t bytes_max = context_.settings.message_bytes_max;
       if (!can_share_request(partition.topic.settings, batches.front().partition->topic.settings) ||
           !make_fit(link, partition, bytes_max - std::min(bytes, bytes_max))) {
-        partition.listed_for_broker = link.broker_id;
+        wait.listed_for_broker = link.broker_id;
         ready.push_front(&partition);
         break;
       }
@@ -210,7 +247,7 @@ std::vector<SentBatch> Sender::gather(Link& link, std::deque<Partition*>& ready,
     bytes += kBatchHeaderBytes + batch->wire_records().size();
     sequencer_.number(partition, *batch);
     if (context_.spool != nullptr && !context_.spool->may_send(partition, *batch)) {
-      hold(partition);
+      block(partition);
       continue;
     }
     batch->state = Batch::State::InFlight;
@@ -235,17 +272,17 @@ bool Sender::make_fit(const Link& link, Partition& partition, size_t room) {
   return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 &&
          !batch.has_sequence() && !batch.inherited &&
          partition.topic.settings.codec == Codec::None && context_.pool.has_headroom() &&
-         backlog_.cut(partition, batch, room);
+         queues_.cut(partition, batch, room);
 }
 
 // An open batch is sealed only now, so that it keeps filling while the connection is busy.
 bool Sender::prepare(Partition& partition, Batch& batch, int16_t version) {
   if (version < 0) {
-    backlog_.fail(partition, batch, Code::LocalUnsupportedFeature);
-    partition.send_timer.set(context_.now);
+    queues_.fail(partition, batch, Code::LocalUnsupportedFeature);
+    wait_of(partition).send_timer.set(context_.now);
     return false;
   }
-  if (batch.state == Batch::State::Open) backlog_.seal(partition);
+  if (batch.state == Batch::State::Open) queues_.seal(partition);
   if (batch.state != Batch::State::Ready) return false;
   if (batch.header.codec == Codec::Zstd && version < kZstdProduceVersionMin) drop_zstd(batch);
   return true;
@@ -277,7 +314,7 @@ void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
              },
              messages});
   for (const SentBatch& one : sent->all()) {
-    if (one.partition->unsent != one.partition->batches.end()) review(*one.partition);
+    if (one.partition->unsent != one.partition->batches.end()) schedule(*one.partition);
   }
 }
 
@@ -311,14 +348,15 @@ bool Sender::handle_reply(Link& link, const SentBatches& sent, Code failure, Rea
   unanswered.error = failure;
   for (size_t i = 0; i < sent.all().size(); i++) {
     const SentBatch& one = sent.all()[i];
+    SHIM_ASSERT(one.partition->requests_in_flight > 0);
     one.partition->requests_in_flight--;
-    verdicts_.apply(*one.partition, *one.batch, results.empty() ? unanswered : *results[i]);
+    results_.handle(*one.partition, *one.batch, results.empty() ? unanswered : *results[i]);
   }
-  // Learning an address can close a link, which must find the verdicts above already given.
+  // Learning an address can close a link, which must find the results above already handled.
   for (const auto& broker : reply.hinted_brokers.value_or(std::vector<BrokerEndpoint>{})) {
     cluster_.learn(broker);
   }
-  for (const SentBatch& one : sent.all()) review(*one.partition);
+  for (const SentBatch& one : sent.all()) schedule(*one.partition);
   return true;
 }
 

@@ -2,9 +2,10 @@
 
 #include <deque>
 #include <map>
+#include <unordered_map>
 
 #include "producer/send/produce_request.h"
-#include "producer/send/verdicts.h"
+#include "producer/send/result_handler.h"
 
 namespace shim {
 
@@ -12,11 +13,11 @@ namespace shim {
 class Sender {
  public:
   Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& metadata, Session& session,
-         Backlog& backlog);
+         PartitionQueues& queues);
 
   // Call after any change to a partition. It ends up listed as ready, or waiting for a timer or an
-  // event that will review it again.
-  void review(Partition& partition);
+  // event that will schedule it again.
+  void schedule(Partition& partition);
 
   // What is queued now does not wait for `linger.ms`.
   void expedite();
@@ -24,25 +25,42 @@ class Sender {
   // Call before topics are removed.
   void forget(const std::set<const Topic*>& topics);
 
+  void check_invariants() const;
+
  private:
   struct ReadyList {
-    ReadyList(Timers& timers, std::function<void()> pump) : timer(timers, std::move(pump)) {}
+    ReadyList(Timers& timers, std::function<void()> send_ready)
+        : timer(timers, std::move(send_ready)) {}
 
     std::deque<Partition*> partitions;
     Timer timer;
   };
 
-  Batch* next_to_send(Partition& partition);
+  // What a partition waits for: the lists that it is on, and its timers.
+  struct Wait {
+    Wait(Timers& timers, const std::function<void()>& wake)
+        : send_timer(timers, wake), expiry_timer(timers, wake) {}
+
+    int32_t listed_for_broker = -1;
+    bool listed_as_lingering = false;
+    bool listed_as_blocked = false;
+    Timer send_timer;
+    Timer expiry_timer;
+  };
+
+  Wait& wait_of(Partition& partition);
+  Batch* next_to_send(Partition& partition, Wait& wait);
   bool pipeline_has_room(const Partition& partition) const;
   Instant departure_for(const Batch& batch);
-  bool lingers(Partition& partition, const Batch& batch);
-  bool held(Partition& partition, const Batch& batch);
-  void hold(Partition& partition);
-  void resume_held();
+  bool lingers(Partition& partition, Wait& wait, Batch& batch);
+  bool is_blocked(Partition& partition, const Batch& batch);
+  void block(Partition& partition);
+  void resume_blocked();
 
   ReadyList& ready_list(int32_t broker_id);
-  void pump(int32_t broker_id);
-  std::vector<SentBatch> gather(Link& link, std::deque<Partition*>& ready, int16_t version);
+  void send_ready(int32_t broker_id);
+  std::vector<SentBatch> collect_batches(Link& link, std::deque<Partition*>& ready,
+                                         int16_t version);
   bool make_fit(const Link& link, Partition& partition, size_t room);
   bool prepare(Partition& partition, Batch& batch, int16_t version);
   void drop_zstd(Batch& batch);
@@ -55,13 +73,15 @@ class Sender {
   Topics& topics_;
   Metadata& metadata_;
   Session& session_;
-  Backlog& backlog_;
+  PartitionQueues& queues_;
   Sequencer sequencer_;
-  Verdicts verdicts_;
+  ResultHandler results_;
 
+  // It is never iterated, as the order of addresses would make a seed behave differently.
+  std::unordered_map<const Partition*, Wait> waits_;
   std::map<int32_t, ReadyList> ready_;  // By broker.
   std::vector<Partition*> lingering_;
-  std::vector<Partition*> held_;
+  std::vector<Partition*> blocked_;
   Instant expedited_at_ = -kNever;
   Instant next_departure_ = 0;
   Timer resume_timer_;

@@ -1,7 +1,7 @@
 #include "producer/send/sequencer.h"
 
 #include "producer/send/storage_proof.h"
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 
 namespace shim {
 namespace {
@@ -49,6 +49,7 @@ void clear_numbers(Partition& partition) {
 }  // namespace
 
 void Sequencer::recover(Partition& partition) {
+  SHIM_ASSERT(partition.requests_in_flight == 0);
   Sequencing& state = partition.sequencing;
   if (std::exchange(state.restart_planned, false) && can_restart(partition)) {
     clear_numbers(partition);
@@ -140,7 +141,7 @@ void Sequencer::give_up_on_old_numbers(Partition& partition, Code error) {
   partition.sequencing.gap = true;
   const auto end = end_of_pinned(partition);
   while (partition.batches.begin() != end) {
-    backlog_.fail(partition, *partition.batches.front(), error);
+    queues_.fail(partition, *partition.batches.front(), error);
   }
 }
 
@@ -180,6 +181,7 @@ void Sequencer::number(Partition& partition, Batch& batch) {
     state.pipelining_until = 0;  // If numbering resumes, nothing may overtake this batch's retry.
     return;
   }
+  SHIM_ASSERT(session_.identity().valid());
   if (state.identity != session_.identity()) state = {.identity = session_.identity()};
   batch.header.producer = state.identity;
   batch.header.transactional = context_.settings.transactional_id.has_value();

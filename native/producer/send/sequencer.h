@@ -1,6 +1,6 @@
 #pragma once
 
-#include "producer/queue/backlog.h"
+#include "producer/send/partition_queues.h"
 
 namespace shim {
 
@@ -11,10 +11,10 @@ class Sequencer {
   // A broker remembers this many batches for each producer and partition.
   static constexpr size_t kBatchesRemembered = 5;
 
-  Sequencer(Context& context, Session& session, Backlog& backlog)
-      : context_(context), session_(session), backlog_(backlog) {}
+  Sequencer(Context& context, Session& session, PartitionQueues& queues)
+      : context_(context), session_(session), queues_(queues) {}
 
-  // Mends the numbering after a gap or a refusal. Nothing of the partition may be in flight.
+  // Mends the numbering after a gap or a refusal, once nothing of the partition is in flight.
   void recover(Partition& partition);
 
   size_t in_flight_max(const Partition& partition) const;
@@ -63,7 +63,7 @@ class Sequencer {
 
   Context& context_;
   Session& session_;
-  Backlog& backlog_;
+  PartitionQueues& queues_;
   bool has_logged_unnumbered_topic_ = false;
 };
 

@@ -1,19 +1,19 @@
 #pragma once
 
 #include "cluster/cluster.h"
-#include "cluster/topic.h"
+#include "producer/state/topic.h"
 
 namespace shim {
 
 // The producer's standing with the cluster. This base is the plain producer, which has none.
 class Session {
  public:
-  Session() = default;
+  explicit Session(Context& context) : context_(context) {}
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
   virtual ~Session() = default;
 
-  // Partitions that were held may be able to send. It only sets a timer.
+  // Partitions that were blocked may be able to send. It only sets a timer.
   std::function<void()> on_resume;
 
   // Invalid while there is none to number new batches with.
@@ -22,8 +22,8 @@ class Session {
   // What `produce` answers, if not success.
   Code refusal() const { return refusal_; }
 
-  // Whether what is queued should be dropped rather than sent or retried.
-  bool discarding() const { return discarding_; }
+  // After a fatal error, or in a transaction that must abort, nothing queued may be sent.
+  bool is_halted() const { return context_.fatal || discarding_; }
 
   // Whether the partition may send. If not, `on_resume` follows when that may have changed.
   virtual bool admits(Partition& /*partition*/) { return true; }
@@ -57,6 +57,7 @@ class Session {
   virtual int16_t produce_version_max() const { return kProduce.version_max; }
 
  protected:
+  Context& context_;
   ProducerIdentity identity_;
   Code refusal_ = Code::NoError;
   bool discarding_ = false;

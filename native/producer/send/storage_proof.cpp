@@ -46,7 +46,8 @@ bool is_awaited_in_vain(Partition& partition) {
 }
 
 // A broker that has forgotten the producer takes any sequence, and then the witness proves nothing.
-// So the timestamps must be too new for that, and the log must have room for the earlier batches.
+// So the earlier batches must fill the gap before the witness exactly, or fit in it and have
+// timestamps that are too new for the producer to be forgotten.
 void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, int64_t unix_ms) {
   int64_t records = 0;
   int64_t oldest_timestamp_ms = partition.sequencing.max_timestamp_ms;
@@ -61,10 +62,11 @@ void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, 
     oldest_timestamp_ms = std::min(oldest_timestamp_ms, earlier.header.max_timestamp_ms);
   }
   int64_t offset = partition.sequencing.end_offset;
-  if (base_offset < offset + records || oldest_timestamp_ms < unix_ms - kRememberedForMs) return;
+  const bool is_contiguous = base_offset == offset + records;
+  const bool is_remembered = oldest_timestamp_ms >= unix_ms - kRememberedForMs;
+  if (!is_contiguous && !(is_remembered && base_offset > offset + records)) return;
 
   // If other producers have written in between, the offsets cannot be told.
-  const bool is_contiguous = base_offset == offset + records;
   for (; first != witness.position; ++first) {
     (*first)->sequence_status.proven_offset = is_contiguous ? offset : kNoOffset;
     offset += (*first)->header.record_count;

@@ -5,7 +5,7 @@
 // its batches only in sequence, so one that it acknowledges proves those before it.
 #pragma once
 
-#include "cluster/topic.h"
+#include "producer/state/topic.h"
 
 namespace shim::storage_proof {
 

@@ -1,6 +1,6 @@
 #include "producer/spool/feeder.h"
 
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 
 namespace shim::spool {
 namespace {
@@ -26,7 +26,7 @@ Feeder::Feeder(const Host& host, Store& store)
   unfed_by_handle_.push_back(unfed_count_);
   inherit_numbers();
   if (!unfed_.empty()) reads_.want(unfed_.back().end);
-  context_.mailboxes.admit(kOwner, {unfed_count_, 0});
+  context_.handles.admit(kOwner, {unfed_count_, 0});
 }
 
 // A broker knows a batch by its first and last sequence, so its number serves only for all of it.
@@ -57,7 +57,7 @@ void Feeder::inherit_numbers() {
 
 bool Feeder::memory_has_room() const {
   const Settings& settings = context_.settings;
-  const Load queued = context_.mailboxes.queued();
+  const Load queued = context_.handles.queued();
   const int64_t messages = queued.messages - unfed_count_;
   return messages == 0 ||
          (messages < settings.queue_messages_max &&
@@ -92,7 +92,7 @@ void Feeder::count_on_disk(HandleId sender, const std::optional<Promised>& promi
   if (promised) promised_.push_back(*promised);
   unfed_by_handle_[sender]++;
   unfed_count_++;
-  context_.mailboxes.admit(sender, {1, 0});
+  context_.handles.admit(sender, {1, 0});
 }
 
 Feeder::HeldTopic& Feeder::hold(std::string_view name, const StoredMessage* inherited) {
@@ -223,10 +223,10 @@ void Feeder::collect(BatchPtr& batch, const Topic& topic, const Message& message
   if (batch) {
     batch->append(message, SIZE_MAX);
   } else {
-    batch = host_.backlog.start(topic, message);
+    batch = host_.queues.start(topic, message);
     batch->partition = message.partition;
   }
-  context_.mailboxes.admit(message.ticket.sender, load_of(message));
+  context_.handles.admit(message.ticket.sender, load_of(message));
   leave_disk(message);
 }
 
@@ -245,7 +245,7 @@ void Feeder::fail_regroupings(Code error) {
   members_.clear();
   for (; !regroupings_.empty(); regroupings_.pop_front()) {
     const BatchPtr& batch = regroupings_.front().batch;
-    if (batch && batch->state != Batch::State::Settled) host_.backlog.report(batch, error);
+    if (batch && batch->state != Batch::State::Settled) host_.queues.report(batch, error);
   }
 }
 
@@ -253,13 +253,13 @@ void Feeder::report_failures() {
   for (; !failures_.empty(); failures_.erase(failures_.begin())) {
     const auto& [key, batch] = *failures_.begin();
     if (batch && batch->state != Batch::State::Settled)
-      host_.backlog.report(batch, std::get<Code>(key));
+      host_.queues.report(batch, std::get<Code>(key));
   }
 }
 
 // It has been counted where it is now.
 void Feeder::leave_disk(const Message& message) {
-  context_.mailboxes.admit(message.ticket.sender, {-1, 0});
+  context_.handles.admit(message.ticket.sender, {-1, 0});
   unfed_by_handle_[message.ticket.sender]--;
   unfed_count_--;
   if (!promised_.empty() && promised_.front().serial == message.serial) promised_.pop_front();
@@ -289,7 +289,7 @@ void Feeder::lose_before(Serial end) {
 void Feeder::write_off() {
   for (size_t handle = 0; handle < unfed_by_handle_.size(); handle++) {
     const int64_t count = std::exchange(unfed_by_handle_[handle], 0);
-    if (count > 0) context_.mailboxes.admit(static_cast<HandleId>(handle), {-count, 0});
+    if (count > 0) context_.handles.admit(static_cast<HandleId>(handle), {-count, 0});
   }
   unfed_count_ = 0;
   context_.signal();

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "producer/queue/intake.h"
+#include "producer/queue/topic_lifetimes.h"
 #include "producer/spool/read_ahead.h"
-#include "producer/topic_lifetimes.h"
 
 namespace shim::spool {
 
@@ -13,7 +13,7 @@ struct Host {
   TopicLifetimes& topic_lifetimes;
   const Metadata& metadata;
   Session& session;
-  Backlog& backlog;
+  PartitionQueues& queues;
   Sender& sender;
   Intake& intake;
 };

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "producer/spool/feeder.h"
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 
 namespace shim::spool {
 

@@ -26,15 +26,15 @@ std::string describe(const Topic& topic) {
 
 }  // namespace
 
-std::string dump_state(const Producer& producer) {
-  const ProducerContext& context = producer.context();
-  const Load queued = context.mailboxes.queued();
+std::string dump_state(const ProducerContext& context, const Cluster& cluster,
+                       const Topics& topics) {
+  const Load queued = context.handles.queued();
   std::string text = context.settings.name + ": " + to_string(queued.messages) + " message(s), " +
                      to_string(queued.bytes) + " byte(s) queued\n";
   if (context.fatal) text += " fatal error: " + context.fatal.text + "\n";
-  for (const Link* link : producer.cluster().links())
+  for (const Link* link : cluster.links())
     text += " broker " + link->name() + (link->is_up() ? ": up\n" : ": not connected\n");
-  for (const auto& topic : producer.topics().all()) {
+  for (const auto& topic : topics.all()) {
     if (topic->in_use()) text += describe(*topic);
   }
   return text;

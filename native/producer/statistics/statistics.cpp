@@ -156,9 +156,9 @@ void Statistics::write_client(JsonWriter& json) const {
   json.number("ts", context_.now);
   json.number("time", settings.unix_seconds());
   json.number("age", context_.now - started_at_);
-  json.number("replyq", context_.mailboxes.events_waiting());
-  json.number("msg_cnt", context_.mailboxes.queued().messages);
-  json.number("msg_size", context_.mailboxes.queued().bytes);
+  json.number("replyq", context_.handles.events_waiting());
+  json.number("msg_cnt", context_.handles.queued().messages);
+  json.number("msg_size", context_.handles.queued().bytes);
   json.number("msg_max",
               settings.queue_messages_max == INT64_MAX ? 0 : settings.queue_messages_max);
   json.number("msg_size_max", settings.queue_bytes_max);

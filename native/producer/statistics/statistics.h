@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "producer/producer_context.h"
+#include "producer/reports/producer_context.h"
 #include "producer/send/session.h"
 
 namespace shim {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "cluster/topic.h"
 #include "producer/reports/event.h"
+#include "producer/state/topic.h"
 #include "producer/statistics/json_writer.h"
 
 namespace shim {

@@ -89,7 +89,7 @@ TransactionCalls::Answer TransactionCalls::commit() {
         {Code::LocalState,
          "Cannot resume the commit: another handle has ended that transaction and begun a "
          "new one"}};
-  } else if (context_.mailboxes[last_.handle].waiting_sends == 0) {
+  } else if (context_.handles[last_.handle].waiting_sends == 0) {
     answer = session_->commit();
   }
   if (answer) {

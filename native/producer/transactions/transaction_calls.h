@@ -1,6 +1,6 @@
 #pragma once
 
-#include "producer/producer_context.h"
+#include "producer/reports/producer_context.h"
 #include "producer/transactions/transactional_session.h"
 
 namespace shim {

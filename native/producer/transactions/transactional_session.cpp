@@ -16,7 +16,7 @@ bool may_be_fenced(Code cause) {
 }  // namespace
 
 TransactionalSession::TransactionalSession(Context& context, Cluster& cluster)
-    : context_(context),
+    : Session(context),
       coordinators_(
           context, cluster, [this] { proceed(); },
           [this](Code error) { succeeded(kFindCoordinator, error); }) {
@@ -101,9 +101,9 @@ TransactionalSession::Answer TransactionalSession::commit() {
     enter(State::Ready);
     return TransactionResult{};
   }
-  const bool verdict_due =
+  const bool must_ask_coordinator =
       (!current_.ended && !current_.abort_refusal) || renewal_ != Renewal::None;
-  if (!context_.fatal && may_be_fenced(current_.abort_cause.code) && verdict_due)
+  if (!context_.fatal && may_be_fenced(current_.abort_cause.code) && must_ask_coordinator)
     return std::nullopt;
   return failure_so_far();
 }

@@ -72,7 +72,6 @@ class TransactionalSession final : public Session {
   template <class Message>
   Message stamped(Message message = {}) const;
 
-  Context& context_;
   Coordinators coordinators_;
   State state_ = State::Uninitialised;
   Renewal renewal_ = Renewal::None;

@@ -102,7 +102,7 @@ void converse(uint8_t choice, Bytes edits) {
     sim::require(world.settle(), "A message got no report");
     world.run_for(settings.metadata_interval);
   }
-  sim::require(world.producer.context().mailboxes.queued().messages == 0, "Queue room has leaked");
+  sim::require(world.producer.context().handles.queued().messages == 0, "Queue room has leaked");
 }
 
 }  // namespace

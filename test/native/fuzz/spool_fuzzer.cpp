@@ -96,7 +96,7 @@ void run(Bytes in) {
   life.world.run_for(kSecond);
   life.destroy();
   life.world.read_last_words();
-  if (life.world.producer.context().mailboxes.queued().messages != 0) std::abort();
+  if (life.world.producer.context().handles.queued().messages != 0) std::abort();
 }
 
 }  // namespace

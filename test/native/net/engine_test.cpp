@@ -65,7 +65,7 @@ class ThreadedEngine : public testing::Test {
 
   void flush(HandleId handle) {
     serve_until(handle, [handle](Producer& producer) {
-      return producer.mailbox(handle).unsettled.messages == 0;
+      return producer.handle_state(handle).unsettled.messages == 0;
     });
   }
 
@@ -88,7 +88,7 @@ class ThreadedEngine : public testing::Test {
     const Engine::Access producer(*engine_);
     producer->shut_down(false);
     for (HandleId handle = 0; handle < kHandlesMax; handle++) ledger_.serve(*producer, handle);
-    EXPECT_EQ(producer->context().mailboxes.queued().bytes, 0);
+    EXPECT_EQ(producer->context().handles.queued().bytes, 0);
     listener_.with_cluster([this](mock::Cluster& cluster) { logs_ = sim::logs_of(cluster); });
     ledger_.check(logs_, {true, true});
   }
@@ -184,21 +184,19 @@ TEST_F(ThreadedEngine, TakesEachLeasedMessageOnceWhileOthersEndTheLease) {
   settings_.ring.burst_messages = 1;
   start();
   serve_until(kOwner, [this](Producer& producer) {
-    producer.mailbox(kOwner).alarm.set(monotonic_now() + kMillisecond);
+    producer.handle_state(kOwner).alarm.set(monotonic_now() + kMillisecond);
     return topic_->partition_count > 0;
   });
   std::array<std::atomic<int32_t>, kHandlesMax> announced{};
   for (HandleId handle = 0; handle < kHandlesMax; handle++) {
     const Engine::Access producer(*engine_);
-    Mailbox& mailbox = producer->mailbox(handle);
-    mailbox.notice_kinds = 0;
-    mailbox.wake = [&inbox = mailbox.inbox, &count = announced.at(handle)] {
-      inbox.announce(count);
-    };
+    HandleState& state = producer->handle_state(handle);
+    state.notice_kinds = 0;
+    state.wake = [&inbox = state.inbox, &count = announced.at(handle)] { inbox.announce(count); };
   }
   const auto send = [&](HandleId handle) {
     samples::RingWriter& ring = ledger_.ring(handle);
-    Inbox& inbox = Engine::Access(*engine_)->mailbox(handle).inbox;
+    Inbox& inbox = Engine::Access(*engine_)->handle_state(handle).inbox;
     for (int32_t number = 0; number < kMessages; number++) {
       // As a poll does, without the producer's lock.
       for (const Report& report : inbox.take_reports(number % 100 == 0 ? 10 : 0, SIZE_MAX))
@@ -213,7 +211,7 @@ TEST_F(ThreadedEngine, TakesEachLeasedMessageOnceWhileOthersEndTheLease) {
     }
   };
   on_every_handle(send, [] {});
-  while (Engine::Access(*engine_)->context().mailboxes.unsettled().messages > 0)
+  while (Engine::Access(*engine_)->context().handles.unsettled().messages > 0)
     std::this_thread::sleep_for(1ms);
   engine_->stop();
   EXPECT_GT(leased, 0);

@@ -135,6 +135,7 @@ class EitherIdempotence : public Simulated, public testing::WithParamInterface<I
   EitherIdempotence() {
     settings_.idempotence = GetParam();
     settings_.batch_records_max = 1;
+    settings_.unix_seconds = [] { return 1'800'000'000; };  // The messages are years older.
     start();
     deliver();
   }

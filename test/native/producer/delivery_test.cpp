@@ -102,7 +102,7 @@ TEST_F(Queueing, AClosedHandleHoldsNoRoomAndItsMessagesAreStillSent) {
   produce(2, {.partition = 0, .sender = worker, .own_partitioner = true});
   producer().close_handle(worker);
   world_->run_for(kSecond);
-  EXPECT_EQ(producer().context().mailboxes.queued().messages, 0);
+  EXPECT_EQ(producer().context().handles.queued().messages, 0);
   EXPECT_EQ(cluster().topics().records("t", 0).size(), 2U);
 }
 
@@ -166,7 +166,7 @@ TEST_F(Routing, FollowsATopicThatIsCreatedAgainWithFewerPartitions) {
 TEST_F(Routing, RecoversFromALeaderHintThatWasMeantForADeletedTopic) {
   start();
   deliver();
-  Metadata::set_leader(*topic_->partitions[0], 2, 7);
+  const_cast<Metadata&>(producer().metadata()).set_leader(*topic_->partitions[0], 2, 7);
   EXPECT_TRUE(deliver().delivered());
 }
 

@@ -36,7 +36,7 @@ TEST_F(ProducerEnding, DrainEndsTheLingerAndOutlastsALostConnection) {
   fault(kProduce, {LocalTransport});
   produce(3);
   EXPECT_TRUE(drain());
-  EXPECT_EQ(producer().context().mailboxes.unsettled().messages, 0);
+  EXPECT_EQ(producer().context().handles.unsettled().messages, 0);
   EXPECT_TRUE(flush());
 }
 
@@ -48,7 +48,7 @@ TEST_F(ProducerEnding, DrainGivesUpOnceEveryBrokerHasRefusedAConnection) {
   const Instant began = world_->now();
   EXPECT_TRUE(drain());
   EXPECT_LT(world_->now() - began, kSecond);
-  EXPECT_EQ(producer().context().mailboxes.unsettled().messages, 1);
+  EXPECT_EQ(producer().context().handles.unsettled().messages, 1);
 }
 
 TEST_F(ProducerEnding, DrainWaitsOnlyIfAMessageIsNewerThanTheLastFlushThatTimedOut) {

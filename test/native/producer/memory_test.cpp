@@ -40,7 +40,7 @@ TEST_F(Memory, WhicheverAllocationFailsEachAcceptedMessageGetsOneTrueReport) {
     }
     ASSERT_TRUE(world_->settle()) << successes;
     ledger().check(world_->logs(), {true, true});
-    ASSERT_EQ(producer().context().mailboxes.queued().messages, 0) << successes;
+    ASSERT_EQ(producer().context().handles.queued().messages, 0) << successes;
     breakdowns += producer().has_broken_down() ? 1 : 0;
     ASSERT_EQ(fatal().code, producer().has_broken_down() ? LocalCritSysResource : NoError);
     if (samples::allocation_faults().successes == 0) samples::allocation_faults() = {};

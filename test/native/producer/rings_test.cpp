@@ -150,7 +150,7 @@ TEST_F(Lease, RoomThatWasServedUnderItOutlastsABreakdown) {
   ledger().serve(world_->producer, kOwner);
   ASSERT_TRUE(ring().is_leased());
   world_->producer.handle_out_of_memory();
-  EXPECT_EQ(producer().mailbox(kOwner).unserved.messages, 0);
+  EXPECT_EQ(producer().handle_state(kOwner).unserved.messages, 0);
 }
 
 TEST_F(Lease, ATopicThatHasGoneFailsAllItsMessagesAlike) {

@@ -34,7 +34,7 @@ class Simulated : public testing::Test {
     ASSERT_TRUE(world_->settle());
     const bool is_numbered = settings_.idempotence != Idempotence::Off;
     ledger().check(world_->logs(), {is_numbered && !may_repeat_, is_numbered});
-    EXPECT_EQ(producer().context().mailboxes.queued().messages, 0);
+    EXPECT_EQ(producer().context().handles.queued().messages, 0);
   }
 
   Producer& producer() { return world_->call(); }

@@ -117,7 +117,7 @@ void Ledger::serve(Producer& producer, HandleId handle) {
   samples::RingWriter& ring = rings_.at(handle);
   ring.resize(producer);
   if (undecided_ > 0) play_partitioner(producer, handle);
-  Inbox& inbox = producer.mailbox(handle).inbox;
+  Inbox& inbox = producer.handle_state(handle).inbox;
   while (const auto event = inbox.take()) {
     if (const auto* report = std::get_if<Report>(&*event)) {
       on_report ? on_report(*report->batch, handle) : note(*report->batch, handle);

@@ -48,7 +48,7 @@ void check_failures_have_a_cause(World& world, const Scenario& scenario) {
 }
 
 void check_rest(World& world, const Scenario& scenario) {
-  const Load queued = world.producer.context().mailboxes.queued();
+  const Load queued = world.producer.context().handles.queued();
   require(queued.messages == 0 && queued.bytes == 0, "Queue room has leaked");
   require(world.producer.has_broken_down() || world.producer.context().pool.used_bytes() == 0,
           "Batch memory has leaked");

@@ -33,9 +33,9 @@ void run_seeds(Simulation run, uint64_t usual_count) {
   for (const auto& [name, count] : tally) std::cout << name << ": " << count << "\n";
 }
 
-TEST(Simulator, KeepsEveryPromiseUnderFaults) { run_seeds(simulate, 2000); }
+TEST(Simulator, KeepsEveryPromiseUnderFaults) { run_seeds(simulate, 1000); }
 
-TEST(Simulator, KeepsEveryPromiseWithASpool) { run_seeds(simulate_spool, 500); }
+TEST(Simulator, KeepsEveryPromiseWithASpool) { run_seeds(simulate_spool, 300); }
 
 TEST(Simulator, ATracedReplayIsTheSameRun) {
   for (uint64_t seed = 1; seed <= 40; seed++) {

@@ -63,6 +63,7 @@ void World::turn() {
   producer.advance(now());
   samples::fallibly([this] { producer.handle_timeout(); });
   if (has_died()) return;
+  producer.check_invariants();
   if (producer.has_broken_down()) network.disconnect_all();
   for (Command& command : producer.poll_commands()) {
     if (const auto* line = std::get_if<Print>(&command)) {
@@ -89,7 +90,7 @@ void World::print(const Print& line) {
 
 void World::serve_handles() {
   for (const HandleId handle : handles_) {
-    if (producer.mailbox(handle).open) ledger.serve(producer, handle);
+    if (producer.handle_state(handle).open) ledger.serve(producer, handle);
   }
 }
 

@@ -26,7 +26,8 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
   int32_t tail = control_.tail;
   const bool leased = tail != 0 && size <= control_.content_bytes_max && message.loan == nullptr &&
                       tail + static_cast<int32_t>(sizeof(Entry)) + size <= control_.end &&
-                      control_.written < control_.written_max && known.terms == control_.terms &&
+                      control_.written < control_.written_max &&
+                      known.checked_at == control_.topics_revision &&
                       message.partition < known.partition_count &&
                       !has_flag(message.ticket, Ticket::kAskPartitioner);
   control_.submitted_at = leased ? Entry::kSlotBytes + (tail & (ring_bytes_ - 1)) : 0;
@@ -57,17 +58,17 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
 }
 
 Code RingWriter::submit(Producer& producer) {
-  const Code verdict = fallibly([&] {
+  const Code error = fallibly([&] {
     const Instant now = producer.context().settings.clock();
     producer.begin_call(now);
     return producer.submit(handle_, beside_ ? &*beside_ : nullptr, now / kMillisecond);
   });
   beside_.reset();
-  if (verdict != Code::NoError) return verdict;
-  known_[last_topic_] = {control_.partition_count == 0 ? 0 : control_.terms,
+  if (error != Code::NoError) return error;
+  known_[last_topic_] = {control_.partition_count == 0 ? 0 : control_.topics_revision,
                          control_.partition_count};
   resize(producer);
-  return verdict;
+  return error;
 }
 
 }  // namespace shim::samples

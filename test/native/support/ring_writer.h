@@ -20,7 +20,7 @@ class RingWriter {
 
  private:
   struct Known {
-    int32_t terms = 0;
+    int32_t checked_at = 0;
     int32_t partition_count = 0;
   };
 
@@ -30,7 +30,7 @@ class RingWriter {
   int32_t ring_bytes_ = -1;
   std::map<int32_t, Known> known_;  // By topic.
   int32_t last_topic_ = -1;
-  std::optional<Beside> beside_;
+  std::optional<LargeContent> beside_;
 };
 
 }  // namespace shim::samples

@@ -11,7 +11,7 @@ class History {
  public:
   History(Site& site, const Scenario& scenario);
 
-  // False while a dead process's mailboxes are read: it may have settled those after its end.
+  // False while a dead process's handles are read: it may have settled those after its end.
   bool reports_are_firm = true;
 
   void note_line(const Print& line);

@@ -100,8 +100,7 @@ class SpoolRun {
     if (life.has_died()) return;
     life.world.read_last_words();
     history_.check_promises_kept(first_message_);
-    require(life.world.producer.context().mailboxes.queued().messages == 0,
-            "Queue room has leaked");
+    require(life.world.producer.context().handles.queued().messages == 0, "Queue room has leaked");
     if (!life.disk().has_failed()) history_.note_synced_until(life.world.now() + 1);
     tally_["destroyed"]++;
   }
@@ -161,10 +160,10 @@ class SpoolRun {
     const ProducerContext& context = world.producer.context();
     burst(life);
     require(
-        world.run_until([&] { return context.mailboxes.queued().messages == 0; }) && !context.fatal,
+        world.run_until([&] { return context.handles.queued().messages == 0; }) && !context.fatal,
         "The spool was not drained after the faults had ended");
     world.run_for(90 * kSecond);  // For late requests.
-    require(context.mailboxes.queued().bytes == 0 && context.pool.used_bytes() == 0,
+    require(context.handles.queued().bytes == 0 && context.pool.used_bytes() == 0,
             "Memory has leaked");
     require(count_files(".messages") <= 1 && count_files(".spare") == 0,
             "Disk space was not given back");

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cluster/topic.h"
+#include "producer/state/topic.h"
 
 namespace shim {
 
@@ -14,8 +14,8 @@ class SpoolHooks {
   // In place of the queue's limits.
   virtual Code refusal(const Record& record, bool needs_room) const = 0;
 
-  // In place of `Intake::place`, for a message that has had its verdict. `accepted` is set as soon
-  // as it is stored, also if this then throws.
+  // In place of `Intake::place`, for a message that `Intake` has not refused. `accepted` is set as
+  // soon as it is stored, also if this then throws.
   virtual Code submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) = 0;
 
   // For a message that was accepted before its topic's partitions were known.

@@ -1,4 +1,4 @@
-#include "producer/reports/timeout_causes.h"
+#include "producer/send/timeout_causes.h"
 
 namespace shim {
 namespace {

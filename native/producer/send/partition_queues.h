@@ -1,15 +1,16 @@
 #pragma once
 
-#include "producer/producer_context.h"
+#include "producer/reports/producer_context.h"
 #include "producer/send/session.h"
 
 namespace shim {
 
 // Every change to a partition's list of batches: opening, sealing, dividing and settling them.
 // A failed allocation leaves each message in one place: in its batch, or reported.
-class Backlog {
+class PartitionQueues {
  public:
-  Backlog(ProducerContext& context, Session& session) : context_(context), session_(session) {}
+  PartitionQueues(ProducerContext& context, Session& session)
+      : context_(context), session_(session) {}
 
   // Gives the detail of a report that says only that time ran out.
   std::function<std::string(const Batch&)> explain_timeout;
@@ -36,7 +37,7 @@ class Backlog {
   void halve(Partition& partition, Batch& batch);
 
   // Replaces a refused batch with two: the records that are not chosen, and then those that are.
-  // `chosen` is sorted, and names some but not all. Gives the second batch.
+  // Gives the second batch.
   Batch& separate(Partition& partition, Batch& batch, std::span<const int32_t> chosen);
 
   // Replaces a sealed batch that was never sent with a front of at most this size, and the rest.
@@ -62,7 +63,8 @@ class Backlog {
             [](const Batch& batch) { return batch.state != Batch::State::InFlight; });
   }
 
-  void fail_expired(Partition& partition);
+  // Gives the time at which the next batch expires.
+  Instant fail_expired(Partition& partition);
 
   // Fails every batch without trusting its state, as a change to it may have been cut short.
   void abandon(Partition& partition, Code error);

@@ -5,71 +5,10 @@
 #include <set>
 #include <string>
 
+#include "producer/state/partition.h"
 #include "runtime/context.h"
-#include "runtime/tallies.h"
 
 namespace shim {
-
-struct Topic;
-
-// Where a partition stands in the idempotent producer's numbering.
-struct Sequencing {
-  ProducerIdentity identity;
-  int32_t next = 0;
-  bool gap = false;              // A number was used up without being stored.
-  Code refusal = Code::NoError;  // The broker would not take the oldest batch's number.
-  Instant pipelining_until = 0;  // The leader is known to hold our state until then.
-
-  // Of our last acknowledged batch.
-  int64_t end_offset = 0;  // Past its last record; 0 if unknown.
-  int64_t max_timestamp_ms = INT64_MAX;
-
-  // For numbering from 0 again within an epoch: see `Sequencer::plan_restart`.
-  int64_t deleted_until = 0;  // What `end_offset` was at the last restart.
-  Instant stray_request_until = 0;
-  bool restart_planned = false;
-};
-
-struct Partition {
-  Partition(Topic& owner, int32_t number, Timers& timers,
-            const std::function<void(Partition&)>& on_timer)
-      : topic(owner),
-        index(number),
-        send_timer(timers, [this, &on_timer] { on_timer(*this); }),
-        expiry_timer(timers, [this, &on_timer] { on_timer(*this); }) {}
-
-  std::string name() const;  // As in "orders [3]".
-
-  Batch* open_batch = nullptr;  // The last batch, while it takes records.
-  Instant lingers_until = 0;    // Of the open batch; 0 until the sender has looked at it.
-  size_t last_batch_bytes = 0;
-  Topic& topic;
-  const int32_t index;
-  int32_t leader = -1;
-  int32_t leader_epoch = -1;
-  int stale_answers = 0;  // In a row, with a lower epoch.
-
-  // Every unsettled batch, in produce order. Those in flight come before `unsent`.
-  BatchList batches;
-  BatchList::iterator unsent = batches.end();
-
-  size_t requests_in_flight = 0;  // Also for batches that were settled meanwhile.
-  int32_t in_flight_to = -1;
-  bool recovering = false;  // After an error, batches go one at a time, oldest first.
-  bool paused = false;      // By the caller. Its batches wait, and still expire.
-  Instant retry_at = 0;
-  Sequencing sequencing;
-  PartitionTally tally;
-  std::string last_refusal;  // Of an attempt that was retried, if none has succeeded since.
-
-  // Which of the sender's lists it is on.
-  int32_t listed_for_broker = -1;
-  bool listed_as_lingering = false;
-  bool listed_as_held = false;
-
-  Timer send_timer;
-  Timer expiry_timer;
-};
 
 // Records that wait for their topic's metadata, or behind others that do.
 struct WaitingChunk {
@@ -86,12 +25,10 @@ struct WaitingChunk {
 };
 
 // The producer's lock guards topics and partitions. `TopicLifetimes` says when they end.
-struct Topic {
+struct Topic : TopicInfo {
   Topic(std::string topic_name, int32_t number, const TopicSettings& initial)
-      : name(std::move(topic_name)), index(number), settings(initial) {}
+      : TopicInfo(std::move(topic_name), number), settings(initial) {}
 
-  const std::string name;
-  const int32_t index;
   TopicSettings settings;
   int64_t settings_revision = 0;      // Counts their changes.
   bool has_interim_settings = false;  // A spool has opened it, and no handle has yet.
@@ -100,21 +37,22 @@ struct Topic {
   Instant closed_at = 0;
   const std::shared_ptr<void> pin = std::make_shared<char>();  // Each of its batches has a copy.
 
-  int32_t partition_count = 0;  // 0 until known; may be less than `partitions.size()`.
+  // There may be more than `partition_count`, after the topic was created again with fewer.
   std::vector<std::unique_ptr<Partition>> partitions;
-  Uuid id{};
-  Code refusal = Code::NoError;    // What `produce` answers while the cluster rejects the topic.
-  Code rejection = Code::NoError;  // What its queued messages then fail with.
-  Instant missing_since = kNever;
   Instant too_small_since = kNever;  // For the partitions that a spool names.
 
   std::list<WaitingChunk> waiting;
   int32_t sticky_partition = -1;
   Instant sticky_until = 0;
+
+  // What the answers to Produce have shown.
   size_t batch_bytes_max = 0;  // Lowered when the broker finds a batch too large.
   bool uses_log_append_time = false;
   bool refuses_numbers = false;  // So its batches go without them, under `Idempotence::Auto`.
+
   TopicTally tally;
+
+  void check_invariants() const;
 
   Partition* find_partition(int32_t number) const {
     return number >= 0 && number < partition_count ? partitions[static_cast<size_t>(number)].get()
@@ -141,7 +79,7 @@ struct Topic {
 };
 
 // A producer's topics. An index is not used again after its topic has been removed.
-class Topics {
+class Topics final : public TopicCatalog {
  public:
   // The settings apply only if the topic has no user and no message. Otherwise it takes only
   // stronger acks, so that no message is sent with weaker acks than its sender gave.
@@ -149,15 +87,31 @@ class Topics {
 
   void remove(const std::set<const Topic*>& topics);
 
-  Topic* find(const std::string& name) const;
-  Topic* find(int32_t index) const {
+  Topic* find(const std::string& name) const override;
+  Topic* find(int32_t index) const override {
     Topic* topic = by_index_[place_of(index)];
     return topic != nullptr && topic->index == index ? topic : nullptr;
   }
 
-  // It must exist.
-  Topic& operator[](int32_t index) const { return *by_index_[place_of(index)]; }
+  Topic& operator[](int32_t index) const {
+    SHIM_ASSERT(find(index) != nullptr);
+    return *by_index_[place_of(index)];
+  }
   const std::vector<std::unique_ptr<Topic>>& all() const { return all_; }
+
+  std::vector<TopicInfo*> infos() const override;
+  std::vector<PartitionInfo*> partitions_of(TopicInfo& info, int32_t count_min) override;
+  TopicDemand demand_for(const TopicInfo& info) const override;
+  bool has_messages(const PartitionInfo& info) const override {
+    return !static_cast<const Partition&>(info).batches.empty();
+  }
+
+  // Changes whenever a topic stops being ready for messages, or loses partitions. It is never 0.
+  // A lease on a ring covers only the topics that were checked at the current revision.
+  int32_t revision() const { return revision_; }
+  void note_change() { revision_ = revision_ % INT32_MAX + 1; }
+
+  void check_invariants() const;
 
   // What the removed ones had sent.
   const PartitionTally& removed_tally() const { return removed_tally_; }
@@ -172,6 +126,7 @@ class Topics {
   std::map<std::string, Topic*> by_name_;
   std::vector<Topic*> by_index_{nullptr};  // Indexes are chosen so that none collide here.
   int32_t last_index_ = -1;
+  int32_t revision_ = 1;
   PartitionTally removed_tally_;
 };
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "producer/producer_context.h"
-#include "producer/reports/timeout_causes.h"
+#include "producer/reports/producer_context.h"
+#include "producer/send/timeout_causes.h"
 
 namespace shim {
 

@@ -1,4 +1,4 @@
-#include "producer/topic_lifetimes.h"
+#include "producer/queue/topic_lifetimes.h"
 
 namespace shim {
 namespace {

@@ -1,6 +1,6 @@
-#include "producer/queue/backlog.h"
+#include "producer/send/partition_queues.h"
 
-#include "producer/spool/hooks.h"
+#include "producer/state/spool_hooks.h"
 
 namespace shim {
 namespace {
@@ -53,9 +53,9 @@ void continue_in(BatchList& pieces, const Batch& refused) {
 
 }  // namespace
 
-BatchPtr Backlog::start(const Topic& topic, const Message& first, size_t bytes_hoped) {
+BatchPtr PartitionQueues::start(const Topic& topic, const Message& first, size_t bytes_hoped) {
   BatchPtr batch = context_.pool.take(first.record.content_size() + kRecordOverheadMax, bytes_hoped,
-                                      context_.mailboxes.queued().bytes);
+                                      context_.handles.queued().bytes);
   batch->topic_index = topic.index;
   batch->topic_pin = topic.pin;
   batch->goes_uncompressed = topic.settings.codec == Codec::None;
@@ -63,29 +63,30 @@ BatchPtr Backlog::start(const Topic& topic, const Message& first, size_t bytes_h
   return batch;
 }
 
-Batch& Backlog::open(Partition& partition, const Message& first) {
+Batch& PartitionQueues::open(Partition& partition, const Message& first) {
+  SHIM_ASSERT(partition.open_batch == nullptr);
   // Small batches vary the most, and growing one costs more than the room to spare.
   const size_t last = partition.last_batch_bytes;
   BatchList opened;
   opened.push_back(start(partition.topic, first, last + std::min(last / 2, kSpareBytesMax)));
   partition.open_batch = opened.front().get();
-  partition.lingers_until = 0;
   link_batches(partition, partition.batches.end(), opened);
   return *partition.open_batch;
 }
 
-void Backlog::adopt(Partition& partition, BatchPtr batch) {
+void PartitionQueues::adopt(Partition& partition, BatchPtr batch) {
   BatchList added{std::move(batch)};
   if (partition.open_batch != nullptr) seal(partition);
   link_batches(partition, partition.batches.end(), added);
 }
 
-void Backlog::seal(Partition& partition) {
+void PartitionQueues::seal(Partition& partition) {
+  SHIM_ASSERT(partition.open_batch != nullptr);
   prepare(*partition.open_batch, partition.topic.settings);
   close_open_batch(partition);
 }
 
-void Backlog::prepare(Batch& batch, const TopicSettings& settings) {
+void PartitionQueues::prepare(Batch& batch, const TopicSettings& settings) {
   context_.pool.tighten(&Batch::records, batch);
   if (settings.codec == Codec::None) {
     batch.state = Batch::State::Ready;
@@ -99,19 +100,21 @@ void Backlog::prepare(Batch& batch, const TopicSettings& settings) {
   batch.state = Batch::State::Compressing;
 }
 
-void Backlog::finish_compression(Batch& batch) {
+void PartitionQueues::finish_compression(Batch& batch) {
+  SHIM_ASSERT(batch.state == Batch::State::Compressing);
+  batch.state = Batch::State::Ready;
   if (batch.compressed.size() >= batch.records.size()) batch.compressed.clear();
   context_.pool.tighten(&Batch::compressed, batch);
   if (batch.compressed.empty()) batch.header.codec = Codec::None;
-  batch.state = Batch::State::Ready;
 }
 
-void Backlog::lower_size_limit(Topic& topic, const Batch& too_large) {
+void PartitionQueues::lower_size_limit(Topic& topic, const Batch& too_large) {
   topic.batch_bytes_max =
       std::min(topic.batch_bytes_max, std::max(too_large.records.size() / 2, kLearntBatchBytesMin));
 }
 
-void Backlog::halve(Partition& partition, Batch& batch) {
+void PartitionQueues::halve(Partition& partition, Batch& batch) {
+  SHIM_ASSERT(batch.count() > 1 && !batch.sequence_status.in_doubt);
   BatchList halves;
   batch.for_each_message([&](const Message& message, size_t index) {
     if (index == 0 || index == batch.count() / 2) {
@@ -124,7 +127,9 @@ void Backlog::halve(Partition& partition, Batch& batch) {
   replace(partition, batch, halves);
 }
 
-Batch& Backlog::separate(Partition& partition, Batch& batch, std::span<const int32_t> chosen) {
+Batch& PartitionQueues::separate(Partition& partition, Batch& batch,
+                                 std::span<const int32_t> chosen) {
+  SHIM_ASSERT(!chosen.empty() && chosen.size() < batch.count() && std::ranges::is_sorted(chosen));
   BatchList pieces(2);
   batch.for_each_message([&](const Message& message, size_t index) {
     const bool is_chosen = std::ranges::binary_search(chosen, static_cast<int32_t>(index));
@@ -140,8 +145,9 @@ Batch& Backlog::separate(Partition& partition, Batch& batch, std::span<const int
   return separated;
 }
 
-bool Backlog::cut(Partition& partition, Batch& batch, size_t front_bytes_max) {
+bool PartitionQueues::cut(Partition& partition, Batch& batch, size_t front_bytes_max) {
   const Topic& topic = partition.topic;
+  SHIM_ASSERT(batch.state == Batch::State::Ready && batch.attempts == 0 && !batch.has_sequence());
   Bytes after_first = batch.records.bytes();
   take_record(after_first);
   if (kBatchHeaderBytes + batch.records.size() - after_first.size() > front_bytes_max) return false;
@@ -159,7 +165,7 @@ bool Backlog::cut(Partition& partition, Batch& batch, size_t front_bytes_max) {
   return true;
 }
 
-void Backlog::replace(Partition& partition, Batch& batch, BatchList& pieces) {
+void PartitionQueues::replace(Partition& partition, Batch& batch, BatchList& pieces) {
   const auto first = pieces.begin();
   const auto end = std::next(batch.position);
   link_batches(partition, batch.position, pieces);
@@ -168,7 +174,7 @@ void Backlog::replace(Partition& partition, Batch& batch, BatchList& pieces) {
   for (auto at = first; at != end; ++at) prepare(**at, partition.topic.settings);
 }
 
-void Backlog::succeed(Partition& partition, Batch& batch) {
+void PartitionQueues::succeed(Partition& partition, Batch& batch) {
   if (batch.has_sequence()) mark_overtaken(partition, batch);
   context_.debug(Debug::Message, "MSGSET", [&] {
     return partition.name() + ": " + std::to_string(batch.count()) +
@@ -177,7 +183,7 @@ void Backlog::succeed(Partition& partition, Batch& batch) {
   settle(partition, batch, Code::NoError);
 }
 
-void Backlog::fail(Partition& partition, Batch& batch, Code error) {
+void PartitionQueues::fail(Partition& partition, Batch& batch, Code error) {
   if (batch.state == Batch::State::InFlight) batch.note_possibly_persisted();
   if (batch.has_sequence()) partition.sequencing.gap = true;
   if (batch.sequence_status.in_doubt) mark_overtaken(partition, batch);
@@ -188,16 +194,17 @@ void Backlog::fail(Partition& partition, Batch& batch, Code error) {
   settle(partition, batch, error);
 }
 
-void Backlog::fail_expired(Partition& partition) {
+Instant PartitionQueues::fail_expired(Partition& partition) {
   while (!partition.batches.empty()) {
     Batch& oldest = *partition.batches.front();
     const Instant deadline = partition.topic.deadline_of(oldest);
-    if (deadline > context_.now) return partition.expiry_timer.set_no_later_than(deadline);
+    if (deadline > context_.now) return deadline;
     fail(partition, oldest, Code::LocalMsgTimedOut);
   }
+  return kNever;
 }
 
-void Backlog::abandon(Partition& partition, Code error) {
+void PartitionQueues::abandon(Partition& partition, Code error) {
   while (!partition.batches.empty()) {
     Batch& batch = *partition.batches.front();
     batch.outcome = {.persisted = batch.attempts > 0 ? Persisted::Possibly : Persisted::No,
@@ -207,29 +214,30 @@ void Backlog::abandon(Partition& partition, Code error) {
   }
 }
 
-void Backlog::report(const BatchPtr& batch, Code error) {
+void PartitionQueues::report(const BatchPtr& batch, Code error) {
   deliver(batch, error);
   tell_session(*batch);
 }
 
 // Delivering can fail, so it comes first.
-void Backlog::settle(Partition& partition, Batch& batch, Code error) {
+void PartitionQueues::settle(Partition& partition, Batch& batch, Code error) {
   deliver(*batch.position, error);
   partition.tally.messages_settled += batch.header.record_count;
   tell_session(*unlink_batch(partition, batch));
 }
 
-void Backlog::deliver(const BatchPtr& batch, Code error) {
+void PartitionQueues::deliver(const BatchPtr& batch, Code error) {
+  SHIM_ASSERT(batch->state != Batch::State::Settled);
   if (error == Code::LocalMsgTimedOut) batch->outcome.detail = explain_timeout(*batch);
   if (context_.spool != nullptr) error = context_.spool->settle(*batch, error);
   batch->outcome.error = error;
   batch->outcome.settled_at = context_.now;
-  context_.mailboxes.deliver(batch);
+  context_.handles.deliver(batch);
   batch->gaps.clear();
   batch->state = Batch::State::Settled;
 }
 
-void Backlog::tell_session(const Batch& batch) {
+void PartitionQueues::tell_session(const Batch& batch) {
   if (batch.outcome.failed()) session_.batch_failed(batch);
   if (!context_.has_unsettled_messages()) session_.all_settled();
 }

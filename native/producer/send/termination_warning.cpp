@@ -1,4 +1,4 @@
-#include "producer/reports/termination_warning.h"
+#include "producer/send/termination_warning.h"
 
 namespace shim {
 namespace {
@@ -21,7 +21,7 @@ std::string why_unsettled(const ProducerContext& context, const TimeoutCauses& c
                           const Batch& batch) {
   if (context.settings.transactional_id) return "The transaction was not committed";
   const bool was_waited_for = context.ending.phase == Ending::Phase::Draining ||
-                              context.mailboxes[batch.tickets.front().sender].has_given_up;
+                              context.handles[batch.tickets.front().sender].has_given_up;
   if (!was_waited_for) return "queue.drain.timeout.ms is 0, so call rd_kafka_flush first";
   const std::string cause = causes.of_batch(batch);
   return cause.empty() ? "Time ran out" : cause;
@@ -31,15 +31,15 @@ std::string why_unsettled(const ProducerContext& context, const TimeoutCauses& c
 
 std::string termination_warning(const ProducerContext& context, const Topics& topics,
                                 const TimeoutCauses& causes, bool promises_settle) {
-  const Mailboxes& mailboxes = context.mailboxes;
+  const Handles& handles = context.handles;
   const auto topic_of = [&](const Batch& batch) {
     return "topic \"" + topics[batch.topic_index].name + "\"";
   };
-  Load lost{mailboxes.waiting_sends(), 0};
+  Load lost{handles.waiting_sends(), 0};
   std::string reasons;
   // A spool keeps its unsettled messages for the next producer.
   if (context.spool == nullptr) {
-    lost += mailboxes.unsettled();
+    lost += handles.unsettled();
     if (const Batch* oldest = oldest_unsettled_batch(topics))
       reasons = ". The oldest is for " + topic_of(*oldest) + ": " +
                 why_unsettled(context, causes, *oldest);
@@ -49,9 +49,9 @@ std::string termination_warning(const ProducerContext& context, const Topics& to
   // A delivered message is no loss, whether or not its report is read.
   Load failed;
   std::string first_failure;
-  for (size_t id = 0; id < mailboxes.size(); id++) {
+  for (size_t id = 0; id < handles.size(); id++) {
     const auto reader = static_cast<HandleId>(id);
-    mailboxes[reader].inbox.for_each_failure([&](const Batch& batch) {
+    handles[reader].inbox.for_each_failure([&](const Batch& batch) {
       batch.for_each_message([&](const Message& message, size_t /*index*/) {
         if (!is_unread(message.ticket, reader, promises_settle)) return;
         if (failed.messages == 0)

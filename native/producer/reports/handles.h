@@ -10,8 +10,9 @@
 namespace shim {
 
 // One handle's events and its share of the queue.
-struct Mailbox {
-  Mailbox(Timers& timers, std::function<void()> on_alarm) : alarm(timers, std::move(on_alarm)) {}
+struct HandleState {
+  HandleState(Timers& timers, std::function<void()> on_alarm)
+      : alarm(timers, std::move(on_alarm)) {}
 
   bool open = true;
   uint32_t notice_kinds = 0;   // A bit for each Notice::Kind that it wants.
@@ -31,9 +32,9 @@ struct Mailbox {
 };
 
 // Counts every message from acceptance until its report is served, and routes events to handles.
-class Mailboxes {
+class Handles {
  public:
-  explicit Mailboxes(Timers& timers) : timers_(timers) {}
+  explicit Handles(Timers& timers) : timers_(timers) {}
 
   // Runs after a failed batch has been routed. It must not throw.
   std::function<void(const Batch&)> on_failure = [](const Batch& /*batch*/) {};
@@ -44,10 +45,10 @@ class Mailboxes {
   // Frees the room that its reports hold. Its unsettled messages are still sent.
   void close(HandleId handle);
 
-  Mailbox& operator[](HandleId handle) { return *mailboxes_[handle]; }
-  const Mailbox& operator[](HandleId handle) const { return *mailboxes_[handle]; }
+  HandleState& operator[](HandleId handle) { return *states_[handle]; }
+  const HandleState& operator[](HandleId handle) const { return *states_[handle]; }
 
-  size_t size() const { return mailboxes_.size(); }
+  size_t size() const { return states_.size(); }
 
   // What counts against the queue's limits, and the part of it that has no outcome yet.
   Load queued() const { return queued_; }
@@ -65,9 +66,9 @@ class Mailboxes {
   bool is_reported(const Ticket& ticket, bool failed) const;
 
   void admit(HandleId sender, Load load) {
-    Mailbox& mailbox = *mailboxes_[sender];
-    mailbox.has_given_up = false;
-    mailbox.unsettled += load;
+    HandleState& state = *states_[sender];
+    state.has_given_up = false;
+    state.unsettled += load;
     unsettled_ += load;
     queued_ += load;
   }
@@ -93,6 +94,8 @@ class Mailboxes {
   // Over all handles, without log lines.
   size_t events_waiting() const;
 
+  void check_invariants() const;
+
   // Something that a handle may be waiting for has happened.
   void signal() { signalled_ = true; }
 
@@ -108,7 +111,7 @@ class Mailboxes {
   void wake_all();
 
   Timers& timers_;
-  std::vector<std::unique_ptr<Mailbox>> mailboxes_;
+  std::vector<std::unique_ptr<HandleState>> states_;
   Load queued_;
   Load unsettled_;
   bool signalled_ = false;

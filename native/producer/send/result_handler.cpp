@@ -1,4 +1,4 @@
-#include "producer/send/verdicts.h"
+#include "producer/send/result_handler.h"
 
 #include "producer/send/storage_proof.h"
 
@@ -31,7 +31,8 @@ std::string detail_of(const ProduceResult& result) {
 
 }  // namespace
 
-void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& result) {
+void ResultHandler::handle(Partition& partition, Batch& batch, const ProduceResult& result) {
+  SHIM_ASSERT(batch.state == Batch::State::InFlight || batch.state == Batch::State::Settled);
   const ErrorPolicy policy = produce_error_policy(result.error);
   if (policy.refresh_metadata) metadata_.refresh(partition.topic);
   if (policy.action != Action::Done) {
@@ -64,8 +65,8 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
       retry(partition, batch, result, policy.action == Action::Retry || appended);
       return follow_hint(partition, result);
     case Action::Split:
-      Backlog::lower_size_limit(partition.topic, batch);
-      return backlog_.halve(partition, batch);
+      PartitionQueues::lower_size_limit(partition.topic, batch);
+      return queues_.halve(partition, batch);
     case Action::Isolate:
       return isolate(partition, batch, result);
     case Action::Resequence:
@@ -80,7 +81,8 @@ void Verdicts::apply(Partition& partition, Batch& batch, const ProduceResult& re
 }
 
 // Fits an error's usual action to the batch and the settings.
-Action Verdicts::action_for(const Batch& batch, const ProduceResult& result, Action usual) const {
+Action ResultHandler::action_for(const Batch& batch, const ProduceResult& result,
+                                 Action usual) const {
   const Settings& settings = context_.settings;
   if (sequencer_.is_mended_by_renumbering(batch, result.error)) return Action::Resequence;
   // Before Kafka 2.4 an invalid record is called corrupt. Real corruption would not happen twice.
@@ -105,16 +107,16 @@ Action Verdicts::action_for(const Batch& batch, const ProduceResult& result, Act
   }
 }
 
-void Verdicts::isolate(Partition& partition, Batch& batch, const ProduceResult& result) {
+void ResultHandler::isolate(Partition& partition, Batch& batch, const ProduceResult& result) {
   const std::vector<int32_t> culprits = culprits_of(batch, result);
-  if (culprits.empty()) return backlog_.halve(partition, batch);
+  if (culprits.empty()) return queues_.halve(partition, batch);
   Batch& invalid =
-      culprits.size() == batch.count() ? batch : backlog_.separate(partition, batch, culprits);
+      culprits.size() == batch.count() ? batch : queues_.separate(partition, batch, culprits);
   invalid.outcome.detail = detail_of(result);
-  backlog_.fail(partition, invalid, result.error);
+  queues_.fail(partition, invalid, result.error);
 }
 
-void Verdicts::resequence(Partition& partition, Batch& batch, const ProduceResult& result) {
+void ResultHandler::resequence(Partition& partition, Batch& batch, const ProduceResult& result) {
   if (result.error == Code::OutOfOrderSequenceNumber && batch.sequence_status.proven_offset)
     return succeed_by_proof(partition, batch);
   if (sequencer_.refused(partition, batch, result.error)) return;
@@ -126,13 +128,13 @@ void Verdicts::resequence(Partition& partition, Batch& batch, const ProduceResul
   retry(partition, batch, result, context_.settings.idempotence == Idempotence::On);
 }
 
-void Verdicts::succeed_by_proof(Partition& partition, Batch& batch) {
+void ResultHandler::succeed_by_proof(Partition& partition, Batch& batch) {
   batch.outcome.base_offset = batch.sequence_status.proven_offset.value_or(kNoOffset);
   batch.outcome.persisted = Persisted::Yes;
-  backlog_.succeed(partition, batch);
+  queues_.succeed(partition, batch);
 }
 
-void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& result) {
+void ResultHandler::succeed(Partition& partition, Batch& batch, const ProduceResult& result) {
   Topic& topic = partition.topic;
   Outcome& outcome = batch.outcome;
   const bool has_time =
@@ -155,7 +157,7 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
     if (needs_no_retry && earlier.sequence_status.proven_offset)
       succeed_by_proof(partition, earlier);
   }
-  backlog_.succeed(partition, batch);
+  queues_.succeed(partition, batch);
 
   // The last of the pipelined requests may succeed while an earlier one awaits its retry. Retries
   // go singly, which also keeps the halves of a split batch in order.
@@ -164,8 +166,8 @@ void Verdicts::succeed(Partition& partition, Batch& batch, const ProduceResult& 
   if (!retry_waits) partition.recovering = false;
 }
 
-void Verdicts::retry(Partition& partition, Batch& batch, const ProduceResult& result,
-                     bool spend_retry) {
+void ResultHandler::retry(Partition& partition, Batch& batch, const ProduceResult& result,
+                          bool spend_retry) {
   if (spend_retry && batch.retries_spent++ >= context_.settings.retries_max) {
     return fail(partition, batch, result);
   }
@@ -180,20 +182,20 @@ void Verdicts::retry(Partition& partition, Batch& batch, const ProduceResult& re
       context_.now + context_.settings.retry_backoff.after(batch.attempts, context_.random);
 }
 
-void Verdicts::fail(Partition& partition, Batch& batch, const ProduceResult& result) {
+void ResultHandler::fail(Partition& partition, Batch& batch, const ProduceResult& result) {
   batch.outcome.detail = detail_of(result);
   batch.outcome.culprits = culprits_of(batch, result);
   if (context_.settings.gapless) {
     context_.raise_fatal(Code::LocalGaplessGuarantee, describe(partition, result.error));
   }
-  backlog_.fail(partition, batch,
-                result.error == Code::LocalTimedOut ? Code::LocalMsgTimedOut : result.error);
+  queues_.fail(partition, batch,
+               result.error == Code::LocalTimedOut ? Code::LocalMsgTimedOut : result.error);
 }
 
-void Verdicts::follow_hint(Partition& partition, const ProduceResult& result) {
+void ResultHandler::follow_hint(Partition& partition, const ProduceResult& result) {
   if (result.hint && result.hint->leader >= 0 &&
       result.hint->leader_epoch > partition.leader_epoch) {
-    Metadata::set_leader(partition, result.hint->leader, result.hint->leader_epoch);
+    metadata_.set_leader(partition, result.hint->leader, result.hint->leader_epoch);
   }
 }
 

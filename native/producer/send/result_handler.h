@@ -8,13 +8,13 @@
 namespace shim {
 
 // Acts on the end of one attempt to send a batch: reports it, retries it or divides it.
-class Verdicts {
+class ResultHandler {
  public:
-  Verdicts(Context& context, Metadata& metadata, Backlog& backlog, Sequencer& sequencer)
-      : context_(context), metadata_(metadata), backlog_(backlog), sequencer_(sequencer) {}
+  ResultHandler(Context& context, Metadata& metadata, PartitionQueues& queues, Sequencer& sequencer)
+      : context_(context), metadata_(metadata), queues_(queues), sequencer_(sequencer) {}
 
   // For a request that got no reply, `result` holds only our own error code.
-  void apply(Partition& partition, Batch& batch, const ProduceResult& result);
+  void handle(Partition& partition, Batch& batch, const ProduceResult& result);
 
  private:
   Action action_for(const Batch& batch, const ProduceResult& result, Action usual) const;
@@ -24,11 +24,11 @@ class Verdicts {
   void succeed(Partition& partition, Batch& batch, const ProduceResult& result);
   void retry(Partition& partition, Batch& batch, const ProduceResult& result, bool spend_retry);
   void fail(Partition& partition, Batch& batch, const ProduceResult& result);
-  static void follow_hint(Partition& partition, const ProduceResult& result);
+  void follow_hint(Partition& partition, const ProduceResult& result);
 
   Context& context_;
   Metadata& metadata_;
-  Backlog& backlog_;
+  PartitionQueues& queues_;
   Sequencer& sequencer_;
 };
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "producer/reports/handles.h"
+#include "producer/state/ending.h"
+#include "runtime/context.h"
+
+namespace shim {
+
+// The context as the parts that hold messages see it.
+struct ProducerContext final : Context {
+  using Context::Context;
+
+  Handles handles{lasting_timers};
+  Ending ending;
+
+  void post(Notice notice) override { handles.post(std::move(notice)); }
+  void withdraw(Notice::Kind kind) override { handles.withdraw(kind); }
+  void signal() override { handles.signal(); }
+  bool has_unsettled_messages() const override { return handles.unsettled().messages > 0; }
+};
+
+}  // namespace shim

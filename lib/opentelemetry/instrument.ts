@@ -39,7 +39,7 @@ const onNew: k.rd_kafka_interceptor_f_on_new_t<InstrumentOptions> = (
 ) => {
   // From the name, as the conf of an attached handle lacks its owner's properties.
   const clientId = k.rd_kafka_name(rk).replace(/#producer-\d+$/, '');
-  const own = new ProducerTelemetry(clientId, options);
+  const own = new ProducerTelemetry(rk, clientId, options);
   // Added before `on_send`: if this is refused, no span must begin, as nothing would end it.
   const refusal = k.rd_kafka_interceptor_add_on_acknowledgement(rk, NAME, onAcknowledgement, own);
   if (refusal !== 0) {

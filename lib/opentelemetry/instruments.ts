@@ -24,7 +24,7 @@ export function createInstruments(meter: Meter): Instruments {
   return {
     sent: meter.createCounter('messaging.client.sent.messages', {
       ...ofMessages,
-      description: 'Messages whose sends have ended, delivered or not.',
+      description: 'Messages that were sent to a broker, delivered or not.',
     }),
     duration: meter.createHistogram('messaging.client.operation.duration', {
       unit: 's',

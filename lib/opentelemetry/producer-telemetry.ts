@@ -26,14 +26,21 @@ interface OpenSend {
   readonly destination: Attributes;
 }
 
+// The conventions forbid counting a message that was refused, or that never left the queue.
+function wasSent(message: k.rd_kafka_message_t): boolean {
+  return message.err === 0 || k.rd_kafka_message_broker_id(message) >= 0;
+}
+
 /** @internal One handle's spans and measurements, by OpenTelemetry's conventions for Kafka. */
 export class ProducerTelemetry {
   readonly #tracer: Tracer;
   readonly #instruments: Instruments;
   readonly #open = new Map<k.rd_kafka_message_t, OpenSend>();
   readonly #servers = new Map<number, Attributes>();
+  #clusterId: string | null | undefined;
 
   constructor(
+    private readonly rk: k.rd_kafka_t,
     private readonly clientId: string,
     private readonly options: InstrumentOptions,
   ) {
@@ -43,6 +50,8 @@ export class ProducerTelemetry {
   }
 
   noteBroker(id: number, host: string, port: number): void {
+    // A new connection may lead to another cluster.
+    this.#clusterId = undefined;
     if (id >= 0) this.#servers.set(id, { 'server.address': host, 'server.port': port });
   }
 
@@ -76,10 +85,11 @@ export class ProducerTelemetry {
     const attributes = { ...destination, ...OPERATION, ...outcome };
     const { sent, duration, queued } = this.#instruments;
     queued.add(-1, destination);
-    sent.add(1, attributes);
+    if (wasSent(message)) sent.add(1, attributes);
     duration.record((performance.now() - startedAtMs) / 1000, attributes);
 
     span.setAttributes(outcome);
+    if (span.isRecording() && wasSent(message)) this.#nameCluster(span);
     if (message.offset >= 0) span.setAttribute('messaging.kafka.offset', message.offset);
     const failure = k.rd_kafka_message_errstr(message);
     if (failure !== null) span.setStatus({ code: SpanStatusCode.ERROR, message: failure });
@@ -93,6 +103,16 @@ export class ProducerTelemetry {
     const key = this.options.recordKeys === false ? null : message.key;
     if (key !== null && isUtf8(key))
       span.setAttribute('messaging.kafka.message.key', key.toString());
+  }
+
+  #nameCluster(span: Span): void {
+    try {
+      // The message was sent, so the metadata has come and this call does not wait.
+      if (this.#clusterId === undefined) this.#clusterId = k.rd_kafka_clusterid(this.rk, 0);
+    } catch {
+      // The handle is being destroyed. The span must still end.
+    }
+    if (this.#clusterId) span.setAttribute('messaging.kafka.cluster.id', this.#clusterId);
   }
 
   #outcomeOf(message: k.rd_kafka_message_t): Attributes {

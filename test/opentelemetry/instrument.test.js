@@ -34,6 +34,7 @@ test('a span lasts until the report, and describes the message', () => {
     'messaging.destination.partition.id': '0',
     'messaging.operation.name': 'send',
     'messaging.operation.type': 'send',
+    'messaging.kafka.cluster.id': k.rd_kafka_clusterid(p.rk, 0),
     'messaging.kafka.offset': offset,
     'server.address': host,
     'server.port': Number(port),
@@ -91,10 +92,35 @@ test('the queue has a depth, and what is refused or destroyed ends as an error',
     ]),
   );
   expect(await t.samples(DEPTH)).toMatchObject([{ value: 0 }]);
-  expect(await t.samples(SENT)).toMatchObject([
+  expect(await t.samples(SENT)).toEqual([]);
+  expect(await t.samples('messaging_client_operation_duration_count')).toMatchObject([
     { error_type: '_QUEUE_FULL', value: 1 },
     { error_type: '_DESTROY', value: 2 },
   ]);
+});
+
+test('a message counts as sent once a broker has had it, whatever the answer', async () => {
+  const t = startTelemetry();
+  const p = makeTraced(ROOM_FOR_ONE);
+  p.send('delivered');
+  p.send('refused');
+  p.flush();
+  const denied = k.RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+  k.rd_kafka_mock_push_request_errors(p.cluster, k.RD_KAFKAP_Produce, 1, denied);
+  p.send('denied');
+  p.flush();
+  expect((await t.samples(SENT)).map(({ error_type, value }) => [error_type, value])).toEqual([
+    [undefined, 1],
+    ['TOPIC_AUTHORIZATION_FAILED', 1],
+  ]);
+});
+
+test('the span of a message that destroy delivers is ended', () => {
+  const t = startTelemetry();
+  const p = makeTraced();
+  p.send('last');
+  k.rd_kafka_destroy(p.rk);
+  expect(t.sends().map(({ status }) => status.code)).toEqual([SpanStatusCode.UNSET]);
 });
 
 test('options take the place of the globals, and can keep keys out', async () => {

@@ -58,7 +58,7 @@ function contentFault(plan, message, record) {
   const fields = [
     ['value', record.payload.toString(), message.text],
     ['key', record.key?.toString() ?? null, message.key],
-    ['timestamp', isRecent ? undefined : timestamp, message.timestamp],
+    ['timestamp', isRecent ? 'now' : timestamp, message.timestamp ?? 'now'],
     [
       'headers',
       headers.flatMap((header) => (isAdded(header) ? [] : [header.name, header.value])).join(),

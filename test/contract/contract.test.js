@@ -1,7 +1,10 @@
 // The product's contract, with interfaces, features and faults combined. See docs/testing.md.
+const { readFileSync } = require('node:fs');
+const { join } = require('node:path');
 const { RUN_MS } = require('../support/patience');
 const { coveringPlans, pairsOf } = require('./coverage');
 const { FAULTS } = require('./faults');
+const MUTANTS = require('./mutants');
 const { describePlan, INTERFACES } = require('./plan');
 const { runPlan } = require('./run');
 
@@ -16,6 +19,12 @@ test.each(Object.keys(INTERFACES))('%s meets each of its features, faults and en
   const covered = new Set(plans.flatMap((plan) => [...pairsOf(plan)]));
   const isMissing = (other) => !covered.has([name, other].sort().join(' + '));
   expect([...features, ...faults, ...endings].filter(isMissing)).toEqual([]);
+});
+
+test('each mutant still quotes the code that it changes', () => {
+  const countOf = ({ file, code }) =>
+    readFileSync(join(__dirname, '../../lib', file), 'utf8').split(code).length - 1;
+  expect(MUTANTS.filter((mutant) => countOf(mutant) !== 1).map(({ rule }) => rule)).toEqual([]);
 });
 
 test.concurrent.each(plans.map((plan) => [plan.seed, describePlan(plan), plan]))(

@@ -41,7 +41,7 @@ module.exports = [
     file: 'client/send/outbox.ts',
     code: 'this.waiting.size === 0 ? this.#offer(message) : QUEUE_FULL',
     mutation: 'this.#offer(message)',
-    only: 'kafka-python,smallQueue',
+    only: 'awaited,smallQueue,workers',
   },
   {
     rule: "A send that waits for room copies the caller's bytes",
@@ -53,8 +53,8 @@ module.exports = [
   {
     rule: 'A withdrawn send is not sent',
     file: 'client/send/send-queue.ts',
-    code: '    this.#sends.delete(send);',
-    mutation: '',
+    code: '    this.#remove(send);\n    send.awaiter?.reject',
+    mutation: 'send.awaiter?.reject',
     only: 'awaited,signals',
   },
   {
@@ -98,5 +98,26 @@ module.exports = [
     code: 'new Promised(\n    resolve,\n    reject,',
     mutation: 'new Promised(\n    resolve,\n    resolve as Reject,',
     only: 'stream',
+  },
+  {
+    rule: 'Sends that wait for room are queued in call order',
+    file: 'base/fifo-map.ts',
+    code: 'return this.#first?.key;',
+    mutation: 'return this.#last?.key;',
+    only: 'samza,smallQueue',
+  },
+  {
+    rule: 'What waits for buffer memory is sent at the exit',
+    file: 'channel/channel.ts',
+    code: 'this.buffer?.admitAll();',
+    mutation: '',
+    only: 'kafka-python,smallQueue',
+  },
+  {
+    rule: 'A KafkaJS call fails if any of its messages does',
+    file: 'channel/message-group.ts',
+    code: 'this.failure ??= failureOfReport(report);',
+    mutation: '',
+    only: 'kafkajs',
   },
 ];

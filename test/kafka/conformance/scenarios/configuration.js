@@ -12,6 +12,7 @@ const UNDOCUMENTED = [
 const UNREADABLE = ['log_cb', 'socket_cb', 'open_cb', 'sasl.kerberos.kinit.cmd'];
 const OURS_ONLY = [
   'enable.zero.copy',
+  'queue.drain.timeout.ms',
   'queue.spool.directory',
   'queue.spool.max.kbytes',
   'queue.spool.sync.ms',
@@ -79,6 +80,8 @@ module.exports = {
       if (UNREADABLE.includes(name)) {
         const row = '`conf_get` on a callback or `sasl.kerberos.kinit.cmd`';
         seeDifference(row, value === k.RD_KAFKA_CONF_UNKNOWN, { ours: true, librdkafka: false });
+      } else if (name === 'enable.idempotence') {
+        seeDifference('Idempotence', value, { ours: 'auto', librdkafka: 'false' });
       } else if (name === 'client.software.name') {
         seeDifference(`\`${name}\``, value, { ours: 'rdkafka-shim', librdkafka: 'librdkafka' });
       } else if (name === 'builtin.features') {
@@ -111,7 +114,8 @@ module.exports = {
   },
 
   dumps({ k, see, conf, topicConf }) {
-    const seenAbove = [...UNREADABLE, ...OURS_ONLY, 'builtin.features', 'client.software.name'];
+    const differing = ['builtin.features', 'client.software.name', 'enable.idempotence'];
+    const seenAbove = [...UNREADABLE, ...OURS_ONLY, ...differing];
     const entries = (dump) =>
       dump
         .flatMap((name, i) => (i % 2 || seenAbove.includes(name) ? [] : [`${name}=${dump[i + 1]}`]))
@@ -144,9 +148,6 @@ module.exports = {
 
   parsing({ k, see, seeDifference }) {
     const tryOut = (name, value) => accessors(k).tryOut(name, value);
-    const byDefault = {};
-    k.rd_kafka_conf_get(k.rd_kafka_conf_new(), 'enable.idempotence', byDefault, { value: 512 });
-    seeDifference('Idempotence', byDefault.value, { ours: 'auto', librdkafka: 'false' });
     for (const [name, values] of Object.entries({
       'enable.idempotence': [
         'true',

@@ -27,6 +27,11 @@ const EXPECTED_FAILURES = [
     appliesTo: (plan) => plan.features.partitioner || plan.interface === 'samza',
     kinds: ['misplaced'],
   },
+  {
+    cause: "Interceptors keep the payloads of a spool's whole backlog in memory",
+    appliesTo: ({ features }) => features.interceptors || features.opentelemetry,
+    kinds: ['backlog in memory'],
+  },
 ];
 
 /** The entry that allows this kind of violation in this plan, if there is one. */

@@ -6,7 +6,7 @@ import { loadBinary } from './load-binary';
 
 declare const portBrand: unique symbol;
 
-/** One handle's end of a native producer. Calls on a closed port throw. */
+/** Connects one handle to a native producer. Calls on a closed port throw. */
 export interface Port {
   readonly [portBrand]: never;
 }
@@ -112,7 +112,10 @@ interface Addon {
     settings: object,
     isForMessage: boolean,
   ): [index: number, revision: number];
-  /** False if the topic has been freed or its settings have changed. Like a close, it keeps the lease. */
+  /**
+   * False if the topic has been freed or its settings have changed. Like `closeTopic`, it leaves a
+   * lease open.
+   */
   reopenTopic(port: Port, topic: number, revision: number): boolean;
   closeTopic(port: Port, topic: number): void;
   /** 1 says that the handle keeps the topic open only for messages that name it. -1 undoes that. */
@@ -133,11 +136,19 @@ interface Addon {
   takeUndecided(port: Port): [serial: number, pack: Buffer] | null;
   decide(port: Port, topic: number, serial: number, partitions: Int32Array): void;
 
-  /** Has the core use this memory, with a ring of that size in it, in place of the last. */
+  /**
+   * Has the core use this memory, which contains a ring of `ringBytes`, in place of the previous
+   * memory.
+   */
   useRing(port: Port, memory: Buffer, ringBytes: number): void;
-  /** Has the core accept or refuse an entry, whose content may be passed beside it. See `RingControl`. */
-  submit(port: Port, ...beside: [] | [value: unknown, key: unknown, headers: Buffer | null]): void;
-  /** The same for a value that is lent. If it is accepted, gives what `transfer` made of it. */
+  /**
+   * Has the core accept or refuse an entry. Large content is passed as arguments. See
+   * `RingControl`.
+   */
+  submit(port: Port, ...large: [] | [value: unknown, key: unknown, headers: Buffer | null]): void;
+  /**
+   * As `submit`, for a lent value. If the message is accepted, returns the result of `transfer`.
+   */
   submitLent(
     port: Port,
     value: Uint8Array,
@@ -145,7 +156,7 @@ interface Addon {
     headers: Buffer | null,
     transfer: (memory: ArrayBuffer) => ArrayBuffer,
   ): ArrayBuffer | undefined;
-  /** Lent memory that the core has done with. A closed port has none. */
+  /** The memory of one loan that has ended. Undefined if there is none, or the port is closed. */
   takeBackLoan(port: Port): ArrayBuffer | undefined;
   /** Detaches the memory and frees it now. A transfer would leave that to the garbage collector. */
   freeMemory(memory: ArrayBuffer): void;
@@ -192,7 +203,7 @@ interface Addon {
   /** Blocks until something changes. */
   wait(port: Port, timeoutMs: number): void;
   wake(port: Port): void;
-  /** Queues what the handle's ring holds. So does `wait`. */
+  /** Ends the lease, and queues the entries in the handle's ring. `wait` does so too. */
   endLease(port: Port): void;
   setAlarm(port: Port, dueMs: number): void;
   setAwaited(port: Port, awaited: boolean): void;
@@ -224,7 +235,7 @@ interface Addon {
     offsets?: CommittedOffset[],
   ): TransactionAnswer;
   askTransactionCall(port: Port): TransactionAnswer;
-  /** What holds the call up; empty if that is not known. */
+  /** What the call is waiting for. Empty if that is not known. */
   transactionTimeoutCause(port: Port): string;
   /** If the answer was not returned to the program, a repeat of the call gets the same answer. */
   endTransactionCall(port: Port, wasReturned: boolean): void;

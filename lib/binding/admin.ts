@@ -21,7 +21,7 @@ export interface AdminSettings {
   brokerId: number;
 }
 
-/** A request's end: an error of the whole, or else each topic's. */
+/** A request's outcome: an error for the whole request, or else a result for each topic. */
 export type AdminAnswer = [
   code: rd_kafka_resp_err_t,
   text: string,

@@ -16,7 +16,7 @@ function newSlab(): Pack {
 
 /** Takes one handle's events. */
 export class EventReader {
-  /** Whether a pack has left the inbox, and there was no memory for it. */
+  /** Whether reports have left the inbox, and there was no memory for their pack. */
   isStalled = false;
 
   constructor(private readonly port: Port) {}
@@ -32,7 +32,8 @@ export class EventReader {
       slabUsed = (taken + 7) & ~7;
       return { reports: ReportBatch.unpack(slab, at) };
     }
-    // Unlike an allocation by the addon, this throws if it fails.
+    // JavaScript allocates the pack, as a failure here throws, unlike a failed allocation by the
+    // addon.
     const bytes = Buffer.allocUnsafeSlow(-taken);
     addon.takeEvents(this.port, max, bytes, 0);
     this.isStalled = false;

@@ -19,7 +19,7 @@ const enum Kept {
   Headers = 12,
   /** Of a name, and of a value. */
   TextMax = 31,
-  /** For both, each with its length. */
+  /** Four-byte words for a name and a value, each with its length. */
   Words = 16,
 }
 
@@ -31,13 +31,15 @@ const { utf8Write } = Buffer.prototype as {
   utf8Write: (this: Buffer, text: string, at: number, bytesMax: number) => number;
 };
 
-// The name that each position had last time, which it usually has again, and its encoding.
+// The header name that each position had in the last message, and its encoding. The next message
+// usually has the same names.
 const keptNames = new Array<string>(Kept.Headers).fill('');
 const keptWords = new Int32Array(Kept.Headers * Kept.Words);
-// The value that followed it too, as a service's name would, for as long as that has not changed.
+// Each position's value is kept too, until it changes, as a value such as a service's name repeats.
 const keptValues = new Array<string | null>(Kept.Headers).fill(null);
 
-// Short, and ASCII: it took a byte for each character and one for its length.
+// Whether the text is short and ASCII. ASCII takes a byte for each character and one for the
+// length.
 function isKeepable(text: string, bytesTaken: number): boolean {
   return text.length <= (Kept.TextMax as number) && bytesTaken === text.length + 1;
 }
@@ -48,8 +50,8 @@ function valueSize({ value, size = -1 }: OutgoingHeader): number {
 }
 
 /**
- * The least that the first `count` headers can take, where text counts by its UTF-16 length. It is
- * -1 if the buffer of any of them has been freed since its size was checked.
+ * The fewest bytes that the first `count` headers can take, where text counts by its UTF-16 length.
+ * -1 if any header's buffer has been freed since its size was checked.
  */
 export function headerBytesAtLeast(headers: readonly OutgoingHeader[], count: number): number {
   let bytes = 0;
@@ -61,12 +63,14 @@ export function headerBytesAtLeast(headers: readonly OutgoingHeader[], count: nu
   return bytes;
 }
 
-/** The room that writing them needs. A UTF-16 unit takes at most three bytes. */
+/** The room that writing the headers needs. A UTF-16 unit takes at most three bytes. */
 export function headerBytesAtMost(atLeast: number, count: number): number {
   return 3 * atLeast + Size.VarintMax * (2 * count + 1);
 }
 
-/** Writes into memory of its own, which is not cleared: that would make all of it resident. */
+/**
+ * Writes into memory of its own. The memory is not cleared, as that would make every page resident.
+ */
 export class FieldWriter {
   readonly bytes: Buffer;
   readonly #words: DataView;
@@ -187,7 +191,10 @@ export class FieldWriter {
 const SCRATCH_BYTES = 16_384;
 let scratch: FieldWriter | undefined;
 
-/** A writer with this much room, in memory that the next message may reuse. Null if there is none. */
+/**
+ * A writer with this much room, in memory that the next message may reuse. Null if the allocation
+ * fails.
+ */
 export function scratchWriter(room: number): FieldWriter | null {
   try {
     return room > SCRATCH_BYTES

@@ -1,18 +1,18 @@
 // Generated from scripts/generate/layout-table.ts by `npm run generate`. Do not edit.
 /* eslint-disable @typescript-eslint/no-duplicate-enum-values -- Their units differ. */
 
-/** What stays beside a record so that its report finds the way back. */
+/** Kept with each record in a batch: which handle sent it, and how to report it. */
 export const enum Ticket {
   /** Its size. */
   Bytes = 16,
   ReportFailure = 1,
   ReportSuccess = 2,
   ToOwner = 4,
-  /** Of a table that its sender must be told to clear. */
+  /** The token is a slot, which its handle must vacate even without a report. */
   TokenIsSlot = 8,
-  /** By its sender, so the report needs no copy. */
+  /** JavaScript holds the payload, so the report needs no copy. */
   PayloadIsHeld = 16,
-  /** Its sender has one of its own. */
+  /** The message waits for its handle's partitioner callback. */
   AskPartitioner = 32,
   /** A promise waits for its report. */
   Awaited = 64,
@@ -24,7 +24,7 @@ export const enum Ticket {
   NoCallback = 1024,
   /** In a pack: another handle's message, or one that wants no report. */
   Foreign = 16384,
-  /** In a pack: it failed for another record's fault. */
+  /** In a pack: the message failed for another record's fault. */
   Blameless = 32768,
 }
 
@@ -42,11 +42,11 @@ export const enum TicketField {
 export const enum Entry {
   /** Its size. */
   Bytes = 32,
-  /** Stands for a length. */
+  /** As a length: the value or key is null. */
   Null = -1,
-  /** Stands for the length of a string that is passed beside the entry. */
+  /** As a length: a string that is passed as an argument of `submit`. */
   Text = -2,
-  /** More is passed beside the entry. */
+  /** Larger content is passed as arguments of `submit`. */
   ContentBytesMax = 8192,
   /** Room for the largest entry. */
   SlotBytes = 8256,
@@ -84,13 +84,13 @@ export const enum RingControlField {
   ContentBytesMax = 4,
   /** `Topics::revision` when the last entry was accepted. */
   TopicsRevision = 5,
-  /** Of the last entry's topic, or 0 if no lease covers it. */
+  /** Of the last entry's topic, or 0 if no lease may cover that topic. */
   PartitionCount = 6,
   /** The size that the ring should have. */
   BytesWanted = 7,
-  /** Where the entry is that the handle asks about. */
+  /** The position of the entry that `submit` accepts or refuses. */
   SubmittedAt = 8,
-  /** This and the next two are of what is passed beside it. */
+  /** This and the next two describe the arguments of `submit`. */
   ValueLength = 9,
   KeyLength = 10,
   HeaderBytes = 11,
@@ -170,7 +170,7 @@ export const enum TransactionErrorKind {
 
 /** How much may wait for a handle that does not read its events. */
 export const enum EventLimit {
-  /** Past this count, a notice that can be spared is dropped. */
+  /** Past this count, a droppable notice is dropped. */
   NoticesMax = 10000,
   /** Past this much of their text, statistics are dropped. */
   StatisticsBytesMax = 16777216,

@@ -9,7 +9,7 @@ import { Entry } from './layout';
 const clone = structuredClone;
 const transfer = (memory: ArrayBuffer): ArrayBuffer => clone(memory, { transfer: [memory] });
 
-/** No caller's code can reach its memory while the core may read it. */
+/** One lent value. No caller's code can reach the memory while the core may read it. */
 class LentMemory implements Loan {
   #isBack = false;
   #isWanted = true;
@@ -62,7 +62,7 @@ export class Loans {
     noteLoan(payload, loan);
   }
 
-  /** Takes back the memory that the core has done with. */
+  /** Takes back the memory of the loans that have ended. */
   collect(): void {
     for (let memory; (memory = addon.takeBackLoan(this.port));)
       this.#lent.get(memory)?.handleReturn();

@@ -12,10 +12,10 @@ export class RecordCursor {
   #index = -1;
   #next: number;
   #at = 0;
-  // Where each record starts. It is made at the first step back.
+  // Where each record starts. The table is made only when the cursor first moves backwards.
   #starts: Int32Array | null = null;
 
-  /** A pack leaves out the payloads that their senders hold. */
+  /** A pack leaves out held payloads. */
   constructor(
     private readonly bytes: Buffer,
     private readonly first: number,
@@ -30,7 +30,7 @@ export class RecordCursor {
     return this;
   }
 
-  // Arithmetic rather than shifts, as it may pass 32 bits.
+  // Arithmetic rather than shifts, as the delta may need more than 32 bits.
   timestampDelta(): number {
     let at = this.#timestampAt;
     let byte = this.bytes[at++];

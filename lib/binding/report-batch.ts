@@ -116,7 +116,7 @@ export class ReportBatch implements MessageSource {
     return this.#read(DescriptorField.SettledAfterMicros) - enqueuedAfter;
   }
 
-  /** Whether a message's payload is with its sender, and so not here. */
+  /** Whether a message's payload is held in a slot, and so is not in the pack. */
   isHeld(index: number): boolean {
     return (this.flags(index) & Ticket.PayloadIsHeld) !== 0;
   }
@@ -149,7 +149,7 @@ export class ReportBatch implements MessageSource {
 
   /** Moves into `load` the room of the messages before `end`, unless it was claimed before. */
   claimLoad(end: number, load: Load): void {
-    // The descriptor keeps what is left.
+    // The descriptor's load fields count the room that is not claimed yet.
     const { doubles } = this.#pack;
     const at = this.#descriptorAt;
     let messages = doubles[at + DescriptorField.LoadMessages];

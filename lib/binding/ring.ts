@@ -1,4 +1,4 @@
-// The writing end of native/producer/queue/rings.h, which says why it is safe.
+// Writes the entries that native/producer/queue/rings.h reads. That file says why a lease is safe.
 import { type Bytes, hasShrunk } from '../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE,
@@ -17,10 +17,10 @@ import {
 import { Entry, EntryField, RingControlField } from './layout';
 import type { Loans } from './loans';
 
-/** What the core last said of a topic. A lease covers it while `checkedAt` is current. */
+/** What the core last said of a topic. A lease covers the topic while `checkedAt` is current. */
 export interface RingTopic {
   readonly index: number;
-  /** The revision of the topics at which a message for this one was last accepted, or 0. */
+  /** `Topics::revision` when the core last accepted a message for this topic, or 0. */
   checkedAt: number;
   partitionCount: number;
 }
@@ -46,7 +46,7 @@ type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.m
 const MESSAGES_PER_CLOCK_READING = 64;
 
 // With a shorter linger, the wait for the core's next sweep would be much of a message's latency.
-const PATIENT_LINGER_MS = 2;
+const SHORT_LINGER_MS = 2;
 
 // Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
 const { submit, wallClock } = addon;
@@ -62,12 +62,12 @@ function sizeAtLeast(data: Bytes, size: number): number {
   return Math.min(0x7fffffff, typeof data === 'string' ? data.length : size);
 }
 
-function lengthBeside(data: Bytes, size: number): number {
+function largeFieldLength(data: Bytes, size: number): number {
   if (data === null) return Entry.Null;
   return size < 0 ? Entry.Text : size;
 }
 
-/** A slot for one entry, and then a ring, which may have no bytes. */
+/** Room for one entry, and then a ring, which may have no bytes. */
 class RingMemory extends FieldWriter {
   readonly ints = new Int32Array(this.bytes.buffer);
   readonly doubles = new Float64Array(this.bytes.buffer);
@@ -86,13 +86,13 @@ export class Ring {
   readonly #bytesMax: number;
   #memory = new RingMemory(0);
   #now = 0;
-  #mayHandBack: boolean;
+  #mayEndLease: boolean;
 
   constructor(port: Port, control: Int32Array, settings: RingSettings) {
     this.#port = port;
     this.#control = control;
     this.#bytesMax = settings['message.max.bytes'];
-    this.#mayHandBack = settings['queue.buffering.max.ms'] < PATIENT_LINGER_MS;
+    this.#mayEndLease = settings['queue.buffering.max.ms'] < SHORT_LINGER_MS;
     addon.useRing(port, this.#memory.bytes, 0);
   }
 
@@ -101,7 +101,10 @@ export class Ring {
     return this.#memory.ringBytes === 0;
   }
 
-  /** Writes the message's entry. Under a lease that is all; otherwise the core judges it now. */
+  /**
+   * Writes the message's entry. Without a lease, the core then accepts or refuses the entry at
+   * once.
+   */
   send(message: RingMessage, partition: number, flags: number, token: number): rd_kafka_resp_err_t {
     const { topic, payload, size, key, keySize, headerCount } = message;
     let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
@@ -117,7 +120,7 @@ export class Ring {
     const tail = control[RingControlField.Tail];
     const written = control[RingControlField.Written];
     let { timestamp } = message;
-    // Without a lease, the entry goes in the slot ahead of the ring.
+    // Without a lease, the entry goes at the start of the memory, ahead of the ring.
     let start = 0;
     if (
       tail !== 0 &&
@@ -186,26 +189,27 @@ export class Ring {
   #submit(message: RingMessage, isInline: boolean): rd_kafka_resp_err_t {
     const control = this.#control;
     if (isInline) submit(this.#port);
-    else control[RingControlField.Error] = this.#submitBeside(message);
+    else control[RingControlField.Error] = this.#submitLarge(message);
     const error = control[RingControlField.Error] as rd_kafka_resp_err_t;
     if (error !== 0) return error;
     const { topic } = message;
     topic.partitionCount = control[RingControlField.PartitionCount];
     topic.checkedAt = topic.partitionCount === 0 ? 0 : control[RingControlField.TopicsRevision];
     this.resize();
-    if (this.#mayHandBack && control[RingControlField.Tail] !== 0) void this.#handBackSoon();
+    if (this.#mayEndLease && control[RingControlField.Tail] !== 0) void this.#endLeaseSoon();
     return 0;
   }
 
-  // Ends the lease once the caller's synchronous code has. Fake timers leave `await` alone.
-  async #handBackSoon(): Promise<void> {
-    this.#mayHandBack = false;
+  // Ends the lease when the caller's synchronous code has returned. Fake timers do not delay
+  // `await`.
+  async #endLeaseSoon(): Promise<void> {
+    this.#mayEndLease = false;
     await Promise.resolve();
-    this.#mayHandBack = true;
+    this.#mayEndLease = true;
     if (this.#control[RingControlField.Tail] !== 0) addon.endLease(this.#port);
   }
 
-  #submitBeside(message: RingMessage): number {
+  #submitLarge(message: RingMessage): number {
     const { payload, size, key, keySize, headers, headerCount } = message;
     const control = this.#control;
     // What is far too large is refused before it is encoded.
@@ -221,8 +225,8 @@ export class Ring {
       control[RingControlField.HeaderBytes] = writer.putHeaders(headers, headerCount, 0);
       encoded = writer.bytes;
     }
-    control[RingControlField.ValueLength] = lengthBeside(payload, size);
-    control[RingControlField.KeyLength] = lengthBeside(key, keySize);
+    control[RingControlField.ValueLength] = largeFieldLength(payload, size);
+    control[RingControlField.KeyLength] = largeFieldLength(key, keySize);
     if (this.loans?.covers(message.flags, payload, size)) this.loans.submit(payload, key, encoded);
     else submit(this.#port, payload, key, encoded);
     return control[RingControlField.Error];

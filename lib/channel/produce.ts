@@ -43,7 +43,7 @@ export function produceAwaited(
   opaque: unknown,
   signal?: AbortSignal,
 ): Promise<k.rd_kafka_message_t> {
-  // By name, as a topic that is held open would be created again after its deletion.
+  // By name, as a topic that is kept open would be created again after its deletion.
   const fields = fieldsOf(k.RD_KAFKA_V_TOPIC(message.topic), message, opaque);
   return k.rd_kafka_produceva_async(rk, fields, fields.length, signal);
 }

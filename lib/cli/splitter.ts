@@ -3,8 +3,8 @@ export type Piece = Buffer | null;
 
 /** Cuts a stream at a delimiter, holding at most one piece of `bytesMax`. Skips empty pieces. */
 export class Splitter {
-  private held: Buffer[] = [];
-  private heldBytes = 0;
+  private partial: Buffer[] = [];
+  private partialBytes = 0;
   /** The end of the last chunk, which may be the start of a delimiter. */
   private tail: Buffer = Buffer.alloc(0);
 
@@ -16,7 +16,7 @@ export class Splitter {
 
   /** The size of the piece that has begun and not ended. */
   get unfinishedBytes(): number {
-    return this.heldBytes + this.tail.length;
+    return this.partialBytes + this.tail.length;
   }
 
   /** The pieces that this chunk completes. */
@@ -32,7 +32,7 @@ export class Splitter {
     const pieces: Piece[] = [];
     let start = 0;
     for (let end; (end = bytes.indexOf(needle, start)) >= 0; start = end + delimiter.length) {
-      if (this.heldBytes + end > start) pieces.push(this.complete(bytes.subarray(start, end)));
+      if (this.partialBytes + end > start) pieces.push(this.complete(bytes.subarray(start, end)));
     }
     const tailStart = Math.max(start, bytes.length - delimiter.length + 1);
     this.hold(bytes.subarray(start, tailStart));
@@ -46,17 +46,17 @@ export class Splitter {
   }
 
   private hold(bytes: Buffer): void {
-    this.heldBytes += bytes.length;
-    if (this.heldBytes > this.bytesMax) this.held = [];
-    else if (bytes.length > 0) this.held.push(bytes);
+    this.partialBytes += bytes.length;
+    if (this.partialBytes > this.bytesMax) this.partial = [];
+    else if (bytes.length > 0) this.partial.push(bytes);
   }
 
   private complete(last: Buffer): Piece {
-    if (this.heldBytes === 0) return last.length > this.bytesMax ? null : last;
+    if (this.partialBytes === 0) return last.length > this.bytesMax ? null : last;
     this.hold(last);
-    const piece = this.heldBytes > this.bytesMax ? null : Buffer.concat(this.held);
-    this.held = [];
-    this.heldBytes = 0;
+    const piece = this.partialBytes > this.bytesMax ? null : Buffer.concat(this.partial);
+    this.partial = [];
+    this.partialBytes = 0;
     return piece;
   }
 }

@@ -76,7 +76,7 @@ export class Client extends HandleBase {
     this.#drain = new Drain(this, this.#outbox);
   }
 
-  /** Queues a message, or says why not. An awaited one waits for room until `signal` aborts. */
+  /** Queues a message, or returns why not. An awaited send waits for room until `signal` aborts. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
     // Events that came while nothing was awaited are still unserved, and a token refresh may be among them.
     if (message.awaiter !== null && this.#awaitedReports === 0 && this.#dispatcher.hasWork)
@@ -95,7 +95,7 @@ export class Client extends HandleBase {
     return this.#outbox.waiting.size;
   }
 
-  /** Resolves when none of the sends that wait now still does. */
+  /** Resolves once every send that waits for room now has been queued or has failed. */
   whenSendsQueued(): Promise<void> {
     return this.#outbox.waiting.whenPassed();
   }

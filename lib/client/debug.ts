@@ -1,4 +1,4 @@
-// The `debug` contexts that this layer speaks for. The core has the others.
+// The `debug` contexts that are logged from TypeScript. The core logs the others.
 import { LogLevel } from '../base/logs/log-level';
 import { PACKAGE_VERSION } from '../base/version';
 import { features } from '../binding/addon';

@@ -1,4 +1,4 @@
-// Sends what a handle still holds when it is destroyed, or when its thread exits.
+// Sends a handle's remaining messages when the handle is destroyed, or when its thread exits.
 import { inspect } from 'node:util';
 import { isMainThread } from 'node:worker_threads';
 import { LogLevel } from '../base/logs/log-level';
@@ -39,9 +39,10 @@ export class Drain {
     });
   }
 
-  /** Blocks until each drain is over. They share the time. */
+  /** Blocks until each drain is over. The drains run together, so their timeouts do not add up. */
   static runTogether(drains: Drain[]): void {
-    // All first, as an owner's drain refuses the messages of handles that are not draining yet.
+    // Messages are collected first, and owners begin last, as an owner's drain refuses the messages
+    // of handles that are not draining yet.
     for (const drain of drains) drain.#collectMessages();
     for (const drain of drains) if (!drain.client.isOwner) drain.#begin();
     for (const drain of drains) if (drain.client.isOwner) drain.#begin();
@@ -62,7 +63,7 @@ export class Drain {
   #collectMessages(): void {
     const { client } = this;
     for (const action of [...this.#beforeDrain]) {
-      this.#guarded(() => {
+      this.#runLoggingExceptions(() => {
         client.enterCallbacks();
         try {
           action();
@@ -79,7 +80,7 @@ export class Drain {
     this.#deadline = addon.now() + client.conf.settings['queue.drain.timeout.ms'];
     const takesMore = addon.beginDrain(client.port);
     if (takesMore || client.hasSpool) {
-      this.#guarded(() => {
+      this.#runLoggingExceptions(() => {
         this.outbox.waiting.admit();
       });
     }
@@ -89,7 +90,7 @@ export class Drain {
   #takeTurn(): boolean {
     const { client } = this;
     if (this.#isOver() || addon.now() >= this.#deadline) return true;
-    this.#guarded(() => {
+    this.#runLoggingExceptions(() => {
       client.wait(TURN_MS, {
         step: () => {
           // A partitioner may just have placed more messages.
@@ -113,13 +114,13 @@ export class Drain {
   #finish(): void {
     const { client } = this;
     if (client.isOwner && !client.destroyed) addon.giveUp(client.port);
-    this.#guarded(() => {
+    this.#runLoggingExceptions(() => {
       client.serveLogs();
     });
   }
 
-  // A callback that throws must not cost the other messages their drain.
-  #guarded(work: () => void): void {
+  // A callback's exception is only logged, so that the other messages are still drained.
+  #runLoggingExceptions(work: () => void): void {
     const { client } = this;
     if (client.destroyed) return;
     try {

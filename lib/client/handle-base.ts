@@ -61,7 +61,7 @@ export abstract class HandleBase implements HandleState {
     return this.#pending[PendingField.Events];
   }
 
-  /** Whether messages have settled without a report, and left slots to end. */
+  /** Whether messages have settled without a report, and left slots to vacate. */
   get hasSpentSlots(): boolean {
     return this.#pending[PendingField.SpentSlots] !== 0;
   }
@@ -105,7 +105,9 @@ export abstract class HandleBase implements HandleState {
     addon.log(this.port, level, facility, text, debugContext);
   }
 
-  /** The process stays alive while a call is awaited. The core sees to queued messages. */
+  /**
+   * The process stays alive while a call is awaited. The port does the same for queued messages.
+   */
   countAwaited(change: number): void {
     const wasAwaited = this.#awaitedCalls > 0;
     this.#awaitedCalls += change;

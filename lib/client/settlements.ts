@@ -1,7 +1,7 @@
 import type { rd_kafka_message_t } from '../base/messages/message';
 import { type Awaiter, settle } from './send/outgoing';
 
-// Fewer sends, or ones that are further apart, gain nothing from being put in order.
+// Sorting gains nothing for fewer sends, or for sends whose serials are further apart.
 const ORDERED_MIN = 64;
 const SPARSENESS_MAX = 16;
 

@@ -54,7 +54,7 @@ export class Slots {
     this.#last = slot;
     this.#taken++;
     opaques[slot] = opaque;
-    // A table is touched only if it is needed, as each costs a cache miss.
+    // Each array is written only if it is needed, as each costs a cache miss.
     if (payload !== null) {
       this.#payloads[slot] = payload;
       this.#held++;
@@ -67,7 +67,7 @@ export class Slots {
     return slot;
   }
 
-  /** Makes the end of the slot free its payload. */
+  /** Makes `vacate` free the slot's payload. */
   freeWith(slot: number): void {
     this.#toFree.add(slot);
   }
@@ -80,8 +80,8 @@ export class Slots {
   }
 
   /**
-   * Brings a batch's opaques into the caches. They lie far apart, and in this short loop their
-   * misses overlap, where each callback would wait for its own.
+   * Loads a batch's opaques into the CPU caches. The opaques lie far apart in memory. In this short
+   * loop the cache misses overlap, whereas each callback would wait for its own miss.
    */
   fetchOpaques(batch: ReportBatch): void {
     const opaques = this.#opaques;
@@ -127,7 +127,7 @@ export class Slots {
     for (const slot of addon.takeSpentSlots(this.client.port)) this.vacate(slot);
   }
 
-  /** Lets go of a large table that nothing uses. */
+  /** Frees a large table that no message uses. */
   shrink(): void {
     if (this.#taken === 0 && this.#serials.length > SLOTS_KEPT_MAX) this.clear();
   }
@@ -160,7 +160,7 @@ export class Slots {
     else free(payload);
   }
 
-  // Spare slots keep the search for one short.
+  // Spare slots keep the search for a vacant slot short.
   #isCrowded(): boolean {
     return 4 * this.#taken >= 3 * this.#opaques.length;
   }

@@ -10,21 +10,23 @@ import type { HandleBase } from './handle-base';
 /** librdkafka's limit. */
 export const TOPIC_NAME_BYTES_MAX = 512;
 
-// Up to this many, closed topics are kept without asking whether the core still has them.
+// Up to this many topics, closed topics are kept without asking whether the core has freed them.
 const KEPT_MIN = 256;
 
 const NOT_APPLIED = -1;
 
-/** What stands behind an `rd_kafka_topic_t`. A handle has one for each name. */
+/** What stands behind an `rd_kafka_topic_t`. A handle has one `Topic` for each name. */
 export class Topic<Owner extends HandleBase = HandleBase> implements TopicState, RingTopic {
   readonly handle: rd_kafka_topic_t = new rd_kafka_topic_t(this);
   opaque: unknown = null;
   partitioner: PartitionerCallback | null = null;
-  /** The last conf that the core took. Null for one that only another handle has opened. */
+  /** The last conf that the core took. Null for a topic that only another handle has opened. */
   conf: ResolvedTopicConf | null = null;
   /** Calls of `rd_kafka_topic_new` that no destroy has matched yet. */
   users = 0;
-  /** Whether it was used by name, which keeps it open for as long as its producer. */
+  /**
+   * Whether a message has named the topic, which keeps the topic open for as long as its producer.
+   */
   isPinned = false;
   isDestroyed = false;
   checkedAt = 0;
@@ -32,9 +34,9 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
   // The core's revision of the settings in `conf`.
   #revision = NOT_APPLIED;
   #waitingSends = 0;
-  #isHeldForSends = false;
+  #isKeptOpenForSends = false;
 
-  /** The core may free a closed topic, and then gives it another index when it is opened again. */
+  /** The core may free a closed topic, which then gets another index when it is opened again. */
   constructor(
     readonly client: Owner,
     public index: number,
@@ -51,7 +53,10 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
     if (this.users++ === 0 && this.isPinned) this.#countByName(-1);
   }
 
-  /** Keeps it open for the messages that name it. Unlike a user, that does not create the topic. */
+  /**
+   * Keeps the topic open for the messages that name it. Unlike `open`, this does not let the broker
+   * create the topic.
+   */
   pin(): void {
     this.isPinned = true;
     if (this.users === 0) this.#countByName(1);
@@ -70,20 +75,20 @@ export class Topic<Owner extends HandleBase = HandleBase> implements TopicState,
     else this.release();
   }
 
-  /** Lets the core free it, after which no lease may cover it. */
+  /** Lets the core free the topic, after which no lease may cover the topic. */
   release(): void {
     // A negative number matches no revision, and lets `reopen` restore the old one.
     this.checkedAt = -Math.abs(this.checkedAt) | 0;
     // Sends that wait for room are not in the core yet, but their topic must keep its settings.
-    if (this.#waitingSends > 0 && !this.#isHeldForSends) this.#isHeldForSends = true;
+    if (this.#waitingSends > 0 && !this.#isKeptOpenForSends) this.#isKeptOpenForSends = true;
     else addon.closeTopic(this.client.port, this.index);
   }
 
   /** Counts an awaited send that begins, or ends, its wait for room. */
   countWaitingSend(change: 1 | -1): void {
     this.#waitingSends += change;
-    if (this.#waitingSends > 0 || !this.#isHeldForSends) return;
-    this.#isHeldForSends = false;
+    if (this.#waitingSends > 0 || !this.#isKeptOpenForSends) return;
+    this.#isKeptOpenForSends = false;
     if (!this.client.destroyed) addon.closeTopic(this.client.port, this.index);
   }
 
@@ -129,7 +134,7 @@ export class Topics<Owner extends HandleBase = HandleBase> {
     return topic;
   }
 
-  /** For a handle that ends before its producer: the caller no longer holds any topic open. */
+  /** Closes the caller's topics, for a handle that ends before its producer. */
   closeAll(): void {
     for (const topic of this.#byName.values()) while (topic.users > 0) topic.close();
   }
@@ -151,7 +156,7 @@ export class Topics<Owner extends HandleBase = HandleBase> {
     this.#register(index, topic.name, topic as Topic<Owner>);
   }
 
-  // Its conflicts were found when the producer was made.
+  // The cast is safe: a conflict in the default conf would have failed `rd_kafka_new`.
   get #defaultConf(): ResolvedTopicConf {
     return (this.#resolvedDefault ??= resolveTopicConf(
       this.client.conf,

@@ -1,5 +1,5 @@
 // The worker thread that keeps one producer supplied with OIDC tokens. It has an event loop of its
-// own because the caller's may be held by a blocking call for longer than a token lasts.
+// own because the caller's may be busy in a blocking call for longer than a token lasts.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { workerData } from 'node:worker_threads';
 import { native } from './native';

@@ -4,8 +4,8 @@
 
 namespace {
 
-// Runs for each thread, and again whenever a test runner clears its module cache, so it keeps no
-// state.
+// Runs for each thread, and again whenever a test runner clears its module cache, so it must keep
+// no state.
 Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   shim::keep_loaded();
   shim::export_lifecycle(exports);

@@ -88,7 +88,8 @@ Napi::Value take_spent_slots(Call call) {
 void release(Call call) {
   Port& port = Port::of(call);
   port.inbox().leave_served({long_at(call, 1), long_at(call, 2)});
-  // While this handle has the lease, the next sweep or the end of the lease releases the room.
+  // While this handle has the lease, the next sweep or the end of the lease releases the room, so
+  // the producer's lock is not needed here.
   if (port.ring_control().tail != 0) return;
   const Engine::Access producer(port.engine());
   producer->release_served(port.id());
@@ -114,7 +115,7 @@ Micros span_at(Call call, size_t at) {
 // For a thread that has stopped producing, so that its last messages need not wait for a sweep.
 void end_lease(Call call) {
   const Port& port = Port::of(call);
-  if (port.ring_control().tail != 0) const Engine::Access ends_it(port.engine());
+  if (port.ring_control().tail != 0) const Engine::Access ends_lease(port.engine());
 }
 
 void wait(Call call) {

@@ -20,11 +20,12 @@ using Call = const Napi::CallbackInfo&;
 // Why a spool last refused a message of this thread, such as "ENOSPC".
 std::string& last_disk_errno();
 
-// Tells the producer that the first argument names, if any, and throws a RangeError.
+// Calls `handle_out_of_memory` on the producer of the first argument, if that is an open port, and
+// throws a RangeError.
 [[noreturn]] void fail_for_lack_of_memory(Call call);
 
 template <auto kFunction>
-auto guarded_call(Call call) {
+auto call_catching_bad_alloc(Call call) {
   try {
     return kFunction(call);
   } catch (const std::bad_alloc&) {
@@ -34,7 +35,7 @@ auto guarded_call(Call call) {
 
 template <auto kFunction>
 void export_function(Napi::Object exports, const char* name) {
-  exports.Set(name, Napi::Function::New<guarded_call<kFunction>>(exports.Env(), name));
+  exports.Set(name, Napi::Function::New<call_catching_bad_alloc<kFunction>>(exports.Env(), name));
 }
 
 // Each throws for an argument of another type.

@@ -10,10 +10,10 @@
 
 namespace shim {
 
-// Keeps the memory of a handle's loans from the collector, and hands it back as each loan ends.
-// Finalisers could not do that, as a loop that only polls never runs them.
+// Keeps the memory of a handle's loans from the garbage collector, and returns the memory as each
+// loan ends. Finalisers could not do that, as a loop that only polls never runs finalisers.
 //
-// The handle's thread owns it, but a loan may end on any.
+// The handle's thread owns the lender, but a loan may end on any thread.
 class Lender : public std::enable_shared_from_this<Lender> {
  public:
   class Value;
@@ -23,7 +23,7 @@ class Lender : public std::enable_shared_from_this<Lender> {
   // The memory of a loan that has ended, or null.
   napi_value take_back();
 
-  // Lets go of all memory. Nothing may read a loan after this.
+  // Releases all lent memory. Nothing may read a loan after this.
   void close();
 
  private:
@@ -44,9 +44,9 @@ class Lender::Value : public Loan {
   Value& operator=(const Value&) = delete;
   ~Value();
 
-  // Puts the bytes out of the caller's reach. `transfer` is given the array's memory, and moves it
-  // to a new ArrayBuffer, which this returns. If that fails, the bytes are copied and this returns
-  // null. Throws `std::bad_alloc` if they are lost.
+  // Keeps the caller from changing the bytes. `transfer` moves the array's memory to a new
+  // ArrayBuffer, which this call returns. If the transfer fails, the bytes are copied and the call
+  // returns null. Throws `std::bad_alloc` if the bytes are lost.
   napi_value seize(napi_value array, napi_value transfer);
 
  private:

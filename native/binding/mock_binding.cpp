@@ -58,8 +58,8 @@ Napi::Value to_js(Napi::Env env, const std::vector<mock::LoggedRecord>& records)
   return rows;
 }
 
-// Builds the object for one cluster. Its functions share the listener, which therefore ends at
-// `stop`, or else when they are collected or their environment ends.
+// Builds the JavaScript object for one cluster. The object's functions share the listener, which
+// therefore ends at `stop`, or else when the functions are collected or their environment ends.
 class ClusterObject {
  public:
   ClusterObject(Napi::Env env, int32_t broker_count)

@@ -88,7 +88,8 @@ void Port::use_ring(Napi::Uint8Array memory, int32_t ring_bytes) {
 void Port::update_keep_alive() {
   if (awaited_) return waker_->keep_process_alive(true);
   const Engine::Access producer(engine());
-  // The IO thread lets go of the lock between settling a batch and waking its handles.
+  // The IO thread releases the lock between settling a batch and waking the handles. Without this
+  // wake, the process could exit with a report unserved.
   producer->wake_handles();
   const HandleState& state = producer->handle_state(id_);
   const bool report_due = state.unserved.messages > 0 && waker_->callback_due();

@@ -8,7 +8,7 @@
 
 namespace shim {
 
-// One JavaScript handle's end of a producer. Its thread owns it.
+// Connects one JavaScript handle to a producer. The handle's thread owns the port.
 class Port {
  public:
   // `options` is `PortOptions` of `lib/binding/addon.ts`. The value that it returns owns the port.
@@ -38,7 +38,8 @@ class Port {
   Waker& waker() const { return *waker_; }
   Lender& lender() const { return *lender_; }
 
-  // What `flush` waits for: the owner answers for every handle's messages, others for their own.
+  // How many messages `flush` waits for: every handle's for the owner, and otherwise the handle's
+  // own.
   int64_t unsettled(const Producer& producer) const {
     const Handles& handles = producer.context().handles;
     return (id_ == kOwner ? handles.unsettled() : handles[id_].unsettled).messages;
@@ -47,18 +48,19 @@ class Port {
   // Has the core use this memory for the handle's ring, and frees the previous memory.
   void use_ring(Napi::Uint8Array memory, int32_t ring_bytes);
 
-  // Call under the producer's lock, after a change to the mailbox.
+  // Updates the `Pending` counts that JavaScript reads. Call under the producer's lock, after a
+  // change to the handle's state.
   void publish(HandleState& state) const;
 
   // While something is awaited, the process stays alive.
   void set_awaited(bool awaited);
 
-  // Tells the core how many sends wait for room. They too keep the process alive.
+  // Tells the core how many sends wait for room. Waiting sends also keep the process alive.
   void set_waiting_sends(int64_t count);
 
   void close();
 
-  // Reports that have left the inbox, until JavaScript has memory for them.
+  // Reports that have left the inbox, and wait here until JavaScript has memory for their pack.
   std::vector<Report> unpacked;
   // Keeps the last pack's topics from being freed, so that JavaScript can still look them up.
   std::vector<std::shared_ptr<void>> topic_pins;

@@ -29,8 +29,8 @@ bool read_text(napi_env env, napi_value text, Buffer& scratch, Field& field) {
   return true;
 }
 
-// JavaScript has checked the length, but the array may have been freed since, or report a false
-// one.
+// JavaScript has checked the length, but the array may have been freed since, or may have reported
+// a false length.
 bool read_bytes(napi_env env, napi_value bytes, int32_t length, Field& field) {
   void* data = nullptr;
   size_t available = 0;
@@ -46,13 +46,14 @@ bool read_field(napi_env env, napi_value value, int32_t length, Buffer& scratch,
                                 : read_bytes(env, value, length, field);
 }
 
-// The value, key and headers of a message that is too large for a ring entry. They follow the port.
-class ContentBeside {
+// Reads the value, key and headers of a message that is too large for a ring entry, from the
+// arguments after the port.
+class LargeContentReader {
  public:
-  ContentBeside() = default;
-  ContentBeside(const ContentBeside&) = delete;
-  ContentBeside& operator=(const ContentBeside&) = delete;
-  ~ContentBeside() {
+  LargeContentReader() = default;
+  LargeContentReader(const LargeContentReader&) = delete;
+  LargeContentReader& operator=(const LargeContentReader&) = delete;
+  ~LargeContentReader() {
     for (Buffer& text : texts()) {
       if (text.capacity() > kTextBytesKeptMax) text = {};
     }
@@ -97,8 +98,8 @@ Code submit_to_core(Port& port, const LargeContent* beside) {
   return submit_to_core(port, beside, [](const Producer& /*producer*/) {});
 }
 
-Code submit_beside(napi_env env, Port& port, std::span<const napi_value> arguments) {
-  ContentBeside content;
+Code submit_large(napi_env env, Port& port, std::span<const napi_value> arguments) {
+  LargeContentReader content;
   try {
     if (!content.read(env, port.ring_control(), arguments)) return Code::LocalInvalidArg;
   } catch (const std::bad_alloc&) {
@@ -112,7 +113,7 @@ Code submit_beside(napi_env env, Port& port, std::span<const napi_value> argumen
 // caller's.
 Code submit_lent(Call call, Port& port, napi_value& memory) {
   const std::array<napi_value, 4> arguments{call[0], call[1], call[2], call[3]};
-  ContentBeside content;
+  LargeContentReader content;
   std::shared_ptr<Lender::Value> value;
   try {
     if (!content.read(call.Env(), port.ring_control(), arguments)) return Code::LocalInvalidArg;
@@ -145,7 +146,8 @@ Napi::Value take_back_loan(Call call) {
 
 void free_memory(Call call) { napi_detach_arraybuffer(call.Env(), call[0]); }
 
-// Every message outside a lease makes this call, so it goes without node-addon-api's wrappers.
+// Every message outside a lease makes this call, so it avoids the cost of node-addon-api's
+// wrappers.
 napi_value submit(napi_env env, napi_callback_info info) {
   std::array<napi_value, 4> arguments{};
   size_t count = arguments.size();
@@ -156,7 +158,7 @@ napi_value submit(napi_env env, napi_callback_info info) {
     return nullptr;
   }
   const Code error =
-      count == 1 ? submit_to_core(*port, nullptr) : submit_beside(env, *port, arguments);
+      count == 1 ? submit_to_core(*port, nullptr) : submit_large(env, *port, arguments);
   port->ring_control().error = static_cast<int32_t>(error);
   return nullptr;
 }

@@ -12,7 +12,7 @@ size_t packed_size(const Batch& batch) {
   return size;
 }
 
-// Leaves out the payloads that their senders hold. Returns the end of what it wrote.
+// Leaves out held payloads, which JavaScript still has. Returns the end of the bytes written.
 uint8_t* copy_records(const Batch& batch, uint8_t* out) {
   constexpr size_t kFetchedAhead = 8;
   const Bytes records = batch.records.bytes();

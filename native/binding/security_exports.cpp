@@ -1,5 +1,5 @@
-// `lib/security/native.ts` documents these. They name a producer by its number, since the thread
-// that fetches OIDC tokens holds no handle.
+// `lib/security/native.ts` documents these exports. Each names a producer by its number, since the
+// thread that fetches OIDC tokens has no handle.
 #include "binding/exports.h"
 #include "binding/shared_producer.h"
 #include "net/tls/openssl_support.h"

@@ -105,7 +105,8 @@ void read_kerberos(const Properties& in, Settings& out) {
   KerberosOptions options{in.text("sasl.kerberos.service.name"),
                           in.text("sasl.kerberos.domain.name"), in.text("sasl.kerberos.principal"),
                           in.text("sasl.kerberos.keytab"), pause > 0};
-  // As in librdkafka, 0 leaves tickets to another program, and the default names only a key.
+  // As in librdkafka, a relogin time of 0 leaves tickets to another program, and the default
+  // principal applies only with a keytab.
   if (!options.renews) options.keytab.clear();
   if (options.keytab.empty() && options.principal == "kafkaclient") options.principal.clear();
   out.relogin_pause = options.renews ? pause : 10 * kSecond;

@@ -11,8 +11,8 @@ namespace shim {
 Settings read_settings(const Napi::Object& properties);
 NetSettings read_net_settings(const Napi::Object& properties);
 
-// `tls` is `TlsOptions` of `lib/security/native.ts`, if the protocol needs it. Throws an Error that
-// names the cause if OpenSSL refuses it.
+// `tls` is `TlsOptions` of `lib/security/native.ts`, if the protocol uses TLS. Throws an Error that
+// names the cause if OpenSSL refuses the options.
 void read_security(const Napi::Object& properties, const Napi::Value& tls, Settings& settings,
                    NetSettings& net_settings);
 

@@ -7,8 +7,8 @@
 
 namespace shim {
 
-// A producer as the handles of all threads hold it, listed so that workers can attach to it and
-// so that the process never exits under its threads.
+// A producer that the handles of all threads share. Running producers are listed, so that workers
+// can attach, and so that the process never exits while a producer's threads run.
 class SharedProducer {
  public:
   static std::shared_ptr<SharedProducer> create(Settings settings, NetSettings net_settings);
@@ -16,7 +16,7 @@ class SharedProducer {
   // Null if there is none, or it has been shut down.
   static std::shared_ptr<SharedProducer> find(uint32_t number);
 
-  // How many have not been shut down.
+  // How many producers have not been shut down.
   static size_t running();
 
   // Starts the drain of every producer that a worker owns. Node ends workers one after another, and
@@ -30,7 +30,7 @@ class SharedProducer {
       : number(serial), engine(std::move(settings), std::move(net_settings)) {}
 
   // For an owner's thread that can run no more JavaScript. All of the thread's producers start to
-  // drain, and the call waits for this one.
+  // drain, and the call waits for this producer's drain.
   void drain_at_thread_exit() noexcept;
 
   // Stops the engine and fails what is left, with a warning. `exiting` means that no callback can

@@ -59,8 +59,8 @@ Napi::Value timeout_cause(Call call) {
 
 void end_call(Call call) {
   const Port& port = Port::of(call);
-  const bool was_told = truth_at(call, 1);
-  Engine::Access(port.engine())->transactions().end(port.id(), was_told);
+  const bool was_returned = truth_at(call, 1);
+  Engine::Access(port.engine())->transactions().end(port.id(), was_returned);
 }
 
 void waiting_send_failed(Call call) {

@@ -15,8 +15,9 @@ namespace shim {
 
 // Wakes one JavaScript thread, whether it blocks in `wait` or sits in its event loop.
 //
-// It uses a libuv handle rather than a thread-safe function, which under constant signals keeps
-// calling back without letting the event loop turn. Only `wake` may be called from other threads.
+// The waker uses a libuv handle rather than a thread-safe function, which under constant signals
+// keeps calling back without letting the event loop turn. Only `wake` may be called from other
+// threads.
 class Waker {
  public:
   // `after_callback` follows each run of `callback`. `on_teardown` runs if the environment ends
@@ -30,11 +31,11 @@ class Waker {
   void wake();
   const std::shared_ptr<std::condition_variable>& woken() const { return woken_; }
 
-  // Returns early for a wake since the last wait.
+  // Returns at once if there has been a wake since the last wait.
   void wait(Micros timeout);
 
-  // Lets `wait` stay awake for a moment while wakes come quickly. Waking a sleeping thread can take
-  // as long as a nearby broker's answer.
+  // Lets `wait` spin for a moment while wakes come quickly. Waking a sleeping thread can take as
+  // long as a nearby broker's reply.
   void favour_latency() { favours_latency_ = true; }
 
   // Whether a wake has come since the callback last began.
@@ -44,7 +45,7 @@ class Waker {
     if (alive != alive_) set_referenced(alive);
   }
 
-  // No `wake` may follow. The waker frees itself once libuv has let go of it.
+  // No `wake` may follow. The waker frees itself once libuv has closed its handle.
   void close();
 
  private:
@@ -68,7 +69,7 @@ class Waker {
   std::mutex mutex_;  // Guards what follows.
   const std::shared_ptr<std::condition_variable> woken_ =
       std::make_shared<std::condition_variable>();
-  std::atomic<bool> wait_due_ = false;  // Only setting it needs the lock.
+  std::atomic<bool> wait_due_ = false;  // Only setting this flag needs the lock.
   bool callback_due_ = false;
 };
 

@@ -19,9 +19,9 @@ inline bool has_long_text(const NewTopic& topic) {
          });
 }
 
-// Why no broker could take it; empty if one might.
+// Why no broker could take the request. Empty if the request is valid.
 template <class Message>
-std::string flaw_in(Message& message) {
+std::string invalid_reason(Message& message) {
   if (message.topics.empty()) return "The request names no topic";
   if (std::ranges::any_of(message.topics, [](const auto& topic) { return has_long_text(topic); }))
     return "A topic's name or property is longer than " + std::to_string(kTextBytesMax) + " bytes";
@@ -31,10 +31,10 @@ std::string flaw_in(Message& message) {
   return "The request is larger than " + std::to_string(kRequestBytesMax) + " bytes";
 }
 
-// Why a broker that speaks this version cannot do it; empty if it can.
-inline std::string lack_for(const auto& /*message*/, int16_t /*version*/) { return ""; }
+// Why a broker that speaks this version cannot carry out the request. Empty if the broker can.
+inline std::string unsupported_reason(const auto& /*message*/, int16_t /*version*/) { return ""; }
 
-inline std::string lack_for(const CreateTopicsRequest& message, int16_t version) {
+inline std::string unsupported_reason(const CreateTopicsRequest& message, int16_t version) {
   const auto needs_default = [](const NewTopic& topic) {
     return topic.assignments.empty() &&
            (topic.partition_count == kUnspecifiedCount || topic.replica_count == kUnspecifiedCount);
@@ -48,16 +48,17 @@ inline const char* release_needed_for(const Api& api) {
   return &api == &kCreatePartitions ? ": that needs Kafka 1.0 or later" : "";
 }
 
-// What a request gets when it has been carried out already.
+// The error that a repeated request gets if the first attempt was carried out.
 inline Code error_when_repeated(const Api& api) {
   if (&api == &kCreateTopics) return Code::TopicAlreadyExists;
   return &api == &kCreatePartitions ? Code::InvalidPartitions : Code::UnknownTopicOrPart;
 }
 
-// Each passes on what an answer shows of its topic. A refusal can show that another client has
-// just done the same, and the caller will then produce as if it had succeeded.
-inline void tell(Metadata& metadata, const CreateTopicsRequest& message, const NewTopic& topic,
-                 const TopicOutcome& answer) {
+// Each overload tells `Metadata` what an answer shows of its topic. A refusal can show that another
+// client has just made the same change, and the caller will then produce as if the request had
+// succeeded.
+inline void update_metadata(Metadata& metadata, const CreateTopicsRequest& message,
+                            const NewTopic& topic, const TopicOutcome& answer) {
   if (answer.error == Code::TopicAlreadyExists) metadata.expect(topic.name, {});
   if (answer.error != Code::NoError || message.validate_only) return;
   const auto count =
@@ -65,16 +66,16 @@ inline void tell(Metadata& metadata, const CreateTopicsRequest& message, const N
   metadata.expect(topic.name, {.partition_count = count, .is_new = true, .id = answer.id});
 }
 
-inline void tell(Metadata& metadata, const CreatePartitionsRequest& message,
-                 const NewPartitions& topic, const TopicOutcome& answer) {
+inline void update_metadata(Metadata& metadata, const CreatePartitionsRequest& message,
+                            const NewPartitions& topic, const TopicOutcome& answer) {
   if (answer.error == Code::InvalidPartitions) metadata.expect(topic.name, {});
   if (answer.error == Code::NoError && !message.validate_only)
     metadata.expect(topic.name, {.partition_count = topic.total_count});
 }
 
 // Asking about a deleted topic could create it again, so nothing is refreshed.
-inline void tell(Metadata& metadata, const DeleteTopicsRequest& /*message*/,
-                 const TopicToDelete& topic, const TopicOutcome& answer) {
+inline void update_metadata(Metadata& metadata, const DeleteTopicsRequest& /*message*/,
+                            const TopicToDelete& topic, const TopicOutcome& answer) {
   if (answer.error == Code::NoError) metadata.expect_nothing(topic.name);
 }
 

@@ -8,13 +8,13 @@ namespace {
 // Kafka refuses a re-authentication within a second of the last.
 constexpr Micros kReauthenticationPause = 1010 * kMillisecond;
 
-// However short the session, some requests get their turn.
+// However short the session, other requests get this long before the next re-authentication.
 constexpr Micros kSessionUseMin = 20 * kMillisecond;
 constexpr int64_t kSessionMsMax = int64_t{1} << 40;
 
 constexpr size_t kReasonBytesMax = 1000;
 
-// A shorter secret may match ordinary words, and blanking those would give it away.
+// A shorter secret may match ordinary words, and redacting those words would reveal the secret.
 constexpr size_t kRedactedBytesMin = 12;
 
 // A broker's words, made fit for one log line.
@@ -81,7 +81,7 @@ void Authenticator::proceed() {
     return link_.name() + (link_.established() ? ": Re-authenticating" : ": Authenticating") +
            " with " + mechanism;
   });
-  // It may follow requests that are still open: the broker answers those first.
+  // The handshake may follow requests that are still open: the broker answers those first.
   link_.call(SaslHandshakeRequest{mechanism}, [this](Code failure, SaslHandshakeResponse& reply) {
     if (failure == Code::NoError) handle_handshake(reply);
   });
@@ -99,21 +99,22 @@ void Authenticator::handle_handshake(const SaslHandshakeResponse& reply) {
   }
   if (reply.error != Code::NoError) return fail(code_text(reply.error));
   const Login& login = context_.credentials.login();
-  // A connection cannot change its principal. Nothing is in flight now, so a new one costs little.
+  // A connection cannot change its principal. Nothing is in flight now, so reconnecting costs
+  // little.
   if (link_.established() && login.principal != login_.principal) return link_.close({});
   login_ = login;
   exchange_ = context_.settings.sasl->begin(login_);
   context_.settings.sasl->uses_tickets() ? ask_kdc() : send(exchange_->first_message());
 }
 
-// After the handshake, when no request is open that a failure would lose.
+// The KDC is asked after the handshake, when no request is open that a failure would lose.
 void Authenticator::ask_kdc() {
   context_.commands.emplace_back(
       AskKdc{link_.connection(), [exchange = exchange_, host = link_.address().host] {
                return exchange->fetch_service_ticket(host);
              }});
   awaits_kdc_ = true;
-  // The link times a first login itself.
+  // A first login is covered by the link's connection setup timeout.
   if (link_.established())
     kdc_timer_.set(context_.now + context_.settings.connection_setup_timeout);
 }

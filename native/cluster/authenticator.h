@@ -7,8 +7,8 @@ namespace shim {
 
 class Link;
 
-// One link's SASL conversation: after version negotiation, and again before each session ends.
-// Meanwhile the link is not up, since a broker hangs up on any other request.
+// One link's SASL exchange: after version negotiation, and again before each SASL session ends.
+// Meanwhile the link is not up, since a broker disconnects on any other request.
 class Authenticator {
  public:
   Authenticator(Context& context, Link& link);

@@ -7,7 +7,7 @@ namespace shim {
 namespace {
 
 constexpr size_t kBrokersMax = 10'000;
-constexpr Micros kRepeatComplaintAfter = 30 * kSecond;
+constexpr Micros kLogFailureAgainAfter = 30 * kSecond;
 
 }  // namespace
 
@@ -46,7 +46,7 @@ void Cluster::update(const std::vector<BrokerEndpoint>& brokers) {
   for (const BrokerEndpoint& broker : brokers) {
     if (learn(broker) != nullptr) ids.insert(broker.id);
   }
-  // A broker that is still starting lists nobody.
+  // A broker that is still starting lists no brokers.
   if (ids.empty()) return;
   const std::set<int32_t> before = std::exchange(current_ids_, ids);
   for (const auto& [id, link] : brokers_) {
@@ -82,7 +82,7 @@ std::vector<Link*> Cluster::links() const {
   return all;
 }
 
-// The current brokers; and the bootstrap list too, when none of those answers.
+// The current brokers, and also the bootstrap list if no current broker answers.
 std::vector<Link*> Cluster::candidates() const {
   std::vector<Link*> found;
   found.reserve(current_ids_.size());
@@ -97,7 +97,7 @@ std::vector<Link*> Cluster::candidates() const {
 Link* Cluster::any_link() {
   std::vector<Link*> choices = candidates();
   if (choices.empty()) return nullptr;
-  // Among equals, chance decides, so that one broker's stale view cannot be all that we see.
+  // Ties are broken at random, so that one broker with stale metadata is not the only broker asked.
   std::rotate(choices.begin(),
               choices.begin() + context_.random.below(static_cast<uint32_t>(choices.size())),
               choices.end());
@@ -128,7 +128,8 @@ std::string Cluster::obstacle() const {
     return link->is_up() && !link->last_failure() && !link->stalled();
   };
   if (std::ranges::any_of(choices, answers)) return "";
-  // A failure says more than a wait, and a refused login more than a broker that is down.
+  // The most useful cause is chosen: a failure before a wait, and a refused login before a broker
+  // that is down.
   const auto rank = [](const Link* link) {
     return std::tuple(link->last_failure().code == Code::LocalAuthentication ||
                           link->last_failure().code == Code::LocalSsl,
@@ -161,20 +162,20 @@ void Cluster::link_closed(Link& link, ConnectionId connection, const Failure& wh
   connections_.erase(connection);
   if (why) {
     report(link, why);
-    on_trouble();
+    on_leaders_in_doubt();
   }
   for (const auto& listener : on_change) listener(link);
 }
 
 void Cluster::link_in_doubt(Link& link) {
-  on_trouble();
+  on_leaders_in_doubt();
   for (const auto& listener : on_change) listener(link);
 }
 
 void Cluster::report(Link& link, const Failure& why) {
   const std::string text = link.name() + ": " + why.text;
-  Complaint& last = complaints_[link.address().text()];
-  const bool repeated = last.text == text && context_.now < last.logged_at + kRepeatComplaintAfter;
+  LoggedFailure& last = logged_failures_[link.address().text()];
+  const bool repeated = last.text == text && context_.now < last.logged_at + kLogFailureAgainAfter;
   const bool muted = !context_.settings.log_connection_close && why.text == kDisconnected;
   if (!repeated && !muted) {
     last = {text, context_.now};

@@ -14,13 +14,13 @@ class Cluster final : public LinkObserver {
  public:
   explicit Cluster(Context& context) : context_(context) {}
 
-  // A link may take requests, or has closed. Listeners only set timers.
+  // Called when a link may take requests, has closed or has stalled. Listeners only set timers.
   std::vector<std::function<void(Link&)>> on_change;
 
-  // A link broke or stalled, so leaders may have moved.
-  std::function<void()> on_trouble;
+  // Called when a link has failed or stalled, as leaders may then have moved.
+  std::function<void()> on_leaders_in_doubt;
 
-  // False if it is listed already.
+  // False if the address is listed already.
   bool add_bootstrap(const Address& address);
 
   // Links live as long as the cluster. Null for an endpoint that makes no sense.
@@ -29,8 +29,8 @@ class Cluster final : public LinkObserver {
   // Takes a Metadata reply's list as the brokers that exist now.
   void update(const std::vector<BrokerEndpoint>& brokers);
 
-  // Closes every connection and asks the bootstrap list again, until it gives a new list of
-  // brokers. If the cluster has demanded that, nothing goes to the old ones meanwhile.
+  // Closes every connection and asks the bootstrap list again, until a reply lists brokers. If the
+  // cluster has demanded the rebootstrap, nothing is sent to the old brokers meanwhile.
   enum class Rebootstrap : uint8_t { Unanswered, Demanded };
   void rebootstrap(Rebootstrap why);
 
@@ -43,7 +43,7 @@ class Cluster final : public LinkObserver {
   // returns null: ask again on the next change.
   Link* any_link();
 
-  // Why no broker answers, for the text of a timeout. Empty if one does.
+  // Why no broker answers, for the text of a timeout. Empty if some broker answers.
   std::string obstacle() const;
 
   // Whether the last attempt to connect has failed for every broker that we could ask.
@@ -58,7 +58,7 @@ class Cluster final : public LinkObserver {
   void link_in_doubt(Link& link) override;
 
  private:
-  struct Complaint {
+  struct LoggedFailure {
     std::string text;
     Instant logged_at = 0;
   };
@@ -73,7 +73,7 @@ class Cluster final : public LinkObserver {
   std::map<ConnectionId, Link*> connections_;
   ConnectionId last_connection_ = 0;
   std::set<std::string> failed_addresses_;  // Since "all brokers down" was last said.
-  std::map<std::string, Complaint> complaints_;
+  std::map<std::string, LoggedFailure> logged_failures_;
 };
 
 }  // namespace shim

@@ -51,7 +51,7 @@ Coordinators::Coordinators(Context& context, Cluster& cluster, std::function<voi
       timer_(context.timers, [this, proceed = std::move(proceed)] {
         if (!busy_ && !context_.fatal) proceed();
       }) {
-  cluster.on_change.emplace_back([this](Link& /*link*/) { poke(); });
+  cluster.on_change.emplace_back([this](Link& /*link*/) { schedule(); });
 }
 
 // The gravest of the partitions' errors.
@@ -73,10 +73,10 @@ Link* Coordinators::reach(int8_t key_type, const std::string& key) {
   if (found.link != nullptr && found.key == key) {
     Link& link = *found.link;
     if (link.is_up()) return &link;
-    if (!std::exchange(found.tried, true) || !link.troubled()) {
+    if (!std::exchange(found.tried, true) || !link.is_unhealthy()) {
       link.demand();
-      // It may have died for good, so ask again soon who has taken over.
-      if (link.troubled()) pause(context_.settings.retry_backoff);
+      // The coordinator may be gone for good, so FindCoordinator is sent again after a backoff.
+      if (link.is_unhealthy()) pause(context_.settings.retry_backoff);
       return nullptr;
     }
   }
@@ -99,14 +99,14 @@ void Coordinators::find(int8_t key_type, const std::string& key) {
 
 std::string Coordinators::obstacle() const {
   for (const Found& found : found_) {
-    if (found.link != nullptr && found.link->troubled()) return found.link->obstacle();
+    if (found.link != nullptr && found.link->is_unhealthy()) return found.link->obstacle();
   }
   return last_failure_;
 }
 
 void Coordinators::pause(const Backoff& backoff) {
   retry_at_ = context_.now + backoff.after(++failures_, context_.random);
-  poke();
+  schedule();
 }
 
 void Coordinators::finish(const Api& api, Code error) {
@@ -123,7 +123,7 @@ void Coordinators::finish(const Api& api, Code error) {
     failures_ = 0;
     last_failure_.clear();
   }
-  poke();
+  schedule();
   context_.signal();
 }
 

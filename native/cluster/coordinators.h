@@ -14,19 +14,21 @@ Reaction coordinator_reaction(Code code);
 // discovery and backoff.
 class Coordinators {
  public:
-  // `proceed` runs whenever a request may be made; `refused` when a coordinator is denied us.
+  // `proceed` runs whenever a request may be made. `refused` runs when FindCoordinator fails with
+  // an error that is not retriable.
   Coordinators(Context& context, Cluster& cluster, std::function<void()> proceed,
                std::function<void(Code)> refused);
 
-  // Asks for `proceed` to run.
-  void poke() { timer_.set(std::max(context_.now, retry_at_)); }
+  // Has `proceed` run as soon as the backoff allows.
+  void schedule() { timer_.set(std::max(context_.now, retry_at_)); }
 
   bool busy() const { return busy_; }
 
-  // Why the last request has not succeeded, for the text of a timeout. Empty if it has.
+  // Why the last request has not succeeded, for the text of a timeout. Empty after a success.
   std::string obstacle() const;
 
-  // Null while it is being found or connected to; `proceed` follows.
+  // The coordinator's link. Null while the coordinator is being found or connected to, and
+  // `proceed` then runs later.
   Link* reach(int8_t key_type, const std::string& key);
 
   // `done(error, response)` gets the transport's failure or else the response's own error.
@@ -57,7 +59,7 @@ class Coordinators {
   struct Found {
     std::string key;
     Link* link = nullptr;
-    bool tried = false;  // We have asked for a connection since finding it.
+    bool tried = false;  // A connection has been requested since the coordinator was found.
   };
 
   Context& context_;

@@ -18,15 +18,15 @@ enum class Action : uint8_t {
 struct ErrorPolicy {
   Code code;
   Action action;
-  Persisted persisted;  // By this attempt. "Possibly" never reverts on a later one.
+  Persisted persisted;  // By this attempt. A later attempt never turns "Possibly" back into "No".
   bool refresh_metadata = false;
 };
 
 // What the answer to a Produce request, or its absence, means for a batch.
 ErrorPolicy produce_error_policy(Code code);
 
-// Whether it is a refusal that Kafka also gives after an append, when the leader loses the
-// partition while it awaits its replicas. LargeContent any other refusal an offset means nothing.
+// Whether Kafka also gives this error after an append, when the leader loses the partition while it
+// waits for the replicas. With any other refusal, an offset in the reply means nothing.
 bool may_follow_append(Code code);
 
 }  // namespace shim

@@ -5,8 +5,8 @@
 
 namespace shim {
 
-// What the controller has said of a topic. Brokers hear of it a little later, and until then
-// describe the topic as it was.
+// What the controller has said of a topic. Brokers learn of the change a little later, and until
+// then describe the topic as it was.
 struct Expectation {
   // After this long a broker is believed again: the topic may have changed once more.
   static constexpr Micros kLifetime = 10 * kSecond;
@@ -17,13 +17,13 @@ struct Expectation {
   Instant until = 0;
   bool met = false;
 
-  bool is_contradicted_by(const TopicMetadata& news) const {
-    if (news.error == Code::UnknownTopicOrPart || news.error == Code::LeaderNotAvailable)
+  bool is_contradicted_by(const TopicMetadata& described) const {
+    if (described.error == Code::UnknownTopicOrPart || described.error == Code::LeaderNotAvailable)
       return true;
-    if (news.error != Code::NoError) return false;
-    const auto count = std::ssize(news.partitions);
+    if (described.error != Code::NoError) return false;
+    const auto count = std::ssize(described.partitions);
     if (count < std::max(partition_count, 1)) return true;
-    if (id != Uuid{} && news.id != Uuid{}) return id != news.id;
+    if (id != Uuid{} && described.id != Uuid{}) return id != described.id;
     return is_new && !met && partition_count > 0 && count > partition_count;
   }
 };

@@ -3,7 +3,8 @@
 namespace shim {
 namespace {
 
-// The least waits. A broker that has lately been slow is given twice the time that it took.
+// How long a reply may take, at least, before a link counts as stalled or silent. A broker that has
+// lately been slow is given twice the time that it took.
 constexpr Micros kStallAfter = kSecond;
 constexpr Micros kSilentAfter = 5 * kSecond;
 
@@ -107,8 +108,8 @@ Micros Link::last_wait_for(const Api& api) const {
   return last == last_waits_.end() ? 0 : last->second;
 }
 
-// Doubling after a timeout lets a broker that is slow, rather than gone, get its replies through.
-Micros Link::patience_for(const Api& api, Micros lifetime) const {
+// Doubling the last wait lets a slow broker's replies arrive in time after a timeout.
+Micros Link::reply_timeout_for(const Api& api, Micros lifetime) const {
   return std::min(context_.settings.socket_timeout,
                   std::max({lifetime / 3 * 2, kStallAfter, 2 * last_wait_for(api)}));
 }
@@ -187,7 +188,7 @@ void Link::close(const Failure& why) {
 void Link::throttle(int32_t throttle_ms) {
   throttle_ms = std::max(throttle_ms, 0);
   if (context_.measures()) tally.throttle_ms.add(throttle_ms);
-  // The first zero after a throttle says that it is over.
+  // The first zero after a throttle is posted too, to say that the throttling is over.
   if (throttle_ms > 0 || throttle_ms_ > 0) {
     context_.post({Notice::Kind::Throttle, throttle_ms, address_.text(), "", broker_id});
   }
@@ -215,7 +216,8 @@ void Link::send(Frame frame, Request request) {
   tally.sent_at = context_.now;
   OpenRequest open{std::move(request), context_.now, frame.size()};
   context_.commands.emplace_back(Send{connection_, std::move(frame)});
-  // Records must not spend their time behind a more patient request on a dead connection.
+  // If the connection is dead, the records must not expire behind a request with a longer timeout.
+  // So the timeout of that request is shortened.
   if (open.messages > 0 && !awaiting_reply_.empty() && awaiting_reply_.front().messages == 0) {
     OpenRequest& ahead = awaiting_reply_.front();
     const Micros waited = std::max<Micros>(context_.now - waiting_since(ahead), 0);
@@ -234,7 +236,7 @@ void Link::send(Frame frame, Request request) {
 
 void Link::handle_certificates(std::vector<CertificateCheck> checks) {
   certificates_ = std::move(checks);
-  // One notice stands for all links.
+  // One notice covers all links, so an earlier notice is withdrawn.
   context_.withdraw(Notice::Kind::Certificates);
   context_.post({Notice::Kind::Certificates, 0, "", ""});
 }
@@ -307,19 +309,21 @@ void Link::become_up() {
   observer_.link_ready(*this);
 }
 
-// With acks=0, hanging up is how a broker refuses the records that it was just sent.
+// With acks=0, a broker refuses records by disconnecting. So a link is not idle just after such a
+// request.
 bool Link::is_idle() const {
   return is_up() && requests_open() == 0 &&
          (!sent_without_reply_ || context_.now >= tally.sent_at + kStallAfter);
 }
 
 void Link::handle_closed(Failure why) {
-  // Brokers and load balancers end idle connections. If it has died, the next attempt will say so.
+  // Brokers and load balancers end idle connections, so this is no error. If the broker is down,
+  // the next attempt to connect will fail.
   if (why.code == Code::LocalTransport && is_idle()) {
     close({Code::NoError, why.text + " while idle"});
     return observer_.link_in_doubt(*this);
   }
-  // A SASL listener answers ApiVersions, and hangs up on whatever else comes first.
+  // A SASL listener answers ApiVersions, and disconnects on any other request before a login.
   const bool first_request_lost = is_up() && attempts_ > 1 && !awaiting_reply_.empty();
   if (first_request_lost && !context_.settings.sasl && why.code == Code::LocalTransport) {
     why.text += " at the first request; if the listener needs SASL, set security.protocol";
@@ -342,7 +346,8 @@ void Link::handle_written() {
   if (is_up()) observer_.link_ready(*this);
 }
 
-// Event Hubs answers acks=0 requests, which are older than any that still awaits a reply.
+// Event Hubs answers acks=0 requests. Such a reply is recognised by a correlation id that is older
+// than that of any request that awaits a reply.
 bool Link::is_unsolicited(int32_t correlation_id) const {
   const auto age = [this](int32_t id) {
     return (static_cast<uint32_t>(correlation_id_) - static_cast<uint32_t>(id)) & INT32_MAX;
@@ -414,15 +419,16 @@ Micros Link::next_lateness_after() const {
   return lateness_ == Lateness::None ? stall_after : stall_after + kSilentAfter - kStallAfter;
 }
 
-// The timer may fire early, which is cheaper than moving it for each reply.
+// Sets the timer for the next deadline. The timer may fire early, which is cheaper than moving it
+// for each reply.
 void Link::watch() {
   const Settings& settings = context_.settings;
   if (state_ == State::Down) return;
   if (!established())
     deadline_timer_.set_no_later_than(attempt_at_ + settings.connection_setup_timeout);
   if (const OpenRequest* request = oldest_request()) {
-    const Micros patience = std::min(request->timeout, next_lateness_after());
-    deadline_timer_.set_no_later_than(waiting_since(*request) + patience);
+    const Micros wait_max = std::min(request->timeout, next_lateness_after());
+    deadline_timer_.set_no_later_than(waiting_since(*request) + wait_max);
   } else if (!established() && !stalled() &&
              (state_ == State::Connecting || authenticator_.awaits_kdc())) {
     deadline_timer_.set_no_later_than(attempt_at_ + kStallAfter);
@@ -449,12 +455,12 @@ void Link::check_deadlines() {
   if (request != nullptr && waited >= request->timeout) {
     tally.timeouts++;
     last_waits_[request->header.api->key] = waited;
-    // It may be half written, so nothing else can follow it on this connection.
+    // The request may be half written, so nothing else can follow on this connection.
     return close({Code::LocalTimedOut, std::string(request->header.api->name) +
                                            " request timed out after " + in_ms(waited)});
   }
   if (waited >= next_lateness_after()) {
-    // Accepting a connection costs a broker nothing, so being slow at that is not being busy.
+    // Even a busy broker accepts connections quickly, so a slow connect counts as silent at once.
     lateness_ = stalled() || state_ == State::Connecting ? Lateness::Silent : Lateness::Stalled;
     observer_.link_in_doubt(*this);
   }

@@ -31,16 +31,16 @@ class LinkObserver {
   virtual ConnectionId link_connecting(Link& link) = 0;
   virtual void link_closed(Link& link, ConnectionId connection, const Failure& why) = 0;
 
-  // It may take a request now, where before it did not.
+  // The link may now be able to take a request.
   virtual void link_ready(Link& link) = 0;
 
-  // Nothing has failed, but the broker may be gone: a reply is overdue, or it has hung up on an
+  // Nothing has failed, but the broker may be gone: a reply is overdue, or the broker has closed an
   // idle connection.
   virtual void link_in_doubt(Link& link) = 0;
 };
 
-// The conversation with one broker: connecting with backoff, version negotiation, matching replies
-// to requests, and their timeouts. It connects only on demand.
+// The connection to one broker, across reconnects: backoff, version negotiation, matching replies
+// to requests, and request timeouts. A link connects only on demand.
 class Link {
  public:
   enum class State : uint8_t {
@@ -52,8 +52,9 @@ class Link {
     Reauthenticating
   };
 
-  // Runs exactly once. `body` is null on failure, and for a request that has no reply. It returns
-  // false for a body that it cannot read, and is then called again with the failure.
+  // Called once for each request. `body` is null on failure, and for a request that has no reply.
+  // The callback returns false for a body that it cannot read, and is then called again with the
+  // failure.
   using OnReply = std::function<bool(Code failure, Reader* body)>;
 
   struct Request {
@@ -78,34 +79,35 @@ class Link {
   size_t requests_open() const { return awaiting_reply_.size() + unwritten_.size(); }
   bool stalled() const { return lateness_ != Lateness::None; }
 
-  // Those that are not written yet, and those that are written and not answered.
+  // Counts the requests that are not written yet, and those that are written and not answered.
   std::pair<RequestCount, RequestCount> open_requests() const;
 
-  // The last attempt or connection ended badly, and none has come up since.
+  // The last attempt or connection failed, and no connection has come up since.
   bool failing() const { return failing_; }
-  // It fails, and not only by losing a connection that had been working.
+  // An attempt to connect has failed. Losing a connection that had been working does not count.
   bool cannot_connect() const { return failing_ && attempts_ > (state_ == State::Down ? 0 : 1); }
-  bool troubled() const { return failing_ || retired_ || stalled(); }
+  bool is_unhealthy() const { return failing_ || retired_ || stalled(); }
 
-  // More than slow: it fails, or has been quiet for so long that it may have moved.
+  // The link is failing, or has been silent for so long that the broker may have a new address.
   bool unreachable() const { return failing_ || lateness_ == Lateness::Silent; }
   Instant next_attempt_at() const { return next_attempt_at_; }
 
-  // How it last failed, unless it has done useful work since.
+  // The last failure, unless a request has succeeded on this link since.
   const Failure& last_failure() const { return last_failure_; }
 
-  // Why it gives no answers now, for the text of a timeout. Empty if nothing is known to be wrong.
+  // Why the broker does not answer, for the text of a timeout. Empty if nothing is known to be
+  // wrong.
   std::string obstacle() const;
 
   // Whether a Produce request would go out at once.
   bool has_room() const;
 
-  // How long the last such request waited, for its reply or in vain. 0 if there has been none.
+  // How long the last request of this API waited for its reply or its timeout. 0 if there was none.
   Micros last_wait_for(const Api& api) const;
 
   // How long to await a reply, if the work that needs it expires after `lifetime` and
   // should get a second try on a new connection.
-  Micros patience_for(const Api& api, Micros lifetime) const;
+  Micros reply_timeout_for(const Api& api, Micros lifetime) const;
 
   // The newest version that both sides speak.
   std::optional<int16_t> version_for(const Api& api, int16_t version_max = INT16_MAX) const;
@@ -113,32 +115,32 @@ class Link {
   // The cluster's finalized `transaction.version`.
   int16_t transaction_version() const { return transaction_version_; }
 
-  // Tells the handles that watch traffic. Each change of state does so by itself.
+  // Posts the link's state for interceptors. Each change of state calls this.
   void post_state();
 
   // Connects, once the backoff allows.
   void demand();
   void move_to(Address address);
 
-  // Closes it, and lets it connect again only after `move_to` has confirmed an address.
+  // Closes the link, which connects again only after `move_to` has confirmed an address.
   void retire();
 
   // Fails every open request. Without a code, the close was our choice and is not an error.
   void close(const Failure& why);
 
-  // Holds Produce requests, as the broker would not read them.
+  // Delays Produce requests, as the broker would not read them during the throttle time.
   void throttle(int32_t throttle_ms);
 
   // Sends a request on a link that is up. `done(failure, response)` runs exactly once: at once if
-  // the broker does not speak the API. `lifetime` is as for `patience_for`.
+  // the broker does not speak the API. `lifetime` is as for `reply_timeout_for`.
   template <class Message, class Done>
   void call(Message message, Done done, int16_t version_max = INT16_MAX, Micros lifetime = kNever);
 
-  // For a request that is written by hand.
+  // For a request that the caller encodes, in place of `call`.
   RequestHeader next_header(const Api& api, int16_t version);
   void send(Frame frame, Request request);
 
-  // In place of `handle_connected`: nothing is sent until a handle has taken and approved them.
+  // In place of `handle_connected`: nothing is sent until a handle has approved the certificates.
   void handle_certificates(std::vector<CertificateCheck> checks);
   std::vector<CertificateCheck> take_certificates() { return std::exchange(certificates_, {}); }
 
@@ -191,7 +193,7 @@ class Link {
   Instant progress_at_ = 0;
   Instant throttled_until_ = 0;
   int32_t throttle_ms_ = 0;
-  Micros slowest_reply_ = 0;              // It halves with each faster one.
+  Micros slowest_reply_ = 0;  // The slowest recent round trip. Each faster reply may halve it.
   std::map<int16_t, Micros> last_waits_;  // By API key, whether answered or timed out.
 
   std::map<int16_t, ApiVersionRange> versions_;
@@ -200,7 +202,8 @@ class Link {
   int32_t correlation_id_ = 0;
   bool sent_without_reply_ = false;
   std::deque<OpenRequest> awaiting_reply_;
-  std::deque<OpenRequest> unwritten_;  // Only those without a reply keep their callback here.
+  // Only requests that expect no reply keep their callback here.
+  std::deque<OpenRequest> unwritten_;
 
   Timer connect_timer_;
   Timer deadline_timer_;
@@ -235,7 +238,7 @@ void Link::call(Message message, Done done, int16_t version_max, Micros lifetime
   Frame frame;
   begin_request(frame.head, header)(message);
   send(std::move(frame),
-       {header, patience_for(Message::kApi, lifetime), true, std::move(on_reply)});
+       {header, reply_timeout_for(Message::kApi, lifetime), true, std::move(on_reply)});
 }
 
 }  // namespace shim

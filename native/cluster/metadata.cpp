@@ -3,8 +3,9 @@
 namespace shim {
 namespace {
 
-// An epoch that stays low means that ours is from a topic that has since been created again. Topic
-// ids do not rule that out, because a leader hint carries none.
+// If this many answers in a row have a lower leader epoch, the stored epoch is from a topic that
+// has since been created again. Topic ids do not rule that out, because a leader hint carries no
+// id.
 constexpr int kStaleAnswersMax = 5;
 
 }  // namespace
@@ -18,7 +19,7 @@ Metadata::Metadata(Context& context, Cluster& cluster, TopicCatalog& topics,
       request_timer_(context.timers, [this] { request(); }),
       periodic_timer_(context.timers, [this] { refresh_all(); }),
       expectation_timer_(context.timers, [this] { drop_old_expectations(); }) {
-  cluster.on_trouble = [this] { refresh_all(); };
+  cluster.on_leaders_in_doubt = [this] { refresh_all(); };
   cluster.on_change.emplace_back([this](Link& /*link*/) {
     request_timer_.set_no_later_than(std::max(next_due_, context_.now));
   });
@@ -37,7 +38,7 @@ void Metadata::expect(const std::string& topic, Expectation expectation) {
   expectation.until = context_.now + Expectation::kLifetime;
   Expectation& known_change = expectations_[topic];
   if (!expectation.is_new && context_.now < known_change.until) {
-    // It adds to what the last one said.
+    // The new expectation adds to the earlier expectation.
     expectation.partition_count =
         std::max(expectation.partition_count, known_change.partition_count);
     expectation.is_new = known_change.is_new && !known_change.met;
@@ -46,7 +47,7 @@ void Metadata::expect(const std::string& topic, Expectation expectation) {
   known_change = expectation;
   expectation_timer_.set_no_later_than(known_change.until);
   if (TopicInfo* known = topics_.find(topic)) {
-    forget(*known);  // Its backoff was for the topic as it was.
+    forget(*known);  // The backoff was for the topic before the change.
     refresh(*known);
   }
 }
@@ -55,7 +56,7 @@ Instant Metadata::outdated_until(const std::string& topic) const {
   const auto found = expectations_.find(topic);
   if (found == expectations_.end() || found->second.met) return 0;
   const TopicInfo* known = topics_.find(topic);
-  // The messages of a topic that we know nothing of wait for its description anyway.
+  // A topic that was never described is not outdated: its messages wait for metadata anyway.
   const bool misleads =
       known != nullptr && (known->partition_count > 0 || known->refusal != Code::NoError);
   return misleads ? found->second.until : 0;
@@ -68,40 +69,41 @@ void Metadata::drop_old_expectations() {
 }
 
 void Metadata::want(int32_t subject) {
-  Interest& interest = interests_[subject];
-  if (interest.due != kNever) return;
+  RefreshSchedule& schedule = schedules_[subject];
+  if (schedule.due != kNever) return;
   const Backoff& backoff = context_.settings.metadata_backoff;
-  if (context_.now > interest.asked_at + 2 * backoff.max) interest.streak = 0;
-  interest.due =
-      std::max(context_.now, interest.asked_at + backoff.after(interest.streak, context_.random));
-  next_due_ = std::min(next_due_, interest.due);
-  request_timer_.set_no_later_than(interest.due);
+  if (context_.now > schedule.asked_at + 2 * backoff.max) schedule.streak = 0;
+  schedule.due =
+      std::max(context_.now, schedule.asked_at + backoff.after(schedule.streak, context_.random));
+  next_due_ = std::min(next_due_, schedule.due);
+  request_timer_.set_no_later_than(schedule.due);
 }
 
 void Metadata::request() {
   if (next_due_ > context_.now) return request_timer_.set(next_due_);
   unanswered_since_ = std::min(unanswered_since_, context_.now);
-  const Micros patience = context_.settings.rebootstrap_after;
-  if (patience > 0 && context_.now >= unanswered_since_ + patience) {
+  const Micros rebootstrap_after = context_.settings.rebootstrap_after;
+  if (rebootstrap_after > 0 && context_.now >= unanswered_since_ + rebootstrap_after) {
     unanswered_since_ = context_.now;
     cluster_.rebootstrap(Cluster::Rebootstrap::Unanswered);
   }
   Link* link = cluster_.any_link();
   if (link == nullptr) return;
 
-  // A request creates all of its missing topics or none, so idle topics have one of their own.
+  // A request may create all of its missing topics or none, so the topics that must not be created
+  // get a request of their own.
   const bool may_create = context_.settings.auto_create_topics;
   std::vector<int32_t> subjects;
   std::vector<int32_t> idle_topics;
   next_due_ = kNever;
-  for (auto& [subject, interest] : interests_) {
-    if (interest.due <= context_.now) {
-      interest = {context_.now, kNever, interest.streak + 1};
+  for (auto& [subject, schedule] : schedules_) {
+    if (schedule.due <= context_.now) {
+      schedule = {context_.now, kNever, schedule.streak + 1};
       const bool is_idle =
           subject != kBrokerList && !topics_.demand_for(*topics_.find(subject)).may_be_created;
       (may_create && is_idle ? idle_topics : subjects).push_back(subject);
     }
-    next_due_ = std::min(next_due_, interest.due);
+    next_due_ = std::min(next_due_, schedule.due);
   }
   request_timer_.set(next_due_);
   if (!idle_topics.empty() && subjects == std::vector{kBrokerList}) {
@@ -135,7 +137,7 @@ void Metadata::send_request(Link& link, const std::vector<int32_t>& subjects, bo
   link.call(std::move(message), std::move(done), kMetadata.version_max, lifetime_of(subjects));
 }
 
-// The shortest message timeout among the topics whose messages can go nowhere without an answer.
+// The shortest message timeout among the topics whose partitions are not known yet.
 Micros Metadata::lifetime_of(const std::vector<int32_t>& subjects) const {
   Micros shortest = kNever;
   for (const int32_t subject : subjects) {
@@ -151,16 +153,18 @@ Micros Metadata::lifetime_of(const std::vector<int32_t>& subjects) const {
 void Metadata::ask(Link& link, MetadataRequest message,
                    std::function<void(Code, MetadataResponse&)> done) {
   const bool epochs_reliable = link.version_for(kMetadata).value_or(0) >= 9;
-  // A topic that our own request would have created is not missing.
+  // A topic's error applies only if the caller's request allows auto-creation exactly as the
+  // producer's requests do. Otherwise a topic that the producer would create could count as
+  // missing.
   const bool errors_apply = message.allow_auto_create == context_.settings.auto_create_topics;
   link.call(std::move(message), [this, epochs_reliable, errors_apply, done = std::move(done),
                                  serial = ++requests_sent_](Code failure, MetadataResponse& reply) {
     if (failure == Code::NoError && serial > newest_answered_) {
       newest_answered_ = serial;
       std::vector<int32_t> subjects;
-      for (const TopicMetadata& news : reply.topics) {
-        const TopicInfo* topic = topics_.find(news.name);
-        if (topic != nullptr && (errors_apply || news.error == Code::NoError))
+      for (const TopicMetadata& described : reply.topics) {
+        const TopicInfo* topic = topics_.find(described.name);
+        if (topic != nullptr && (errors_apply || described.error == Code::NoError))
           subjects.push_back(topic->index);
       }
       handle_reply(subjects, failure, reply, epochs_reliable, context_.settings.auto_create_topics);
@@ -185,10 +189,10 @@ void Metadata::handle_reply(const std::vector<int32_t>& subjects, Code failure,
       note_cluster_id(reply.cluster_id);
       controller_id_ = reply.controller_id;
     }
-    for (const TopicMetadata& news : reply.topics) {
-      TopicInfo* topic = topics_.find(news.name);
+    for (const TopicMetadata& described : reply.topics) {
+      TopicInfo* topic = topics_.find(described.name);
       if (topic != nullptr && unanswered.erase(topic->index) > 0)
-        apply(*topic, news, epochs_reliable, may_create);
+        apply(*topic, described, epochs_reliable, may_create);
     }
     context_.signal();
     on_update();
@@ -213,45 +217,45 @@ void Metadata::note_cluster_id(const NullableString& id) {
   refresh_all();
 }
 
-void Metadata::apply(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable,
+void Metadata::apply(TopicInfo& topic, const TopicMetadata& described, bool epochs_reliable,
                      bool may_create) {
   context_.debug(Debug::Topic, "TOPIC", [&] {
-    return "Topic " + topic.name + " has " + std::to_string(news.partitions.size()) +
-           " partition(s): " + code_text(news.error);
+    return "Topic " + topic.name + " has " + std::to_string(described.partitions.size()) +
+           " partition(s): " + code_text(described.error);
   });
   bool is_new = false;
   if (const auto found = expectations_.find(topic.name);
       found != expectations_.end() && context_.now < found->second.until) {
     Expectation& expected = found->second;
-    if (expected.is_contradicted_by(news)) return refresh(topic);
+    if (expected.is_contradicted_by(described)) return refresh(topic);
     is_new = !std::exchange(expected.met, true) && expected.is_new;
   }
-  if (news.error == Code::NoError && news.partitions.size() > kPartitionsMax) {
+  if (described.error == Code::NoError && described.partitions.size() > kPartitionsMax) {
     context_.log(kLogError, "METADATA",
                  "Topic " + topic.name + " has more than " + std::to_string(kPartitionsMax) +
                      " partitions, the limit");
     reject(topic, Code::LocalBadMsg, Code::LocalBadMsg);
-  } else if (news.error == Code::NoError && !news.partitions.empty()) {
-    return apply_partitions(topic, news, epochs_reliable, is_new);
-  } else if (news.error == Code::UnknownTopicOrPart) {
+  } else if (described.error == Code::NoError && !described.partitions.empty()) {
+    return apply_partitions(topic, described, epochs_reliable, is_new);
+  } else if (described.error == Code::UnknownTopicOrPart) {
     if (may_create == context_.settings.auto_create_topics) {
       note_missing(topic);
     } else if (!topics_.demand_for(topic).may_be_created) {
       // The next message will create the topic, and must not be refused before that.
-      if (interests_[topic.index].due == kNever) forget(topic);
+      if (schedules_[topic.index].due == kNever) forget(topic);
       return;
     }
-  } else if (news.error == Code::TopicAuthorizationFailed) {
-    reject(topic, news.error, news.error);
-  } else if (news.error == Code::TopicException) {
-    reject(topic, news.error, Code::LocalUnknownTopic);
+  } else if (described.error == Code::TopicAuthorizationFailed) {
+    reject(topic, described.error, described.error);
+  } else if (described.error == Code::TopicException) {
+    reject(topic, described.error, Code::LocalUnknownTopic);
   }
   if (!topics_.demand_for(topic).is_in_use) return;
   refresh(topic);
   if (topic.refusal == Code::NoError && topic.missing_since != kNever) {
-    // One more look just as the wait ends.
+    // Metadata is requested once more just as `topic.metadata.propagation.max.ms` ends.
     const Instant last_look = topic.missing_since + context_.settings.topic_propagation_max;
-    Instant& due = interests_[topic.index].due;
+    Instant& due = schedules_[topic.index].due;
     if (last_look > context_.now) due = std::min(due, last_look);
     next_due_ = std::min(next_due_, due);
     request_timer_.set_no_later_than(due);
@@ -275,19 +279,20 @@ void Metadata::reject(TopicInfo& topic, Code reported, Code refusal) {
   observer_.topic_rejected(topic, reported);
 }
 
-void Metadata::apply_partitions(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable,
-                                bool is_new) {
-  const auto count = static_cast<int32_t>(news.partitions.size());
-  const bool has_ids = topic.id != Uuid{} && news.id != Uuid{};
-  // Partitions are never removed, so without ids a smaller count is the sign of a new topic, once
-  // it has lasted too long to be a broker that has yet to hear of added partitions.
+void Metadata::apply_partitions(TopicInfo& topic, const TopicMetadata& described,
+                                bool epochs_reliable, bool is_new) {
+  const auto count = static_cast<int32_t>(described.partitions.size());
+  const bool has_ids = topic.id != Uuid{} && described.id != Uuid{};
+  // Partitions are never removed, so without topic ids a smaller count means that the topic was
+  // created again. The count must stay smaller for a while, as a broker may not yet know of added
+  // partitions.
   const bool smaller = !has_ids && count < topic.partition_count;
   topic.missing_since = smaller ? std::min(topic.missing_since, context_.now) : kNever;
   const bool shrunk =
       smaller && context_.now >= topic.missing_since + context_.settings.topic_propagation_max;
-  const bool replaced =
-      has_ids ? topic.id != news.id : is_new || shrunk || topic.refusal == Code::LocalUnknownTopic;
-  if (news.id != Uuid{}) topic.id = news.id;
+  const bool replaced = has_ids ? topic.id != described.id
+                                : is_new || shrunk || topic.refusal == Code::LocalUnknownTopic;
+  if (described.id != Uuid{}) topic.id = described.id;
   topic.refusal = Code::NoError;
   if (replaced) topic.missing_since = kNever;
   const std::vector<PartitionInfo*> partitions = topics_.partitions_of(topic, count);
@@ -296,7 +301,7 @@ void Metadata::apply_partitions(TopicInfo& topic, const TopicMetadata& news, boo
     for (PartitionInfo* partition : partitions) partition->leader = partition->leader_epoch = -1;
     observer_.topic_replaced(topic);
   }
-  for (const PartitionMetadata& entry : news.partitions) {
+  for (const PartitionMetadata& entry : described.partitions) {
     if (entry.index < 0 || entry.index >= topic.partition_count) continue;
     PartitionInfo* partition = partitions[static_cast<size_t>(entry.index)];
     if (set_leader(*partition, entry.leader, epochs_reliable ? entry.leader_epoch : -1)) {
@@ -321,9 +326,9 @@ bool Metadata::set_leader(PartitionInfo& partition, int32_t leader, int32_t lead
 }
 
 void Metadata::check_invariants() const {
-  for (const auto& [subject, interest] : interests_) {
+  for (const auto& [subject, schedule] : schedules_) {
     SHIM_ASSERT(subject == kBrokerList || topics_.find(subject) != nullptr);
-    SHIM_ASSERT(next_due_ <= interest.due);
+    SHIM_ASSERT(next_due_ <= schedule.due);
   }
 }
 

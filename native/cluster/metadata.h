@@ -15,16 +15,16 @@ class MetadataObserver {
   // The partition has another leader or epoch. `has_moved` means another broker, in a later epoch.
   virtual void leader_changed(PartitionInfo& partition, bool has_moved) = 0;
 
-  // Its partitions and leaders are as current as we can know.
+  // A reply has updated the topic's partitions and leaders.
   virtual void topic_updated(TopicInfo& topic) = 0;
 
-  // It was deleted and created again: the brokers have forgotten our sequences.
+  // The topic was deleted and created again, so the brokers have forgotten its sequence numbers.
   virtual void topic_replaced(TopicInfo& topic) = 0;
 
   // The brokers are now those of another cluster.
   virtual void cluster_replaced() = 0;
 
-  // Nothing queued for it can be delivered.
+  // Nothing that is queued for the topic can be delivered.
   virtual void topic_rejected(TopicInfo& topic, Code error) = 0;
 };
 
@@ -35,13 +35,13 @@ class Metadata {
 
   Metadata(Context& context, Cluster& cluster, TopicCatalog& topics, MetadataObserver& observer);
 
-  // A reply has been taken in. The listener only sets timers.
+  // Called after a reply has been applied. The listener only sets timers.
   std::function<void()> on_update = [] {};
 
-  // At once, or after a backoff if the topic was asked about a moment ago.
+  // Requests the topic's metadata: at once, or after a backoff if it was requested a moment ago.
   void refresh(TopicInfo& topic) { want(topic.index); }
   void refresh_if_never_asked(TopicInfo& topic) {
-    if (!interests_.contains(topic.index)) refresh(topic);
+    if (!schedules_.contains(topic.index)) refresh(topic);
   }
   void refresh_all();
   void refresh_brokers() { want(kBrokerList); }
@@ -50,11 +50,12 @@ class Metadata {
   void expect(const std::string& topic, Expectation expectation);
   void expect_nothing(const std::string& topic) { expectations_.erase(topic); }
 
-  // While we hold the topic as it was before an expected change: when we will stop waiting. Else 0.
+  // If the stored metadata is from before an expected change: when the wait for newer metadata
+  // ends. Otherwise 0.
   Instant outdated_until(const std::string& topic) const;
 
   // Call before a topic is removed.
-  void forget(const TopicInfo& topic) { interests_.erase(topic.index); }
+  void forget(const TopicInfo& topic) { schedules_.erase(topic.index); }
 
   // Sends a caller's request, and learns from the reply before `done` sees it.
   void ask(Link& link, MetadataRequest message, std::function<void(Code, MetadataResponse&)> done);
@@ -66,17 +67,17 @@ class Metadata {
   int32_t controller_id() const { return controller_id_; }
   Instant updated_at() const { return updated_at_; }
 
-  // False if the epoch shows the news to be stale.
+  // Returns false, and changes nothing, if `leader_epoch` is older than the partition's.
   bool set_leader(PartitionInfo& partition, int32_t leader, int32_t leader_epoch);
 
  private:
   // Stands for the list of brokers among topic indexes.
   static constexpr int32_t kBrokerList = -1;
 
-  struct Interest {
+  struct RefreshSchedule {
     Instant asked_at = -kNever / 2;
     Instant due = kNever;
-    int64_t streak = 0;  // Of refreshes in quick succession.
+    int64_t streak = 0;  // How many refreshes have come in quick succession.
   };
 
   void want(int32_t subject);
@@ -86,8 +87,9 @@ class Metadata {
   void note_cluster_id(const NullableString& id);
   void handle_reply(const std::vector<int32_t>& subjects, Code failure, MetadataResponse& reply,
                     bool epochs_reliable, bool may_create);
-  void apply(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable, bool may_create);
-  void apply_partitions(TopicInfo& topic, const TopicMetadata& news, bool epochs_reliable,
+  void apply(TopicInfo& topic, const TopicMetadata& described, bool epochs_reliable,
+             bool may_create);
+  void apply_partitions(TopicInfo& topic, const TopicMetadata& described, bool epochs_reliable,
                         bool is_new);
   void drop_old_expectations();
   void note_missing(TopicInfo& topic);
@@ -98,7 +100,7 @@ class Metadata {
   TopicCatalog& topics_;
   MetadataObserver& observer_;
 
-  std::map<int32_t, Interest> interests_;
+  std::map<int32_t, RefreshSchedule> schedules_;
   std::map<std::string, Expectation> expectations_;
   Instant next_due_ = kNever;
   Instant unanswered_since_ = kNever;

@@ -5,10 +5,10 @@
 namespace shim {
 namespace {
 
-// JavaScript holds offsets as doubles, and must not be given rounded ones.
+// JavaScript keeps offsets as doubles, which would round larger numbers.
 constexpr int64_t kOffsetMax = (int64_t{1} << 53) - 1;
 
-bool may_pass(Code error) {
+bool is_retriable(Code error) {
   const Action action = produce_error_policy(error).action;
   return action == Action::Retry || action == Action::Reroute;
 }
@@ -19,7 +19,7 @@ Queries::Queries(Context& context, Cluster& cluster, Metadata& metadata)
     : context_(context),
       cluster_(cluster),
       metadata_(metadata),
-      timer_(context.timers, [this] { pump(); }) {
+      timer_(context.timers, [this] { advance_all(); }) {
   cluster.on_change.emplace_back([this](Link& /*link*/) {
     if (!queries_.empty()) timer_.set_no_later_than(context_.now);
   });
@@ -61,7 +61,7 @@ Queries::Query* Queries::find_open(Id id) {
   return found == queries_.end() || found->second.answered ? nullptr : &found->second;
 }
 
-void Queries::pump() {
+void Queries::advance_all() {
   for (auto& [id, query] : queries_) {
     if (query.answered) continue;
     if (query.retry_at > context_.now) {
@@ -69,7 +69,7 @@ void Queries::pump() {
     } else if (query.leader >= 0) {
       if (query.asked == nullptr) request_offset(id, query);
     } else if (query.asked == nullptr || query.asked->stalled()) {
-      // Any broker can describe the cluster, so a frozen one must not hold the question up.
+      // Any broker can describe the cluster, so another broker is asked if the first has stalled.
       request_metadata(id, query);
     }
   }
@@ -82,7 +82,7 @@ void Queries::request_metadata(Id id, Query& query) {
   metadata_.ask(*link, query.request, [this, id, link](Code failure, MetadataResponse& reply) {
     Query* open = find_open(id);
     if (open == nullptr || open->leader >= 0) return;
-    // A broker that is still starting lists nobody.
+    // A broker that is still starting lists no brokers.
     if (failure != Code::NoError || reply.error != Code::NoError || reply.brokers.empty()) {
       if (open->asked == link) retry(*open);
     } else if (open->watermarks) {
@@ -101,7 +101,7 @@ void Queries::find_leader(Query& query, const MetadataResponse& reply) {
   const TopicMetadata& topic = reply.topics.front();
   if (topic.error == Code::UnknownTopicOrPart) return finish(query, Code::LocalUnknownPartition);
   if (topic.error != Code::NoError)
-    return may_pass(topic.error) ? retry(query) : finish(query, topic.error);
+    return is_retriable(topic.error) ? retry(query) : finish(query, topic.error);
   const auto partition =
       std::ranges::find(topic.partitions, query.watermarks->partition, &PartitionMetadata::index);
   if (partition == topic.partitions.end()) return finish(query, Code::LocalUnknownPartition);
@@ -116,7 +116,7 @@ void Queries::find_leader(Query& query, const MetadataResponse& reply) {
 void Queries::request_offset(Id id, Query& query) {
   Link& link = *cluster_.find(query.leader);
   // The partition may have moved away from a broker that is out of reach.
-  if (link.troubled() || !query.watermarks) return retry(query);
+  if (link.is_unhealthy() || !query.watermarks) return retry(query);
   if (!link.is_up()) return link.demand();
   ListOffsetsRequest request;
   request.isolation_level = query.watermarks->committed_only ? 1 : 0;
@@ -136,8 +136,8 @@ void Queries::handle_offset(Query& query, Code failure, const ListOffsetsRespons
     return finish(query, Code::LocalBadMsg);
   const ListedOffset& listed = reply.topics.front().partitions.front();
   if (listed.error != Code::NoError)
-    return may_pass(listed.error) ? retry(query) : finish(query, listed.error);
-  // No record may be as late as a time, which the broker says with -1.
+    return is_retriable(listed.error) ? retry(query) : finish(query, listed.error);
+  // The broker answers -1 if no record is as late as the requested time.
   const bool by_time = query.watermarks && query.watermarks->time_ms;
   if (listed.offset < (by_time ? -1 : 0) || listed.offset > kOffsetMax)
     return finish(query, Code::LocalBadMsg);

@@ -4,8 +4,8 @@
 
 namespace shim {
 
-// Questions that a caller puts to the cluster. Each is asked until it is answered or withdrawn, so
-// the caller keeps the time; an answer signals the handles.
+// A caller's requests for metadata and offsets. Each is retried until it is answered or withdrawn,
+// so the caller enforces the timeout. An answer wakes the handles.
 class Queries {
  public:
   using Id = int64_t;
@@ -33,10 +33,10 @@ class Queries {
   Id ask(HandleId asker, MetadataRequest request);
   Id ask(HandleId asker, const Watermarks& watermarks);
 
-  // Empty until there is one.
+  // Empty until there is an answer.
   std::optional<Answer> take_answer(Id id);
 
-  // Whether a broker has the question now.
+  // Whether the query has been sent and awaits a reply.
   bool is_with_broker(Id id) const;
 
   void withdraw(Id id) { queries_.erase(id); }
@@ -48,7 +48,7 @@ class Queries {
     MetadataRequest request;
     std::optional<Watermarks> watermarks;
     int32_t leader = -1;    // Of the watermarks' partition, once it is known.
-    Link* asked = nullptr;  // Whose reply we await.
+    Link* asked = nullptr;  // The link whose reply is awaited.
     int64_t failures = 0;
     Instant retry_at = 0;
     bool answered = false;
@@ -56,7 +56,7 @@ class Queries {
   };
 
   Query* find_open(Id id);
-  void pump();
+  void advance_all();
   void request_metadata(Id id, Query& query);
   void find_leader(Query& query, const MetadataResponse& reply);
   void request_offset(Id id, Query& query);

@@ -8,10 +8,10 @@ TopicAdmin::TopicAdmin(Context& context, Cluster& cluster, Metadata& metadata)
     : context_(context),
       cluster_(cluster),
       metadata_(metadata),
-      timer_(context.timers, [this] { pump(); }),
+      timer_(context.timers, [this] { advance_all(); }),
       deadline_timer_(context.lasting_timers, [this] { expire(); }) {
   metadata.on_update = [this] {
-    if (!lines_.empty()) timer_.set_no_later_than(context_.now);
+    if (!queues_.empty()) timer_.set_no_later_than(context_.now);
   };
   cluster.on_change.emplace_back([look = metadata.on_update](Link& /*link*/) { look(); });
 }
@@ -21,21 +21,22 @@ TopicAdmin::Id TopicAdmin::start(HandleId asker, Request request, Micros timeout
   const Id id = ++last_id_;
   Operation& operation = operations_[id] = {id, asker, destination, context_.now + timeout};
   operation.request = std::move(request);
-  const std::string flaw = std::visit(
+  const std::string problem = std::visit(
       [&](auto& message) {
         for (const auto& topic : message.topics) operation.names.push_back(topic.name);
-        // With ZooKeeper no time means "do not wait", but KRaft drops the request as overdue.
+        // With ZooKeeper a timeout of 0 means "do not wait", but KRaft drops such a request as
+        // overdue.
         if (message.timeout_ms <= 0)
           message.timeout_ms = static_cast<int32_t>(timeout / kMillisecond);
-        return admin::flaw_in(message);
+        return admin::invalid_reason(message);
       },
       operation.request);
-  if (flaw.empty()) {
-    lines_[destination].insert(id);
+  if (problem.empty()) {
+    queues_[destination].insert(id);
     timer_.set_no_later_than(context_.now);
     deadline_timer_.set_no_later_than(operation.deadline);
   } else {
-    finish(operation, {Code::LocalInvalidArg, flaw});
+    finish(operation, {Code::LocalInvalidArg, problem});
   }
   return id;
 }
@@ -47,10 +48,10 @@ std::vector<TopicAdmin::Result> TopicAdmin::take_results(HandleId asker) {
 
 void TopicAdmin::withdraw(Id id) {
   const auto entry = operations_.extract(id);
-  const auto line = entry ? lines_.find(entry.mapped().destination) : lines_.end();
-  if (line == lines_.end()) return;
-  line->second.erase(id);
-  if (line->second.empty()) lines_.erase(line);
+  const auto queue = entry ? queues_.find(entry.mapped().destination) : queues_.end();
+  if (queue == queues_.end()) return;
+  queue->second.erase(id);
+  if (queue->second.empty()) queues_.erase(queue);
   timer_.set_no_later_than(context_.now);
 }
 
@@ -62,8 +63,8 @@ void TopicAdmin::withdraw_all(HandleId asker) {
   results_.erase(asker);
 }
 
-void TopicAdmin::pump() {
-  for (auto next = lines_.begin(); next != lines_.end();)
+void TopicAdmin::advance_all() {
+  for (auto next = queues_.begin(); next != queues_.end();)
     advance(operations_.at(*(next++)->second.begin()));
 }
 
@@ -75,7 +76,8 @@ void TopicAdmin::advance(Operation& operation) {
       std::visit([&](auto& message) { send(operation, *link, message); }, operation.request);
     return;
   }
-  // The caller may produce as soon as it has the result, so the producer must know of the change.
+  // The caller may produce as soon as it has the result, so the result waits until the producer's
+  // metadata shows the change.
   Instant ready_at = 0;
   for (const auto& [name, answer] : operation.answers)
     ready_at = std::max(ready_at, metadata_.outdated_until(name));
@@ -89,7 +91,7 @@ Link* TopicAdmin::link_to(int32_t destination) const {
 // Null until a link or the metadata has changed.
 Link* TopicAdmin::reach(int32_t destination) {
   Link* link = link_to(destination);
-  if (link == nullptr || link->troubled()) metadata_.refresh_brokers();
+  if (link == nullptr || link->is_unhealthy()) metadata_.refresh_brokers();
   if (link == nullptr) return nullptr;
   link->demand();
   return link->is_up() && !link->stalled() ? link : nullptr;
@@ -98,11 +100,11 @@ Link* TopicAdmin::reach(int32_t destination) {
 template <class Message>
 void TopicAdmin::send(Operation& operation, Link& link, Message& message) {
   const auto version = link.version_for(Message::kApi);
-  const std::string lack = version ? admin::lack_for(message, *version)
-                                   : std::string("does not offer ") + Message::kApi.name +
-                                         admin::release_needed_for(Message::kApi);
-  if (!version || !lack.empty())
-    return finish(operation, {Code::LocalUnsupportedFeature, link.name() + " " + lack});
+  const std::string unsupported = version ? admin::unsupported_reason(message, *version)
+                                          : std::string("does not offer ") + Message::kApi.name +
+                                                admin::release_needed_for(Message::kApi);
+  if (!version || !unsupported.empty())
+    return finish(operation, {Code::LocalUnsupportedFeature, link.name() + " " + unsupported});
   context_.debug(Debug::Admin, "ADMIN", [&] {
     return link.name() + ": Sending " + Message::kApi.name + " for " +
            std::to_string(message.topics.size()) + " topic(s)";
@@ -117,14 +119,14 @@ void TopicAdmin::send(Operation& operation, Link& link, Message& message) {
     open.lost_a_reply = true;
     retry(open, link.name() + ": The connection ended before the reply");
   };
-  // The broker may hold its reply for the whole of the request's own timeout.
-  const Micros patience =
+  // The broker may delay its reply for the whole of the request's own timeout.
+  const Micros timeout =
       std::max(context_.settings.socket_timeout, message.timeout_ms * kMillisecond + kSecond);
   const RequestHeader header = link.next_header(Message::kApi, *version);
   Frame frame;
   begin_request(frame.head, header)(message);
   operation.asked = &link;
-  link.send(std::move(frame), {header, patience, true, parse_reply<Response>(std::move(done))});
+  link.send(std::move(frame), {header, timeout, true, parse_reply<Response>(std::move(done))});
 }
 
 template <class Message>
@@ -134,7 +136,7 @@ void TopicAdmin::handle_reply(Operation& operation, Link& link,
   std::map<std::string_view, const TopicOutcome*> by_name;
   for (const TopicOutcome& outcome : reply.topics) by_name.emplace(outcome.name, &outcome);
   auto& message = std::get<Message>(operation.request);
-  Code setback = Code::NoError;
+  Code retry_cause = Code::NoError;
   for (const auto& topic : message.topics) {
     const auto found = by_name.find(topic.name);
     TopicOutcome answer =
@@ -143,25 +145,25 @@ void TopicAdmin::handle_reply(Operation& operation, Link& link,
             : TopicOutcome{topic.name, Code::LocalBadMsg, "The broker's reply left this topic out"};
     if (answer.error == Code::ThrottlingQuotaExceeded ||
         (answer.error == Code::NotController && operation.destination == kController)) {
-      setback = answer.error;
+      retry_cause = answer.error;
       continue;
     }
     if (operation.lost_a_reply && answer.error == admin::error_when_repeated(Message::kApi)) {
       answer.message = answer.message.value_or(code_text(answer.error)) +
                        " (an earlier attempt, whose reply was lost, may have succeeded)";
     }
-    admin::tell(metadata_, message, topic, answer);
+    admin::update_metadata(metadata_, message, topic, answer);
     operation.answers.emplace(topic.name, std::move(answer));
   }
   std::erase_if(message.topics,
                 [&](const auto& topic) { return operation.answers.contains(topic.name); });
   if (message.topics.empty()) return timer_.set_no_later_than(context_.now);
-  retry(operation, link.name() + ": " + code_text(setback), reply.throttle_ms * kMillisecond);
+  retry(operation, link.name() + ": " + code_text(retry_cause), reply.throttle_ms * kMillisecond);
 }
 
-void TopicAdmin::retry(Operation& operation, std::string setback, Micros pause_min) {
-  context_.debug(Debug::Admin, "ADMIN", [&] { return setback + "; trying again"; });
-  operation.last_setback = std::move(setback);
+void TopicAdmin::retry(Operation& operation, std::string retry_cause, Micros pause_min) {
+  context_.debug(Debug::Admin, "ADMIN", [&] { return retry_cause + "; trying again"; });
+  operation.last_retry_cause = std::move(retry_cause);
   const Micros pause = context_.settings.retry_backoff.after(++operation.failures, context_.random);
   operation.retry_at = context_.now + std::max(pause, pause_min);
   timer_.set_no_later_than(operation.retry_at);
@@ -197,7 +199,7 @@ std::string TopicAdmin::obstacle(const Operation& operation) const {
                ? "The cluster names no controller"
                : "The cluster has no broker " + std::to_string(operation.destination);
   }
-  if (!operation.last_setback.empty()) return operation.last_setback;
+  if (!operation.last_retry_cause.empty()) return operation.last_retry_cause;
   return link->name() + ": It was still waiting for its turn";
 }
 

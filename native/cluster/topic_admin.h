@@ -29,7 +29,8 @@ class TopicAdmin {
   // In the order in which they ended.
   std::vector<Result> take_results(HandleId asker);
 
-  // There will be no result and no further attempt. What a broker has may still be carried out.
+  // There will be no result and no further attempt. A request that was sent may still be carried
+  // out.
   void withdraw(Id id);
   void withdraw_all(HandleId asker);
 
@@ -40,17 +41,17 @@ class TopicAdmin {
     int32_t destination = kController;
     Instant deadline = 0;
     std::vector<std::string> names;
-    Request request;  // Less the topics that are answered.
+    Request request;  // Without the topics that have an answer.
     std::map<std::string, TopicOutcome> answers;
 
-    Link* asked = nullptr;  // Whose reply we await.
+    Link* asked = nullptr;  // The link whose reply is awaited.
     int64_t failures = 0;
     Instant retry_at = 0;
-    std::string last_setback;
+    std::string last_retry_cause;
     bool lost_a_reply = false;
   };
 
-  void pump();
+  void advance_all();
   void advance(Operation& operation);
   Link* reach(int32_t destination);
   Link* link_to(int32_t destination) const;
@@ -58,7 +59,7 @@ class TopicAdmin {
   void send(Operation& operation, Link& link, Message& message);
   template <class Message>
   void handle_reply(Operation& operation, Link& link, const typename Message::Response& reply);
-  void retry(Operation& operation, std::string setback, Micros pause_min = 0);
+  void retry(Operation& operation, std::string retry_cause, Micros pause_min = 0);
   void expire();
   std::string obstacle(const Operation& operation) const;
   void finish(Operation& operation, const Failure& unanswered = {});
@@ -67,7 +68,7 @@ class TopicAdmin {
   Cluster& cluster_;
   Metadata& metadata_;
   std::map<Id, Operation> operations_;
-  std::map<int32_t, std::set<Id>> lines_;  // By destination. None is empty.
+  std::map<int32_t, std::set<Id>> queues_;  // By destination. No set is empty.
   std::map<HandleId, std::vector<Result>> results_;
   Id last_id_ = 0;
   Timer timer_;

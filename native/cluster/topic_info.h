@@ -1,4 +1,5 @@
-// What the cluster has said of a topic. `Metadata` writes it, and the producer builds on it.
+// What the cluster has said of a topic. `Metadata` writes these structs, and the producer's `Topic`
+// and `Partition` derive from them.
 #pragma once
 
 #include <string>
@@ -48,7 +49,7 @@ class TopicCatalog {
   virtual TopicInfo* find(int32_t index) const = 0;
   virtual std::vector<TopicInfo*> infos() const = 0;
 
-  // By index. It first adds partitions until there are at least `count_min`.
+  // The topic's partitions, by index. Partitions are first added until there are `count_min`.
   virtual std::vector<PartitionInfo*> partitions_of(TopicInfo& topic, int32_t count_min) = 0;
 
   virtual TopicDemand demand_for(const TopicInfo& topic) const = 0;

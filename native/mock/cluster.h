@@ -13,13 +13,13 @@ inline constexpr int32_t kBrokerCountMax = 10'000;
 inline constexpr size_t kTrackedRequestsMax = 1'000'000;
 inline constexpr size_t kRequestBytesMax = size_t{100} << 20;
 
-// What one future request meets.
+// A fault that is injected into one future request.
 struct Fault {
   // LocalTransport disconnects. NoError only delays.
   Code error = Code::NoError;
   int32_t delay_ms = 0;
-  // The request takes effect first, so a batch is stored. Its answer then carries the base offset
-  // beside the error, as when leadership or time runs out while replicas catch up.
+  // The request takes effect before the fault, so a batch is stored. The answer then has both the
+  // base offset and the error, as when a leader is replaced or times out while replicas catch up.
   bool after_effect = false;
 };
 
@@ -28,7 +28,7 @@ struct Outcome {
 
   // After a disconnect, the connection's later requests must not be handled.
   Action action = Action::Disconnect;
-  Buffer frame;  // With its size.
+  Buffer frame;  // With its size prefix.
   // The action is due after this long, but never before those of earlier requests.
   int64_t delay_us = 0;
   // Throttling: the connection's next request must wait this long.
@@ -50,18 +50,20 @@ struct ClusterOptions {
 struct ClusterSettings {
   size_t batch_bytes_max = 1'048'588;
   bool auto_create_topics = true;
-  bool allows_idempotence = true;  // Before Kafka 2.8 that takes an ACL of its own.
+  bool allows_idempotence = true;  // Before Kafka 2.8, idempotence needs an ACL of its own.
   std::string cluster_id = "mock-cluster";
 };
 
-// Whoever owns it serialises the calls. Controls that take a broker also take kAllBrokers.
+// Not thread-safe: the owner serialises the calls. A control that takes a broker id also takes
+// kAllBrokers.
 class Cluster {
  public:
   explicit Cluster(const ClusterOptions& options);
   Cluster(const Cluster&) = delete;
   Cluster& operator=(const Cluster&) = delete;
 
-  // `frame` lacks its size. `now_us` never goes back; log-append times take it as Unix time.
+  // `frame` has no size prefix. `now_us` never goes back, and log-append times take it as Unix
+  // time.
   Outcome handle(int32_t broker_id, Bytes frame, int64_t now_us);
 
   // Lets time pass without a request, so that transactions time out.
@@ -74,7 +76,8 @@ class Cluster {
   int32_t broker_count() const { return static_cast<int32_t>(brokers_.size()); }
   bool has_broker(int32_t id) const { return brokers_.contains(id); }
 
-  // Each spreads the partitions anew. A removed broker's other roles pass to those that are left.
+  // Each call reassigns the partitions. A removed broker's other roles pass to the remaining
+  // brokers.
   Code add_broker(const BrokerEndpoint& endpoint);
   Code remove_broker(int32_t broker_id);
 
@@ -94,7 +97,8 @@ class Cluster {
   void set_api_versions(int16_t api_key, int16_t version_min, int16_t version_max);
   void set_coordinator(int8_t key_type, const std::string& key, int32_t broker_id);
 
-  // A broker's own faults come first. Those for kAllBrokers go to whichever is asked next.
+  // A broker's own faults come first. A fault for kAllBrokers goes to the next broker that gets
+  // such a request.
   Code push_fault(int32_t broker_id, int16_t api_key, Fault fault);
   void clear_faults(int32_t broker_id, int16_t api_key);
   void clear_all_faults() { faults_.clear(); }

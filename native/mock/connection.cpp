@@ -5,7 +5,7 @@
 namespace shim::mock {
 namespace {
 
-// A client that does not read its replies is not read from either.
+// Past these limits of unsent replies, the connection reads no more requests.
 constexpr size_t kUnsentRepliesMax = 1024;
 constexpr size_t kUnsentBytesMax = size_t{4} << 20;
 

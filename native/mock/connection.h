@@ -9,8 +9,8 @@
 
 namespace shim::mock {
 
-// One client's socket: it passes requests on and carries out their outcomes in request order.
-// It belongs to the loop's thread, and frees itself once it has closed.
+// One client's socket. A connection passes requests to the handler, and carries out their outcomes
+// in request order. It belongs to the loop's thread, and frees itself once it has closed.
 class Connection {
  public:
   using Handler = std::function<Outcome(Bytes frame)>;

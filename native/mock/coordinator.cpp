@@ -4,7 +4,7 @@ namespace shim::mock {
 namespace {
 
 constexpr int32_t kTimeoutMsMax = 15 * 60 * 1000;
-// The epoch above this one is kept for the markers that fence it.
+// The highest epoch is reserved for the markers that fence a producer at this epoch.
 constexpr int16_t kLastEpoch = INT16_MAX - 1;
 
 }  // namespace
@@ -112,7 +112,7 @@ void Coordinator::finish(const std::string& transactional_id, bool commit, bool 
 
 void Coordinator::fence(const std::string& transactional_id) {
   finish(transactional_id, false, true);
-  // Under the classic protocol the old owner has no way back.
+  // Under the classic protocol a fenced producer cannot resume with its old epoch.
   if (!version2_) transactions_.at(transactional_id).bumped_from = {};
 }
 
@@ -132,7 +132,8 @@ Coordinator::Answer Coordinator::end_with_bump(const Claim& claim, bool commit) 
                        transaction.state != State::Empty;
   if (!repeats) {
     if (const Code error = check(claim); error != Code::NoError) return {error};
-    // An abort needs no open transaction: its bump shuts out requests that are still on their way.
+    // An abort needs no open transaction: the epoch bump fences requests that are still on their
+    // way.
     if (commit && transaction.state != State::Ongoing) return {Code::InvalidTxnState};
     finish(claim.transactional_id, commit, true);
   }

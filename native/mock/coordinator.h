@@ -16,13 +16,14 @@ class Coordinator {
     ProducerIdentity producer;
   };
 
-  // Who claims to be writing in a transaction.
+  // The transactional id and producer that a request names.
   struct Claim {
     const std::string& transactional_id;
     ProducerIdentity producer;
   };
 
-  // Whether a request adds its target to the transaction, or needs it to be there already.
+  // Whether a request adds its partition or group to the transaction, or needs it to be added
+  // already.
   enum class Joining : uint8_t { Add, Verify };
 
   explicit Coordinator(Topics& topics) : topics_(topics) {}
@@ -53,7 +54,7 @@ class Coordinator {
 
   struct Transaction {
     ProducerIdentity producer;
-    // Who asked for the last bump, and may ask again if the reply was lost.
+    // The identity before the last epoch bump. A request may repeat with it if the reply was lost.
     ProducerIdentity bumped_from;
     State state = State::Empty;
     int32_t timeout_ms = 0;

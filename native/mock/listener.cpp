@@ -238,8 +238,8 @@ class Listener::Server {
   uv_loop_t loop_{};
   uv_async_t wake_{};
 
-  // Admits one caller at a time to `task_`, and guards `thread_` and which brokers there are. The
-  // loop's thread walks them only in a task.
+  // Admits one caller at a time to `task_`, and guards `thread_` and the set of brokers. The loop's
+  // thread iterates over the brokers only in a task.
   std::mutex caller_mutex_;
   std::map<int32_t, Broker> brokers_;
   std::thread thread_;

@@ -29,11 +29,11 @@ class Listener {
   // its place in metadata and the partitions that it leads.
   Code set_up(int32_t broker_id, bool up);
 
-  // As the cluster's own, and they open or close the broker's port.
+  // As the calls of `Cluster` with these names, and also open or close the broker's port.
   Code add_broker(int32_t broker_id);
   Code remove_broker(int32_t broker_id);
 
-  // With their times on the system's monotonic clock.
+  // The times are on the system's monotonic clock.
   std::vector<TrackedRequest> tracked_requests();
 
   // Closes every socket and joins the thread. The process's exit also does this.

@@ -18,7 +18,7 @@ NullableString copy_of(const Field& field) {
 
 }  // namespace
 
-// The answer to a batch that must not be stored.
+// The answer to a batch that must not be stored. Empty if the batch may be stored.
 std::optional<Appended> PartitionLog::screen(const BatchHeader& header) const {
   const auto found = producers_.find(header.producer.id);
   // With no state to compare with, a broker accepts any sequence.

@@ -43,11 +43,11 @@ class PartitionLog {
 
   void drop_oldest_batch();
 
-  // As when the state expires, which spares producers with an open transaction.
+  // Acts as the expiry of producer state does, which spares producers with an open transaction.
   void forget_producers();
 
-  // A broker that restarts cleanly reads its producers from a snapshot, which has one batch of
-  // each.
+  // A broker that restarts cleanly reads its producers from a snapshot, which has only each
+  // producer's last batch.
   void forget_all_but_last_batches();
 
   int64_t start_offset() const { return start_offset_; }

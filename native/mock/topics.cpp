@@ -134,7 +134,7 @@ std::vector<LoggedRecord> Topics::records(const std::string& name, int32_t index
   return partition == nullptr ? std::vector<LoggedRecord>{} : partition->log->read(isolation);
 }
 
-// Unless they were assigned: the leader, and the brokers after it.
+// The assigned replicas, or else the leader and the brokers after the leader.
 std::vector<int32_t> Topics::replicas_of(const Topic& topic, size_t index) const {
   const Partition& partition = topic.partitions[index];
   if (!partition.assigned.empty()) return partition.assigned;

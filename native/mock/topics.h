@@ -25,7 +25,7 @@ struct Topic {
   Uuid id{};
   int32_t replica_count = 1;
   std::vector<Partition> partitions;
-  // Answers Metadata, and attempts to add a partition to a transaction.
+  // The error for Metadata requests, and for attempts to add a partition to a transaction.
   Code error = Code::NoError;
   bool log_append_time = false;
   bool is_compacted = false;    // So every record needs a key.
@@ -41,7 +41,7 @@ class Topics {
   void set_brokers(std::vector<int32_t> ids);
   int32_t broker_count() const { return static_cast<int32_t>(broker_ids_.size()); }
   bool has_broker(int32_t id) const { return std::ranges::binary_search(broker_ids_, id); }
-  // Counts round the brokers, from the first. -1 if there is none.
+  // The broker at this place, modulo the number of brokers. -1 if there is no broker.
   int32_t broker_at(size_t place) const {
     return broker_ids_.empty() ? -1 : broker_ids_[place % broker_ids_.size()];
   }
@@ -52,7 +52,7 @@ class Topics {
     return partition_count > 0 && partition_count <= kClusterPartitionsMax - partition_count_;
   }
 
-  // Leaders go round the brokers, from the first for partition 0.
+  // Leaders are assigned in turn, starting with the first broker for partition 0.
   Code create(const std::string& name, int32_t partition_count,
               int32_t replica_count = kDefaultReplicas);
   // A topic created again under the name has a new id, empty logs and leader epochs from 0.

@@ -1,4 +1,4 @@
-// The requests that go to a coordinator, and the one that finds it.
+// The requests that go to a coordinator, and FindCoordinator.
 #include "mock/cluster.h"
 #include "protocol/crc32c.h"
 
@@ -7,7 +7,7 @@ namespace {
 
 using Joining = Coordinator::Joining;
 
-// Versions from before an error was defined get its older stand-in.
+// A request version from before PRODUCER_FENCED gets INVALID_PRODUCER_EPOCH in its place.
 Code fenced_as(Code error, bool knows_fenced) {
   return error == Code::ProducerFenced && !knows_fenced ? Code::InvalidProducerEpoch : error;
 }

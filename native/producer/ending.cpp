@@ -63,7 +63,7 @@ void Producer::handle_out_of_memory() noexcept {
   context_.signal();
 }
 
-// Each step is all or nothing, so a later call goes on from where memory ran out.
+// Each step is all or nothing, so a later call resumes from where memory ran out.
 void Producer::fail_all_after_breakdown() noexcept {
   auto& breakdown = context_.ending.breakdown;
   if (!breakdown) return;

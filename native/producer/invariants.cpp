@@ -38,7 +38,7 @@ void Producer::check_invariants() const {
       in_memory.at(message.ticket.sender) += load_of(message);
     });
   });
-  // Reports and requests hold batches too.
+  // Reports and requests also keep batches in memory, so the pool may count more.
   SHIM_ASSERT(batch_bytes <= context_.pool.used_bytes());
   for (size_t id = 0; id < handles.size(); id++) {
     const Load counted = handles[static_cast<HandleId>(id)].unsettled;

@@ -23,15 +23,16 @@ void Producer::topic_updated(TopicInfo& info) {
 
 void Producer::topic_replaced(TopicInfo& info) {
   auto& topic = static_cast<Topic&>(info);
-  // A transaction cannot change epoch; if the broker refuses its numbers, it aborts.
+  // A transaction cannot change epoch. If the broker refuses its sequence numbers, it aborts.
   if (context_.settings.transactional_id) return;
   for (const auto& partition : topic.partitions) {
     partition->sequencing.gap = partition->sequencing.identity.valid();
   }
 }
 
-// Our id may be another producer's there, whose batches would pass for duplicates of ours. A
-// transactional id needs no help: the new coordinator refuses the old producer id.
+// In the new cluster our producer id may belong to another producer, and the broker would then drop
+// our batches as duplicates. A transactional producer is safe, as the new coordinator refuses the
+// old producer id.
 void Producer::cluster_replaced() {
   if (context_.settings.transactional_id) return;
   session_->discard_identity();

@@ -67,31 +67,31 @@ void Producer::handle_timeout() {
   if (breakdown && context_.now >= breakdown->fail_messages_at) fail_all_after_breakdown();
 }
 
-template <class Tell>
-void Producer::tell_link(ConnectionId connection, Tell tell) {
+template <class Use>
+void Producer::with_link(ConnectionId connection, Use use) {
   guarded([&] {
-    if (Link* link = cluster_.find_connection(connection)) tell(*link);
+    if (Link* link = cluster_.find_connection(connection)) use(*link);
   });
 }
 
 void Producer::handle_connected(ConnectionId connection) {
-  tell_link(connection, [](Link& link) { link.handle_connected(); });
+  with_link(connection, [](Link& link) { link.handle_connected(); });
 }
 
 void Producer::handle_certificates(ConnectionId connection, std::vector<CertificateCheck> checks) {
-  tell_link(connection, [&](Link& link) { link.handle_certificates(std::move(checks)); });
+  with_link(connection, [&](Link& link) { link.handle_certificates(std::move(checks)); });
 }
 
 void Producer::handle_written(ConnectionId connection) {
-  tell_link(connection, [](Link& link) { link.handle_written(); });
+  with_link(connection, [](Link& link) { link.handle_written(); });
 }
 
 void Producer::handle_frame(ConnectionId connection, Bytes frame) {
-  tell_link(connection, [&](Link& link) { link.handle_frame(frame); });
+  with_link(connection, [&](Link& link) { link.handle_frame(frame); });
 }
 
 void Producer::handle_closed(ConnectionId connection, const Failure& why) {
-  tell_link(connection, [&](Link& link) { link.handle_closed(why); });
+  with_link(connection, [&](Link& link) { link.handle_closed(why); });
 }
 
 void Producer::handle_compressed(Batch& batch) {
@@ -110,7 +110,7 @@ void Producer::handle_statistics(std::string json) {
 void Producer::handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer) {
   if (connection == AskKdc::kRenewal)
     return guarded([&] { context_.credentials.handle_ticket(answer); });
-  tell_link(connection, [&](Link& link) { link.handle_kdc_answer(answer); });
+  with_link(connection, [&](Link& link) { link.handle_kdc_answer(answer); });
 }
 
 std::optional<HandleId> Producer::open_handle(uint32_t notice_kinds, std::function<void()> wake) {
@@ -150,7 +150,7 @@ void Producer::drop_unawaited_reports(HandleId handle) {
 void Producer::set_waiting_sends(HandleId handle, int64_t count) {
   if (count > handle_state(handle).waiting_sends) handle_state(handle).has_given_up = false;
   handle_state(handle).waiting_sends = count;
-  // A commit may be waiting for the last of them.
+  // A commit may be waiting for the last of these sends to be queued.
   if (count == 0 && context_.settings.transactional_id) context_.signal();
 }
 

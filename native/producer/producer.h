@@ -12,15 +12,17 @@
 
 namespace shim {
 
-// A Kafka producer without IO or threads. One lock, its driver's, guards all of it.
+// A Kafka producer without IO or threads. Its driver is `Engine`, or the simulator. One lock, which
+// the driver owns, guards the whole producer.
 //
 // The driver calls `advance` before any `handle_*`, or `begin_call` before a user's call, and
-// `wake_handles` after either. When `poll_deadline` comes, it calls `handle_timeout` and carries
-// out `poll_commands` in order.
+// `wake_handles` after either. When `poll_deadline` comes, the driver calls `handle_timeout` and
+// carries out `poll_commands` in order.
 //
-// A failed allocation refuses a message that is not in yet. Anywhere else it may have cut a change
-// short, so the producer breaks down: it raises a fatal error, stops all its logic, and reports
-// every message as failed. Whoever catches `std::bad_alloc` from it calls `handle_out_of_memory`.
+// An allocation that fails while a message is being accepted only refuses that message. Anywhere
+// else the failure may have cut a change short, so the producer breaks down: it raises a fatal
+// error, stops all its logic, and reports every message as failed. A caller that catches
+// `std::bad_alloc` from the producer must call `handle_out_of_memory`.
 class Producer final : private MetadataObserver {
  public:
   Producer(Settings settings, uint64_t seed, Instant now);
@@ -40,10 +42,10 @@ class Producer final : private MetadataObserver {
   void handle_connected(ConnectionId connection);
   void handle_certificates(ConnectionId connection, std::vector<CertificateCheck> checks);
   void handle_written(ConnectionId connection);
-  void handle_frame(ConnectionId connection, Bytes frame);  // Without its size.
+  void handle_frame(ConnectionId connection, Bytes frame);  // Without its size prefix.
   void handle_closed(ConnectionId connection, const Failure& why);
   void handle_compressed(Batch& batch);
-  void handle_statistics(std::string json);  // Empty if it could not be written.
+  void handle_statistics(std::string json);  // Empty if the text could not be written.
   void handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer);
   void handle_disk_done(const std::function<void()>& done) { guarded(std::cref(done)); }
   void handle_out_of_memory() noexcept;
@@ -65,13 +67,13 @@ class Producer final : private MetadataObserver {
   // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings,
                     bool for_message = false);
-  // These two need only `advance`, so a lease can outlast them: neither can make a message be
-  // refused, and a sweep comes before any topic is freed.
+  // `reopen_topic` and `close_topic` need only `advance`, so they leave a lease open. That is safe,
+  // as neither can cause a message to be refused, and a sweep comes before any topic is freed.
   bool reopen_topic(int32_t index, int64_t settings_revision) {
     return topic_lifetimes_.reopen(index, settings_revision);
   }
   void close_topic(int32_t index);
-  // Changes `Topic::users_by_name`. It too needs only `advance`.
+  // Changes `Topic::users_by_name`. This call also needs only `advance`.
   void count_user_by_name(int32_t index, int change) { topics_[index].users_by_name += change; }
   // False if there is no such partition.
   bool set_paused(const std::string& topic, int32_t index, bool paused);
@@ -109,17 +111,17 @@ class Producer final : private MetadataObserver {
   void stop_printing_logs() { context_.settings.print_logs = false; }
   void raise_fatal(Code code, std::string text) { context_.raise_fatal(code, std::move(text)); }
 
-  // Families of calls that hold no message.
+  // The calls that do not concern queued messages.
   TransactionCalls& transactions() { return transactions_; }
   Queries& queries() { return queries_; }
   TopicAdmin& admin() { return admin_; }
   Credentials& credentials() { return context_.credentials; }
 
-  // Recomputes every cached count and cross-reference. It holds between any two calls.
+  // Recomputes every cached count and cross-reference. The check must pass between any two calls.
   void check_invariants() const;
   std::string describe_state() const;
 
-  // Only to read.
+  // Read-only access.
   const ProducerContext& context() const { return context_; }
   const Cluster& cluster() const { return cluster_; }
   const Topics& topics() const { return topics_; }
@@ -137,10 +139,10 @@ class Producer final : private MetadataObserver {
       handle_out_of_memory();
     }
   }
-  template <class Tell>
-  void tell_link(ConnectionId connection, Tell tell);
+  template <class Use>
+  void with_link(ConnectionId connection, Use use);
   void fail_queued(bool queued, bool in_flight);
-  void fail_all_after_breakdown() noexcept;  // Does nothing if there has been none.
+  void fail_all_after_breakdown() noexcept;  // Does nothing without a breakdown.
 
   void leader_changed(PartitionInfo& info, bool has_moved) override;
   void topic_updated(TopicInfo& info) override;

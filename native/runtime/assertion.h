@@ -9,7 +9,7 @@
 
 namespace shim {
 
-// It throws, so that the simulator can name the seed. Anywhere else the exception ends the process.
+// Throws, so that the simulator can name the seed. Anywhere else the exception ends the process.
 [[noreturn]] inline void fail_assertion(const char* condition, const char* file, int line) {
   throw std::logic_error(std::string(file) + ":" + std::to_string(line) + ": " + condition);
 }

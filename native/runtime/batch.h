@@ -30,13 +30,13 @@ struct Outcome {
   int64_t log_append_time_ms = -1;
   int32_t broker_id = -1;
   Instant settled_at = 0;
-  std::string detail;             // The broker's own words for a failure, or what held it up.
+  std::string detail;             // The broker's text for a failure, or the cause of a timeout.
   std::vector<int32_t> culprits;  // Sorted; the records that the broker blames, if it names any.
 
   bool failed() const { return error != Code::NoError; }
 };
 
-// What lets a broker know a batch again, as a spool keeps it.
+// The fields by which a broker recognises a batch as a duplicate. A spool stores them.
 struct BatchNumber {
   int32_t partition = 0;
   ProducerIdentity producer;
@@ -49,9 +49,11 @@ struct BatchNumber {
 struct SequenceStatus {
   bool in_doubt = false;   // An attempt may have been stored.
   bool overtaken = false;  // A later batch may be in the log.
-  // The broker does not recognise this batch, so the next one is sent to show whether it is stored.
+  // The broker does not recognise this batch, so the next batch is sent to show whether this batch
+  // is stored. See storage_proof.h.
   bool awaits_proof = false;
-  // Set once a later batch has proved that this one is stored. `kNoOffset` if the place is unknown.
+  // Set once a later batch has proved that this batch is stored. `kNoOffset` if its offset is
+  // unknown.
   std::optional<int64_t> proven_offset;
 };
 
@@ -67,35 +69,35 @@ using BatchList = std::list<BatchPtr>;
 
 // Records of one partition, in wire format.
 //
-// The producer's lock guards it, with two exceptions. Once it has left Open, its records never
-// change, so whoever holds a BatchPtr may read them; the same goes for its tickets once it is
-// Settled. While it is Compressing, `compressed` belongs to the compressing thread.
+// The producer's lock guards a batch, with two exceptions. The records never change once the state
+// has left Open, and the tickets once it is Settled, so any thread with a BatchPtr may then read
+// them. While the state is Compressing, `compressed` belongs to the compressing thread.
 //
-// A lent value has its room in `records`, but that is never written: a frame puts the loan in its
-// place. A batch with loans is never compressed, and gives them up when it settles.
+// A lent value has room in `records`, but that gap is never written: a frame sends the loan in its
+// place. A batch with loans is never compressed, and releases its loans when it settles.
 struct Batch {
   enum class State : uint8_t { Open, Compressing, Ready, InFlight, Settled };
 
   Buffer records;
   std::vector<Ticket> tickets;
-  // The values that reports leave out, in order. Finding them by a walk of the records would cost
-  // one cache miss after another.
+  // Where the held payloads lie, in order. Reports leave those out, and finding them by a walk of
+  // the records would cost one cache miss after another.
   std::vector<Extent> held_values;
   std::vector<Gap> gaps;    // In order.
   int64_t value_bytes = 0;  // What counts against the queue's byte limit.
   Instant first_enqueued_at = 0;
   Instant last_enqueued_at = 0;
-  Instant lingers_until = 0;  // 0 until the sender has looked at it.
+  Instant lingers_until = 0;  // 0 until `Sender` has first scheduled the batch.
   uint16_t any_ticket_flags = 0;
   uint16_t all_ticket_flags = UINT16_MAX;
   HandleId first_sender = kOwner;
   bool mixed = false;  // Its tickets differ in sender or routing.
   State state = State::Open;
   BatchHeader header;
-  bool goes_uncompressed = false;  // As far as is known while it is filled.
-  PartialChecksum checksum;        // Of the records as they are.
+  bool goes_uncompressed = false;  // Whether the topic had no codec when the batch was started.
+  PartialChecksum checksum;        // Of the uncompressed records.
 
-  Buffer compressed;  // Empty if the records go as they are.
+  Buffer compressed;  // Empty if the records are sent uncompressed.
   int32_t topic_index = -1;
   int32_t partition = kUnassignedPartition;
   BatchList::iterator position;
@@ -106,9 +108,11 @@ struct Batch {
 
   int64_t attempts = 0;
   int64_t retries_spent = 0;
-  int64_t numbers_refused = 0;  // Though no attempt under that number can have been stored.
+  // How often a broker has refused the batch's sequence number while no attempt under that number
+  // could have been stored.
+  int64_t numbers_refused = 0;
   bool was_called_corrupt = false;
-  bool expects_reply = true;  // For its last attempt. Its topic's acks may have risen since.
+  bool expects_reply = true;  // For the last attempt. The topic's acks may have risen since.
   SequenceStatus sequence_status;
   Outcome outcome;  // Its persisted status and broker build up over the attempts.
 
@@ -127,7 +131,7 @@ struct Batch {
   }
   Bytes wire_records() const { return compressed.empty() ? records.bytes() : compressed.bytes(); }
 
-  // The memory that it holds, used or not.
+  // The batch's allocated memory, used or not.
   size_t footprint() const {
     return sizeof(Batch) + records.capacity() + compressed.capacity() +
            tickets.capacity() * sizeof(Ticket) + held_values.capacity() * sizeof(Extent) +
@@ -143,8 +147,8 @@ struct Batch {
     if (meter != nullptr) *meter += metered_bytes - before;
   }
 
-  // False if that would take a batch with records past `bytes_max`. Then, and if it throws,
-  // nothing is added.
+  // Returns false if the message would take a batch that has records past `bytes_max`. Nothing is
+  // added then, or if the call throws.
   [[gnu::flatten]] bool append(const Message& message, size_t bytes_max) {
     SHIM_ASSERT(state == State::Open);
     const int32_t index = header.record_count;
@@ -236,7 +240,7 @@ struct Batch {
     checksum = {offset + value.size(), crc};
   }
 
-  // The checksum passes the gap now, so that nothing later needs to look into it.
+  // The lent value is checksummed now, so that no later step reads the unwritten gap.
   [[gnu::noinline]] void leave_gap(size_t offset, Bytes value, const LoanPtr& loan) {
     checksum = {offset + value.size(), crc32c(value, checksum_before(offset))};
     gaps.push_back({offset, loan});

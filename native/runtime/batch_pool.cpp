@@ -10,13 +10,13 @@ constexpr size_t kMegabyte = size_t{1} << 20;
 constexpr size_t kSmallestBytes = 512;
 constexpr size_t kTicketsMin = 8;
 
-// On top of twice the queue's limit, for tickets, keys and headers, and for room not yet filled.
+// The budget is twice the queue's limit plus this, for tickets, keys, headers and unfilled room.
 constexpr size_t kSlackBytes = 16 * kMegabyte;
 
-// Kept beyond a quarter more than the load has used at once.
+// The pool keeps at most this much more than 125% of the most that was in use at once.
 constexpr size_t kSpareBytes = 4 * kMegabyte;
 
-// A smaller budget cannot spare the holes that large batches leave in the heap.
+// Under a smaller budget, buffers are placed apart, as large batches would leave holes in the heap.
 constexpr size_t kRoomyBudgetBytes = 256 * kMegabyte;
 
 // Enough for a full ring and V8's young objects, after glibc has taken 64 MB at once.
@@ -74,7 +74,7 @@ BatchPtr BatchPool::take(size_t bytes_needed, size_t bytes_hoped, int64_t queued
 }
 
 std::unique_ptr<Batch> BatchPool::take_idle(size_t size_class) {
-  // A batch that outgrew its class comes back in a higher one.
+  // A batch that outgrew its size class was returned to a higher class.
   const size_t end = std::min(size_class + (is_tight() ? 1 : 3), kSizeClasses);
   std::unique_ptr<Batch> batch;
   const std::lock_guard lock(mutex_);
@@ -105,13 +105,14 @@ bool BatchPool::prove_headroom() {
   return true;
 }
 
-// Batch sizes drift with the load, and otherwise every class would keep all that it ever needed.
+// Frees idle batches before a new batch is allocated. Batch sizes drift with the load, and
+// otherwise every size class would keep all the memory that it ever needed.
 void BatchPool::make_way_for(size_t bytes) {
   const size_t replaced = std::max(kSlackBytes, idle_bytes_ - std::min(idle_bytes_, bytes));
   free_down_to(std::min(replaced, idle_max() - std::min(idle_max(), bytes)));
 }
 
-// A batch grows in use without asking the pool, and in time every idle one would be large.
+// A batch grows without asking the pool, so without this limit every idle batch would become large.
 void BatchPool::free_outgrown() {
   const size_t used = used_bytes_;
   busiest_bytes_ = std::max(busiest_bytes_, used);
@@ -149,7 +150,7 @@ void BatchPool::give_back(std::unique_ptr<Batch> batch) noexcept {
 
 void BatchPool::trim() {
   const std::lock_guard lock(mutex_);
-  // Not all at once: freeing takes time too, and this holds the producer's lock.
+  // Memory is freed in steps, as freeing takes time and this runs under the producer's lock.
   const size_t surplus = std::min(unneeded_bytes_, std::max(unneeded_bytes_ / 8, kTrimBytesMin));
   const size_t target = idle_bytes_ - surplus;
   for (Batches& batches : idle_ | std::views::reverse) free_down_to(target, batches);

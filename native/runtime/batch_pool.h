@@ -9,11 +9,12 @@
 
 namespace shim {
 
-// Holds the memory of batches to a budget, and reuses it. It counts capacity, not content.
+// Keeps the memory of batches within a budget, and reuses that memory. It counts capacity, not
+// content.
 //
-// Fresh memory costs a page fault every 4 kB, so a busy pool keeps what it is given, and lets go by
-// degrees of what it turns out not to need. It has a lock of its own, because the last reference to
-// a batch may go on any thread, and it must outlive every batch. Its methods need the producer's.
+// Fresh memory costs a page fault every 4 kB, so a busy pool keeps returned batches, and gradually
+// frees those that stay idle. The last reference to a batch may be dropped on any thread, so the
+// pool has a lock of its own and must outlive every batch. Its methods need the producer's lock.
 class BatchPool {
  public:
   // The least that a batch takes, with its list node and the allocator's share.
@@ -23,8 +24,8 @@ class BatchPool {
   BatchPool(Timers& timers, const Instant& now, const Settings& settings,
             std::function<void()> on_shrunk);
 
-  // An empty batch. It has room for `bytes_hoped` only if that can be spared, given how much the
-  // queue holds.
+  // An empty batch. It has room for `bytes_hoped` only if the batches in use have little unfilled
+  // room, compared with `queued_bytes`.
   BatchPtr take(size_t bytes_needed, size_t bytes_hoped = 0, int64_t queued_bytes = 0);
 
   // For a batch that has stopped growing and that no other thread can read: gives up its unused
@@ -34,8 +35,8 @@ class BatchPool {
   // What is left of the budget.
   size_t room() const { return budget_ - std::min<size_t>(budget_, used_bytes_); }
 
-  // Whether the system has memory to spare beyond what the pool holds. Refusing messages before it
-  // runs out leaves enough to send and report those that are queued.
+  // Whether the system has memory to spare beyond the pool's. Refusing messages before memory runs
+  // out leaves enough to send and report the queued messages.
   bool has_headroom() { return used_bytes_ <= proven_bytes_ || prove_headroom(); }
 
   size_t used_bytes() const { return used_bytes_; }
@@ -63,8 +64,9 @@ class BatchPool {
   const std::function<void()> on_shrunk_;
   Timer timer_;
   size_t proven_bytes_;
-  size_t peak_bytes_ = 0;     // Since `on_shrunk_` last ran.
-  size_t busiest_bytes_ = 0;  // The most that was in use at once, unless less is held since.
+  size_t peak_bytes_ = 0;  // Since `on_shrunk_` last ran.
+  // The most that was in use at once. A trim lowers it to the pool's size.
+  size_t busiest_bytes_ = 0;
   std::atomic<size_t> used_bytes_ = 0;
 
   mutable std::mutex mutex_;

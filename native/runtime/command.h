@@ -10,7 +10,7 @@
 
 namespace shim {
 
-// Never reused, so news of a connection that was given up is recognised and ignored.
+// Never reused, so a late event of a closed connection is recognised and ignored.
 using ConnectionId = uint64_t;
 
 // The reason given to `handle_closed` when a broker ends a connection in good order, as it does
@@ -22,7 +22,7 @@ struct Connect {
   ConnectionId connection;
   std::string host;
   uint16_t port;
-  size_t attempt;  // How many have failed in a row before this one.
+  size_t attempt;  // How many attempts in a row have failed before this attempt.
 };
 
 // Answered by `handle_written`, in order, unless the connection closes.
@@ -53,14 +53,14 @@ struct WriteStatistics {
 struct AskKdc {
   static constexpr ConnectionId kRenewal = 0;
 
-  ConnectionId connection;  // The one that is logging in, or `kRenewal`.
+  ConnectionId connection;  // The connection that is logging in, or `kRenewal`.
   std::function<KdcAnswer()> ask;
 };
 
-// Run `work` without the producer's lock, after the earlier work of its lane, and then drop it.
-// Answered by `handle_disk_done` with `done`.
+// Run `work` without the producer's lock, after the earlier work of its lane, and then destroy
+// `work`. Answered by `handle_disk_done` with `done`.
 struct UseDisk {
-  // A sync can take seconds, and must not hold up the rest.
+  // A sync can take seconds, so it has a lane of its own and delays no other file work.
   enum class Lane : uint8_t { Files, Sync };
 
   Lane lane;

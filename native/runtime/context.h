@@ -38,7 +38,7 @@ struct Context {
   Random random;
   Instant now;
   Timers timers;
-  Timers lasting_timers;  // These go on after a breakdown has stopped the others.
+  Timers lasting_timers;  // These timers still run after a breakdown has stopped `timers`.
   BatchPool pool{lasting_timers, now, settings, [this] { commands.emplace_back(ReturnMemory{}); }};
   Credentials credentials{*this};
   std::vector<Command> commands;
@@ -46,13 +46,13 @@ struct Context {
   bool posts_traffic = false;  // Whether a handle has asked for requests or brokers' states.
   Failure fatal;               // Once set, nothing more is accepted or sent.
 
-  // To every handle that wants its kind.
+  // Gives the notice to every handle that wants its kind.
   virtual void post(Notice notice) = 0;
 
   // Takes back the notices of a kind that no handle has taken yet.
   virtual void withdraw(Notice::Kind kind) = 0;
 
-  // Something that a handle may be waiting for has happened.
+  // Has the handles woken, as something that a handle may be waiting for has happened.
   virtual void signal() = 0;
 
   virtual bool has_unsettled_messages() const = 0;
@@ -73,7 +73,7 @@ struct Context {
   // For the error callback.
   void post_error(Code code, std::string text);
 
-  // Only the first counts.
+  // Only the first fatal error is kept.
   void raise_fatal(Code code, std::string text);
   void announce_fatal();
 };

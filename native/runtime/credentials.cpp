@@ -6,9 +6,10 @@ namespace shim {
 namespace {
 
 constexpr Backoff kFailureBackoff{500 * kMillisecond, 10 * kSecond};
-constexpr Micros kAnswerPatience = 10 * kSecond;
+constexpr Micros kRefreshTimeout = 10 * kSecond;
 
-// A source that keeps giving one nearly expired token must not be asked in a loop.
+// Without a pause, a token source that keeps giving a nearly expired token would be asked in a
+// loop.
 constexpr Micros kRefreshPauseMin = 250 * kMillisecond;
 
 }  // namespace
@@ -80,7 +81,7 @@ void Credentials::fail_token(const std::string& reason) {
 }
 
 void Credentials::refused() {
-  if (uses_tickets()) return ticket_renewal_.hasten();
+  if (uses_tickets()) return ticket_renewal_.renew_early();
   const Instant early = std::max(context_.now, set_at_ + kFailureBackoff.max);
   const bool refreshing = claimed_ || failures_ > 0;
   if (refresh_due_ != kNever && !refreshing && early < refresh_due_) schedule_refresh(early);
@@ -88,7 +89,7 @@ void Credentials::refused() {
 
 bool Credentials::claim_refresh() {
   if (context_.now < refresh_due_) return false;
-  schedule_refresh(context_.now + kAnswerPatience);
+  schedule_refresh(context_.now + kRefreshTimeout);
   return claimed_ = true;
 }
 
@@ -110,7 +111,7 @@ void Credentials::announce_refresh() {
   if (!std::exchange(announced_, true)) {
     context_.post({Notice::Kind::TokenRefresh, 0, "", ""});
   }
-  refresh_timer_.set(context_.now + kAnswerPatience);
+  refresh_timer_.set(context_.now + kRefreshTimeout);
 }
 
 }  // namespace shim

@@ -15,12 +15,14 @@ class Credentials {
  public:
   explicit Credentials(Context& context);
 
-  // Asks for the first token or ticket, if one is needed. Call once a handle is there to hear it.
+  // Asks for the first token or ticket, if the mechanism needs one. Call once a handle is open to
+  // receive the notice.
   void start_refreshing();
 
   const Login& login() const { return login_; }
 
-  // False while there is no valid token or ticket; `waiter` is then set for when one arrives.
+  // False while there is no valid token or ticket. `waiter` then fires when a token or ticket
+  // arrives.
   bool ready_or_wake(Timer& waiter);
 
   // Why there is no valid token or ticket, for the text of a timeout. Empty if there is one.
@@ -31,12 +33,13 @@ class Credentials {
   void fail_token(const std::string& reason);
   void handle_ticket(const KdcAnswer& answer);
 
-  // A broker refused the login. What it was shown may have been revoked, so it is replaced early.
+  // A broker refused the login. The token or ticket may have been revoked, so it is replaced early.
   void refused();
 
   Instant refresh_due() const { return refresh_due_; }
 
-  // True for the one caller that is to fetch a token now. Without an answer, it falls due again.
+  // True for the one caller that is to fetch a token now. If that caller sets no token and reports
+  // no failure, the refresh becomes due again.
   bool claim_refresh();
 
  private:
@@ -52,8 +55,8 @@ class Credentials {
   Instant refresh_due_ = kNever;
   int64_t failures_ = 0;
   std::string last_failure_;
-  bool announced_ = false;  // A notice is out, and nobody has claimed the refresh yet.
-  bool claimed_ = false;    // Somebody has, and has not answered yet.
+  bool announced_ = false;  // A notice was posted, and no caller has claimed the refresh yet.
+  bool claimed_ = false;    // A caller has claimed the refresh, and has not answered yet.
   std::set<Timer*> waiters_;
   Timer refresh_timer_;
   TicketRenewal ticket_renewal_{context_};

@@ -6,9 +6,9 @@
 
 namespace shim {
 
-// One request, ready to write. It points at batches rather than copying them, and keeps them and
-// their loans alive. Their headers are the frame's own, so a retry can renumber while a write still
-// runs.
+// One request, ready to write. A frame points at its batches rather than copying them, and keeps
+// the batches and their loans alive. The frame has its own copy of each batch header, so a retry
+// can renumber a batch while an earlier write still runs.
 class Frame {
  public:
   Buffer head;

@@ -7,16 +7,16 @@
 
 namespace shim {
 
-// What stays beside a record so that its report finds the way back.
+// Kept with each record in a batch: which handle sent it, and how to report it.
 struct Ticket {
   static constexpr uint16_t kReportFailure = 1;
   static constexpr uint16_t kReportSuccess = 2;
   static constexpr uint16_t kToOwner = 4;
-  // Of a table that its sender must be told to clear.
+  // The token is a slot, which its handle must vacate even without a report.
   static constexpr uint16_t kTokenIsSlot = 8;
-  // By its sender, so the report needs no copy.
+  // JavaScript holds the payload, so the report needs no copy.
   static constexpr uint16_t kPayloadIsHeld = 16;
-  // Its sender has one of its own.
+  // The message waits for its handle's partitioner callback.
   static constexpr uint16_t kAskPartitioner = 32;
   // A promise waits for its report.
   static constexpr uint16_t kAwaited = 64;
@@ -28,7 +28,7 @@ struct Ticket {
   static constexpr uint16_t kNoCallback = 1024;
   // In a pack: another handle's message, or one that wants no report.
   static constexpr uint16_t kForeign = 16384;
-  // In a pack: it failed for another record's fault.
+  // In a pack: the message failed for another record's fault.
   static constexpr uint16_t kBlameless = 32768;
   // The opaque if that is a number, or else a slot.
   double token = 0;
@@ -41,11 +41,11 @@ static_assert(sizeof(Ticket) == 16);
 
 // A message in a ring. Its value, key and headers follow, padded to eight bytes.
 struct Entry {
-  // Stands for a length.
+  // As a length: the value or key is null.
   static constexpr int32_t kNull = -1;
-  // Stands for the length of a string that is passed beside the entry.
+  // As a length: a string that is passed as an argument of `submit`.
   static constexpr int32_t kText = -2;
-  // More is passed beside the entry.
+  // Larger content is passed as arguments of `submit`.
   static constexpr int32_t kContentBytesMax = 8192;
   // Room for the largest entry.
   static constexpr int32_t kSlotBytes = 8256;
@@ -74,13 +74,13 @@ struct RingControl {
   int32_t content_bytes_max = 0;
   // `Topics::revision` when the last entry was accepted.
   int32_t topics_revision = 0;
-  // Of the last entry's topic, or 0 if no lease covers it.
+  // Of the last entry's topic, or 0 if no lease may cover that topic.
   int32_t partition_count = 0;
   // The size that the ring should have.
   std::atomic<int32_t> bytes_wanted = 0;
-  // Where the entry is that the handle asks about.
+  // The position of the entry that `submit` accepts or refuses.
   int32_t submitted_at = 0;
-  // This and the next two are of what is passed beside it.
+  // This and the next two describe the arguments of `submit`.
   int32_t value_length = 0;
   int32_t key_length = 0;
   int32_t header_bytes = 0;
@@ -151,7 +151,7 @@ enum class TransactionErrorKind : uint8_t {
 
 // How much may wait for a handle that does not read its events.
 struct EventLimit {
-  // Past this count, a notice that can be spared is dropped.
+  // Past this count, a droppable notice is dropped.
   static constexpr size_t kNoticesMax = 10000;
   // Past this much of their text, statistics are dropped.
   static constexpr size_t kStatisticsBytesMax = 16777216;

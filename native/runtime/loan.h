@@ -6,10 +6,10 @@
 
 namespace shim {
 
-// A value that stays in its sender's memory, unchanged until the last reference to this goes. That
-// can happen on any thread.
+// A value that stays in its sender's memory, unchanged until the last reference to the loan is
+// dropped. That can happen on any thread.
 //
-// The lender may move the bytes until it lets go of the producer's lock.
+// The lender may move the bytes until the lender releases the producer's lock.
 struct Loan {
   Bytes bytes;
 };

@@ -13,7 +13,7 @@ inline constexpr HandleId kOwner = 0;
 
 inline constexpr int32_t kUnassignedPartition = -1;
 
-// The flags that say who hears of a message, and when.
+// The flags that say which handle gets a message's report, and for which outcomes.
 inline constexpr uint16_t kRoutingFlags =
     Ticket::kReportFailure | Ticket::kReportSuccess | Ticket::kToOwner;
 
@@ -27,15 +27,15 @@ inline bool wants_report(const Ticket& ticket, bool failed) {
   return has_flag(ticket, failed ? Ticket::kReportFailure : Ticket::kReportSuccess);
 }
 
-// A record on its way in. The bytes are still the caller's.
+// A message before it is copied into a batch. It does not own its bytes.
 struct Message {
   Record record;
   int32_t partition = kUnassignedPartition;
   int64_t timestamp_ms = 0;
   Instant enqueued_at = 0;
   Ticket ticket;
-  const LoanPtr* loan = nullptr;  // Of its value, which a batch then does not copy.
-  uint64_t serial = 0;            // In the spool, if there is one.
+  const LoanPtr* loan = nullptr;  // Set if the value is lent. A batch then does not copy the value.
+  uint64_t serial = 0;            // The message's number in the spool, or 0 without a spool.
 };
 
 }  // namespace shim

@@ -26,12 +26,12 @@ struct Notice {
   std::string source;  // The facility, or the broker's name.
   std::string text;
   int32_t broker_id = -1;
-  std::string debug_context;  // The one that a debug line belongs to.
+  std::string debug_context;  // The `debug` context that a debug line belongs to.
   Exchange exchange{};
 
   bool has_exchange() const { return kind == Kind::RequestSent || kind == Kind::ResponseReceived; }
 
-  // These do not count as events that a handle has yet to serve.
+  // Such notices are not counted among the events that a handle has yet to serve.
   bool is_log_like() const {
     return kind == Kind::Log || kind == Kind::BrokerState || has_exchange();
   }

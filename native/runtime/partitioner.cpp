@@ -19,7 +19,7 @@ constexpr auto kCrc32Tables = [] {
   return tables;
 }();
 
-// zlib's is made for long inputs, and takes several times as long over a typical key.
+// zlib's CRC-32 is made for long inputs, and takes several times as long for a typical key.
 uint32_t crc32_hash(Bytes key) {
   const auto& [last, third, second, first] = kCrc32Tables;
   uint32_t crc = UINT32_MAX;

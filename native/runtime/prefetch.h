@@ -7,7 +7,7 @@ namespace shim {
 
 inline constexpr size_t kCacheLine = 64;
 
-// Starts fetching memory that is about to be used. Any address will do, even one that is not ours.
+// Starts fetching memory that is about to be used. Any address is safe, even an unmapped address.
 template <bool kToWrite = false>
 void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] size_t bytes = 1,
               [[maybe_unused]] size_t skipping = 0) {

@@ -19,7 +19,7 @@ struct Login {
 struct KdcAnswer {
   std::string problem;  // Empty if all went well.
 
-  // After a renewal, even one that failed: the ticket that is now held.
+  // After a renewal, even a failed renewal, these describe the ticket that the producer now has.
   std::string principal;
   Micros lifetime = 0;
 };
@@ -36,7 +36,7 @@ class SaslExchange {
 
   virtual ~SaslExchange() = default;
 
-  // With tickets, this comes first. It may wait, so it runs as an `AskKdc`.
+  // With Kerberos, this is the first step. It may block, so it runs as an `AskKdc`.
   virtual KdcAnswer fetch_service_ticket(const std::string& /*host*/) { return {}; }
 
   virtual std::string first_message() = 0;
@@ -46,7 +46,7 @@ class SaslExchange {
   virtual std::string refusal_advice() const { return ""; }
 };
 
-// One producer's, under its lock.
+// Each producer has its own mechanism, which the producer's lock guards.
 class SaslMechanism {
  public:
   virtual ~SaslMechanism() = default;
@@ -55,7 +55,8 @@ class SaslMechanism {
   virtual bool uses_tokens() const { return false; }
   virtual bool uses_tickets() const { return false; }
 
-  // It may wait, so it runs as an `AskKdc`, without the lock and perhaps beside another.
+  // May block, so it runs as an `AskKdc`: without the lock, and perhaps while another `AskKdc`
+  // runs.
   virtual KdcAnswer renew_ticket() { return {}; }
 
   // The exchange must not outlive the mechanism.

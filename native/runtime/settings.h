@@ -14,7 +14,7 @@
 
 namespace shim {
 
-// The contexts of the `debug` property that have something to say.
+// The contexts of the `debug` property for which the core writes log lines.
 enum class Debug : uint8_t {
   Broker,
   Topic,
@@ -36,7 +36,8 @@ enum class Idempotence : uint8_t { Off, Auto, On };
 
 // When a handle gets a lease on its ring, and how large that is. No property sets these.
 struct RingSettings {
-  int64_t burst_messages = 128;  // Fewer between sweeps would not repay waking for them.
+  // With fewer between sweeps, the IO thread's wakes cost more than a lease saves.
+  int64_t burst_messages = 128;
   int32_t bytes_min = 128 << 10;
   int32_t bytes_max = 4 << 20;  // A few milliseconds of a burst at full speed.
 };
@@ -76,9 +77,9 @@ struct Settings {
   Micros statistics_interval = 0;                            // 0 is never.
   std::function<int64_t()> unix_seconds = [] { return 0; };  // Never for a deadline.
 
-  // The driver's clock. A ring's entries are dated only after they have been seen.
+  // The driver's clock. A sweep reads it after seeing a ring's entries, so no deadline is early.
   std::function<Instant()> clock = [] { return 0; };
-  // Whether this much more memory could be had.
+  // Whether the system could allocate this much more memory.
   std::function<bool(size_t)> system_has = [](size_t /*bytes*/) { return true; };
   RingSettings ring;
   SpoolSettings spool;
@@ -103,7 +104,7 @@ struct Settings {
   Backoff reconnect_backoff;
 
   std::shared_ptr<SaslMechanism> sasl;  // Null without SASL.
-  Login sasl_login;                     // The first; see Credentials.
+  Login sasl_login;                     // The initial login. `Credentials` has the current login.
   Micros relogin_pause = 0;             // See TicketRenewal.
 
   Micros metadata_interval = 0;

@@ -23,7 +23,7 @@ void TicketRenewal::ask() {
   timer_.set(context_.now + context_.settings.connection_setup_timeout);
 }
 
-// One that comes after its wait was given up counts too, or a slow KDC would never be heard.
+// An answer that comes after its timeout is used too, or a slow KDC could never supply a ticket.
 void TicketRenewal::handle_answer(const KdcAnswer& answer) {
   asking_ = false;
   expires_at_ = context_.now + answer.lifetime;
@@ -43,8 +43,8 @@ void TicketRenewal::fail(const std::string& problem) {
   const std::string text = (left > 0 ? "Failed to renew the Kerberos ticket: "
                                      : "Failed to acquire a Kerberos ticket: ") +
                            problem;
-  const bool is_news = std::exchange(last_failure_, text) != text;
-  if (is_news) context_.log(left > 0 ? kLogWarning : kLogError, "KERBEROS", text);
+  const bool is_new_failure = std::exchange(last_failure_, text) != text;
+  if (is_new_failure) context_.log(left > 0 ? kLogWarning : kLogError, "KERBEROS", text);
   if (left > 0) {
     const Micros pause = std::min(context_.settings.relogin_pause, left / 2);
     return timer_.set(context_.now + std::max(pause, kTicketBackoff.first));
@@ -53,7 +53,7 @@ void TicketRenewal::fail(const std::string& problem) {
   timer_.set(context_.now + kTicketBackoff.after(++failures_, context_.random));
 }
 
-void TicketRenewal::hasten() {
+void TicketRenewal::renew_early() {
   if (asking_ || !last_failure_.empty()) return;
   const Micros pause = std::max(context_.settings.relogin_pause, kTicketBackoff.first);
   timer_.set_no_later_than(std::max(context_.now, renewed_at_ + pause));

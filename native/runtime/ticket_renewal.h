@@ -15,8 +15,9 @@ class TicketRenewal {
   void ask();
   void handle_answer(const KdcAnswer& answer);
 
-  // A login has failed. A broker's key may have changed, and a renewal drops the tickets for it.
-  void hasten();
+  // Call after a failed login. A broker's key may have changed, and a renewal drops the service
+  // tickets that were made for the old key.
+  void renew_early();
 
   // Why there is no valid ticket.
   std::string obstacle() const;

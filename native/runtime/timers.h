@@ -15,7 +15,7 @@ class Timers {
  public:
   Instant next() const { return heap_.empty() ? kNever : heap_.front().due; }
 
-  // Fires all that is due, including timers that those set for `now` or earlier.
+  // Fires every timer that is due, including those that a firing timer sets for `now` or earlier.
   void run(Instant now);
 
  private:

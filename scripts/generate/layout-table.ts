@@ -22,7 +22,7 @@ export interface SharedEnum {
 export const STRUCTS: readonly SharedStruct[] = [
   {
     name: 'Ticket',
-    comment: 'What stays beside a record so that its report finds the way back.',
+    comment: 'Kept with each record in a batch: which handle sent it, and how to report it.',
     fields: [
       ['token', 'double', 'The opaque if that is a number, or else a slot.'],
       ['enqueued_after', 'int32', "Microseconds after its batch's first record."],
@@ -34,16 +34,20 @@ export const STRUCTS: readonly SharedStruct[] = [
       ['ReportFailure', 1],
       ['ReportSuccess', 2],
       ['ToOwner', 4],
-      ['TokenIsSlot', 8, 'Of a table that its sender must be told to clear.'],
-      ['PayloadIsHeld', 16, 'By its sender, so the report needs no copy.'],
-      ['AskPartitioner', 32, 'Its sender has one of its own.'],
+      [
+        'TokenIsSlot',
+        8,
+        'The token is a slot, which its handle must vacate even without a report.',
+      ],
+      ['PayloadIsHeld', 16, 'JavaScript holds the payload, so the report needs no copy.'],
+      ['AskPartitioner', 32, "The message waits for its handle's partitioner callback."],
       ['Awaited', 64, 'A promise waits for its report.'],
       ['NoPromise', 128, 'With `Awaited`: only an interceptor waits for its report.'],
       ['OpaqueIsNull', 256],
       ['OpaqueIsUndefined', 512],
       ['NoCallback', 1024, 'With `NoPromise`: no callback or event gets its report either.'],
       ['Foreign', 0x4000, "In a pack: another handle's message, or one that wants no report."],
-      ['Blameless', 0x8000, "In a pack: it failed for another record's fault."],
+      ['Blameless', 0x8000, "In a pack: the message failed for another record's fault."],
     ],
   },
   {
@@ -60,9 +64,9 @@ export const STRUCTS: readonly SharedStruct[] = [
       ['header_bytes', 'uint16', 'In wire format, their count first. 0 for none.'],
     ],
     constants: [
-      ['Null', -1, 'Stands for a length.'],
-      ['Text', -2, 'Stands for the length of a string that is passed beside the entry.'],
-      ['ContentBytesMax', 8192, 'More is passed beside the entry.'],
+      ['Null', -1, 'As a length: the value or key is null.'],
+      ['Text', -2, 'As a length: a string that is passed as an argument of `submit`.'],
+      ['ContentBytesMax', 8192, 'Larger content is passed as arguments of `submit`.'],
       ['SlotBytes', 8256, 'Room for the largest entry.'],
     ],
   },
@@ -76,10 +80,14 @@ export const STRUCTS: readonly SharedStruct[] = [
       ['written_max', 'atomic'],
       ['content_bytes_max', 'int32'],
       ['topics_revision', 'int32', '`Topics::revision` when the last entry was accepted.'],
-      ['partition_count', 'int32', "Of the last entry's topic, or 0 if no lease covers it."],
+      [
+        'partition_count',
+        'int32',
+        "Of the last entry's topic, or 0 if no lease may cover that topic.",
+      ],
       ['bytes_wanted', 'atomic', 'The size that the ring should have.'],
-      ['submitted_at', 'int32', 'Where the entry is that the handle asks about.'],
-      ['value_length', 'int32', 'This and the next two are of what is passed beside it.'],
+      ['submitted_at', 'int32', 'The position of the entry that `submit` accepts or refuses.'],
+      ['value_length', 'int32', 'This and the next two describe the arguments of `submit`.'],
       ['key_length', 'int32'],
       ['header_bytes', 'int32'],
       ['error', 'int32', 'Why the submitted entry was refused, or 0.'],
@@ -148,6 +156,6 @@ export const ENUMS: readonly SharedEnum[] = [
 
 /** How much may wait for a handle that does not read its events, in the core or on an event queue. */
 export const EVENT_LIMITS: readonly Constant[] = [
-  ['NoticesMax', 10_000, 'Past this count, a notice that can be spared is dropped.'],
+  ['NoticesMax', 10_000, 'Past this count, a droppable notice is dropped.'],
   ['StatisticsBytesMax', 16 << 20, 'Past this much of their text, statistics are dropped.'],
 ];

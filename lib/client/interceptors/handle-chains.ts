@@ -22,7 +22,7 @@ export function logFailure(client: Host, text: string): void {
       if (logger) logger(handle, LogLevel.Warning, 'ICFAIL', text);
       else if (conf.callbacks.log_cb !== null) printLog(name, LogLevel.Warning, 'ICFAIL', text);
     } catch {
-      // The rest of the handle must still be ended, and there is no other place to tell.
+      // The handle's destruction must go on, and there is nowhere else to report the exception.
     }
   }
 }
@@ -46,7 +46,7 @@ export class HandleChains {
     this.on_broker_state_change = new InterceptorChain('on_broker_state_change', log);
   }
 
-  /** A bit for each kind of notice that they have a use for. */
+  /** A bit for each kind of notice that the interceptors need. */
   get noticeKinds(): number {
     return (
       (Number(!this.on_request_sent.isEmpty) << NoticeKind.RequestSent) |
@@ -55,7 +55,7 @@ export class HandleChains {
     );
   }
 
-  /** Runs the interceptors of a notice of one of those kinds. */
+  /** Runs the interceptors for a notice of a kind in `noticeKinds`. */
   serveNotice([kind, number, source, text, brokerId, , exchange]: Notice): void {
     const { conf, handle } = this.client;
     if (exchange === undefined) {

@@ -12,7 +12,10 @@ const newHandles = channel('rdkafka-shim:new');
 /** The chains of the handles whose `on_new` is running. */
 export const openChains = new WeakMap<Client, HandleChains>();
 
-/** Shows the conf of a handle that is about to be made to monitoring agents, and gives it back. */
+/**
+ * Publishes the conf of a handle that is about to be made, for monitoring agents, and returns the
+ * conf.
+ */
 export function publishConf(call: string, given: rd_kafka_conf_t | null): rd_kafka_conf_t {
   const conf = given === null ? confs.wrap(new rd_kafka_conf_t(), new ConfState()) : given;
   confs.unwrap(call, 'conf', conf);
@@ -30,7 +33,7 @@ export function installInterceptors(
   if (!confChains.on_new.isEmpty) runOnNew(client, conf, confChains);
   if (client.destroyed) return;
   begin(client);
-  // Only now, as a conf that made no handle is still its caller's.
+  // The conf is retained only now, as a conf that made no handle still belongs to its caller.
   client.onDestroy(confChains.retain());
 }
 

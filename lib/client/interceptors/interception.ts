@@ -42,7 +42,10 @@ export class Interception implements SendWatcher {
     });
   }
 
-  /** How many of the slots' awaiters can be left to the polls that the conf's reports need. */
+  /**
+   * How many of the slots' awaiters are only interceptors of a program that polls for reports. The
+   * event loop need not serve those reports.
+   */
   get leftToPolls(): number {
     return this.client.reportFlags === 0 ? 0 : this.unawaited;
   }
@@ -67,7 +70,10 @@ export class Interception implements SendWatcher {
     }
   }
 
-  /** Acknowledges a batch's messages, which in C too comes before their report callbacks. */
+  /**
+   * Runs `on_acknowledgement` for a batch's messages. As in C, that comes before their report
+   * callbacks.
+   */
   acknowledge(batch: ReportBatch, rkt: rd_kafka_topic_t, makeReport: MakeReport): void {
     for (let index = 0; index < batch.count; index++) {
       const flags = batch.flags(index);
@@ -95,7 +101,8 @@ export class Interception implements SendWatcher {
     try {
       this.chains.on_send.run((method, opaque) => {
         const result = method(client.handle, rkmessage, opaque);
-        // Within the run, as this throws if the interceptor has destroyed the message's list.
+        // Read inside `run`, which catches the exception if the interceptor has destroyed the
+        // header list.
         const headers = editedHeaders('on_send', rkmessage);
         if (headers) [message.headers, message.headerCount] = [headers, headers.length];
         return result;
@@ -103,7 +110,8 @@ export class Interception implements SendWatcher {
     } finally {
       client.leaveCallbacks();
     }
-    // A send that waits listens only for an abort that is yet to come.
+    // An interceptor may have aborted the signal, and a waiting send would miss an abort that has
+    // already happened.
     signal?.throwIfAborted();
     return this.#offer(message, signal);
   }

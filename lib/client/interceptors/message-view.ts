@@ -15,7 +15,7 @@ function byteLength(data: Bytes, size: number): number {
 
 /**
  * A message as interceptors see it. As in C it is one object from `on_send` to
- * `on_acknowledgement`, which is how they can tell what belongs together.
+ * `on_acknowledgement`, so that interceptors can match the two calls.
  */
 export class MessageView implements MessageSource {
   readonly rkmessage: rd_kafka_message_t;
@@ -39,7 +39,7 @@ export class MessageView implements MessageSource {
     );
   }
 
-  /** Makes it show the message's outcome. */
+  /** Makes the view show the message's outcome. */
   adopt(report: rd_kafka_message_t): void {
     const { err, partition, offset } = report;
     Object.assign(this.rkmessage, { err, partition, offset });
@@ -62,7 +62,7 @@ export class MessageView implements MessageSource {
     return this.#report?.detail ?? '';
   }
 
-  // A report lacks a payload that its sender holds.
+  // A report has no copy of a held payload.
   payload(): Buffer | null {
     const { held, payload, size } = this.#message;
     return this.#report && !held ? this.#report.payload(this.#index) : copyOf(payload, size);

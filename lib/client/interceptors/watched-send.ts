@@ -17,8 +17,9 @@ export interface SendWatcher {
 }
 
 /**
- * A message that is owed an `on_acknowledgement`. It stands in as the message's awaiter, before the
- * real one if there is any, since every way in which a message can end settles that.
+ * A message that still needs its `on_acknowledgement`. It replaces the message's awaiter, and calls
+ * the real awaiter if there is any. Every way in which a message can end settles the awaiter, so no
+ * acknowledgement is missed.
  */
 export class WatchedSend implements Awaiter {
   readonly isUnawaited: boolean;

@@ -16,7 +16,7 @@ import type { Topics } from '../topics';
 import type { EventQueue } from './event-queue';
 import { isLogLike } from './notices';
 
-// Bound once, so that the compiler knows them in the loop.
+// Module constants, so that V8 can inline them in the loop.
 const Message = rd_kafka_message_t;
 const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
@@ -34,8 +34,8 @@ interface EventContents {
 }
 
 /**
- * Takes a handle's events from the core and runs their callbacks. It remembers its place, so a
- * callback that yields or throws costs no report and repeats none.
+ * Takes a handle's events from the core and runs their callbacks. The dispatcher remembers its
+ * position, so no report is lost or repeated when a callback yields or throws.
  */
 export class Dispatcher {
   readonly #client: Host;
@@ -43,13 +43,14 @@ export class Dispatcher {
   readonly #serveNotice: (notice: Notice) => void;
   readonly #reader: EventReader;
   readonly #reportsAsEvents: boolean;
-  // Taken from the core and not yet served, the next one last.
+  // Batches that were taken from the core and are not yet served, in reverse order.
   #batches: ReportBatch[] = [];
-  // Log lines that were taken ahead of the other events and are not served yet, the next one last.
+  // Log lines that were taken ahead of the other events and are not yet served, in reverse order.
   #logs: Notice[] = [];
-  // The message of the next batch whose callback has not returned.
+  // The index, in the next batch, of the first message whose callback has not returned.
   #next = 0;
-  // Room is given back in bulk, or as soon as anything could tell the difference.
+  // The queue room of served messages. It is released in bulk, but before any call could see it in
+  // use.
   readonly #served: Load = { messages: 0, bytes: 0 };
 
   constructor(client: Host, slots: Slots, serveNotice: (notice: Notice) => void) {
@@ -178,7 +179,8 @@ export class Dispatcher {
         let kept: rd_kafka_message_t | null = null;
         try {
           if (flags & Ticket.Foreign) continue;
-          // Any other message is made in the call, where V8 can often skip the object.
+          // Other messages are made in the callback's argument list, where V8 can often avoid the
+          // allocation.
           if (flags & Ticket.Awaited || event) kept = this.#message(batch, index, flags, rkt);
           if (event && kept) event.messages.push(kept);
           else if (dr_msg_cb && kept) dr_msg_cb(handle, kept, conf.opaque);
@@ -231,7 +233,7 @@ export class Dispatcher {
     this.#slots.vacate(slot, event?.toFree);
   }
 
-  // An event holds its messages' room until it is destroyed.
+  // An event keeps its messages' queue room until the event is destroyed.
   #finish(batch: ReportBatch, event: EventContents | null): void {
     const load = event ? { messages: 0, bytes: 0 } : this.#served;
     batch.claimLoad(batch.count, load);

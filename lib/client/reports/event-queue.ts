@@ -6,12 +6,12 @@ import type { AdminAnswer } from '../../binding/admin';
 import { EventLimit } from '../../binding/layout';
 import type { Load } from '../../binding/report-batch';
 
-/** An event that waits for `rd_kafka_queue_poll`, or is in the caller's hands. */
+/** An event that waits for `rd_kafka_queue_poll`, or that the caller has not destroyed yet. */
 export interface QueuedEvent {
   readonly type: EventType;
   readonly notice: Notice | null;
   readonly messages: readonly rd_kafka_message_t[];
-  /** The queue room that it holds, and the payloads to free, until it is destroyed. */
+  /** The queue room to release, and the payloads to free, when the event is destroyed. */
   readonly load: Load;
   readonly toFree: Uint8Array[];
   readonly result?: { readonly answer: AdminAnswer; readonly opaque: unknown };
@@ -28,7 +28,7 @@ export class EventList {
   /** Whether `rd_kafka_queue_yield` has asked a poll to return. */
   isYielded = false;
   isClosed = false;
-  /** Whether `rd_kafka_queue_poll` has ever been called on it. */
+  /** Whether `rd_kafka_queue_poll` has ever been called on this list. */
   isPolled = false;
   #forward: EventList | null = null;
   #waiting = new FifoMap<QueuedEvent, null>();
@@ -50,7 +50,10 @@ export class EventList {
     return this === list || (this.#next?.leadsTo(list) ?? false);
   }
 
-  /** Sends its events, present and future, to a list that does not lead back. Null ends that. */
+  /**
+   * Forwards present and future events to `list`, which must not forward back. Null ends the
+   * forwarding.
+   */
   forwardTo(list: EventList | null): void {
     this.#forward = list;
     if (list === null) return;
@@ -106,7 +109,7 @@ export class EventQueue {
     this.#count(event, 1);
   }
 
-  /** Adds a notice, unless too many wait and it can be spared. */
+  /** Adds a notice, unless too many notices wait and this notice is droppable. */
   pushNotice(type: EventType, notice: Notice, isDroppable: boolean): void {
     if (isDroppable && this.#notices >= (EventLimit.NoticesMax as number)) return;
     if (
@@ -123,7 +126,7 @@ export class EventQueue {
     return event;
   }
 
-  /** Ends a list of the caller's making. All its events but results go back to the main one. */
+  /** Closes a list that the caller made. Its events, except admin results, go to the main list. */
   close(list: EventList): void {
     list.isClosed = true;
     list.dropResults();

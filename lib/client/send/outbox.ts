@@ -20,7 +20,7 @@ import { type RoomMaker, SendQueue } from './send-queue';
 const UNASSIGNED: number = NoPartition.Unassigned;
 const EXCLUSIVE = MessageFlag.Free | MessageFlag.Copy;
 const AWAITED = Ticket.Awaited | Ticket.ReportFailure | Ticket.ReportSuccess;
-// Bound once, so that the compiler knows it.
+// A module constant, so that V8 can inline it.
 const QUEUE_FULL = RD_KAFKA_RESP_ERR__QUEUE_FULL;
 
 type Host = RoomMaker & { readonly topics: Topics };
@@ -64,7 +64,7 @@ export class Outbox {
     return this.#partitioning.hasWaiting;
   }
 
-  /** Moves on the messages that wait, and gives back the memory of a burst that is over. */
+  /** Places and queues the messages that wait, and frees the memory of a burst that is over. */
   advance(): void {
     this.#ring.resize();
     this.#ring.loans?.collect();

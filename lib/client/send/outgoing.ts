@@ -18,7 +18,7 @@ import type { Topic } from '../topics';
 export interface Awaiter {
   readonly resolve: (report: rd_kafka_message_t) => void;
   readonly reject: (reason: unknown) => void;
-  /** Kept by an attached handle, which may be destroyed before any report is made. */
+  /** Set on an attached handle, which may be destroyed before the core makes any report. */
   readonly message: Outgoing | null;
   /** True if only interceptors wait for the report, so that the send does not wait for room. */
   readonly isUnawaited?: boolean;
@@ -40,7 +40,10 @@ export interface Outgoing extends RingMessage {
   headers: readonly OutgoingHeader[];
   headerCount: number;
   awaiter: Awaiter | null;
-  /** The caller's buffer, which its report gives back. Null if it was copied, or is text. */
+  /**
+   * The held payload: the caller's buffer, which the report returns. Null with `F_COPY`, or for
+   * text.
+   */
   held: Uint8Array | null;
 }
 
@@ -72,7 +75,7 @@ export function outgoing(
   };
 }
 
-/** The bytes now, though the caller's buffer may have been freed since. */
+/** A copy of the bytes. Empty if the caller's buffer has been freed or has shrunk. */
 export function copyOf(data: Bytes, size = -1): Buffer | null {
   if (typeof data === 'string' || data === null) return data === null ? null : Buffer.from(data);
   const bytes = contentsOf(data);

@@ -12,7 +12,7 @@ import type { HandleBase } from '../handle-base';
 import { onAbort, type Wait } from '../waits/waiting';
 import { detach, type Outgoing, reportOf, settle } from './outgoing';
 
-/** A handle, as far as it can make room in the queue. */
+/** The operations of a handle that can free room in the queue. */
 export interface RoomMaker extends HandleBase {
   serve(): number;
   releaseServed(): boolean;
@@ -21,18 +21,21 @@ export interface RoomMaker extends HandleBase {
 }
 
 interface Place {
-  /** How many sends were added before this one. */
+  /** How many sends were added before this send. */
   readonly serial: number;
   readonly forgetSignal: (() => void) | undefined;
 }
 
-/** Where messages wait for room: awaited ones in call order, and one with `F_BLOCK` behind them. */
+/**
+ * Where messages wait for room: awaited sends in call order, and a send with `F_BLOCK` after those.
+ */
 export class SendQueue {
   readonly #sends = new FifoMap<Outgoing, Place>();
   #added = 0;
-  // What to call once the first so many sends have left, in rising order.
+  // The promises of `whenPassed`, oldest first. Each resolves once `added` sends have left.
   readonly #marks = new Set<{ readonly added: number; readonly resolve: () => void }>();
-  // The send that `admit` is offering. Its partitioner may purge or abort, but too late for this send.
+  // The send that `admit` is offering. A purge or an abort from its partitioner does not affect
+  // this send.
   #offered: Outgoing | undefined;
 
   constructor(
@@ -46,7 +49,10 @@ export class SendQueue {
     return this.#sends.size;
   }
 
-  /** Takes a message that found no room, or found other sends waiting. 0 if it is queued, or waits. */
+  /**
+   * Takes a message that found no room, or found other sends waiting. Returns 0 if the message is
+   * queued, or now waits.
+   */
   join(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
     const { client } = this;
     if (client.releaseServed() || this.size > 0) {
@@ -85,7 +91,7 @@ export class SendQueue {
     this.#publish();
   }
 
-  /** Resolves when none of the sends that wait now still does, and after any of them rejects. */
+  /** Resolves once every send that waits now has been queued or has been rejected. */
   whenPassed(): Promise<void> {
     if (this.size === 0) return Promise.resolve();
     return new Promise((resolve) => this.#marks.add({ added: this.#added, resolve }));

@@ -21,7 +21,7 @@ export class AdminRequests {
     this.client.countAwaited(1);
   }
 
-  /** Gives a request up, unless it has its answer. */
+  /** Cancels a request, unless it has been answered. */
   withdraw(id: number): void {
     if (this.#remove(id) && !this.client.destroyed) adminAddon.withdrawAdmin(this.client.port, id);
   }

@@ -40,7 +40,8 @@ export function flushing(
       client.serve();
       if (client.destroyed) return RD_KAFKA_RESP_ERR__DESTROY;
       const [unsettled, unserved] = addon.counts(port);
-      // Asked after the counts: an owner's destroy empties the queue too.
+      // Checked after the counts, as an owner's destroy also empties the queue, and must not pass
+      // for success.
       if (client.hasEnded()) return RD_KAFKA_RESP_ERR__DESTROY;
       if (unsettled + unserved + client.waitingSends === 0) return resultOf(client);
       if (client.interrupted) return RD_KAFKA_RESP_ERR__TIMED_OUT;

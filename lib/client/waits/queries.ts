@@ -1,4 +1,5 @@
-// Questions to the cluster as waits. The core asks until it has an answer; the time is kept here.
+// Metadata and offset queries as waits. The core retries until it has an answer, and this file
+// enforces the timeout.
 import {
   RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN,
   RD_KAFKA_RESP_ERR__DESTROY,
@@ -17,7 +18,7 @@ export interface Query {
   readonly timeoutMs: number;
   /** Whether running out of time with no broker to ask is `_TRANSPORT`, not `_ALL_BROKERS_DOWN`. */
   readonly namesTransport: boolean;
-  /** Hands it to the core, and gives its id. */
+  /** Passes the query to the core, and returns the query's id. */
   ask(): number;
   /** Takes a successful answer. */
   accept(answer: QueryAnswer): void;

@@ -17,7 +17,7 @@ export type Outcome = rd_kafka_error_t | null;
 /** One transactional call, with a consumer's offsets if it sends those. */
 export type Call = readonly [kind: TransactionCall, member?: object, offsets?: CommittedOffset[]];
 
-// These return only when the reports so far are served.
+// A commit and an abort return only when the reports so far are served.
 function servesReports([kind]: Call): boolean {
   return kind === TransactionCall.Commit || kind === TransactionCall.Abort;
 }

@@ -1,4 +1,5 @@
-// Every call that waits is written once, as a `Wait`, and run by either of two drivers.
+// Every call that waits is written once, as a `Wait`. `Waiters` runs it, either blocking or from
+// the event loop.
 import { checkInt32, wrongType } from '../../base/calls/arguments';
 import { addon } from '../../binding/addon';
 import type { SecurityCallbacks } from '../../security/security-callbacks';
@@ -6,7 +7,7 @@ import type { HandleBase } from '../handle-base';
 
 /** What a call waits for. */
 export interface Wait<Result> {
-  /** Does what can be done now. Undefined means that it must wait for a change. */
+  /** Does what can be done now. Undefined means that the call must wait for a change. */
   step(): Result | undefined;
   timedOut(): Result;
   destroyed(): Result;
@@ -29,7 +30,7 @@ export function checkSignal(call: string, signal: unknown): void {
   throw wrongType(call, 'signal', 'an AbortSignal', signal);
 }
 
-// One listener serves all the calls that share a signal, as a signal's list of them is slow.
+// One listener serves all the calls that share a signal, as a signal with many listeners is slow.
 const abortActions = new WeakMap<AbortSignal, Set<() => void>>();
 
 /** Runs `action` when the signal aborts, unless the function that it returns is called first. */
@@ -50,7 +51,7 @@ interface Waiter {
   advance(): void;
 }
 
-/** Runs a handle's waits. The core wakes those of `_async` calls, also for their timeouts. */
+/** Runs a handle's waits. The core wakes the waits of `_async` calls, also for their timeouts. */
 export class Waiters {
   readonly #pending = new Set<Waiter>();
   #alarm = Infinity;
@@ -139,7 +140,8 @@ export class Waiters {
     this.security.serveDue(true);
     const result = client.destroyed ? undefined : wait.step();
     if (result !== undefined) {
-      // What settled during the step must also have let go of its buffers.
+      // Messages that settled without a report during the step must release their slots before the
+      // call returns.
       if (!client.destroyed) this.slots.reclaim();
       return result;
     }

@@ -37,7 +37,7 @@ export const PRODUCER_PROPERTIES = {
   'queue.buffering.backpressure.threshold': integer(
     1,
     [1, 1_000_000],
-    'How many requests may wait to be written to a broker before new ones are held back.',
+    'How many requests may wait to be written to a broker before further batches must wait.',
   ),
   'batch.num.messages': integer(10_000, [1, 1_000_000], 'The most messages in one batch.'),
   'batch.size': integer(
@@ -110,7 +110,7 @@ export const NETWORK_PROPERTIES = {
   'max.in.flight.requests.per.connection': integer(
     1_000_000,
     [1, 1_000_000],
-    'How many requests may await an answer on one connection before messages are held back. Setting it above 5 rules out idempotence, which allows each partition 5. With `enable.idempotence=true` the default is 5.',
+    'How many requests may await an answer on one connection before further batches must wait. Setting it above 5 rules out idempotence, which allows each partition 5. With `enable.idempotence=true` the default is 5.',
     { aliases: ['max.in.flight'] },
   ),
   'metadata.recovery.strategy': choice(

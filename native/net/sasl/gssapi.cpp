@@ -126,7 +126,7 @@ class GssapiExchange final : public SaslExchange {
 
 Gssapi::Gssapi(KerberosOptions options) : options_(std::move(options)) { KerberosLibrary::load(); }
 
-TicketCache::Ptr Gssapi::held() {
+TicketCache::Ptr Gssapi::current_tickets() {
   const std::lock_guard lock(mutex_);
   return tickets_;
 }
@@ -138,7 +138,7 @@ void Gssapi::hold(TicketCache::Ptr tickets) {
 
 // No login begins before a renewal has given a ticket.
 std::unique_ptr<SaslExchange> Gssapi::begin(const Login& /*login*/) {
-  return std::make_unique<GssapiExchange>(options_, held());
+  return std::make_unique<GssapiExchange>(options_, current_tickets());
 }
 
 KdcAnswer Gssapi::renew_ticket() {
@@ -151,7 +151,7 @@ KdcAnswer Gssapi::renew_ticket() {
   } catch (const KerberosError& error) {
     answer.problem = error.what();
   }
-  const TicketCache::Ptr tickets = held();
+  const TicketCache::Ptr tickets = current_tickets();
   if (!tickets) return answer;
   answer.principal = tickets->principal();
   answer.lifetime = tickets->time_left();
@@ -166,7 +166,7 @@ KdcAnswer Gssapi::renew_ticket() {
 // cache is
 // only read, as other programs share it.
 void Gssapi::renew_from_users_cache() {
-  const TicketCache::Ptr ours = held();
+  const TicketCache::Ptr ours = current_tickets();
   const Micros left = ours ? ours->time_left() : 0;
   try {
     const TicketCache::Ptr users = TicketCache::from_users_cache(options_.principal);
@@ -178,7 +178,7 @@ void Gssapi::renew_from_users_cache() {
   }
   if (!options_.renews) return;
   try {
-    const TicketCache::Ptr before = held();
+    const TicketCache::Ptr before = current_tickets();
     const TicketCache::Ptr after = before->renewed();
     hold(after);
     if (const Micros old_left = before->time_left(); after->time_left() <= old_left)

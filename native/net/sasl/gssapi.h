@@ -27,7 +27,7 @@ class Gssapi final : public SaslMechanism {
   std::unique_ptr<SaslExchange> begin(const Login& login) override;
 
  private:
-  TicketCache::Ptr held();
+  TicketCache::Ptr current_tickets();
   void hold(TicketCache::Ptr tickets);
   void renew_from_users_cache();
 

@@ -6,18 +6,20 @@
 namespace shim {
 namespace {
 
-// A batch expires whole, at its newest record's deadline. This bounds how late its oldest is.
+// A batch expires whole, at its newest record's deadline. A batch therefore takes records only for
+// this long, or for `linger.ms` if that is longer, which bounds how late its oldest record times
+// out.
 constexpr Micros kBatchOpenMin = 100 * kMillisecond;
 
 constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
 
-// Up to this many, a topic's open batches stay in the caches.
+// With up to this many partitions, a topic's open batches stay in the CPU caches.
 constexpr int32_t kCachedPartitionsMax = 32;
 
 // A longer copy gives the processor time to fetch ahead by itself.
 constexpr size_t kPrefetchBytesMax = 1024;
 
-// A batch's memory has left the caches by the time it is reused, and stores would queue for it.
+// A reused batch's memory has left the CPU caches, so without a prefetch each write would stall.
 void prefetch_room(const Batch& batch, size_t record_bytes) {
   constexpr size_t kSkipped = 3 * kCacheLine;
   const size_t bytes = std::clamp(record_bytes, 2 * kCacheLine, kPrefetchBytesMax);
@@ -82,7 +84,7 @@ Code Intake::refusal_with_topic(const Arrival& arrival) {
   const bool unknown = topic->partition_count > 0 && message.partition != kUnassignedPartition &&
                        topic->find_partition(message.partition) == nullptr;
   if (!unknown) return Code::NoError;
-  metadata_.refresh(*topic);  // It may just have been added.
+  metadata_.refresh(*topic);  // The partition may just have been added.
   return Code::LocalUnknownPartition;
 }
 
@@ -90,11 +92,12 @@ void Intake::borrow(Arrival& arrival, const LoanPtr& loan) const {
   if (session_.is_halted() || must_wait(arrival) || arrival.topic->settings.codec != Codec::None)
     return;
   arrival.message.loan = &loan;
-  // Also if it wants no report, or that of another message in its batch would copy the gap.
+  // A lent value is marked as held even if its message wants no report. Otherwise the report of
+  // another message in the batch would copy the unwritten gap.
   arrival.message.ticket.flags |= Ticket::kPayloadIsHeld;
 }
 
-// Partitions are chosen for the whole group first, so that the hashes of its keys overlap.
+// Partitions are chosen for the whole group first, so that the CPU can hash several keys at once.
 void Intake::place(std::span<const Arrival> group, size_t& placed) {
   SHIM_ASSERT(group.size() <= kGroupMax);
   std::array<Partition*, kGroupMax> chosen;
@@ -146,7 +149,7 @@ bool Intake::takes_more(const Batch& batch, const Message& message) const {
          message.enqueued_at - batch.first_enqueued_at <= batch_open_max_;
 }
 
-// All or nothing. True if it took a new batch.
+// All or nothing. True if the message opened a new batch.
 inline bool Intake::store(Partition& partition, const Message& message) {
   if (Batch* batch = partition.open_batch) {
     if (takes_more(*batch, message) && batch->append(message, partition.topic.batch_bytes_max)) {
@@ -160,7 +163,8 @@ inline bool Intake::store(Partition& partition, const Message& message) {
   return true;
 }
 
-// The message must have been counted, as its batch can settle here.
+// Seals the batch if it is full, and schedules the partition. `Handles::admit` must have counted
+// the message first, as its batch can settle here.
 inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
   Batch& batch = *partition.open_batch;
   if (batch.goes_uncompressed) batch.advance_checksum();
@@ -184,7 +188,8 @@ void Intake::wait(Topic& topic, const Message& message) {
       return last.partitions.push_back(partition);
     last_bytes = last.batch->records.size();
   }
-  session_.expect_message(topic.settings);  // So the id is asked for beside the metadata.
+  // The producer id is then requested at the same time as the metadata.
+  session_.expect_message(topic.settings);
   std::list<WaitingChunk> added;
   added.push_back({queues_.start(topic, message, last_bytes), {partition}, ++last_serial_});
   expiry_timer_.set_no_later_than(topic.deadline_of(*added.front().batch));

@@ -17,11 +17,11 @@ class Intake {
   Intake(ProducerContext& context, Topics& topics, Metadata& metadata, Session& session,
          PartitionQueues& queues, Sender& sender);
 
-  // Why a message would be refused, queue room and topic aside.
+  // Why a message would be refused, without regard to queue room or to its topic.
   Code refusal(const Record& record) const;
-  // The same, with queue room.
+  // As `refusal`, and also checks queue room.
   Code refusal_with_room(HandleId sender, const Record& record) const;
-  // The same, with its topic and partition.
+  // As `refusal_with_room`, and also checks the topic and partition.
   Code refusal_with_topic(const Arrival& arrival);
 
   // Whether the topic's messages go straight to their partitions.
@@ -29,11 +29,13 @@ class Intake {
     return topic.refusal == Code::NoError && topic.partition_count > 0 && topic.waiting.empty();
   }
 
-  // Has an accepted message's value go uncopied, if it goes straight to a batch without a codec.
+  // Attaches the loan to an accepted message, so that its value is not copied. Does nothing unless
+  // the message goes straight to a batch without a codec.
   void borrow(Arrival& arrival, const LoanPtr& loan) const;
 
-  // Queues up to `kGroupMax` accepted messages. `placed` counts those that are in, also if it
-  // throws. Follow it with `resolve_waiting` if the topics have changed since they were accepted.
+  // Queues up to `kGroupMax` accepted messages. `placed` counts the messages that were queued, also
+  // if the call throws. Call `resolve_waiting` next if the topics have changed since the messages
+  // were accepted.
   void place(std::span<const Arrival> group, size_t& placed);
 
   // Puts a message that has been counted with its topic's waiting records. All or nothing.
@@ -48,12 +50,13 @@ class Intake {
 
   // Gives waiting records their partitions, as far as the metadata and partitioners allow.
   void drain(Topic& topic);
-  // The same for every topic. Those that could not be sent fail as their topic's others did.
+  // Calls `drain` for every topic. If the cluster rejects a topic, or the session is halted, the
+  // waiting records fail instead, with the same error as the topic's batches.
   void resolve_waiting();
   void fail_waiting(Topic& topic, Code error);
 
-  // Waiting records that need this handle's partitioner next. No record is added to them after
-  // this.
+  // The next chunk of waiting records that needs this handle's partitioner. No record is added to
+  // the chunk after this call.
   const WaitingChunk* undecided_chunk(HandleId handle);
 
   // The answers for `undecided_chunk`, by record. Ignored if the chunk has gone meanwhile.

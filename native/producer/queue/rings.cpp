@@ -35,7 +35,8 @@ void Rings::use(HandleId handle, Ring ring) {
 }
 
 void Rings::forget(HandleId handle) {
-  // Only if there was no memory even to report them, and their memory is about to go.
+  // Entries are left only after a breakdown with no memory even to report them. The ring's memory
+  // is about to be freed, so their messages are taken off the counts.
   for (Arrival arrival; handle == leaseholder_ && head_ < tail_;) {
     head_ = read_leased(head_, arrival);
     const Load load = load_of(arrival.message);
@@ -61,7 +62,7 @@ inline const uint8_t* Rings::read(const uint8_t* at, HandleId sender, Arrival& a
   return headers + entry.header_bytes;
 }
 
-// Gives the position of the next.
+// Gives the position of the next entry.
 inline int32_t Rings::read_leased(int32_t position, Arrival& arrival) {
   const uint8_t* at = leased_ring().at(position);
   return position + static_cast<int32_t>((read(at, leaseholder_, arrival) - at + 7) & ~7);
@@ -139,7 +140,8 @@ bool Rings::extend() {
   const Load queued = context_.handles.queued();
   const auto room = static_cast<int64_t>(context_.pool.room());
   const int64_t ring_bytes = leased_ring().bytes;
-  // An entry is larger than its value, a batch may be half empty, and each entry may open one.
+  // Safe bounds: an entry is larger than its value, a batch may be half empty, and each entry may
+  // open a new batch.
   const int64_t bytes = std::min({ring_bytes, settings.queue_bytes_max - queued.bytes, room / 2});
   const int64_t messages = std::min({ring_bytes, settings.queue_messages_max - queued.messages,
                                      room / static_cast<int64_t>(BatchPool::kBatchBytesMin)});
@@ -172,7 +174,8 @@ void Rings::take(int32_t tail, bool last) {
     for (starts[0] = head_; count < group.size() && starts[count] < tail; count++) {
       const int32_t at = starts[count];
       const int32_t next = starts[count + 1] = read_leased(at, group[count]);
-      // Each entry says where the next is, so their cache misses would come one at a time.
+      // An entry's position is known only from the entry before, so without a prefetch the cache
+      // misses would come one at a time.
       if (tail - next > 2 * kPrefetchAhead)
         prefetch(leased_ring().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
     }

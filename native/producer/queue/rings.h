@@ -6,8 +6,9 @@ namespace shim {
 
 // Memory that one handle shares with the core. `lib/binding/ring.ts` writes it.
 //
-// It starts with a slot for one entry. A ring of `bytes`, a power of two or nothing, follows, and
-// then room for an entry to run on past its end. Positions only grow during a lease.
+// The memory starts with room for one entry, which is used without a lease. The ring follows, with
+// a size (`bytes`) that is a power of two or 0. After the ring comes room for an entry to run past
+// the ring's end. Positions only grow during a lease.
 struct Ring {
   static size_t memory_for(int32_t bytes) {
     return static_cast<size_t>(bytes == 0 ? Entry::kSlotBytes : bytes + 2 * Entry::kSlotBytes);
@@ -25,18 +26,18 @@ struct Ring {
 // Content that is too large for an entry.
 struct LargeContent {
   Record record;
-  LoanPtr loan;  // Of the value, if the core may keep that in place of a copy.
+  LoanPtr loan;  // Set if the core may keep the value as a loan, in place of a copy.
 };
 
-// Reads headers as an entry has them into `record`.
+// Sets the record's headers from an entry's form of them: a count, and then the headers.
 void set_headers(Record& record, Bytes count_and_headers);
 
-// The way in for every message: its handle writes an entry, and then asks the core to accept it.
+// Every message enters the core here: its handle writes an entry, and then calls `submit`.
 //
-// In a burst one handle gets a lease, the right to have entries accepted unseen. The driver then
-// calls `sweep`, and so encodes while the handle goes on writing. Two rules keep that invisible:
-// any call that could see the queue ends the lease first, and so does any change that could refuse
-// a message, before a handle can learn of it.
+// In a burst one handle gets a lease: permission to add entries without calling `submit`. The
+// driver then calls `sweep`, which moves entries into batches while the handle goes on writing. Two
+// rules hide the lease from callers. Any call that could see the queue ends the lease first. And
+// any change that could refuse a message ends the lease before a handle can learn of that change.
 class Rings {
  public:
   static constexpr Micros kSweepInterval = kMillisecond;
@@ -47,8 +48,8 @@ class Rings {
   void use(HandleId handle, Ring ring);
   void forget(HandleId handle);
 
-  // Judges the entry at `submitted_at`, whose content may be `beside` it.
-  // `accepted` is set as soon as the message is in, also if this then throws.
+  // Accepts or refuses the entry at `submitted_at`. Large content is passed apart from the entry.
+  // `accepted` is set as soon as the message is queued, also if the call then throws.
   Code submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms, bool& accepted);
 
   // Queues what the leased ring holds, and extends the lease if the burst goes on.
@@ -63,9 +64,11 @@ class Rings {
   // Whether a lease is open, or likely to be before long.
   bool in_burst() const { return is_leased_ || context_.now < burst_until_; }
 
-  // After a failed allocation: ends the lease, and counts what is left. It allocates nothing.
+  // After a failed allocation: ends the lease, and counts the entries that are left in the ring as
+  // unsettled messages. Allocates nothing.
   void strand() noexcept;
-  // Moves the stranded entries to their topics' waiting records. It resumes if it threw.
+  // Moves the entries that were left in the ring to their topics' waiting records. If the call
+  // throws, the next call resumes.
   void unload_stranded();
 
   void check_invariants() const;
@@ -96,8 +99,8 @@ class Rings {
   bool is_leased_ = false;
   HandleId leaseholder_ = kOwner;
   int32_t head_ = 0;   // The first entry that is not queued yet.
-  int32_t tail_ = 0;   // The end of those that have been seen.
-  int32_t taken_ = 0;  // How many came before `head_`.
+  int32_t tail_ = 0;   // The end of the entries that the core has seen.
+  int32_t taken_ = 0;  // How many entries of this lease came before `head_`.
 
   Instant window_end_ = 0;
   int64_t window_messages_ = 0;

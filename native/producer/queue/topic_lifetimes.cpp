@@ -6,15 +6,16 @@ namespace {
 constexpr Micros kGraceMin = 100 * kMillisecond;
 constexpr Micros kGraceMax = 30 * kSecond;
 
-// A new epoch stops pipelining for a round trip, so it is asked for only to free this many.
+// A new epoch stops pipelining for a round trip, so it is requested only once closed topics have
+// more than this many partitions that are numbered under the current epoch.
 constexpr size_t kNumberedPartitionsMax = 2048;
 
 bool has_paused_partition(const Topic& topic) {
   return std::ranges::any_of(topic.partitions, [](const auto& one) { return one->paused; });
 }
 
-// Opened anew, such a topic would start again at sequence 0, and a broker would acknowledge its
-// batches as duplicates without storing them.
+// Such a topic must not be freed. If opened again it would start at sequence 0, and a broker would
+// acknowledge its batches as duplicates without storing them.
 bool is_numbered_under(ProducerIdentity identity, const Topic& topic) {
   return identity.valid() && std::ranges::any_of(topic.partitions, [&](const auto& one) {
            return one->sequencing.identity == identity;

@@ -11,10 +11,11 @@ class TopicLifetimes {
   TopicLifetimes(Context& context, Topics& topics, Metadata& metadata, Session& session,
                  Sender& sender);
 
-  // Each open needs a close.
-  // A new topic that is opened `for_message` is asked about only once that message is queued.
+  // Each open needs a close. For a new topic that is opened `for_message`, metadata is requested
+  // only once that message is queued.
   Topic& open(const std::string& name, const TopicSettings& settings, bool for_message = false);
-  // False, and no open, if it has been freed or has had other settings since that revision.
+  // Returns false, and opens nothing, if the topic has been freed or its settings have changed
+  // since that revision.
   bool reopen(int32_t index, int64_t settings_revision);
   void close(Topic& topic);
 

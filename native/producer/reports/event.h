@@ -12,11 +12,11 @@ namespace shim {
 struct Report {
   BatchPtr batch;
   Load load;
-  size_t bytes = 0;  // Of its records. It spares a visit to a batch that has left the caches.
+  size_t bytes = 0;  // The size of the batch's records. This copy saves a cache miss on the batch.
 };
 
-// Whether the program never learns of a failure if the report in `reader`'s inbox is not served.
-// A failure that nothing would have served has been logged already.
+// Whether this message's failure would go unnoticed if the report in `reader`'s inbox were dropped.
+// A failure that no callback, event or promise would have received has been logged already.
 inline bool is_unread(const Ticket& ticket, HandleId reader, bool promises_settle) {
   const bool has_promise =
       has_flag(ticket, Ticket::kAwaited) && !has_flag(ticket, Ticket::kNoPromise);

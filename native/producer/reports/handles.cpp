@@ -95,7 +95,7 @@ void Handles::deliver_uniform(const BatchPtr& batch) {
   settle(first, load_of(*batch), reported);
 }
 
-// All that can fail comes before the first change.
+// Every allocation comes before the first change, so a failed allocation changes nothing.
 void Handles::deliver_mixed(const BatchPtr& batch) {
   const bool failed = batch->outcome.failed();
   std::map<HandleId, Load> loads;
@@ -124,7 +124,7 @@ void Handles::release(HandleId reader, Load load) {
   if (states_.size() > 1) signal();
 }
 
-// Statistics can be many megabytes, so only a second reader costs a copy.
+// Statistics can be many megabytes, so the notice is copied only if a second handle wants it.
 void Handles::post(Notice notice) {
   HandleState* last = nullptr;
   for (const auto& state : states_) {

@@ -15,9 +15,9 @@ struct HandleState {
       : alarm(timers, std::move(on_alarm)) {}
 
   bool open = true;
-  uint32_t notice_kinds = 0;   // A bit for each Notice::Kind that it wants.
+  uint32_t notice_kinds = 0;   // A bit for each Notice::Kind that the handle wants.
   std::function<void()> wake;  // Runs under the producer's lock, on any thread.
-  Timer alarm;                 // Wakes the handle at a time of its choosing.
+  Timer alarm;                 // Wakes the handle at the timeout of an `_async` call.
 
   bool is_draining = false;  // The handle is ending, and its last messages may overfill the queue.
   // A flush or drain has timed out, or a purge was called, and the handle has sent nothing since.
@@ -26,7 +26,7 @@ struct HandleState {
 
   Load unsettled;             // Sent by this handle, and neither acknowledged nor failed yet.
   Load unserved;              // Reported to this handle, and not yet released by it.
-  int64_t waiting_sends = 0;  // Held by the handle, for want of queue room.
+  int64_t waiting_sends = 0;  // Awaited sends that wait in JavaScript for queue room.
   Inbox inbox;
   std::vector<uint32_t> spent_slots;  // Of messages that ended without a report.
 };
@@ -39,10 +39,10 @@ class Handles {
   // Runs after a failed batch has been routed. It must not throw.
   std::function<void(const Batch&)> on_failure = [](const Batch& /*batch*/) {};
 
-  // The first is the owner's. Empty if there are too many.
+  // The first handle is the owner's. Empty if there are too many handles.
   std::optional<HandleId> open(uint32_t notice_kinds, std::function<void()> wake);
 
-  // Frees the room that its reports hold. Its unsettled messages are still sent.
+  // Frees the queue room of the handle's reports. The handle's unsettled messages are still sent.
   void close(HandleId handle);
 
   HandleState& operator[](HandleId handle) { return *states_[handle]; }
@@ -56,10 +56,12 @@ class Handles {
 
   int64_t waiting_sends() const;
 
-  // The program has stopped waiting for the handle's messages. The owner's are every handle's.
+  // The program has stopped waiting for the handle's messages. For the owner, that means the
+  // messages of every handle.
   void give_up(HandleId handle);
 
-  // Whether any of those messages is unsettled or waits for room, and has not been given up.
+  // Whether any of the handle's messages is unsettled or waits for room, and has not been given up.
+  // For the owner, that means the messages of every handle.
   bool has_messages_to_drain(HandleId handle) const;
 
   // Whether a handle will get a report of the message.
@@ -79,13 +81,13 @@ class Handles {
   // The handle has served this much of its reports.
   void release(HandleId reader, Load load);
 
-  // Releases what the handle has left in its inbox.
+  // Releases the room that the handle has noted with `Inbox::leave_served`.
   void release_served(HandleId reader) {
     if (const Load load = (*this)[reader].inbox.take_served(); load.messages > 0)
       release(reader, load);
   }
 
-  // To every handle that wants its kind.
+  // Gives the notice to every handle that wants its kind.
   void post(Notice notice);
 
   // Takes back the notices of a kind that no handle has taken yet.
@@ -96,7 +98,7 @@ class Handles {
 
   void check_invariants() const;
 
-  // Something that a handle may be waiting for has happened.
+  // Has the handles woken, as something that a handle may be waiting for has happened.
   void signal() { signalled_ = true; }
 
   void wake_if_signalled() {

@@ -10,14 +10,14 @@
 
 namespace shim {
 
-// The events that wait for one handle. It has a lock of its own, taken after the producer's, so
-// that a handle can serve its reports while the IO thread works.
+// The events that wait for one handle. The inbox has a lock of its own, taken after the producer's,
+// so that a handle can serve its reports while the IO thread works.
 class Inbox {
  public:
   // This group needs the producer's lock.
   void make_room();  // So that the next `add` cannot fail.
   void add(Report report);
-  bool add(Notice notice);  // False if it is dropped.
+  bool add(Notice notice);  // False if the notice is dropped.
   void withdraw(Notice::Kind kind);
   std::optional<Event> take();
   std::vector<Notice> take_logs();  // Ahead of the other events.
@@ -26,20 +26,23 @@ class Inbox {
   // Drops, unread, the reports that no promise waits for.
   void drop_unawaited();
 
-  // Lets the handle see every event so far. From now on `count` says how many it has yet to take.
+  // Makes every event so far visible to the handle. From now on, `count` is kept at the number of
+  // visible events that the handle has yet to take.
   void announce(std::atomic<int32_t>& count);
 
-  // The announced reports at the front: at least one if there is any, and then up to the limits.
+  // Takes announced reports from the front, up to the limits. The first report is taken whatever
+  // its size.
   std::vector<Report> take_reports(size_t count_max, size_t bytes_max);
 
-  // Room that the handle has finished with, left for whoever has the producer's lock.
+  // Notes the queue room of served reports. A thread that has the producer's lock releases that
+  // room later.
   void leave_served(Load load);
   Load take_served();
 
   size_t size_without_logs() const;
   bool has_logs() const;
 
-  // Gives the room that its reports hold, those that were served included.
+  // Returns the queue room of the waiting reports, plus the served room that is not released yet.
   Load check_invariants() const;
 
   // Calls `visit(batch)` for each failed batch whose report waits. `visit` must not use the inbox.
@@ -59,10 +62,10 @@ class Inbox {
 
   mutable std::mutex mutex_;
   std::vector<Event> events_;
-  size_t taken_ = 0;      // How many of the events are gone, from the front.
-  size_t notices_ = 0;    // How many of the events.
-  size_t logs_ = 0;       // How many of the notices.
-  size_t announced_ = 0;  // How many of the events, from the front.
+  size_t taken_ = 0;      // How many events have been taken from the front.
+  size_t notices_ = 0;    // How many of the waiting events are notices.
+  size_t logs_ = 0;       // How many of those notices are log-like.
+  size_t announced_ = 0;  // How many of the waiting events, from the front, are announced.
   size_t statistics_bytes_ = 0;
   std::atomic<int32_t>* count_ = nullptr;
   Load served_;

@@ -3,10 +3,11 @@
 namespace shim {
 
 bool UnreportedFailures::is_expected(Code error) const {
-  // The program asked for a purge, unless a fatal error caused it. A commit tells of an aborted
-  // transaction's messages.
+  // The program asked for a purge, unless a fatal error caused the purge. An aborted transaction's
+  // messages are purged too, and its commit returns that failure.
   if (error == Code::LocalPurgeQueue || error == Code::LocalPurgeInflight) return !context_.fatal;
-  // The warning at the end counts the former. The latter means that a spool keeps the message.
+  // The termination warning counts `LocalDestroy`. `LocalFatal` means that a spool keeps the
+  // message.
   return error == Code::LocalDestroy || error == Code::LocalFatal;
 }
 

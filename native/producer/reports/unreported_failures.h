@@ -7,12 +7,12 @@
 
 namespace shim {
 
-// Tells the program of failed messages that no report callback, event or promise will tell it of:
-// through the log and the error callback, and through the result of the next flush.
+// Reports the failures that reach no report callback, event or promise: through the log, the error
+// callback, and the result of the next flush.
 class UnreportedFailures {
  public:
-  // Failures are summed up over this time, by topic and error, in at most so many lines and one
-  // more.
+  // Failures are summed up over `kSummaryInterval`, by topic and error, in at most `kGroupsMax`
+  // lines. One more line counts the rest.
   static constexpr Micros kSummaryInterval = 5 * kSecond;
   static constexpr size_t kGroupsMax = 10;
 
@@ -27,8 +27,8 @@ class UnreportedFailures {
   // Call before a handle's inbox is emptied unread.
   void add_unread(HandleId reader, bool promises_settle) noexcept;
 
-  // The first such error among the handle's messages since the last call, if any. The owner's
-  // messages are those of every handle.
+  // The first unreported error among the handle's messages since the last call, if any. For the
+  // owner, that means the messages of every handle.
   Code take_error(HandleId handle);
 
   // Logs and posts what has been added since the last summary.

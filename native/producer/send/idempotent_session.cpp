@@ -4,7 +4,7 @@ namespace shim {
 namespace {
 
 // A cluster that has just started needs a few seconds before it hands out ids.
-constexpr Micros kIdentityPatienceMax = 30 * kSecond;
+constexpr Micros kFallbackAfterMax = 30 * kSecond;
 
 // Each refusal may be a line in the broker's audit log.
 constexpr Micros kAskAgainAfterFallback = 300 * kSecond;
@@ -15,7 +15,7 @@ IdempotentSession::IdempotentSession(Context& context, Cluster& cluster)
     : Session(context),
       cluster_(cluster),
       timer_(context.timers, [this] { request(); }),
-      patience_(kIdentityPatienceMax) {
+      fallback_after_(kFallbackAfterMax) {
   cluster.on_change.emplace_back([this](Link& /*link*/) {
     if (wants_identity_) timer_.set(std::max(context_.now, retry_at_));
   });
@@ -23,8 +23,9 @@ IdempotentSession::IdempotentSession(Context& context, Cluster& cluster)
 
 void IdempotentSession::expect_message(const TopicSettings& topic) {
   if (identity_.valid() || topic.acks != -1) return;
-  // The message keeps half of its time for being sent without a number.
-  if (topic.message_timeout > 0) patience_ = std::min(patience_, topic.message_timeout / 2);
+  // Falling back by half of the message's timeout leaves time to send the message without a number.
+  if (topic.message_timeout > 0)
+    fallback_after_ = std::min(fallback_after_, topic.message_timeout / 2);
   if (has_fallen_back_ && context_.now < retry_at_) return;
   if (!std::exchange(wants_identity_, true)) timer_.set(context_.now);
 }
@@ -63,7 +64,7 @@ std::string IdempotentSession::obstacle() const {
 }
 
 void IdempotentSession::request() {
-  // Ids are free, so a silent broker is not waited for.
+  // An unused producer id does no harm, so another broker is asked if the first has stalled.
   if (!wants_identity_ || context_.fatal || (asked_ != nullptr && !asked_->stalled())) return;
   Link* link = cluster_.any_link();
   if (link == nullptr) return;
@@ -94,8 +95,9 @@ void IdempotentSession::handle_refusal(Code error) {
     return context_.raise_fatal(error, "The broker gives no producer id, which idempotence needs");
 
   if (failures_++ == 0) first_failure_at_ = context_.now;
-  // One failure before an outage and one after it say nothing about the cluster's ids.
-  const bool has_lasted = failures_ > 2 && context_.now >= first_failure_at_ + patience_;
+  // Two failures could lie on either side of an outage, and would not show that the cluster gives
+  // no ids. So a fallback needs three.
+  const bool has_lasted = failures_ > 2 && context_.now >= first_failure_at_ + fallback_after_;
   if (is_optional() && (is_final || has_lasted || has_fallen_back_)) return stop_numbering(error);
 
   context_.debug(Debug::Eos, "PID", [&] { return "No producer id yet: " + code_text(error); });

@@ -5,10 +5,11 @@
 
 namespace shim {
 
-// Gets a producer id from any broker. Without transactions, new epochs are ours to take.
+// Gets a producer id from any broker. Without transactions, the producer raises its own epoch.
 //
-// Under `Idempotence::Auto` it asks only once there is a message. If the cluster gives no id, it
-// falls back to unnumbered batches, and asks again every few minutes while there are messages.
+// Under `Idempotence::Auto` the session asks only once there is a message. If the cluster gives no
+// id, the session falls back to unnumbered batches, and asks again every few minutes while there
+// are messages.
 class IdempotentSession final : public Session {
  public:
   IdempotentSession(Context& context, Cluster& cluster);
@@ -29,14 +30,14 @@ class IdempotentSession final : public Session {
 
   Cluster& cluster_;
   bool wants_identity_ = !is_optional();
-  Link* asked_ = nullptr;  // Whose answer we await.
+  Link* asked_ = nullptr;  // The link whose reply is awaited.
   int64_t failures_ = 0;   // In a row.
   Instant first_failure_at_ = 0;
   Code last_error_ = Code::NoError;
   Instant retry_at_ = 0;
   Timer timer_;
 
-  Micros patience_;  // How long failures may last before it falls back.
+  Micros fallback_after_;  // How long failures may last before the session falls back.
   bool has_fallen_back_ = false;
   bool has_logged_fallback_ = false;
 };

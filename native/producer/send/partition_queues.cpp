@@ -34,7 +34,8 @@ void mark_overtaken(Partition& partition, const Batch& by) {
     (*at)->sequence_status.overtaken = true;
 }
 
-// The pieces of a refused batch go on from where it was, and share out its sequence numbers.
+// The pieces of a refused batch take over its attempts and outcome, and divide its sequence
+// numbers.
 void continue_in(BatchList& pieces, const Batch& refused) {
   int32_t sequence = refused.header.base_sequence;
   for (const BatchPtr& piece : pieces) {
@@ -65,7 +66,7 @@ BatchPtr PartitionQueues::start(const Topic& topic, const Message& first, size_t
 
 Batch& PartitionQueues::open(Partition& partition, const Message& first) {
   SHIM_ASSERT(partition.open_batch == nullptr);
-  // Small batches vary the most, and growing one costs more than the room to spare.
+  // Small batches vary the most in size, and growing a batch costs more than a little spare room.
   const size_t last = partition.last_batch_bytes;
   BatchList opened;
   opened.push_back(start(partition.topic, first, last + std::min(last / 2, kSpareBytesMax)));
@@ -152,7 +153,8 @@ bool PartitionQueues::cut(Partition& partition, Batch& batch, size_t front_bytes
   take_record(after_first);
   if (kBatchHeaderBytes + batch.records.size() - after_first.size() > front_bytes_max) return false;
 
-  // The rest may grow, as its timestamps count from another record's.
+  // The remaining records may take more bytes than before, as their timestamp deltas get a new
+  // base.
   BatchList pieces;
   batch.for_each_message([&](const Message& message, size_t index) {
     const size_t bytes_max = pieces.size() == 1 ? front_bytes_max : topic.batch_bytes_max;
@@ -216,14 +218,14 @@ void PartitionQueues::abandon(Partition& partition, Code error) {
 
 void PartitionQueues::report(const BatchPtr& batch, Code error) {
   deliver(batch, error);
-  tell_session(*batch);
+  notify_session(*batch);
 }
 
-// Delivering can fail, so it comes first.
+// `deliver` can fail to allocate, so it comes first: the batch then stays on its partition.
 void PartitionQueues::settle(Partition& partition, Batch& batch, Code error) {
   deliver(*batch.position, error);
   partition.tally.messages_settled += batch.header.record_count;
-  tell_session(*unlink_batch(partition, batch));
+  notify_session(*unlink_batch(partition, batch));
 }
 
 void PartitionQueues::deliver(const BatchPtr& batch, Code error) {
@@ -237,7 +239,7 @@ void PartitionQueues::deliver(const BatchPtr& batch, Code error) {
   batch->state = Batch::State::Settled;
 }
 
-void PartitionQueues::tell_session(const Batch& batch) {
+void PartitionQueues::notify_session(const Batch& batch) {
   if (batch.outcome.failed()) session_.batch_failed(batch);
   if (!context_.has_unsettled_messages()) session_.all_settled();
 }

@@ -12,7 +12,7 @@ class PartitionQueues {
   PartitionQueues(ProducerContext& context, Session& session)
       : context_(context), session_(session) {}
 
-  // Gives the detail of a report that says only that time ran out.
+  // Gives the cause of a timeout, for the batch's report.
   std::function<std::string(const Batch&)> explain_timeout;
 
   // A batch of one message, on no partition yet.
@@ -27,10 +27,11 @@ class PartitionQueues {
   // The open batch takes no more records, and is compressed if its topic says so.
   void seal(Partition& partition);
 
-  // Keeps the compressed form only if it is smaller.
+  // Keeps the compressed records only if they are smaller than the uncompressed records.
   void finish_compression(Batch& batch);
 
-  // The broker's limit is somewhere below this batch's size, so later ones need not find it again.
+  // The broker's size limit is below this batch's size. Later batches are made smaller, so that
+  // they are not refused too.
   static void lower_size_limit(Topic& topic, const Batch& too_large);
 
   // Replaces a refused batch with its halves, which keep its sequence numbers.
@@ -40,8 +41,9 @@ class PartitionQueues {
   // Gives the second batch.
   Batch& separate(Partition& partition, Batch& batch, std::span<const int32_t> chosen);
 
-  // Replaces a sealed batch that was never sent with a front of at most this size, and the rest.
-  // False, and no change, if its first record is too large.
+  // Replaces a sealed batch that was never sent with a first batch of at most `front_bytes_max`,
+  // and further batches for the rest. Returns false, and changes nothing, if the first record is
+  // too large.
   bool cut(Partition& partition, Batch& batch, size_t front_bytes_max);
 
   // Each takes the batch off its partition and reports it.
@@ -57,7 +59,7 @@ class PartitionQueues {
     }
   }
 
-  // Those in flight are left to their replies.
+  // Batches in flight are left to their replies.
   void fail_unsent(Partition& partition, Code error) {
     fail_if(partition, error,
             [](const Batch& batch) { return batch.state != Batch::State::InFlight; });
@@ -66,17 +68,19 @@ class PartitionQueues {
   // Gives the time at which the next batch expires.
   Instant fail_expired(Partition& partition);
 
-  // Fails every batch without trusting its state, as a change to it may have been cut short.
+  // Fails every batch without trusting its state, as a failed allocation may have cut a change
+  // short.
   void abandon(Partition& partition, Code error);
 
-  // For a batch that is on no partition. Once it is Settled, it has been reported.
+  // Reports a batch that is on no partition. If the call throws, a Settled state shows that the
+  // batch was reported.
   void report(const BatchPtr& batch, Code error);
 
  private:
   void replace(Partition& partition, Batch& batch, BatchList& pieces);
   void settle(Partition& partition, Batch& batch, Code error);
   void deliver(const BatchPtr& batch, Code error);
-  void tell_session(const Batch& batch);
+  void notify_session(const Batch& batch);
 
   ProducerContext& context_;
   Session& session_;

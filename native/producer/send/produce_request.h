@@ -13,10 +13,12 @@ struct SentBatch {
 
   Partition* partition;
   BatchPtr batch;
-  uint64_t place;  // Its topic and partition, for sorting without a visit to either.
+  // The topic's and the partition's index, so that sorting need not read either object.
+  uint64_t place;
 };
 
-// Sorted by topic and partition, which groups them for the wire and lets a reply find them.
+// The batches of one Produce request. They are sorted by topic and partition, which groups them for
+// the wire and lets the reply's results be matched.
 class SentBatches {
  public:
   explicit SentBatches(std::vector<SentBatch> batches);
@@ -25,7 +27,8 @@ class SentBatches {
 
   Frame encode(const RequestHeader& header, const NullableString& transactional_id) const;
 
-  // Each batch's result, in our order. Empty unless the reply answers for every one.
+  // Each batch's result, in the order of `all`. Empty unless the reply has one result for every
+  // batch.
   std::vector<const ProduceResult*> match(const ProduceResponse& reply, const Topics& topics) const;
 
  private:

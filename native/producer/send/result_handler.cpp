@@ -5,7 +5,7 @@
 namespace shim {
 namespace {
 
-// JavaScript holds offsets and times as doubles, and must not be given rounded ones.
+// JavaScript keeps offsets and times as doubles, which would round larger numbers.
 constexpr int64_t kExactInDouble = int64_t{1} << 53;
 
 std::string describe(const Partition& partition, Code error) {
@@ -22,7 +22,7 @@ std::vector<int32_t> culprits_of(const Batch& batch, const ProduceResult& result
   return {culprits.begin(), culprits.end()};
 }
 
-// The broker's own words, for the first culprit if it has any.
+// The broker's error text: that of the first blamed record, or else that of the batch.
 std::string detail_of(const ProduceResult& result) {
   if (!result.record_errors.empty() && result.record_errors.front().message)
     return result.record_errors.front().message.value_or("");
@@ -44,7 +44,8 @@ void ResultHandler::handle(Partition& partition, Batch& batch, const ProduceResu
   if (batch.state == Batch::State::Settled) return follow_hint(partition, result);
   batch.state = Batch::State::Ready;
   if (result.error == Code::DuplicateSequenceNumber && !batch.has_sequence()) {
-    // Without a number it can be no duplicate, so the answer proves nothing.
+    // A batch without a sequence number cannot be a duplicate, so this answer does not prove that
+    // the batch is stored.
     batch.outcome.persisted = Persisted::Possibly;
     return fail(partition, batch, result);
   }
@@ -95,7 +96,8 @@ Action ResultHandler::action_for(const Batch& batch, const ProduceResult& result
       [[fallthrough]];
     case Action::Split:
       if (batch.count() == 1) return Action::Fail;
-      // A broker knows a duplicate only by its first and last sequence.
+      // A broker recognises a duplicate only by its first and last sequence. So if the batch may be
+      // stored, its pieces would not be recognised.
       if (!batch.sequence_status.in_doubt) return usual;
       return sequencer_.prefers_repeat_to_failure() ? Action::Resequence : Action::Fail;
     case Action::Resequence:
@@ -139,7 +141,8 @@ void ResultHandler::succeed(Partition& partition, Batch& batch, const ProduceRes
   Outcome& outcome = batch.outcome;
   const bool has_time =
       result.log_append_time_ms >= 0 && result.log_append_time_ms < kExactInDouble;
-  // A duplicate is answered with a time even where the topic keeps the producer's.
+  // A broker answers a duplicate with an append time even if the topic uses create time. So only a
+  // batch that cannot be a duplicate shows which time the topic uses.
   if (!batch.possibly_persisted()) topic.uses_log_append_time = has_time;
   if (topic.uses_log_append_time && has_time)
     outcome.log_append_time_ms = result.log_append_time_ms;
@@ -159,8 +162,9 @@ void ResultHandler::succeed(Partition& partition, Batch& batch, const ProduceRes
   }
   queues_.succeed(partition, batch);
 
-  // The last of the pipelined requests may succeed while an earlier one awaits its retry. Retries
-  // go singly, which also keeps the halves of a split batch in order.
+  // The last of the pipelined requests may succeed while an earlier batch awaits its retry, so
+  // recovery goes on until no retry waits. Retries go one at a time, which also keeps the halves of
+  // a split batch in order.
   if (partition.requests_in_flight > 0) return;
   const bool retry_waits = !partition.batches.empty() && partition.batches.front()->attempts > 0;
   if (!retry_waits) partition.recovering = false;
@@ -176,7 +180,8 @@ void ResultHandler::retry(Partition& partition, Batch& batch, const ProduceResul
     partition.last_refusal += ": " + result.error_message.value_or("");
   context_.debug(Debug::Message, "RETRY",
                  [&] { return describe(partition, result.error) + "; retrying"; });
-  // Later batches of the same run must not push the oldest one's retry back.
+  // Only the oldest batch sets the backoff. The failures of later batches must not postpone its
+  // retry.
   if (storage_proof::first_to_send(partition) != batch.position) return;
   partition.retry_at =
       context_.now + context_.settings.retry_backoff.after(batch.attempts, context_.random);

@@ -8,13 +8,13 @@ namespace {
 
 constexpr int16_t kZstdProduceVersionMin = 7;
 
-// Time for the broker's own "timed out" to reach us.
+// Time for the broker's own REQUEST_TIMED_OUT to arrive before the request is given up.
 constexpr Micros kReplyGrace = 5 * kSecond;
 
 constexpr Micros kEarlyDepartureMax = 5 * kMillisecond;
 
-// Cutting a batch copies it. That is little work on a connection that can carry no more than this,
-// and not worth doing for a smaller part of a request than this.
+// Cutting a batch copies its records. That is done only on a connection that carries less than this
+// rate, and only to fill at least 1/`kRequestPartsMax` of a request.
 constexpr size_t kSlowBytesPerMicrosecond = 250;
 constexpr size_t kRequestPartsMax = 32;
 
@@ -23,7 +23,7 @@ bool can_share_request(const TopicSettings& one, const TopicSettings& other) {
   return one.acks == other.acks && one.request_timeout_ms == other.request_timeout_ms;
 }
 
-// Counts a batch that is being sent, and gives its messages.
+// Adds a batch that is being sent to the statistics, and returns its number of messages.
 int64_t record_send(Context& context, Link& link, const SentBatch& sent) {
   Partition& partition = *sent.partition;
   const Batch& batch = *sent.batch;
@@ -95,7 +95,7 @@ Batch* Sender::next_to_send(Partition& partition, Wait& wait) {
   if (partition.batches.empty() || partition.paused) return nullptr;
 
   const Link* leader = cluster_.find(partition.leader);
-  if (leader == nullptr || leader->troubled()) metadata_.refresh(partition.topic);
+  if (leader == nullptr || leader->is_unhealthy()) metadata_.refresh(partition.topic);
   if (leader == nullptr || partition.unsent == partition.batches.end()) return nullptr;
   Batch& batch = **partition.unsent;
   if (batch.state == Batch::State::Compressing || !pipeline_has_room(partition)) return nullptr;
@@ -108,7 +108,8 @@ Batch* Sender::next_to_send(Partition& partition, Wait& wait) {
 
 bool Sender::pipeline_has_room(const Partition& partition) const {
   if (partition.requests_in_flight == 0) return true;
-  // After an error or a move, what is in flight must end first, or order would be lost.
+  // After an error or a change of leader, the requests in flight must end first, or order would be
+  // lost.
   if (partition.recovering || partition.in_flight_to != partition.leader) return false;
   // Batches under different producer ids could overtake each other.
   if (partition.batches.front()->inherited || (*partition.unsent)->inherited) return false;
@@ -201,7 +202,7 @@ void Sender::send_ready(int32_t broker_id) {
   Link& link = *cluster_.find(broker_id);
   std::deque<Partition*>& ready = ready_list(broker_id).partitions;
   if (!link.is_up()) {
-    // A broker that nothing waits for any longer is left alone.
+    // A connection is made only if some partition still has batches for this broker.
     std::erase_if(ready, [this, broker_id](Partition* partition) {
       Wait& wait = wait_of(*partition);
       if (wait.listed_for_broker != broker_id) return true;
@@ -260,8 +261,8 @@ std::vector<SentBatch> Sender::collect_batches(Link& link, std::deque<Partition*
   return batches;
 }
 
-// Whether the partition's next batch is no larger than `room`, or has been cut to that. Where few
-// requests may await slow replies, the room that each leaves unused is rate that is lost.
+// Whether the partition's next batch is no larger than `room`, or has been cut to that size. With
+// few requests in flight and slow replies, unused room in a request lowers throughput.
 bool Sender::make_fit(const Link& link, Partition& partition, size_t room) {
   Batch& batch = **partition.unsent;
   if (kBatchHeaderBytes + batch.wire_records().size() <= room) return true;
@@ -327,7 +328,7 @@ Micros Sender::reply_timeout(const Link& link, const SentBatches& sent) const {
     deadline = std::min(deadline, expires_at);
     lifetime = std::min(lifetime, expires_at - one.batch->last_enqueued_at);
   }
-  const Micros least = std::min(kReplyGrace, link.patience_for(kProduce, lifetime));
+  const Micros least = std::min(kReplyGrace, link.reply_timeout_for(kProduce, lifetime));
   const Micros broker_timeout =
       sent.all().front().partition->topic.settings.request_timeout_ms * kMillisecond;
   return std::min({context_.settings.socket_timeout, broker_timeout + kReplyGrace,
@@ -352,7 +353,8 @@ bool Sender::handle_reply(Link& link, const SentBatches& sent, Code failure, Rea
     one.partition->requests_in_flight--;
     results_.handle(*one.partition, *one.batch, results.empty() ? unanswered : *results[i]);
   }
-  // Learning an address can close a link, which must find the results above already handled.
+  // This comes after the results, as learning a new address can close the link. That fails the
+  // link's later requests, whose results must not be handled first.
   for (const auto& broker : reply.hinted_brokers.value_or(std::vector<BrokerEndpoint>{})) {
     cluster_.learn(broker);
   }

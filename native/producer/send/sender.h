@@ -15,8 +15,8 @@ class Sender {
   Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& metadata, Session& session,
          PartitionQueues& queues);
 
-  // Call after any change to a partition. It ends up listed as ready, or waiting for a timer or an
-  // event that will schedule it again.
+  // Call after any change to a partition. The partition is then listed as ready, or waits for a
+  // timer or an event that will schedule it again.
   void schedule(Partition& partition);
 
   // What is queued now does not wait for `linger.ms`.
@@ -77,7 +77,7 @@ class Sender {
   Sequencer sequencer_;
   ResultHandler results_;
 
-  // It is never iterated, as the order of addresses would make a seed behave differently.
+  // Never iterate this map: the order of addresses varies, so a simulator seed would not replay.
   std::unordered_map<const Partition*, Wait> waits_;
   std::map<int32_t, ReadyList> ready_;  // By broker.
   std::vector<Partition*> lingering_;

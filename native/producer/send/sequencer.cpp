@@ -6,17 +6,19 @@
 namespace shim {
 namespace {
 
-// A broker forgets an idle producer: by default after a day, but that is a setting.
+// A broker forgets an idle producer, by default after a day. That time can be set lower, so
+// pipelining stops this long after the last acknowledgement.
 constexpr Micros kStateTrustedFor = 60 * kSecond;
 
 // A request that was given up on may still arrive for as long as a broker keeps an idle connection.
 constexpr Micros kRequestLifeMax = 600 * kSecond;
 
-// A broker that refuses this many fresh numbers for one batch will take none.
+// A broker that refuses this many fresh numbers for one batch is taken to refuse all numbers.
 constexpr int64_t kNumbersRefusedMax = 10;
 
-// Brokers find duplicates only within an epoch, so a batch that may be stored must keep its number;
-// and one that was overtaken would land out of order.
+// Whether a batch is pinned to its number. Brokers find duplicates only within an epoch, so a batch
+// that may be stored could be doubled under a new number. A batch that was overtaken would be
+// stored out of order.
 bool must_keep_number(const Batch& batch) {
   return batch.sequence_status.in_doubt || batch.sequence_status.overtaken;
 }
@@ -26,7 +28,7 @@ bool disowns_producer_id(Code error) {
          error == Code::ProducerFenced;
 }
 
-// The end of the batches that cannot be renumbered, and of those before them.
+// The position after the last pinned batch. No batch before that position may be renumbered.
 BatchList::iterator end_of_pinned(Partition& partition) {
   auto end = partition.batches.begin();
   for (auto at = end; at != partition.batches.end() && (*at)->has_sequence(); ++at) {
@@ -63,7 +65,7 @@ void Sequencer::recover(Partition& partition) {
   if (state.refusal != Code::NoError) {
     give_up_on_old_numbers(partition, std::exchange(state.refusal, Code::NoError));
   }
-  // Pinned batches are sent again as they are, to learn their fate under the old epoch.
+  // Pinned batches are first sent again unchanged, to learn whether the old epoch stored them.
   if (state.gap && end_of_pinned(partition) == partition.batches.begin()) clear_numbers(partition);
   inherit_number(partition);
 }
@@ -106,7 +108,8 @@ void Sequencer::log_repeat(const Partition& partition, const Batch& batch, Code 
                    "), so they are sent again" + order);
 }
 
-// The epoch stays, so nothing that has one of the old numbers may be in the log or on its way.
+// A restart from sequence 0 keeps the epoch. So no batch with an old number may be in the log or
+// still reach the broker, where it could be confused with a new batch.
 bool Sequencer::can_restart(Partition& partition) const {
   const Sequencing& state = partition.sequencing;
   return !state.gap && context_.now >= state.stray_request_until &&

@@ -4,8 +4,9 @@
 
 namespace shim {
 
-// The idempotent producer's rules for one partition: when a batch may go, and with which number.
-// Batches that have a number always come before those that have none.
+// The idempotent producer's rules for one partition: when a batch may be sent, and with which
+// number. A batch's number is its producer id, epoch and base sequence. Numbered batches always
+// come before unnumbered batches.
 class Sequencer {
  public:
   // A broker remembers this many batches for each producer and partition.
@@ -29,23 +30,25 @@ class Sequencer {
   void acknowledged(Partition& partition, const Batch& batch, int64_t base_offset);
   void note_unanswered(Partition& partition);
 
-  // Whether an error that would otherwise fail a numbered batch is mended by another number, or by
-  // sending it without one.
+  // Whether a numbered batch that got this error is sent again, under another number or with none,
+  // rather than failed.
   bool is_mended_by_renumbering(const Batch& batch, Code error) const;
 
   // Whether a batch that may be stored is sent under a new number, rather than failed, when its own
   // is of no more use. The log then says that its messages may repeat.
   bool prefers_repeat_to_failure() const { return is_auto() || context_.spool != nullptr; }
 
-  // The broker would not take the batch under its number. True if there is nothing more to decide,
-  // as another batch's fate explains the refusal.
+  // Call when the broker has refused the batch's number. True if the caller has nothing more to do,
+  // as the outcome of another batch explains the refusal or will decide it.
   bool refused(Partition& partition, Batch& batch, Code error);
 
-  // Before Kafka 2.5, a broker forgets a producer when its last record is deleted, and then takes
-  // only sequence 0. True if that explains the refusal, and `recover` will number from 0 again.
+  // Before Kafka 2.5, a broker forgets a producer when the producer's last record is deleted, and
+  // then takes only sequence 0. True if that explains the refusal. `recover` then numbers from 0
+  // again.
   bool plan_restart(Partition& partition, int64_t log_start_offset);
 
-  // After such a restart, a new leader that still has the old numbers may find a false duplicate.
+  // After a restart from sequence 0, a new leader that still remembers the old numbers may take a
+  // new batch for a duplicate. True if the acknowledged offset shows that mistake.
   static bool mistaken_for_deleted(const Partition& partition, int64_t base_offset);
 
   // The numbers given so far were for another cluster, and must not be sent again.

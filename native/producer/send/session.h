@@ -5,7 +5,8 @@
 
 namespace shim {
 
-// The producer's standing with the cluster. This base is the plain producer, which has none.
+// The producer's id and epoch, and whether it may send. This base class is the plain producer,
+// which has no id. `IdempotentSession` and `TransactionalSession` derive from it.
 class Session {
  public:
   explicit Session(Context& context) : context_(context) {}
@@ -13,10 +14,10 @@ class Session {
   Session& operator=(const Session&) = delete;
   virtual ~Session() = default;
 
-  // Partitions that were blocked may be able to send. It only sets a timer.
+  // Called when blocked partitions may be able to send. The listener only sets a timer.
   std::function<void()> on_resume;
 
-  // Invalid while there is none to number new batches with.
+  // Invalid while there is no producer id to number new batches with.
   ProducerIdentity identity() const { return identity_; }
 
   // What `produce` answers, if not success.
@@ -33,22 +34,23 @@ class Session {
 
   virtual bool is_awaiting_identity() const { return !identity_.valid(); }
 
-  // A message for a topic with these settings is on its way.
+  // Call when a message for a topic with these settings will soon need a producer id.
   virtual void expect_message(const TopicSettings& /*topic*/) {}
 
   // The cluster refuses numbered batches, so new ones go without numbers.
   virtual void stop_numbering(Code /*cause*/) {}
 
-  // The current identity's numbering has a gap, so new batches need another.
+  // The current identity's numbering has a gap, so new batches need a new epoch or id.
   virtual void renew_identity() {}
 
-  // The id itself is no longer ours.
+  // The producer id can no longer be used, under any epoch.
   virtual void discard_identity() {}
 
-  // The current identity has no fault, but should give way to another when that costs nothing.
+  // The current identity still works, but should be replaced when that disturbs no transaction.
   virtual void retire_identity() { renew_identity(); }
 
-  // Why it holds partitions or calls back, for the text of a timeout. Empty if that is not known.
+  // Why the session keeps partitions or calls waiting, for the text of a timeout. Empty if that is
+  // not known.
   virtual std::string obstacle() const { return ""; }
 
   virtual void batch_failed(const Batch& /*batch*/) {}

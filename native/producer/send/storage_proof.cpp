@@ -45,9 +45,10 @@ bool is_awaited_in_vain(Partition& partition) {
   return witness == partition.batches.end() || !can_prove(**witness, **std::prev(witness));
 }
 
-// A broker that has forgotten the producer takes any sequence, and then the witness proves nothing.
-// So the earlier batches must fill the gap before the witness exactly, or fit in it and have
-// timestamps that are too new for the producer to be forgotten.
+// The witness is the later batch that the broker has acknowledged. A broker that has forgotten the
+// producer takes any sequence, and then the witness proves nothing. So the earlier batches must
+// exactly fill the offsets before the witness, or fit in those offsets and have timestamps that are
+// too new for the producer to be forgotten.
 void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, int64_t unix_ms) {
   int64_t records = 0;
   int64_t oldest_timestamp_ms = partition.sequencing.max_timestamp_ms;
@@ -66,7 +67,7 @@ void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, 
   const bool is_remembered = oldest_timestamp_ms >= unix_ms - kRememberedForMs;
   if (!is_contiguous && !(is_remembered && base_offset > offset + records)) return;
 
-  // If other producers have written in between, the offsets cannot be told.
+  // If other producers have written in between, the batches' offsets are unknown.
   for (; first != witness.position; ++first) {
     (*first)->sequence_status.proven_offset = is_contiguous ? offset : kNoOffset;
     offset += (*first)->header.record_count;

@@ -1,18 +1,20 @@
-// Learns that a batch is in the log when the broker no longer recognises it.
+// Proves that a batch is in the log when the broker no longer recognises the batch as a duplicate.
 //
-// After a clean restart a broker remembers only each producer's last batch. It refuses a retry of
-// an earlier one as out of order, though it has stored it. But a broker that knows a producer takes
-// its batches only in sequence, so one that it acknowledges proves those before it.
+// After a clean restart a broker remembers only each producer's last batch. The broker refuses a
+// retry of an earlier batch as out of order, although that batch is stored. But a broker that knows
+// a producer takes batches only in sequence, so an acknowledged batch proves that the batches
+// before it are stored.
 #pragma once
 
 #include "producer/state/topic.h"
 
 namespace shim::storage_proof {
 
-// The partition's oldest batch that does not wait for a later one to prove it.
+// The partition's oldest batch that is not waiting for proof from a later batch.
 BatchList::iterator first_to_send(Partition& partition);
 
-// For a batch that was refused as out of order. True if it now waits for the next batch's answer.
+// For a batch that was refused as out of order. True if the batch now waits for the next batch's
+// answer.
 bool await_from_next(Partition& partition, Batch& batch);
 
 // Whether batches wait for a proof that no batch can give any longer.

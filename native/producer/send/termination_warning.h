@@ -5,8 +5,8 @@
 
 namespace shim {
 
-// Counts the messages that are lost as a producer ends, and says what held them up. Empty if none
-// is. `promises_settle` is false once no JavaScript can run.
+// A warning that counts the messages that are lost as a producer ends, and says why they were not
+// delivered. Empty if no message is lost. `promises_settle` is false once no JavaScript can run.
 std::string termination_warning(const ProducerContext& context, const Topics& topics,
                                 const TimeoutCauses& causes, bool promises_settle);
 

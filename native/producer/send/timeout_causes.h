@@ -4,8 +4,8 @@
 
 namespace shim {
 
-// Names what is holding the producer up, so that a timeout says more than that time ran out.
-// Each answer is empty if nothing is known to be wrong.
+// Names what the producer is waiting for, so that a timeout says more than that time ran out. Each
+// answer is empty if nothing is known to be wrong.
 class TimeoutCauses {
  public:
   TimeoutCauses(const Context& context, const Cluster& cluster, const Topics& topics,

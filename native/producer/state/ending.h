@@ -6,7 +6,7 @@
 
 namespace shim {
 
-// How far a producer is from its end. Nothing here is ever undone.
+// Which phase of its shutdown a producer is in. No change here is ever undone.
 struct Ending {
   enum class Phase : uint8_t {
     Running,

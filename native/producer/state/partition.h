@@ -14,14 +14,14 @@ struct Sequencing {
   int32_t next = 0;
   bool gap = false;              // A number was used up without being stored.
   Code refusal = Code::NoError;  // The broker would not take the oldest batch's number.
-  Instant pipelining_until = 0;  // The leader is known to hold our state until then.
+  Instant pipelining_until = 0;  // Until then, the leader is trusted to remember this producer.
 
   // Of our last acknowledged batch.
   int64_t end_offset = 0;  // Past its last record; 0 if unknown.
   int64_t max_timestamp_ms = INT64_MAX;
 
   // For numbering from 0 again within an epoch: see `Sequencer::plan_restart`.
-  int64_t deleted_until = 0;  // What `end_offset` was at the last restart.
+  int64_t deleted_until = 0;  // What `end_offset` was at the last restart from sequence 0.
   Instant stray_request_until = 0;
   bool restart_planned = false;
 };
@@ -43,12 +43,12 @@ struct Partition : PartitionInfo {
   BatchList batches;
   BatchList::iterator unsent = batches.end();
 
-  size_t requests_in_flight = 0;  // Also for batches that were settled meanwhile.
+  size_t requests_in_flight = 0;  // Includes requests whose batches have settled meanwhile.
   int32_t in_flight_to = -1;
   bool recovering = false;  // After an error, batches go one at a time, oldest first.
   bool paused = false;      // By the caller. Its batches wait, and still expire.
   Instant retry_at = 0;
-  std::string last_refusal;  // Of an attempt that was retried, if none has succeeded since.
+  std::string last_refusal;  // The error of the last retried attempt, until an attempt succeeds.
 
   Sequencing sequencing;
   PartitionTally tally;

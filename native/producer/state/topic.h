@@ -19,7 +19,7 @@ struct WaitingChunk {
   std::vector<int32_t> partitions;  // As requested, or as a handle's partitioner has decided.
   uint32_t serial = 0;
 
-  // How far it has been taken apart, so that a failed allocation loses no record.
+  // How many records have been moved out, so that a failed allocation loses no record.
   size_t moved = 0;
   std::map<int32_t, BatchPtr> failed;  // By the partition that their reports name.
 };
@@ -35,7 +35,8 @@ struct Topic : TopicInfo {
   int64_t users = 0;                  // Open topic handles.
   int64_t users_by_name = 0;  // Those of them that are open only because a message named the topic.
   Instant closed_at = 0;
-  const std::shared_ptr<void> pin = std::make_shared<char>();  // Each of its batches has a copy.
+  // Each batch has a copy, which keeps the topic from being freed.
+  const std::shared_ptr<void> pin = std::make_shared<char>();
 
   // There may be more than `partition_count`, after the topic was created again with fewer.
   std::vector<std::unique_ptr<Partition>> partitions;
@@ -48,7 +49,8 @@ struct Topic : TopicInfo {
   // What the answers to Produce have shown.
   size_t batch_bytes_max = 0;  // Lowered when the broker finds a batch too large.
   bool uses_log_append_time = false;
-  bool refuses_numbers = false;  // So its batches go without them, under `Idempotence::Auto`.
+  // Under `Idempotence::Auto`, the topic's batches then go unnumbered.
+  bool refuses_numbers = false;
 
   TopicTally tally;
 
@@ -71,8 +73,9 @@ struct Topic : TopicInfo {
 
   bool in_use() const { return users > 0 || has_messages(); }
 
-  // Whether asking about the topic may create it: the caller holds it open, or a message needs it.
-  // While the cluster rejects the topic, such a message is refused and not queued.
+  // Whether a Metadata request may create the topic: the caller has opened the topic, or a message
+  // needs it. While the cluster rejects the topic, such a message is refused and not queued, so any
+  // user counts.
   bool may_be_created() const {
     return users > users_by_name || (users > 0 && refusal != Code::NoError) || has_messages();
   }
@@ -81,7 +84,7 @@ struct Topic : TopicInfo {
 // A producer's topics. An index is not used again after its topic has been removed.
 class Topics final : public TopicCatalog {
  public:
-  // The settings apply only if the topic has no user and no message. Otherwise it takes only
+  // The settings apply only if the topic has no user and no message. Otherwise the topic takes only
   // stronger acks, so that no message is sent with weaker acks than its sender gave.
   Topic& open(const std::string& name, const TopicSettings& settings, size_t batch_bytes_max);
 
@@ -113,7 +116,7 @@ class Topics final : public TopicCatalog {
 
   void check_invariants() const;
 
-  // What the removed ones had sent.
+  // What the removed topics had sent.
   const PartitionTally& removed_tally() const { return removed_tally_; }
 
  private:

@@ -53,7 +53,7 @@ void write_link(JsonWriter& json, Link& link, Instant now) {
   });
 }
 
-// All that goes into one report. What does not grow with the topics is already text.
+// Everything for one statistics event. The parts that do not grow with the topics are already text.
 struct Snapshot {
   struct Broker {
     std::string name;

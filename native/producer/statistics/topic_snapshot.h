@@ -6,8 +6,8 @@
 
 namespace shim {
 
-// A topic's statistics. They are taken under the producer's lock and written without it, as the
-// text for thousands of partitions takes long.
+// A topic's statistics. A snapshot is taken under the producer's lock and turned into text without
+// the lock, as the text for thousands of partitions takes long.
 class TopicSnapshot {
  public:
   // Starts the topic's windows afresh.
@@ -15,7 +15,7 @@ class TopicSnapshot {
 
   void write(JsonWriter& json) const;
 
-  // Adds its partitions to each leader's list of them.
+  // Adds each partition to its leader's list.
   void write_by_leader(std::map<int32_t, JsonWriter>& lists) const;
 
  private:

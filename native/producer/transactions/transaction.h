@@ -17,8 +17,8 @@ struct Transaction {
   std::set<std::string> groups_added;
 
   bool open_on_broker = false;
-  bool add_unanswered = false;  // So it may be open there without our knowing.
-  bool commit_sent = false;     // From here on an abort would contradict it.
+  bool add_unanswered = false;  // So the transaction may be open on the coordinator after all.
+  bool commit_sent = false;     // From here on, an abort could contradict the commit.
   bool commit_unanswered = false;
   bool reply_lost = false;  // That request could still arrive, during the next transaction.
   bool numbering_broken = false;

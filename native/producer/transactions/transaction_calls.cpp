@@ -7,7 +7,8 @@ constexpr std::array kCallNames{"rd_kafka_init_transactions", "rd_kafka_begin_tr
                                 "rd_kafka_send_offsets_to_transaction",
                                 "rd_kafka_commit_transaction", "rd_kafka_abort_transaction"};
 
-// Another thread's call ends by itself. A retry loop would only block one of the caller's own.
+// A conflict is retriable if the other call is the same call, or is on another thread, where it
+// ends by itself. Retrying against a different call of this thread would only block that call.
 TransactionResult conflict_with(TransactionCall other, TransactionCall call, bool same_thread) {
   const std::string name = kCallNames.at(static_cast<size_t>(other));
   return {{other == call ? Code::LocalPrevInProgress : Code::LocalConflict,
@@ -33,10 +34,10 @@ TransactionCalls::Answer TransactionCalls::ask() {
   return last_.answer;
 }
 
-void TransactionCalls::end(HandleId handle, bool was_told) {
+void TransactionCalls::end(HandleId handle, bool was_returned) {
   if (last_.handle != handle) return;
   in_progress_ = false;
-  if (was_told) last_.answer.reset();
+  if (was_returned) last_.answer.reset();
 }
 
 void TransactionCalls::forget(HandleId handle) {
@@ -79,8 +80,8 @@ TransactionCalls::Answer TransactionCalls::begin() {
   return answer;
 }
 
-// A commit that timed out is resumed by calling it again, which must not commit a later
-// transaction. The handle's sends that wait for room belong to this one.
+// A commit that timed out is resumed by a second call, which must not commit a later transaction.
+// The handle's sends that wait for room belong to the transaction, so the commit waits for them.
 TransactionCalls::Answer TransactionCalls::commit() {
   const auto meant = unanswered_commits_.try_emplace(last_.handle, transactions_begun_).first;
   Answer answer;

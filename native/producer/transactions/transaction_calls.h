@@ -5,11 +5,11 @@
 
 namespace shim {
 
-// The transactional calls of all handles. A call is started, asked about after each signal until
-// it has an answer or its caller gives up, and then ended.
+// The transactional calls of all handles. A handle calls `start`, then `ask` after each wake until
+// there is an answer or its time is up, and then `end`.
 //
-// One call waits at a time. If another could end its transaction meanwhile, it would answer for
-// the next one.
+// Only one call waits at a time. If a second call could end the transaction meanwhile, the waiting
+// call would get the outcome of the next transaction.
 class TransactionCalls {
  public:
   using Answer = TransactionalSession::Answer;
@@ -20,26 +20,26 @@ class TransactionCalls {
                    std::function<void()> expedite)
       : context_(context), session_(session), expedite_(std::move(expedite)) {}
 
-  // Answers only if another call is in progress, and then nothing has started.
+  // Returns a conflict, and starts nothing, if another call is in progress.
   Answer start(HandleId handle, TransactionCall call, TxnOffsetCommitRequest offsets = {},
                Thread thread = 0);
 
   Answer ask();
 
-  // An answer that the caller was not told, as when a callback throws, is given again if the same
-  // handle repeats the call before any other is made.
-  void end(HandleId handle, bool was_told);
+  // If the answer was not returned to the program, as when a callback throws, the same handle gets
+  // it again by repeating the call before any other call is made.
+  void end(HandleId handle, bool was_returned);
 
   void forget(HandleId handle);
 
-  // A message that its handle held back for want of room will never be queued.
+  // An awaited send failed while it waited for queue room, so an open transaction must abort.
   void waiting_send_failed(Code error);
 
  private:
   struct Call {
     HandleId handle = kOwner;
     TransactionCall kind = TransactionCall::Init;
-    std::optional<TxnOffsetCommitRequest> offsets;  // Until the session has them.
+    std::optional<TxnOffsetCommitRequest> offsets;  // Until passed to the session.
     Answer answer;
   };
 
@@ -55,7 +55,8 @@ class TransactionCalls {
   Thread thread_ = 0;
   bool in_progress_ = false;
   int64_t transactions_begun_ = 0;
-  std::map<HandleId, int64_t> unanswered_commits_;  // Which transaction each was meant for.
+  // The transaction that each handle's unfinished commit was meant for.
+  std::map<HandleId, int64_t> unanswered_commits_;
 };
 
 }  // namespace shim

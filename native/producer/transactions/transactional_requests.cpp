@@ -56,7 +56,7 @@ void TransactionalSession::request_identity(Link& link) {
   const auto renewed = [this] {
     renewal_ = Renewal::None;
     on_resume();
-    coordinators_.poke();
+    coordinators_.schedule();
     context_.signal();
   };
   if (identity_.valid() && link.version_for(kInitProducerId).value_or(0) < kEpochBumpVersionMin) {
@@ -138,7 +138,8 @@ void TransactionalSession::end(Link& link, bool commit) {
   current_.commit_sent |= commit;
   coordinators_.call(link, std::move(message), version_2_ ? kVersion2 : kClassicVersionMax,
                      [this, commit](Code error, const EndTxnResponse& reply) {
-                       // The unanswered add never opened it.
+                       // The request to add partitions or a group, which got no reply, never opened
+                       // the transaction.
                        if (!current_.open_on_broker && error == Code::InvalidTxnState)
                          return finish();
                        const Reaction reaction = coordinator_reaction(error);
@@ -160,13 +161,14 @@ void TransactionalSession::end(Link& link, bool commit) {
                      });
 }
 
-// In the classic protocol only a new epoch stops a late request from tearing the next transaction.
+// In the classic protocol, only a new epoch keeps a late request from acting on the next
+// transaction.
 void TransactionalSession::finish() {
   current_.ended = true;
   if (current_.reply_lost) renewal_ = Renewal::Wanted;
   if (std::exchange(identity_is_retired_, false) && !version_2_) renewal_ = Renewal::Wanted;
   if (current_.numbering_broken) renewal_ = Renewal::Required;
-  coordinators_.poke();
+  coordinators_.schedule();
   context_.signal();
 }
 

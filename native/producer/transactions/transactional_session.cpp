@@ -5,10 +5,12 @@ namespace {
 
 using Kind = TransactionResult::Kind;
 
-// The last versions of the classic protocol; a newer one would switch the broker to version 2.
+// The classic protocol's last Produce version. A newer version would switch the broker to version
+// 2.
 constexpr int16_t kClassicProduceVersionMax = 11;
 
-// These also come when another producer has taken over, which only the coordinator can confirm.
+// These errors also come when another producer has taken over the transactional id, which only the
+// coordinator can confirm.
 bool may_be_fenced(Code cause) {
   return cause == Code::InvalidProducerEpoch || cause == Code::InvalidTxnState;
 }
@@ -30,7 +32,7 @@ void TransactionalSession::enter(State state) {
   refusal_ = state == State::Open && !discarding_ ? Code::NoError : Code::LocalState;
   context_.debug(Debug::Eos, "TXNSTATE",
                  [&] { return std::string("Transaction state: ") + state_name(); });
-  coordinators_.poke();
+  coordinators_.schedule();
   context_.signal();
 }
 
@@ -83,7 +85,7 @@ TransactionalSession::Answer TransactionalSession::send_offsets(TxnOffsetCommitR
   if (state_ != State::Open) return refuse("send offsets");
   if (Answer failure = failure_so_far()) return failure;
   if (!offsets.topics.empty()) current_.offsets_to_send.push_back(std::move(offsets));
-  coordinators_.poke();
+  coordinators_.schedule();
   return std::nullopt;
 }
 
@@ -117,7 +119,7 @@ TransactionalSession::Answer TransactionalSession::abort() {
   }
   if (state_ != State::Aborting || context_.fatal) return refuse("abort");
   if (current_.abort_refusal) {
-    coordinators_.poke();
+    coordinators_.schedule();
     return TransactionResult{std::exchange(current_.abort_refusal, {}), Kind::RequiresAbort};
   }
   if (!current_.ended || renewal_ == Renewal::Required) return std::nullopt;
@@ -125,7 +127,7 @@ TransactionalSession::Answer TransactionalSession::abort() {
   return TransactionResult{};
 }
 
-// The abort starts at once, so that readers are not held up until the caller asks for it.
+// The abort starts at once, so that read-committed consumers need not wait for the caller's abort.
 void TransactionalSession::require_abort(Failure cause) {
   if (discarding_ || context_.fatal) return;
   context_.log(kLogError, "TXNERR", "The transaction must be aborted: " + cause.text);
@@ -142,7 +144,7 @@ bool TransactionalSession::admits(Partition& partition) {
   Transaction::PartitionName name{partition.topic.name, partition.index};
   if (current_.partitions_added.contains(name)) return true;
   current_.partitions_to_add.insert(std::move(name));
-  coordinators_.poke();
+  coordinators_.schedule();
   return false;
 }
 

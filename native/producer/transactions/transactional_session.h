@@ -14,8 +14,8 @@ struct TransactionResult {
 
 // Transactions, in the classic protocol or, where the cluster has it on, in version 2.
 //
-// A call that waits answers nothing until it is done, and is simply made again after each signal.
-// The work goes on regardless, so a call that timed out resumes in the same way.
+// A call that must wait returns no answer, and is made again after each wake until it has an
+// answer. The work goes on between calls, so a call that timed out resumes in the same way.
 class TransactionalSession final : public Session {
  public:
   using Answer = std::optional<TransactionResult>;
@@ -27,11 +27,12 @@ class TransactionalSession final : public Session {
   Answer commit();
   Answer abort();
 
-  // Takes the group's fields and the offsets. It answers only a refusal; `offsets_sent` follows.
+  // Takes the group's fields and the offsets. Returns only a refusal: `offsets_sent` gives the
+  // outcome.
   Answer send_offsets(TxnOffsetCommitRequest offsets);
   Answer offsets_sent();
 
-  // A message that JavaScript held back for want of room will never be queued.
+  // An awaited send failed while it waited for queue room, so an open transaction must abort.
   void waiting_send_failed(Code error);
 
   // As librdkafka's statistics spell it.
@@ -44,7 +45,7 @@ class TransactionalSession final : public Session {
   std::string obstacle() const override { return coordinators_.obstacle(); }
   void batch_failed(const Batch& batch) override;
   void reply_lost() override { current_.reply_lost = true; }
-  void all_settled() override { coordinators_.poke(); }
+  void all_settled() override { coordinators_.schedule(); }
   int16_t produce_version_max() const override;
 
  private:

@@ -1,4 +1,4 @@
-// A lease's terms, and what becomes of its messages when they stop holding.
+// When a lease is given and ended, and what then becomes of the messages in its ring.
 #include "simulator/fixture.h"
 
 namespace shim::sim {

@@ -119,7 +119,7 @@ export class OpenTransaction {
     return this.#end((rk) => k.rd_kafka_abort_transaction_async(rk, TRANSACTION_TIMEOUT));
   }
 
-  /** Lets a commit finish, and otherwise aborts, so that readers are not held up. */
+  /** Lets a commit finish, and otherwise aborts, so that readers need not wait. */
   async close(): Promise<void> {
     if (!this.isActive) await this.#lastCall;
     // An abort that fails changes nothing: the broker ends the transaction at its timeout.

@@ -204,6 +204,7 @@ export {
   rd_kafka_produceva_async,
   rd_kafka_wait_queued_async,
 } from './node/produce-async';
+export type { rd_kafka_abort_error_t } from './node/abortable-send';
 export * from './api/lifecycle';
 export * from './api/identity';
 export * from './api/events/logging';

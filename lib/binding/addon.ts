@@ -174,6 +174,8 @@ interface Addon {
   expedite(port: Port): void;
   /** The first failure since the last call that no callback, event or promise got, or 0. */
   takeUnreportedError(port: Port): rd_kafka_resp_err_t;
+  /** Counts a message that failed after its caller had stopped waiting as such a failure. */
+  addAbandonedFailure(port: Port, topic: string, error: rd_kafka_resp_err_t): void;
   /** The program has stopped waiting for the handle's messages so far, so no drain waits either. */
   giveUp(port: Port): void;
   purge(port: Port, queued: boolean, inFlight: boolean): void;

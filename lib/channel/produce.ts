@@ -36,6 +36,13 @@ export function produceNow(
   return result === 0 ? 0 : k.rd_kafka_last_error();
 }
 
+// A channel's signal limits only the wait for room, so the send of a queued message goes on.
+function awaitDespiteAbort(rejection: unknown): Promise<k.rd_kafka_message_t> {
+  const abort = rejection as Partial<k.rd_kafka_abort_error_t> | null;
+  if (abort?.code !== k.RD_KAFKA_RESP_ERR__INTR || !abort.resume) throw rejection;
+  return abort.resume();
+}
+
 /** Queues the message as soon as there is room, and gives its report. */
 export function produceAwaited(
   rk: k.rd_kafka_t,
@@ -45,5 +52,6 @@ export function produceAwaited(
 ): Promise<k.rd_kafka_message_t> {
   // By name, as a topic that is kept open would be created again after its deletion.
   const fields = fieldsOf(k.RD_KAFKA_V_TOPIC(message.topic), message, opaque);
-  return k.rd_kafka_produceva_async(rk, fields, fields.length, signal);
+  const sent = k.rd_kafka_produceva_async(rk, fields, fields.length, signal);
+  return signal ? sent.catch(awaitDespiteAbort) : sent;
 }

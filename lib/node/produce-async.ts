@@ -12,6 +12,7 @@ import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { type Client, clientOf, topicOf } from '../client/client';
 import { type Awaiter, type Outgoing, outgoing, reportOf, settle } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';
+import { AbortableSend } from './abortable-send';
 
 /** Why an awaited send rejected. */
 export interface rd_kafka_produce_error_t extends Error {
@@ -45,25 +46,28 @@ class Promised implements Awaiter {
   ) {}
 }
 
-/** @internal Gives the promise of a checked message's report. */
+/**
+ * @internal Gives the promise of a checked message's report. `signal` withdraws a send that waits
+ * for room, and with `abortsWait` also ends the wait for one that is queued.
+ */
 export function sendAwaited(
   client: Client,
   message: Outgoing,
   signal?: AbortSignal,
+  abortsWait = true,
 ): Promise<rd_kafka_message_t> {
   const promise = new Promise(captureResolvers);
   const { resolve, reject } = resolvers;
   // Otherwise the resolvers would keep the last report, and its producer, from being collected.
   captureResolvers(ignore, ignore);
-  const awaiter = (message.awaiter = new Promised(
-    resolve,
-    reject,
-    client.isOwner ? null : message,
-  ));
+  const promised = new Promised(resolve, reject, client.isOwner ? null : message);
+  const abortable = signal && abortsWait ? new AbortableSend(client, message, promised) : null;
+  const awaiter = (message.awaiter = abortable ?? promised);
   try {
     signal?.throwIfAborted();
     const code = client.send(message, signal);
     if (code !== 0) settle(awaiter, reportOf(message, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
+    else if (signal) abortable?.watch(signal);
   } catch (error) {
     reject(error);
   }
@@ -76,7 +80,8 @@ export function sendAwaited(
  * `rd_kafka_produce_error_t`.
  *
  * If the queue is full, the bytes are copied and the send waits, in call order. `signal` withdraws
- * only a send that still waits, and the promise then rejects with the signal's reason.
+ * a send that still waits, and the promise then rejects with the signal's reason. For a message
+ * that is queued it ends only the wait, with an `rd_kafka_abort_error_t`.
  */
 export function rd_kafka_produce_async(
   rkt: rd_kafka_topic_t,

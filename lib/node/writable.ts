@@ -256,7 +256,7 @@ class TopicStream extends Writable {
       return chunk.runInAsyncScope(() => this.#send(chunk.chunk));
     const isPayload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk);
     const message = messageOf(this.#rkt, isPayload ? { payload: chunk } : chunk);
-    return sendAwaited(this.#client, message, this.#withdrawal.signal);
+    return sendAwaited(this.#client, message, this.#withdrawal.signal, false);
   }
 }
 

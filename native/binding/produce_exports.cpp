@@ -192,6 +192,13 @@ Napi::Value take_unreported_error(Call call) {
   return js_number(call, error);
 }
 
+void add_abandoned_failure(Call call) {
+  const Port& port = Port::of(call);
+  const std::string topic = text_at(call, 1);
+  const auto error = static_cast<Code>(int_at(call, 2));
+  Engine::Access(port.engine())->add_abandoned_failure(port.id(), topic, error);
+}
+
 void give_up(Call call) {
   const Port& port = Port::of(call);
   Engine::Access(port.engine())->give_up(port.id());
@@ -219,6 +226,7 @@ void export_produce(Napi::Object exports) {
   export_function<set_waiting_sends>(exports, "setWaitingSends");
   export_function<expedite>(exports, "expedite");
   export_function<take_unreported_error>(exports, "takeUnreportedError");
+  export_function<add_abandoned_failure>(exports, "addAbandonedFailure");
   export_function<give_up>(exports, "giveUp");
   export_function<purge>(exports, "purge");
 }

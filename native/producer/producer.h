@@ -92,6 +92,9 @@ class Producer final : private MetadataObserver {
 
   // What a flush returns once its messages have settled. See `UnreportedFailures`.
   Code take_unreported_error(HandleId handle) { return unreported_failures_.take_error(handle); }
+  void add_abandoned_failure(HandleId handle, const std::string& topic, Code error) {
+    unreported_failures_.add_abandoned(handle, topic, error);
+  }
   // A flush or a drain has run out of time, so no drain waits for the same messages again.
   void give_up(HandleId handle) { context_.handles.give_up(handle); }
 

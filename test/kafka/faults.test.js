@@ -122,7 +122,12 @@ test(
 test('five batches whose replies a restart has swallowed are stored once, and reported so', async () => {
   const topic = await createTopic({ cluster, partitions: 1, replicas: 1 });
   const leader = await cluster.leader(topic, 0);
-  const producer = newProducer({ 'bootstrap.servers': proxy.brokers, 'batch.num.messages': 1 });
+  const facilities = [];
+  const producer = newProducer(
+    { 'bootstrap.servers': proxy.brokers, 'batch.num.messages': 1, debug: 'eos' },
+    (conf) =>
+      k.rd_kafka_conf_set_log_cb(conf, (_rk, _level, facility) => facilities.push(facility)),
+  );
   producer.sendTo(topic, 'first');
   await producer.flushAsync();
 
@@ -141,6 +146,7 @@ test('five batches whose replies a restart has swallowed are stored once, and re
   const records = await readSettled(topic, { cluster });
   expect(audit(producer, topic, records)).toEqual({});
   expect(records).toHaveLength(6);
+  expect(facilities.filter((facility) => facility === 'PROOF')).toHaveLength(4);
 });
 
 describe('with default settings, and every 20th reply lost', () => {

@@ -226,7 +226,7 @@ describe('a signal', () => {
     const controller = new AbortController();
     const { signal } = controller;
     const sent = [
-      p.sendAsync('queued', { signal }),
+      p.sendAsync('queued', { signal }).catch((error) => error.resume()),
       p.sendAsync('first to wait', { signal }),
       p.sendAsync('no signal'),
       p.sendAsync('last to wait', { signal }),
@@ -243,13 +243,50 @@ describe('a signal', () => {
     expect(p.stored()).toEqual(['queued', 'no signal']);
   });
 
-  test('does nothing once the send has room', async () => {
+  test('ends the wait for a message that is queued, which is still delivered', async () => {
     const p = makeProducer(ONE_AT_A_TIME);
     const controller = new AbortController();
     const sent = [p.sendAsync('a'), p.sendAsync('b', { signal: controller.signal })];
     await sent[0];
+    controller.abort('the reason');
+    const error = await sent[1].catch((rejection) => rejection);
+    expect(error).toMatchObject({
+      name: 'AbortError',
+      code: k.RD_KAFKA_RESP_ERR__INTR,
+      status: k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+      cause: 'the reason',
+    });
+    expect(await error.resume()).toMatchObject({ err: 0, offset: 1 });
+    expect(p.stored()).toEqual(['a', 'b']);
+  });
+
+  test.each([
+    ['is returned by the next flush', false],
+    ['goes only to the caller who resumes the wait', true],
+  ])('a failure after it %s', async (_, resumes) => {
+    const denied = k.RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED;
+    const errors = [];
+    const conf = k.rd_kafka_conf_new();
+    k.rd_kafka_conf_set(conf, 'test.mock.num.brokers', '1', {});
+    k.rd_kafka_conf_set(conf, 'log_level', '0', {});
+    k.rd_kafka_conf_set_error_cb(conf, (_rk, _code, text) => errors.push(text));
+    const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, {});
+    k.rd_kafka_mock_push_request_errors(
+      k.rd_kafka_handle_mock_cluster(rk),
+      k.RD_KAFKAP_Produce,
+      1,
+      denied,
+    );
+    const controller = new AbortController();
+    const sent = k.rd_kafka_produceva_async(rk, [k.RD_KAFKA_V_TOPIC('t')], 1, controller.signal);
     controller.abort();
-    expect(await outcomes(sent)).toEqual(['delivered', 'delivered']);
+    const error = await sent.catch((rejection) => rejection);
+    const resumed = resumes ? error.resume().catch(({ code }) => code) : undefined;
+
+    expect(await k.rd_kafka_flush_async(rk, -1)).toBe(resumes ? 0 : denied);
+    expect(await resumed).toBe(resumes ? denied : undefined);
+    expect(errors).toEqual(resumes ? [] : [expect.stringMatching(/^1 message.*"t"/)]);
+    k.rd_kafka_destroy(rk);
   });
 
   test('lets a smaller send behind it through', async () => {

@@ -19,21 +19,36 @@ void UnreportedFailures::add(const Batch& batch, IsUnreported is_unreported) noe
   for (const Ticket& ticket : batch.tickets) {
     if (!is_unreported(ticket)) continue;
     count++;
-    // The commit fails instead. A flush's error could be taken for that of the next transaction.
-    if (context_.settings.transactional_id) continue;
-    for (const HandleId handle : {kOwner, ticket.sender}) {
-      Code& first = context_.handles[handle].unreported_error;
-      if (first == Code::NoError) first = error;
-    }
+    keep_for_flush(ticket.sender, error);
   }
-  if (count == 0) return;
+  if (count > 0)
+    add_to_summary(topics_[batch.topic_index].name, error, batch.outcome.detail, count);
+}
+
+void UnreportedFailures::add_abandoned(HandleId sender, const std::string& topic,
+                                       Code error) noexcept {
+  if (is_expected(error)) return;
+  keep_for_flush(sender, error);
+  add_to_summary(topic, error, "", 1);
+}
+
+void UnreportedFailures::keep_for_flush(HandleId sender, Code error) {
+  // The commit fails instead. A flush's error could be taken for that of the next transaction.
+  if (context_.settings.transactional_id) return;
+  for (const HandleId handle : {kOwner, sender}) {
+    Code& first = context_.handles[handle].unreported_error;
+    if (first == Code::NoError) first = error;
+  }
+}
+
+void UnreportedFailures::add_to_summary(const std::string& topic, Code error,
+                                        const std::string& detail, int64_t count) noexcept {
   try {
     summary_timer_.set_no_later_than(std::max(context_.now, next_summary_at_));
-    const std::pair key(topics_[batch.topic_index].name, error);
+    const std::pair key(topic, error);
     if (groups_.size() < kGroupsMax || groups_.contains(key)) {
-      const std::string& detail =
-          batch.outcome.detail.empty() ? context_.fatal.text : batch.outcome.detail;
-      groups_.try_emplace(key, Group{0, detail}).first->second.messages += count;
+      const std::string& cause = detail.empty() ? context_.fatal.text : detail;
+      groups_.try_emplace(key, Group{0, cause}).first->second.messages += count;
       return;
     }
   } catch (const std::bad_alloc&) {

@@ -27,6 +27,9 @@ class UnreportedFailures {
   // Call before a handle's inbox is emptied unread.
   void add_unread(HandleId reader, bool promises_settle) noexcept;
 
+  // For a failed message whose report came, but whose caller had stopped waiting for it.
+  void add_abandoned(HandleId sender, const std::string& topic, Code error) noexcept;
+
   // The first unreported error among the handle's messages since the last call, if any. For the
   // owner, that means the messages of every handle.
   Code take_error(HandleId handle);
@@ -43,6 +46,9 @@ class UnreportedFailures {
   bool is_expected(Code error) const;
   template <class IsUnreported>
   void add(const Batch& batch, IsUnreported is_unreported) noexcept;
+  void keep_for_flush(HandleId sender, Code error);
+  void add_to_summary(const std::string& topic, Code error, const std::string& detail,
+                      int64_t count) noexcept;
   void announce(Code error, const std::string& text);
 
   ProducerContext& context_;

@@ -218,8 +218,14 @@ bool Sequencer::is_mended_by_renumbering(const Batch& batch, Code error) const {
 }
 
 bool Sequencer::refused(Partition& partition, Batch& batch, Code error) {
-  if (error == Code::OutOfOrderSequenceNumber && storage_proof::await_from_next(partition, batch))
+  if (error == Code::OutOfOrderSequenceNumber && storage_proof::await_from_next(partition, batch)) {
+    context_.debug(Debug::Eos, "PROOF", [&] {
+      return partition.name() + ": The broker does not recognise sequence " +
+             std::to_string(batch.header.base_sequence) +
+             ", so the next batch must prove it stored";
+    });
     return true;
+  }
   if (storage_proof::first_to_send(partition) != batch.position) return true;
   partition.sequencing.refusal = error;
 

@@ -181,7 +181,9 @@ class AwaitedDriver extends HandleDriver {
       return this.prepare(message, AWAITED_CALLS, { id: message.id }, 0, signal);
     });
     for (const [index, delivery] of calls.map((call) => call()).entries()) {
-      this.#pending.push(this.#record(messages[index].id, delivery));
+      // The signal also ends the wait for a message that is queued, which must still have its outcome.
+      const outcome = delivery.catch((error) => error.resume?.() ?? Promise.reject(error));
+      this.#pending.push(this.#record(messages[index].id, outcome));
       reuseBuffer(messages[index]);
     }
     withdrawal.abort({ code: k.RD_KAFKA_RESP_ERR__PURGE_QUEUE, status: NOT_PERSISTED });

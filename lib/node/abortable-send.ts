@@ -1,0 +1,92 @@
+import { RD_KAFKA_RESP_ERR__INTR, type rd_kafka_resp_err_t } from '../base/errors/error-codes';
+import {
+  type rd_kafka_message_t,
+  RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED,
+  type rd_kafka_msg_status_t,
+} from '../base/messages/message';
+import { addon } from '../binding/addon';
+import { Ticket } from '../binding/layout';
+import type { Client } from '../client/client';
+import type { Awaiter, Outgoing } from '../client/send/outgoing';
+import { onAbort } from '../client/waits/waiting';
+
+/** Why an awaited send rejected, if its signal came when the message was already queued. */
+export interface rd_kafka_abort_error_t extends Error {
+  readonly name: 'AbortError';
+  /** `_INTR`. */
+  readonly code: rd_kafka_resp_err_t;
+  /** `POSSIBLY_PERSISTED`: the message may still be delivered. */
+  readonly status: rd_kafka_msg_status_t;
+  /** The signal's reason. */
+  readonly cause: unknown;
+  /** Waits for the message after all, and settles as the send would have without its signal. */
+  readonly resume: () => Promise<rd_kafka_message_t>;
+}
+
+/** The promise of a send that has a signal. The signal ends the wait, and the message goes on. */
+export class AbortableSend implements Awaiter {
+  readonly message: Outgoing | null;
+  readonly #topic: string;
+  #forgetSignal: (() => void) | undefined;
+  #isSettled = false;
+  // Set once the caller has stopped waiting.
+  #late: Pick<Awaiter, 'resolve' | 'reject'> | undefined;
+  #isResumed = false;
+
+  constructor(
+    private readonly client: Client,
+    message: Outgoing,
+    private readonly promise: Awaiter,
+  ) {
+    this.message = promise.message;
+    this.#topic = message.topic.name;
+  }
+
+  /** Call once the send is accepted, so that a send which waits for room is withdrawn first. */
+  watch(signal: AbortSignal): void {
+    if (this.#isSettled) return;
+    if (signal.aborted) this.#abandon(signal.reason);
+    else this.#forgetSignal = onAbort(signal, () => this.#abandon(signal.reason));
+  }
+
+  readonly resolve = (report: rd_kafka_message_t): void => {
+    this.#end();
+    (this.#late ?? this.promise).resolve(report);
+  };
+
+  readonly reject = (reason: unknown): void => {
+    this.#end();
+    (this.#late ?? this.promise).reject(reason);
+    if (!this.#late || this.#isResumed) return;
+    const { destroyed, port, reportFlags } = this.client;
+    const hasCallback = reportFlags !== 0 && (reportFlags & Ticket.ToOwner) === 0;
+    const { code } = reason as { code: rd_kafka_resp_err_t };
+    if (!hasCallback && !destroyed) addon.addAbandonedFailure(port, this.#topic, code);
+  };
+
+  #end(): void {
+    this.#isSettled = true;
+    this.#forgetSignal?.();
+  }
+
+  #abandon(cause: unknown): void {
+    this.#forgetSignal?.();
+    const late = new Promise<rd_kafka_message_t>((resolve, reject) => {
+      this.#late = { resolve, reject };
+    });
+    // A failure that nobody resumes the wait for is logged, and is no unhandled rejection.
+    late.catch(() => undefined);
+    const text = 'The wait was aborted. The message is queued, and may still be delivered';
+    const error: rd_kafka_abort_error_t = Object.assign(new Error(text), {
+      name: 'AbortError' as const,
+      code: RD_KAFKA_RESP_ERR__INTR as rd_kafka_resp_err_t,
+      status: RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED as rd_kafka_msg_status_t,
+      cause,
+      resume: () => {
+        this.#isResumed = true;
+        return late;
+      },
+    });
+    this.promise.reject(error);
+  }
+}

@@ -24,7 +24,14 @@ interface Source {
 }
 
 const CARRIAGE_RETURN = 0x0d;
+const LINE_FEED = 0x0a;
 const BYTE_ORDER_MARK = Buffer.from('\ufeff');
+
+// A CR that ends the chunk may be the first half of a CRLF.
+function hasLoneCarriageReturn(chunk: Buffer): boolean {
+  const next = chunk.indexOf(CARRIAGE_RETURN) + 1;
+  return next > 0 && next < chunk.length && chunk[next] !== LINE_FEED;
+}
 
 // Opened as a file, a pipe with no data would block in a read that no signal can end.
 function openPipe(file: string): Readable {
@@ -97,7 +104,7 @@ export class Input {
     const start = this.bytesRead;
     for await (const chunk of addAbortSignal(stop, source.open()) as AsyncIterable<Buffer>) {
       const pieces = splitter.push(chunk);
-      if (this.bytesRead === start) this.noteWindowsText(source, pieces.at(0));
+      if (this.bytesRead === start) this.noteTextFormat(source, chunk, pieces);
       this.bytesRead += chunk.length;
       yield pieces;
     }
@@ -109,11 +116,16 @@ export class Input {
     yield splitter.end();
   }
 
-  private noteWindowsText({ name, delimiter }: Source, first: Piece | undefined): void {
-    if (!first) return;
-    if (first.at(-1) === CARRIAGE_RETURN && delimiter?.toString() === '\n')
+  private noteTextFormat({ name, delimiter }: Source, chunk: Buffer, pieces: Piece[]): void {
+    if (!delimiter) return;
+    const isByLine = delimiter.toString() === '\n';
+    if (isByLine && pieces.length <= 1 && hasLoneCarriageReturn(chunk))
+      this.display.note(
+        `The lines of ${name} end in CR, so they are one message; -D '\\r' splits them`,
+      );
+    else if (isByLine && pieces.at(0)?.at(-1) === CARRIAGE_RETURN)
       this.display.note(`The lines of ${name} end in CRLF. Each CR is sent; -D '\\r\\n' drops it`);
-    if (first.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK))
+    if (chunk.subarray(0, BYTE_ORDER_MARK.length).equals(BYTE_ORDER_MARK))
       this.display.note(`The byte-order mark of ${name} is sent as part of its first message`);
   }
 

@@ -10,6 +10,9 @@ constexpr Micros kSilentAfter = 5 * kSecond;
 
 constexpr Micros kReconnectPauseMin = 5 * kMillisecond;
 
+// BrokerRegistration, which only a controller's listener offers.
+constexpr int16_t kBrokerRegistrationKey = 62;
+
 std::string in_ms(Micros span) { return std::to_string(span / kMillisecond) + " ms"; }
 
 }  // namespace
@@ -292,7 +295,10 @@ bool Link::handle_api_versions(int16_t version, Reader& body) {
     }
     return text;
   });
-  if (version_for(kMetadata)) {
+  if (versions_.contains(kBrokerRegistrationKey) && !versions_.contains(kProduce.key)) {
+    close({Code::LocalUnsupportedFeature,
+           "This port is a controller's, which takes no messages; use a broker's listener"});
+  } else if (version_for(kMetadata)) {
     context_.settings.sasl ? authenticator_.begin() : become_up();
   } else {
     close({Code::LocalUnsupportedFeature,

@@ -34,6 +34,7 @@ enable.idempotence = true
 \`\`\`
 
 - The file is UTF-8, with or without a byte-order mark, with any line endings, and at most 1 MiB.
+  A comment may have other bytes. A setting that has them, or U+FFFD, is refused by its line.
 - A line is \`name=value\` or \`name: value\`. Spaces around either and the name's letter case do not
   matter. If a name is repeated, the last value holds.
 - A line that starts with \`#\`, \`!\` or \`;\` is a comment.

@@ -52,6 +52,13 @@ test('CRLF is sent as it is, with a note', async () => {
   expect(stored()).toEqual(['a\r', 'b\r', 'c', 'd']);
 });
 
+test.each(['', '\n'])('lines that end in CR alone, and then %j, get a note', async (end) => {
+  const { target, stored } = makeCluster();
+  expect((await run(target, `a\rb\r${end}`)).stderr).toContain("-D '\\r' splits them");
+  expect((await run([...target, '-D', '\\r'], 'c\rd\r')).stderr).not.toContain('CR');
+  expect(stored()).toEqual(['a\rb\r', 'c', 'd']);
+});
+
 test('a message can have 40,000 headers', async () => {
   const { target, records } = makeCluster();
   expect(await run([...target, ...Array(40_000).fill('-Ha=b')], 'v')).toMatchObject({ status: 0 });

@@ -63,10 +63,21 @@ test.each([
 
 test.each([
   ['missing', null, /ENOENT/],
-  ['UTF-16', Buffer.from('\ufeffacks=1', 'utf16le'), /utf-8/],
+  ['UTF-16', Buffer.from('\ufeffacks=1', 'utf16le'), /line 1: .*not UTF-8/],
   ['huge', '#'.repeat(2 ** 20 + 1), /1 MiB/],
 ])('a %s file is refused', (_, content, error) => {
   expect(load(content)).toEqual({ result: -1, error: expect.stringMatching(error), set: {} });
+});
+
+test('bytes that are not UTF-8 matter only in a setting, which is named by its line', () => {
+  const latin1 = (text) => Buffer.from(text, 'latin1');
+  expect(valuesIn(latin1('# Zoë\nclient.id=a\n! é\nacks=1'), 'client.id', 'acks')).toEqual([
+    'a',
+    '1',
+  ]);
+  const outcome = load(latin1('# Zoë\nacks=1\nsasl.password=hunter2é\n'));
+  expect(outcome).toEqual({ result: -1, error: expect.stringMatching(/line 3: .*UTF-8/), set: {} });
+  expect(outcome.error).not.toContain('hunter2');
 });
 
 describe('a file for Java', () => {

@@ -30,6 +30,9 @@ describe('rd_kafka_new refuses', () => {
     'ssl.key.pem': pki.openssl('pkey -in client.key -aes128 -passout pass:right'),
   };
   const store = pki.openssl('pkcs12 -export -in client.pem -inkey client.key -passout pass:right');
+  const rc2Store = pki.openssl(
+    `pkcs12 -export -legacy -in client.pem -inkey client.key -passout pass:${SECRET}`,
+  );
   const storeOf = (bytes) => ({ 'ssl.keystore.location': pki.write(`${bytes.length}.p12`, bytes) });
   const obsolete = (command) => ({
     ...certificate,
@@ -70,6 +73,10 @@ describe('rd_kafka_new refuses', () => {
     [/ssl.key.password` is wrong/, { ...encrypted, 'ssl.key.password': SECRET }],
     [/password is wrong/, { ...storeOf(store), 'ssl.keystore.password': SECRET }],
     [/not a PKCS#12/, storeOf(store.subarray(0, 99))],
+    [
+      /RC2, convert it with `openssl pkcs12 -legacy/,
+      { ...storeOf(rc2Store), 'ssl.keystore.password': SECRET },
+    ],
     [/Java key store/, storeOf(Buffer.from('feedfeed00000002', 'hex'))],
     [/ssl.cipher.suites/, { 'ssl.cipher.suites': 'nonsense' }],
     [/ssl.curves.list/, { 'ssl.curves.list': 'nonsense' }],

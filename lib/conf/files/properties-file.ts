@@ -8,6 +8,8 @@ import type { ConfState } from '../state/state';
 const FILE_BYTES_MAX = 1024 * 1024;
 const ASSIGNMENT = /^([\w.-]+)\s*[=:]\s*(.*)$/s;
 const COMMENT = /^[#!;]/;
+// What the decoder gives for bytes that are not UTF-8.
+const BAD_BYTES = '\ufffd';
 const HOST_CHECK = 'ssl.endpoint.identification.algorithm';
 
 /** One assignment, with the number of its first line. */
@@ -20,7 +22,7 @@ interface Entry {
 function readText(path: string): string {
   const bytes = readAtMost(path, FILE_BYTES_MAX);
   if (!bytes) throw new Error('a properties file may have at most 1 MiB');
-  return new TextDecoder('utf-8', { fatal: true }).decode(bytes);
+  return new TextDecoder().decode(bytes);
 }
 
 function entriesOf(content: string): Entry[] {
@@ -60,6 +62,7 @@ function setAsJava(state: ConfState, name: string, escaped: string): Failure | u
 
 // No message repeats a line that was not understood: it may be a piece of a key or password.
 function applyEntry(state: ConfState, { text, isJava }: Entry): Failure | undefined {
+  if (text.includes(BAD_BYTES)) return invalid('The line is not UTF-8; save the file as UTF-8');
   const match = ASSIGNMENT.exec(text);
   if (!match) return invalid('Expected name=value');
   const [, spelling, value] = match;

@@ -28,7 +28,9 @@ std::string certificate_pem(X509* certificate) {
   const std::string reason = take_openssl_error();
   if (wrong_password) throw TlsError("the password is wrong");
   throw TlsError("it cannot be decrypted (" + reason +
-                 "); if it uses an obsolete cipher such as RC2, export it again with AES");
+                 "); if it uses an obsolete cipher, such as RC2, convert it with "
+                 "`openssl pkcs12 -legacy -in OLD -out TEMPORARY` and "
+                 "`openssl pkcs12 -export -in TEMPORARY -out NEW`");
 }
 
 }  // namespace

@@ -55,7 +55,7 @@ export const enum Entry {
 /** Each field's index in an array of its own type. */
 export const enum EntryField {
   Token = 0,
-  /** 0 is now. */
+  /** 0 is now. A fraction is dropped, so 0.5 is the epoch. */
   TimestampMs = 1,
   Topic = 4,
   Partition = 5,

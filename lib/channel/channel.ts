@@ -86,6 +86,11 @@ export class Channel {
     return this.#closed !== undefined || this.#isDestroyed;
   }
 
+  /** Whether the handle has ended. It lives on while `close` waits. */
+  get isDestroyed(): boolean {
+    return this.#isDestroyed;
+  }
+
   /** The cause of the producer's fatal error, if it has had one. */
   get fatalFailure(): Failure | null {
     if (this.#isDestroyed) return this.#fatalFailure;

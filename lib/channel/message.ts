@@ -13,7 +13,7 @@ export interface Message {
   readonly key: Data | null;
   readonly value: Data | null;
   readonly headers?: readonly Header[];
-  /** Left out, or 0, for the time of the send. */
+  /** Left out for the time of the send. */
   readonly timestamp?: number;
   /** Left out, or -1, for the partitioner's choice. */
   readonly partition?: number;

@@ -6,14 +6,15 @@ import type { AwaitedMessage, Message } from './message';
 const { rd_kafka_produce, RD_KAFKA_MSG_F_COPY: COPY, RD_KAFKA_PARTITION_UA: UNASSIGNED } = k;
 
 function fieldsOf(topic: k.rd_kafka_vu_t, message: Message, opaque: unknown): k.rd_kafka_vu_t[] {
-  const { key, value, headers = [], timestamp = 0, partition = UNASSIGNED } = message;
+  const { key, value, headers = [], timestamp, partition = UNASSIGNED } = message;
   const fields = [
     topic,
     k.RD_KAFKA_V_PARTITION(partition),
     k.RD_KAFKA_V_MSGFLAGS(COPY),
     k.RD_KAFKA_V_KEY(key, -1),
     k.RD_KAFKA_V_VALUE(value, -1),
-    k.RD_KAFKA_V_TIMESTAMP(timestamp),
+    // To the library, the number 0 stands for the time of the send.
+    k.RD_KAFKA_V_TIMESTAMP(timestamp === 0 ? new Date(0) : (timestamp ?? 0)),
     k.RD_KAFKA_V_OPAQUE(opaque),
   ];
   for (const [name, data] of headers) fields.push(k.RD_KAFKA_V_HEADER(name, data, -1));
@@ -27,7 +28,7 @@ export function produceNow(
   message: Message,
   opaque: unknown,
 ): k.rd_kafka_resp_err_t {
-  if (message.headers?.length || message.timestamp) {
+  if (message.headers?.length || message.timestamp !== undefined) {
     const fields = fieldsOf(k.RD_KAFKA_V_RKT(rkt), message, opaque);
     return k.rd_kafka_error_code(k.rd_kafka_produceva(rk, fields, fields.length));
   }

@@ -4,13 +4,13 @@ import {
   type Bytes,
   checkBytes,
   checkInt32,
-  checkInt64,
   checkMessageFields,
   checkString,
   outOfRange,
   wrongType,
 } from '../base/calls/arguments';
 import { headerEntries, rd_kafka_headers_t } from '../base/messages/headers';
+import { checkTimestamp } from '../base/messages/timestamp';
 import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon } from '../binding/addon';
 import type { OutgoingHeader } from '../binding/field-writer';
@@ -37,7 +37,7 @@ export interface rd_kafka_writable_message_t {
     | rd_kafka_headers_t
     | null;
   /** In milliseconds since the epoch. Without it, or with 0, the time of the send. */
-  readonly timestamp?: number | bigint | null;
+  readonly timestamp?: number | bigint | Date | null;
   /** The message's opaque, for a report callback. */
   readonly _private?: unknown;
 }
@@ -97,7 +97,7 @@ function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): 
     _private,
   );
   checkMessageFields(CALL, fields, FIELDS);
-  message.timestamp = checkInt64(CALL, 'timestamp', fields.timestamp ?? 0);
+  message.timestamp = checkTimestamp(CALL, 'timestamp', fields.timestamp ?? 0);
   if (headers !== null) {
     message.headers = headers;
     message.headerCount = headers.length;

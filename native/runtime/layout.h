@@ -50,7 +50,7 @@ struct Entry {
   // Room for the largest entry.
   static constexpr int32_t kSlotBytes = 8256;
   double token = 0;
-  // 0 is now.
+  // 0 is now. A fraction is dropped, so 0.5 is the epoch.
   double timestamp_ms = 0;
   int32_t topic = 0;
   int32_t partition = 0;

@@ -55,7 +55,7 @@ export const STRUCTS: readonly SharedStruct[] = [
     comment: 'A message in a ring. Its value, key and headers follow, padded to eight bytes.',
     fields: [
       ['token', 'double'],
-      ['timestamp_ms', 'double', '0 is now.'],
+      ['timestamp_ms', 'double', '0 is now. A fraction is dropped, so 0.5 is the epoch.'],
       ['topic', 'int32'],
       ['partition', 'int32'],
       ['ticket_flags', 'uint16'],

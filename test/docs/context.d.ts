@@ -8,7 +8,7 @@ declare function fail(reason: string): never;
 declare const buf: Buffer;
 declare const len: number;
 
-// What the samples use of two packages that are too large to install for them.
+// What the samples use of packages that are too large to install for them.
 declare module '@kafkajs/confluent-schema-registry' {
   export class SchemaRegistry {
     constructor(args: { host: string });
@@ -20,4 +20,17 @@ declare module 'aws-msk-iam-sasl-signer-js' {
   export function generateAuthToken(options: {
     region: string;
   }): Promise<{ token: string; expiryTime: number }>;
+}
+declare module '@nestjs/microservices' {
+  import type { BrokersFunction, KafkaConfig, LogEntry } from 'kafkajs';
+  export class ClientKafka {
+    protected readonly options: { client?: KafkaConfig };
+    protected logger: object;
+    protected brokers: string[] | BrokersFunction;
+    protected clientId: string;
+    constructor(options: { client?: KafkaConfig; producerOnlyMode?: boolean });
+    createClient<Client>(): Promise<Client>;
+    close(): Promise<void>;
+  }
+  export function KafkaLogger(logger: object): (entry: LogEntry) => void;
 }

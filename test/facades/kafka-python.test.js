@@ -125,7 +125,7 @@ describe('send', () => {
       [{ key: 'k', value: undefined }, 'value is undefined'],
       [{ value: 5 }, 'value must be'],
       [{ value: '', timestamp: 5 }, '"timestamp"'],
-      [{ value: '', timestamp_ms: 0 }, 'timestamp_ms'],
+      [{ value: '', timestamp_ms: -1 }, 'timestamp_ms'],
       [{ value: '', partition: -1 }, 'partition'],
       [{ value: '', headers: ['ab'] }, 'headers'],
     ]) {

@@ -7,28 +7,13 @@ const k = require('rdkafka-shim');
 const ours = require('rdkafka-shim/kafkajs');
 const { makeCertificates } = require('../support/certificates');
 const { hasCodec } = require('../support/codecs');
+const { readBack } = require('../support/conf');
 const { makeProducer, until } = require('../support/producer');
 const { topicAdminOf } = require('../support/topic-admin');
 const { isPending, mockCluster, numbers, TOPIC } = require('./fixture');
+const { connected, HASTY, producerFor, record } = require('./kafkajs-fixture');
 
 const { Kafka, CompressionTypes, logLevel, Partitioners } = ours;
-const HASTY = { retries: 2, initialRetryTime: 1 };
-const record = (...values) => ({ topic: TOPIC, messages: values.map((value) => ({ value })) });
-
-const producers = [];
-afterEach(() => Promise.all(producers.splice(0).map((producer) => producer.disconnect())));
-
-function producerFor({ address }, producerConfig, clientConfig) {
-  const config = { brokers: address.split(','), logLevel: logLevel.NOTHING, ...clientConfig };
-  producers.push(new Kafka(config).producer(producerConfig));
-  return producers.at(-1);
-}
-
-async function connected(...args) {
-  const producer = producerFor(...args);
-  await producer.connect();
-  return producer;
-}
 
 test('names have the values and the ancestry that they have in KafkaJS', () => {
   expect(CompressionTypes).toMatchObject(original.CompressionTypes);
@@ -150,7 +135,8 @@ describe('sends', () => {
     [{ value: 'a', key: 7 }, /key must be/],
     [{ value: 'a', timestamp: 'noon' }, /timestamp must be/],
     [{ value: 'a', headers: { h: {} } }, /header "h" must be/],
-    [{ value: 'a', timestamp: '0' }, /timestamp must be/],
+    [{ value: 'a', timestamp: '-2' }, /timestamp must be/],
+    [{ value: 'a', timestamp: new Date(NaN) }, /timestamp must be/],
     [{ value: 'a', topic: 'other' }, /names another topic/],
     [null, /Each message/],
   ])('with %p store none of their messages', async (bad, cause) => {
@@ -213,6 +199,64 @@ describe('sends', () => {
     expect(await isPending(late)).toBe(true);
     k.rd_kafka_mock_topic_set_error(mock.cluster, 'late', 0);
     expect(await late).toMatchObject([{ topicName: 'late' }]);
+  });
+});
+
+describe('values that KafkaJS takes', () => {
+  test('a timestamp is stored as in KafkaJS', async () => {
+    const mock = mockCluster();
+    const start = Date.now();
+    const given = ['0', '-1', -1, new Date(0), new Date(5), '7', 9, 0, undefined];
+    const messages = given.map((timestamp) => ({ value: 'a', timestamp }));
+    await (await connected(mock)).send({ topic: TOPIC, messages });
+    expect(mock.records().map(({ timestamp }) => (timestamp >= start ? 'now' : timestamp))).toEqual(
+      [0, -1, -1, 0, 5, 7, 9, 'now', 'now'],
+    );
+  });
+
+  test.each([
+    [
+      { acks: '1', compression: '1' },
+      { acks: 1, codec: 'gzip' },
+    ],
+    [
+      { acks: '-1', timeout: '2000' },
+      { acks: -1, timeoutMs: 2000 },
+    ],
+    [{ timeout: 0 }, { timeoutMs: 1 }],
+    [{ timeout: 1e7 }, { timeoutMs: 900_000 }],
+  ])('a send with %j', async (call, request) => {
+    const tap = await mockCluster().tap();
+    await (await connected(tap)).send({ ...record('a'.repeat(500)), ...call });
+    expect(tap.batches()).toMatchObject([request]);
+  });
+
+  test.each([
+    [{ transactionTimeout: 10_000 }, {}],
+    [{}, { requestTimeout: 90_000 }],
+    [{}, { requestTimeout: 1e6 }],
+    [{ conf: { 'transaction.timeout.ms': 10_000 } }, {}],
+    [
+      { transactionTimeout: '10000', metadataMaxAge: Infinity, maxInFlightRequests: '1' },
+      { requestTimeout: '30000', connectionTimeout: '3000', retry: { retries: '5' } },
+    ],
+  ])('a transaction with %j, %j', async (config, clientConfig) => {
+    const mock = mockCluster();
+    const producer = await connected(mock, { transactionalId: 'mine', ...config }, clientConfig);
+    const transaction = await producer.transaction();
+    await transaction.send(record('a'));
+    await transaction.commit();
+    expect(mock.stored()).toEqual(['a']);
+  });
+
+  test('a listener for each event', () => {
+    const producer = producerFor(mockCluster());
+    for (const name of Object.values(
+      new original.Kafka({ brokers: [] }).producer({
+        createPartitioner: original.Partitioners.DefaultPartitioner,
+      }).events,
+    ))
+      expect(producer.on(name, () => {})).toBeInstanceOf(Function);
   });
 });
 
@@ -317,6 +361,64 @@ describe('security', () => {
     await delivers(mutual, { ssl: { ca, pfx, passphrase: 'store' } });
   });
 
+  const { cert, key } = pki.client;
+  const storeWith = (more) =>
+    pki.openssl(`pkcs12 -export -in client.pem -inkey client.key -passout pass:store${more}`);
+  const [bare, withCa] = [storeWith(''), storeWith(' -certfile ca.pem')];
+  const encrypted = pki.openssl('pkey -in client.key -aes128 -passout pass:own');
+
+  test.each([
+    ['a pfx with its CA', { pfx: withCa, passphrase: 'store' }],
+    [
+      'a pfx with its CA, beside another',
+      { ca: pki.otherCa.cert, pfx: withCa, passphrase: 'store' },
+    ],
+    ['a list of pfx', { ca, pfx: [bare], passphrase: 'store' }],
+    [
+      'a pfx with its own passphrase',
+      { pfx: [{ buf: withCa, passphrase: 'store' }], passphrase: 'no' },
+    ],
+    ['lists of one', { ca, cert: [cert], key: [key] }],
+    ['a key with its own passphrase', { ca, cert, key: [{ pem: encrypted, passphrase: 'own' }] }],
+    ['two pairs', { ca, cert: [pki.stranger.cert, cert], key: [pki.stranger.key, key] }],
+    ['empty fields', { ca, cert, key, pfx: '', passphrase: '' }],
+  ])('ssl takes %s', (_, ssl) => delivers(mutual, { ssl }));
+
+  test.each(['cert', 'key'])('ssl ignores a lone %s, unless conf has the other', async (name) => {
+    const ssl = { ca, [name]: pki.client[name] };
+    await delivers(serving(pki.broker), { ssl });
+    const conf = name === 'cert' ? { 'ssl.key.pem': key } : { 'ssl.certificate.pem': cert };
+    await delivers(mutual, { ssl, conf });
+  });
+
+  test("ssl trusts Node's roots beside the CA in a pfx, unless it has ca", async () => {
+    const locations = [];
+    const onConf = (conf) => locations.push(readBack(conf, 'ssl.ca.location'));
+    const ssl = { pfx: withCa, passphrase: 'store' };
+    const gateway = await mockCluster().gateway(mutual);
+    subscribe('rdkafka-shim:new', onConf);
+    try {
+      for (const more of [{}, { ca }]) await connected(gateway, {}, { ssl: { ...ssl, ...more } });
+    } finally {
+      unsubscribe('rdkafka-shim:new', onConf);
+    }
+    expect(locations.map((location) => location === 'probe')).toEqual([true, false]);
+  });
+
+  test("ssl does not trust a pfx's own certificate", async () => {
+    const pfx = pki.openssl('pkcs12 -export -in ca.pem -inkey ca.key -passout pass:store');
+    const gateway = await mockCluster().gateway(serving(pki.broker));
+    const ssl = { ca: pki.otherCa.cert, pfx, passphrase: 'store' };
+    await expect(connected(gateway, { retry: HASTY }, { ssl })).rejects.toThrow(/certificate/);
+  });
+
+  test.each([
+    [{ ca: 'nonsense' }, '`ssl.ca` holds no certificate'],
+    [{ cert, key: encrypted }, '`ssl.key` is encrypted, and `ssl.passphrase` is not set'],
+  ])('an error names the options of ssl (%#)', (ssl, text) =>
+    expect(connected(mockCluster(), {}, { ssl })).rejects.toThrow(text),
+  );
+
   test.each([
     [true, pki.broker],
     [{ ca }, pki.misnamed],
@@ -386,7 +488,6 @@ test('a request that is not answered is an event, and its send may be stored', a
     cause: { name: 'KafkaJSRequestTimeoutError' },
   });
   expect(await until(() => events[0])).toMatchObject({ apiName: 'Produce', broker: mock.address });
-  expect(() => producer.on(producer.events.REQUEST_QUEUE_SIZE, () => {})).toThrow('QUEUE_SIZE');
 });
 
 test("an interceptor reaches a producer's conf, and runs in its sender's context", async () => {
@@ -419,7 +520,7 @@ test.each([
   [{ socketFactory() {} }, {}, 'socketFactory'],
   [{ enforceRequestTimeout: false }, {}, 'enforceRequestTimeout'],
   [{ reauthenticationThreshold: 1 }, {}, 'reauthenticationThreshold'],
-  [{ requestTimeout: 1e6 }, {}, 'requestTimeout'],
+  [{ requestTimeout: 'soon' }, {}, 'requestTimeout'],
   [{ ssl: { servername: 'other' } }, {}, 'servername'],
   [{ ssl: { checkServerIdentity() {} } }, {}, 'checkServerIdentity'],
   [{ ssl: { minVersion: 'TLSv1.3' } }, {}, 'minVersion'],

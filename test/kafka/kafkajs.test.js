@@ -121,6 +121,19 @@ test.each([undefined, 'DefaultPartitioner', 'LegacyPartitioner', 'JavaCompatible
   },
 );
 
+test.each([['0'], ['-1'], [new Date(0)], [new Date(TIME)]])(
+  'a timestamp of %p is stored alike',
+  async (timestamp) => {
+    const log = await compare(async (run) => {
+      const topic = await run.topic();
+      const messages = [{ value: 'a', timestamp }];
+      await (await run.producer()).send({ topic, messages, acks: '1', timeout: 0 });
+      return readBack(topic);
+    });
+    expect(log).toMatchObject([{ timestamp: Number(timestamp) }]);
+  },
+);
+
 test('messages without a key take the partitions in turn', async () => {
   const ends = await compare(async (run) => {
     const topic = await run.topic({ partitions: 3 });
@@ -382,6 +395,32 @@ describe('transactions', () => {
     });
     expect([texts(log), offsets]).toEqual([['commit', 'beside', 'beside'], [41]]);
   });
+
+  // KafkaJS itself cannot go on from here.
+  testIf(!release.isKfake).each(['commit', 'send'])(
+    'one can begin after an expiry and a %s',
+    async (call) => {
+      const run = new Run(ours);
+      try {
+        const topic = await run.topic();
+        const producer = await run.producer({
+          transactionalId: randomUUID(),
+          transactionTimeout: 5000,
+        });
+        const expired = await producer.transaction();
+        await expired.send({ topic, messages: valued('expired') });
+        await admin.waitForMarkers(topic);
+        await expect(expired[call]({ topic, messages: valued('late') })).rejects.toThrow();
+        await expired.abort().catch(() => {});
+        const next = await producer.transaction();
+        await next.send({ topic, messages: valued('next') });
+        await next.commit();
+        expect(texts(await readSettled(topic))).toEqual(['next']);
+      } finally {
+        await run.end();
+      }
+    },
+  );
 
   testIf(!release.isKfake)('a fenced producer cannot commit', async () => {
     const { error, log } = await compare(async (run) => {

@@ -1,6 +1,8 @@
 // Compiled against the published declarations, and never run.
+import type * as kafkajs from 'kafkajs';
 import * as k from 'rdkafka-shim';
 import { KafkaProducer } from 'rdkafka-shim/kafka-python';
+import { Kafka } from 'rdkafka-shim/kafkajs';
 
 interface Envelope {
   id: number;
@@ -106,3 +108,11 @@ declare const mock: k.rd_kafka_mock_cluster_t;
 use<number[]>(k.rd_kafka_mock_get_requests(mock, null).map(k.rd_kafka_mock_request_api_key));
 // @ts-expect-error A cluster is not a request.
 k.rd_kafka_mock_request_id(mock);
+
+// KafkaJS's own types, which NestJS copies and kafkajs-prometheus-exporter imports.
+declare const kafkaConfig: kafkajs.KafkaConfig;
+declare const producerConfig: kafkajs.ProducerConfig;
+declare const producerRecord: kafkajs.ProducerRecord;
+const dropIn = new Kafka(kafkaConfig).producer(producerConfig);
+void dropIn.send(producerRecord);
+export const asOriginal: kafkajs.Producer = dropIn;

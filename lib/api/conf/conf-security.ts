@@ -49,9 +49,9 @@ const SOURCE = 'The buffer';
 
 function fromPkcs12(type: number, bytes: Buffer, password: string): string {
   const { key, certificate, others } = readPkcs12(SOURCE, bytes, password);
-  const pem = [certificate && certificate + others, key, others || certificate][type];
+  const pem = [certificate && certificate + others, key, others][type];
   if (pem !== '') return pem;
-  const wanted = type === RD_KAFKA_CERT_CA ? 'certificate' : 'private key with its certificate';
+  const wanted = type === RD_KAFKA_CERT_CA ? 'CA certificate' : 'private key with its certificate';
   throw new Refusal(`${SOURCE} holds no ${wanted}`);
 }
 

@@ -3,11 +3,11 @@ import {
   type Bytes,
   checkBytes,
   checkInt32,
-  checkInt64,
   checkString,
   wrongType,
 } from '../../base/calls/arguments';
 import type { rd_kafka_headers_t } from '../../base/messages/headers';
+import { checkTimestamp } from '../../base/messages/timestamp';
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 
 /** The `vtype` of `RD_KAFKA_V_END`. */
@@ -135,9 +135,9 @@ export function RD_KAFKA_V_MSGFLAGS(msgflags: number): rd_kafka_vu_t {
   return new Field(Tag.Flags, msgflags, 0, '');
 }
 
-/** The timestamp, in milliseconds since the epoch. 0 means now. */
-export function RD_KAFKA_V_TIMESTAMP(timestamp: number | bigint): rd_kafka_vu_t {
-  const time = checkInt64('RD_KAFKA_V_TIMESTAMP', 'timestamp', timestamp);
+/** The timestamp, in milliseconds since the epoch. 0 means now, and `new Date(0)` the epoch. */
+export function RD_KAFKA_V_TIMESTAMP(timestamp: number | bigint | Date): rd_kafka_vu_t {
+  const time = checkTimestamp('RD_KAFKA_V_TIMESTAMP', 'timestamp', timestamp);
   return new Field(Tag.Timestamp, time, 0, '');
 }
 
@@ -192,7 +192,7 @@ export function fieldOfStruct(call: string, struct: unknown): Field | null {
     case Tag.Flags:
       return holding(checkInt32(call, 'u.i', u('i')));
     case Tag.Timestamp:
-      return holding(checkInt64(call, 'u.i64', u('i64')));
+      return holding(checkTimestamp(call, 'u.i64', u('i64')));
     case Tag.Header: {
       const name = memberOf(call, 'u.header', u('header'), 'name');
       return bytesField(

@@ -6,6 +6,7 @@ import {
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
   type rd_kafka_msg_status_t,
 } from '../../base/messages/message';
+import { createTimeOf } from '../../base/messages/timestamp';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import { copyOf, type Outgoing } from '../send/outgoing';
 
@@ -91,7 +92,7 @@ export class MessageView implements MessageSource {
   }
 
   createTime(): number {
-    return this.#report?.createTime(this.#index) ?? (this.#message.timestamp || Date.now());
+    return this.#report?.createTime(this.#index) ?? createTimeOf(this.#message.timestamp);
   }
 
   latency(): number {

@@ -84,7 +84,7 @@ export function serialize(
     timestamp:
       timestamp_ms == null
         ? undefined
-        : checkInteger('timestamp_ms', timestamp_ms, 1, Number.MAX_SAFE_INTEGER),
+        : checkInteger('timestamp_ms', timestamp_ms, 0, Number.MAX_SAFE_INTEGER),
   };
 }
 

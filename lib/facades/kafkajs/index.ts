@@ -8,6 +8,7 @@ export type {
   ProducerEvents,
   RemoveInstrumentationEventListener,
   RequestEvent,
+  RequestQueueSizeEvent,
   RequestTimeoutEvent,
 } from './monitoring/events';
 export { Kafka } from './kafka';

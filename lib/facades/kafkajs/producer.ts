@@ -6,11 +6,11 @@ import {
   type ConnectEvent,
   type DisconnectEvent,
   EVENTS,
-  type InstrumentationEvent,
   Listeners,
   type ProducerEvents,
   type RemoveInstrumentationEventListener,
   type RequestEvent,
+  type RequestQueueSizeEvent,
   type RequestTimeoutEvent,
 } from './monitoring/events';
 import type { Logger } from './monitoring/logger';
@@ -23,7 +23,7 @@ interface EventsByName {
   'producer.disconnect': DisconnectEvent;
   'producer.network.request': RequestEvent;
   'producer.network.request_timeout': RequestTimeoutEvent;
-  'producer.network.request_queue_size': InstrumentationEvent<never>;
+  'producer.network.request_queue_size': RequestQueueSizeEvent;
 }
 
 /** KafkaJS's producer. */

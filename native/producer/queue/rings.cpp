@@ -73,9 +73,11 @@ Code Rings::submit(HandleId handle, const LargeContent* beside, int64_t wall_clo
   SHIM_ASSERT(!is_leased_);
   const HandleRing& ring = rings_[handle];
   Arrival arrival;
-  read(ring.memory + ring.control->submitted_at, handle, arrival);
+  const uint8_t* entry = ring.memory + ring.control->submitted_at;
+  read(entry, handle, arrival);
   if (beside != nullptr) arrival.message.record = beside->record;
-  if (arrival.message.timestamp_ms == 0) arrival.message.timestamp_ms = wall_clock_ms;
+  if (reinterpret_cast<const Entry*>(entry)->timestamp_ms == 0)
+    arrival.message.timestamp_ms = wall_clock_ms;
   if (const Code refusal = intake_.refusal_with_topic(arrival); refusal != Code::NoError)
     return refusal;
   // A ring is only memory, so with a spool there is no lease.

@@ -1,4 +1,5 @@
 // What `send` and `sendBatch` take and give.
+import { isDate } from 'node:util/types';
 import type { Data, Header } from '../../../channel/message';
 import {
   checkArray,
@@ -9,6 +10,7 @@ import {
   invalid,
 } from '../../common/checks';
 import { KafkaJSNonRetriableError } from '../errors/classes';
+import { checkAmount, numberIn } from '../options/checks';
 
 /** A send's codec. All are built in. */
 export enum CompressionTypes {
@@ -81,7 +83,7 @@ export interface CheckedMessage {
   readonly key: Data | null;
   readonly value: Data | null;
   readonly headers: readonly Header[] | undefined;
-  readonly timestamp: number;
+  readonly timestamp: number | undefined;
   partition: number;
 }
 
@@ -101,6 +103,7 @@ export interface CheckedBatch {
 const CODECS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'];
 const MESSAGE_FIELDS = ['key', 'value', 'partition', 'headers', 'timestamp'];
 const CALL_FIELDS = ['acks', 'timeout', 'compression'];
+const NO_TIMESTAMP = -1;
 const TIMEOUT_MS = 30_000;
 const TIMEOUT_MS_MAX = 900_000;
 
@@ -121,9 +124,14 @@ function headersOf(given: unknown): Header[] {
 
 /** @internal Takes the decimal text that KafkaJS uses for 64 bits, or a number. */
 export function int64Of(name: string, value: unknown, min = 0): number {
-  const isSpelled =
-    typeof value === 'bigint' || (typeof value === 'string' && /^-?\d+$/.test(value));
-  return checkInteger(name, isSpelled ? Number(value) : value, min, Number.MAX_SAFE_INTEGER);
+  const number = typeof value === 'bigint' ? Number(value) : numberIn(value);
+  return checkInteger(name, number, min, Number.MAX_SAFE_INTEGER);
+}
+
+// As in KafkaJS, the number 0 stands for the time of the send, and the text "0" for the epoch.
+function timestampOf(given: unknown): number | undefined {
+  if (given == null || given === 0) return undefined;
+  return int64Of('timestamp', isDate(given) ? given.getTime() : given, NO_TIMESTAMP);
 }
 
 // KafkaJS ignores a field that is in the wrong place, and so sends something other than was meant.
@@ -148,8 +156,7 @@ function checkMessage(given: unknown, topic: string): CheckedMessage {
     key: dataOf('key', key),
     value: dataOf('value', value),
     headers: headers == null ? undefined : headersOf(headers),
-    // To the library, 0 stands for the time of the send.
-    timestamp: timestamp == null ? 0 : int64Of('timestamp', timestamp, 1),
+    timestamp: timestampOf(timestamp),
     partition: -1,
   };
 }
@@ -157,13 +164,13 @@ function checkMessage(given: unknown, topic: string): CheckedMessage {
 function settingsOf(batch: Record<string, unknown>): TopicSettings {
   const { acks, timeout, compression } = batch;
   return {
-    acks: checkInteger('acks', acks ?? -1, -1, 1),
-    'request.timeout.ms': checkInteger('timeout', timeout ?? TIMEOUT_MS, 1, TIMEOUT_MS_MAX),
+    acks: checkInteger('acks', numberIn(acks ?? -1), -1, 1),
+    'request.timeout.ms': checkAmount('timeout', timeout ?? TIMEOUT_MS, 0, TIMEOUT_MS_MAX) || 1,
     // With no codec named, `conf` may choose one.
     'compression.codec':
       compression == null
         ? 'inherit'
-        : CODECS[checkInteger('compression', compression, 0, CODECS.length - 1)],
+        : CODECS[checkInteger('compression', numberIn(compression), 0, CODECS.length - 1)],
   };
 }
 

@@ -1,5 +1,5 @@
 import { checkFunction } from '../../common/checks';
-import { KafkaJSNonRetriableError, KafkaJSNotImplemented } from '../errors/classes';
+import { KafkaJSNonRetriableError } from '../errors/classes';
 import { nonRetriable } from '../errors/from-codes';
 import type { Logger } from './logger';
 
@@ -18,7 +18,7 @@ export interface ProducerEvents {
   readonly DISCONNECT: 'producer.disconnect';
   readonly REQUEST: 'producer.network.request';
   readonly REQUEST_TIMEOUT: 'producer.network.request_timeout';
-  /** Refused: messages wait in batches, not in a queue of requests. */
+  /** Never emitted: a request is made only when it can be sent, so no request is ever queued. */
   readonly REQUEST_QUEUE_SIZE: 'producer.network.request_queue_size';
 }
 
@@ -53,6 +53,13 @@ export type RequestEvent = InstrumentationEvent<
   RequestTimeoutEvent['payload'] & { duration: number; size: number }
 >;
 
+/** The count of requests that wait for a connection has changed. */
+export type RequestQueueSizeEvent = InstrumentationEvent<{
+  broker: string;
+  clientId: string;
+  queueSize: number;
+}>;
+
 /** Removes the listener. */
 export type RemoveInstrumentationEventListener = () => void;
 
@@ -69,10 +76,6 @@ export class Listeners {
   add(type: string, listener: Listener): RemoveInstrumentationEventListener {
     if (!Object.values(EVENTS).includes(type))
       throw new KafkaJSNonRetriableError(`An event's name must be one of producer.events`);
-    if (type === EVENTS.REQUEST_QUEUE_SIZE)
-      throw new KafkaJSNotImplemented(
-        '"REQUEST_QUEUE_SIZE" is not supported: messages wait in batches, not in a queue of requests',
-      );
     checkFunction('listener', listener);
     const entry = { type, listener };
     this.#added.add(entry);

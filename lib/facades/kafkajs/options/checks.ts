@@ -1,4 +1,17 @@
-import { checkObject } from '../../common/checks';
+import { INT32_MAX } from '../../../channel/properties';
+import { checkInteger, checkObject } from '../../common/checks';
+
+/** @internal KafkaJS takes a number as text too, as it comes from the environment. */
+export function numberIn(value: unknown): unknown {
+  return typeof value === 'string' && /^-?\d+(\.\d+)?$/.test(value.trim()) ? Number(value) : value;
+}
+
+/** @internal A time or a count. A fraction is rounded up, and more than `max` counts as `max`. */
+export function checkAmount(name: string, given: unknown, min: number, max = INT32_MAX): number {
+  const value = numberIn(given);
+  const amount = typeof value === 'number' ? Math.ceil(Math.min(value, max)) : value;
+  return checkInteger(name, amount, min, max);
+}
 
 /** @internal */
 export function refused(option: string, reason: string): TypeError {
@@ -12,7 +25,7 @@ export function refuseUnless(
   only: string | number | boolean,
   reason: string,
 ): void {
-  if (value != null && value !== only)
+  if (value != null && numberIn(value) !== only)
     throw new TypeError(`"${option}" can only be ${only}: ${reason}`);
 }
 

@@ -1,15 +1,13 @@
 // The options of a `Kafka`.
 import type { ConnectionOptions } from 'node:tls';
-import { checkArray, checkInteger, checkText } from '../../common/checks';
 import type { Conf } from '../../common/conf';
-import { KafkaJSConnectionError } from '../errors/classes';
-import { nonRetriable } from '../errors/from-codes';
 import type { logCreator, logLevel } from '../monitoring/logger';
-import { checkOptions, refused, refuseUnless } from './checks';
+import { checkAmount, checkOptions, refused, refuseUnless } from './checks';
 import type { RetryOptions } from './retry';
-import { type SASLOptions, type Security, securityOf } from './security';
+import { type SASLOptions, securityOf } from './security';
+import type { Security } from './ssl';
 
-/** Names the first brokers to ask. It is called by each `connect`. */
+/** Names the first brokers to ask. It is called by `connect`, and again when no broker answers. */
 export type BrokersFunction = () => string[] | Promise<string[]>;
 
 /** What a `Kafka` is made with. Times are in milliseconds. */
@@ -17,7 +15,9 @@ export interface KafkaConfig {
   brokers: string[] | BrokersFunction;
   clientId?: string;
   ssl?: ConnectionOptions | boolean;
-  sasl?: SASLOptions;
+  /** The mechanism `aws` and an `authenticationProvider` compile, as in KafkaJS, and are refused. */
+  sasl?:
+    SASLOptions | { mechanism: 'aws' } | { mechanism: string; authenticationProvider: unknown };
   connectionTimeout?: number;
   authenticationTimeout?: number;
   /** Only the default, 10000. */
@@ -37,7 +37,7 @@ const CLIENT_OPTIONS = [
   ...['connectionTimeout', 'authenticationTimeout', 'reauthenticationThreshold'],
   ...['requestTimeout', 'enforceRequestTimeout', 'socketFactory'],
 ];
-const REQUEST_TIMEOUT_MS_MAX = 300_000;
+const REQUEST_TIMEOUT_MS_MIN = 10;
 
 /** @internal A checked `KafkaConfig`. */
 export class ClientOptions {
@@ -50,15 +50,15 @@ export class ClientOptions {
 
   constructor(config: unknown) {
     const given = checkOptions('the config of Kafka', config, CLIENT_OPTIONS);
-    const timeOf = (name: string, fallback: number, max?: number): number =>
-      checkInteger(name, given[name] ?? fallback, 0, max);
+    const timeOf = (name: string, fallback: number, min = 0): number =>
+      checkAmount(name, given[name] ?? fallback, min);
     if (given.socketFactory != null)
       throw refused('socketFactory', 'sockets are opened outside JavaScript');
     refuseUnless(
       'enforceRequestTimeout',
       given.enforceRequestTimeout,
       true,
-      `raise requestTimeout, up to ${REQUEST_TIMEOUT_MS_MAX}`,
+      'raise requestTimeout',
     );
     refuseUnless(
       'reauthenticationThreshold',
@@ -70,28 +70,7 @@ export class ClientOptions {
     this.security = securityOf(given.ssl, given.sasl);
     this.connectionTimeoutMs = timeOf('connectionTimeout', 1000);
     this.authenticationTimeoutMs = timeOf('authenticationTimeout', 10_000);
-    this.requestTimeoutMs = timeOf('requestTimeout', 30_000, REQUEST_TIMEOUT_MS_MAX);
+    this.requestTimeoutMs = timeOf('requestTimeout', 30_000, REQUEST_TIMEOUT_MS_MIN);
     this.clientId = this.given.clientId ?? 'kafkajs';
-  }
-
-  /** The value of `bootstrap.servers`. */
-  async brokers(): Promise<string> {
-    const { brokers } = this.given;
-    let list: unknown;
-    try {
-      list = typeof brokers === 'function' ? await brokers() : brokers;
-    } catch (cause) {
-      throw new KafkaJSConnectionError(
-        `The brokers function failed: ${nonRetriable(cause).message}`,
-        { cause },
-      );
-    }
-    try {
-      const checked = checkArray('brokers', list).map((each) => checkText('Each of brokers', each));
-      if (checked.length === 0) throw new TypeError('brokers must not be empty');
-      return checked.join();
-    } catch (error) {
-      throw nonRetriable(error);
-    }
   }
 }

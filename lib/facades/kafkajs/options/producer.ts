@@ -1,12 +1,13 @@
 // The options of a producer, and the properties that they and its client's options become.
 import type * as k from '../../../index';
 import { INT32_MAX, readProperty } from '../../../channel/properties';
-import { checkFunction, checkInteger, checkText } from '../../common/checks';
+import { checkFunction, checkText } from '../../common/checks';
 import { asksForSpool, buildConf, type Conf, type Setting } from '../../common/conf';
 import { KafkaJSNonRetriableError } from '../errors/classes';
 import { type ICustomPartitioner, Partitioners } from '../messages/partitioners';
-import { checkOptions } from './checks';
+import { checkAmount, checkOptions } from './checks';
 import type { ClientOptions } from './client';
+import { withOptionNames } from './option-names';
 import { type RetryOptions, RetryPolicy } from './retry';
 
 /** What `Kafka.producer` takes. Times are in milliseconds. */
@@ -30,7 +31,10 @@ const PRODUCER_OPTIONS = [
 ];
 
 const SETUP_TIMEOUT_MS_MIN = 1000;
+const SOCKET_TIMEOUT_MS_MAX = 300_000;
+const TRANSACTION_TIMEOUT_MS_MIN = 1000;
 const METADATA_INTERVAL_MS_MAX = 3_600_000;
+const IN_FLIGHT_MAX = 1_000_000;
 const IDEMPOTENT_IN_FLIGHT_MAX = 5;
 
 const BASE: Setting[] = [
@@ -60,10 +64,12 @@ export class ProducerOptions {
   readonly createPartitioner: ICustomPartitioner;
   readonly isIdempotent: boolean;
   readonly transactionalId: string;
+  readonly transactionTimeoutMs: number;
   readonly metadataMaxAgeMs: number;
   /** How long a call may go on without a broker's answer. */
   readonly callTimeoutMs: number;
   readonly #given: ProducerConfig;
+  readonly #conf: Conf;
 
   constructor(
     readonly client: ClientOptions,
@@ -75,18 +81,15 @@ export class ProducerOptions {
       PRODUCER_OPTIONS,
     );
     this.#given = given;
+    this.#conf = { ...client.given.conf, ...given.conf };
     this.retry = new RetryPolicy(client.given.retry, given.retry);
     this.createPartitioner = given.createPartitioner ?? Partitioners.DefaultPartitioner;
     checkFunction('createPartitioner', this.createPartitioner);
     this.transactionalId = given.transactionalId
       ? checkText('transactionalId', given.transactionalId)
       : '';
-    this.metadataMaxAgeMs = checkInteger(
-      'metadataMaxAge',
-      given.metadataMaxAge ?? 300_000,
-      0,
-      Number.MAX_SAFE_INTEGER,
-    );
+    this.transactionTimeoutMs = this.#checkTransactionTimeout();
+    this.metadataMaxAgeMs = checkAmount('metadataMaxAge', given.metadataMaxAge ?? 300_000, 0);
     this.callTimeoutMs = this.retry.totalMs(client.requestTimeoutMs);
     // Made now, so that a bad option is refused by the call that gave it.
     this.isIdempotent = readProperty(this.confFor('', false), 'enable.idempotence') === 'true';
@@ -98,31 +101,51 @@ export class ProducerOptions {
   }
 
   confFor(brokers: string, isTransactional: boolean): k.rd_kafka_conf_t {
-    const { security, given } = this.client;
-    const own = { ...given.conf, ...this.#given.conf };
+    const { security } = this.client;
     const settings: Setting[] = [
       ...BASE,
       ['bootstrap.servers', brokers],
-      ...this.#connectionSettings(),
+      ...this.#connectionSettings(isTransactional),
       ...security.settings,
       ...this.#deliverySettings(isTransactional),
-      ...(asksForSpool(own) ? OUTLAST_OUTAGES : []),
+      ...(asksForSpool(this.#conf) ? OUTLAST_OUTAGES : []),
     ];
     const fixed = { ...FIXED, 'transactional.id': isTransactional ? this.transactionalId : '' };
-    const conf = buildConf(settings, own, fixed);
-    security.complete(conf);
-    return conf;
+    try {
+      const conf = buildConf(settings, this.#conf, fixed);
+      security.complete(conf);
+      return conf;
+    } catch (error) {
+      throw new TypeError(this.withOptionNames((error as Error).message), { cause: error });
+    }
   }
 
-  #connectionSettings(): Setting[] {
+  /** An error's text from the library, in the names that the caller used. */
+  withOptionNames(text: string): string {
+    return withOptionNames(text, this.#conf);
+  }
+
+  #checkTransactionTimeout(): number {
+    if (this.transactionalId === '') return Infinity;
+    const property = 'transaction.timeout.ms';
+    const [name, value] =
+      property in this.#conf
+        ? [`conf["${property}"]`, this.#conf[property]]
+        : ['transactionTimeout', this.#given.transactionTimeout ?? 60_000];
+    return checkAmount(name, value, TRANSACTION_TIMEOUT_MS_MIN);
+  }
+
+  #connectionSettings(isTransactional: boolean): Setting[] {
     const { clientId, connectionTimeoutMs, authenticationTimeoutMs, requestTimeoutMs } =
       this.client;
     const setupMs = Math.max(SETUP_TIMEOUT_MS_MIN, connectionTimeoutMs + authenticationTimeoutMs);
     const metadataMs = Math.min(Math.max(1, this.metadataMaxAgeMs), METADATA_INTERVAL_MS_MAX);
+    // A request may not outlast its transaction.
+    const limitMs = isTransactional ? this.transactionTimeoutMs : Infinity;
     return [
       ['client.id', clientId, 'clientId'],
       ['socket.connection.setup.timeout.ms', Math.min(setupMs, INT32_MAX)],
-      ['socket.timeout.ms', requestTimeoutMs, 'requestTimeout'],
+      ['socket.timeout.ms', Math.min(requestTimeoutMs, limitMs, SOCKET_TIMEOUT_MS_MAX)],
       ['socket.keepalive.enable', true],
       ['topic.metadata.refresh.interval.ms', Math.max(metadataMs, this.retry.firstWaitMs)],
       [
@@ -134,7 +157,7 @@ export class ProducerOptions {
   }
 
   #deliverySettings(isTransactional: boolean): Setting[] {
-    const { idempotent, maxInFlightRequests, transactionTimeout = 60_000 } = this.#given;
+    const { idempotent, maxInFlightRequests } = this.#given;
     const { retries, firstWaitMs, waitMsMax } = this.retry;
     const needsIdempotence = isTransactional || Boolean(idempotent);
     // Without the option, the library's default applies: idempotence wherever it is possible.
@@ -142,16 +165,14 @@ export class ProducerOptions {
     const inFlight =
       maxInFlightRequests == null
         ? undefined
-        : checkInteger('maxInFlightRequests', maxInFlightRequests, 1);
+        : checkAmount('maxInFlightRequests', maxInFlightRequests, 1, IN_FLIGHT_MAX);
     // A call can take several batches. Where idempotence is not certain, as for a call with
     // `acks: 1`, only one request at a time keeps those batches in order.
     const inFlightMax = Math.min(
       inFlight ?? (needsIdempotence ? Infinity : 1),
       forbidsIdempotence ? Infinity : IDEMPOTENT_IN_FLIGHT_MAX,
     );
-    const limitMs = isTransactional
-      ? checkInteger('transactionTimeout', transactionTimeout, 1000)
-      : Infinity;
+    const limitMs = isTransactional ? this.transactionTimeoutMs : Infinity;
     const settings: Setting[] = [
       ['max.in.flight', inFlightMax, 'maxInFlightRequests'],
       ['retries', isTransactional ? Math.max(1, retries) : retries],

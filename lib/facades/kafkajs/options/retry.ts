@@ -1,6 +1,5 @@
 import { INT32_MAX } from '../../../channel/properties';
-import { checkInteger } from '../../common/checks';
-import { checkOptions, refuseUnless } from './checks';
+import { checkAmount, checkOptions, refuseUnless } from './checks';
 
 /** How often, and after what waits, a failed request is repeated. */
 export interface RetryOptions {
@@ -27,10 +26,6 @@ const WAIT_MS_MAX = 300_000;
 // After this many doublings, any wait has reached its maximum.
 const DOUBLINGS_MAX = 20;
 
-function checkAmount(name: string, value: unknown, max: number): number {
-  return checkInteger(name, typeof value === 'number' ? Math.ceil(Math.min(value, max)) : value, 0);
-}
-
 /** @internal */
 export class RetryPolicy {
   readonly retries: number;
@@ -44,9 +39,9 @@ export class RetryPolicy {
     const { retries = 5, initialRetryTime = 300, maxRetryTime = 30_000 } = options;
     refuseUnless('retry.factor', options.factor, 0.2, 'each wait varies by a fifth');
     refuseUnless('retry.multiplier', options.multiplier, 2, 'each wait doubles');
-    this.retries = checkAmount('retry.retries', retries, INT32_MAX);
-    this.waitMsMax = Math.max(1, checkAmount('retry.maxRetryTime', maxRetryTime, WAIT_MS_MAX));
-    const firstWaitMs = checkAmount('retry.initialRetryTime', initialRetryTime, this.waitMsMax);
+    this.retries = checkAmount('retry.retries', retries, 0);
+    this.waitMsMax = Math.max(1, checkAmount('retry.maxRetryTime', maxRetryTime, 0, WAIT_MS_MAX));
+    const firstWaitMs = checkAmount('retry.initialRetryTime', initialRetryTime, 0, this.waitMsMax);
     this.firstWaitMs = Math.max(1, firstWaitMs);
   }
 

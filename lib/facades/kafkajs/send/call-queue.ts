@@ -5,6 +5,7 @@ import { Pending } from '../../../channel/pending';
 import type { ProducerContext } from '../context';
 import { nonRetriable } from '../errors/from-codes';
 import type { CheckedBatch, RecordMetadata } from '../messages/records';
+import type { BrokerList } from './broker-list';
 import { Connection } from './connection';
 import { resultsOf } from './results';
 import { Topic } from './topic';
@@ -26,13 +27,13 @@ export class CallQueue {
 
   constructor(
     private readonly context: ProducerContext,
-    brokers: string,
+    brokers: BrokerList,
     isTransactional: boolean,
   ) {
-    const conf = context.options.confFor(brokers, isTransactional);
+    const conf = context.options.confFor(brokers.latest, isTransactional);
     // A transaction that is open at the exit is never committed, so its messages need no sending.
     const beforeExit = isTransactional ? undefined : this.#queueWaitingNow.bind(this);
-    this.connection = new Connection(context, conf, beforeExit);
+    this.connection = new Connection(context, conf, brokers, beforeExit);
   }
 
   async send(batch: CheckedBatch): Promise<RecordMetadata[]> {

@@ -1,10 +1,12 @@
 import * as k from '../../../index';
 import { Channel } from '../../../channel/channel';
 import type { Failure } from '../../../channel/failure';
+import { readProperty } from '../../../channel/properties';
 import type { ProducerContext } from '../context';
 import { type KafkaJSError, KafkaJSNonRetriableError } from '../errors/classes';
 import { afterRetries, errorOf } from '../errors/from-codes';
 import { emitRequestEvents } from '../monitoring/request-events';
+import type { BrokerList } from './broker-list';
 
 // By syslog level.
 const LOG_METHODS = ['error', 'error', 'error', 'error', 'warn', 'info', 'info', 'debug'] as const;
@@ -12,14 +14,22 @@ const LOG_METHODS = ['error', 'error', 'error', 'error', 'warn', 'info', 'info',
 /** @internal A channel that logs, emits events and connects as KafkaJS does. */
 export class Connection {
   readonly channel: Channel;
+  /** When the handle told of a fatal error, by `performance.now`. */
+  fatalErrorAt: number | undefined;
+  // Undefined if `conf` names the brokers.
+  readonly #brokers: BrokerList | undefined;
   #connecting: AbortController | undefined;
+  #knownBrokers: string;
   #lastError: string | undefined;
 
   constructor(
     private readonly context: ProducerContext,
     conf: k.rd_kafka_conf_t,
+    brokers: BrokerList,
     beforeExit?: () => void,
   ) {
+    if (readProperty(conf, 'bootstrap.servers') === brokers.latest.trim()) this.#brokers = brokers;
+    this.#knownBrokers = brokers.latest;
     const log = context.logger.namespace('Connection');
     const { clientId } = context.options.client;
     k.rd_kafka_conf_set_log_cb(conf, (_rk, level, facility, text) => {
@@ -27,7 +37,8 @@ export class Connection {
     });
     emitRequestEvents(conf, context.listeners);
     this.channel = new Channel(conf, {
-      confError: (text) => new KafkaJSNonRetriableError(`Invalid options: ${text}`),
+      confError: (text) =>
+        new KafkaJSNonRetriableError(`Invalid options: ${context.options.withOptionNames(text)}`),
       onError: this.#noteError.bind(this),
       onWarning: context.logger.error,
       beforeExit,
@@ -65,6 +76,15 @@ export class Connection {
   #noteError(code: k.rd_kafka_resp_err_t, text: string): void {
     // "All brokers are down" says less than the error of the last broker does.
     if (code !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.#lastError = text;
+    else if (this.#brokers) void this.#addNewBrokers(this.#brokers);
+    if (code === k.RD_KAFKA_RESP_ERR__FATAL) this.fatalErrorAt ??= performance.now();
     if (code === k.RD_KAFKA_RESP_ERR__AUTHENTICATION) this.#connecting?.abort(errorOf(code, text));
+  }
+
+  async #addNewBrokers(brokers: BrokerList): Promise<void> {
+    await brokers.refresh();
+    if (this.channel.isDestroyed || brokers.latest === this.#knownBrokers) return;
+    this.#knownBrokers = brokers.latest;
+    k.rd_kafka_brokers_add(this.channel.rk, brokers.latest);
   }
 }

@@ -1,6 +1,7 @@
 import type { ProducerContext } from '../context';
 import { KafkaJSError, KafkaJSNonRetriableError } from '../errors/classes';
 import { EVENTS } from '../monitoring/events';
+import { BrokerList } from '../send/broker-list';
 import { Session } from './session';
 
 /** @internal Whether a producer is connected, and the changes between. */
@@ -34,7 +35,9 @@ export class Lifecycle {
 
   async #open(): Promise<void> {
     const giveUp = (this.#giveUp = new AbortController());
-    const session = new Session(this.context, await this.context.options.client.brokers());
+    const brokers = new BrokerList(this.context);
+    await brokers.load(giveUp.signal);
+    const session = new Session(this.context, brokers);
     await session.plain.connection.establish(giveUp);
     this.#session = session;
   }

@@ -4,6 +4,7 @@ import { checkArray, checkInteger, checkObject, checkText } from '../../common/c
 import { KafkaJSNonRetriableError } from '../errors/classes';
 import { errorOf, nonRetriable } from '../errors/from-codes';
 import { type CheckedBatch, int64Of, type RecordMetadata, type Sender } from '../messages/records';
+import type { ProducerOptions } from '../options/producer';
 import type { CallQueue } from '../send/call-queue';
 
 /** The next offset to consume in a partition. */
@@ -65,21 +66,31 @@ function checkOffsets(
 
 /** @internal A transaction that has been begun. */
 export class OpenTransaction {
+  /** The earliest that the broker can abort it, by `performance.now`. Infinity after a clean end. */
+  expiresAt = Infinity;
   #phase: 'active' | 'ending' | 'ended' = 'active';
+  // Whether the library still has the transaction open. That outlasts a commit or abort that failed.
+  #isOpenInLibrary = true;
+  #hasFailedToEnd = false;
   readonly #sends = new Pending();
   // The library takes one transactional call at a time. This promise never rejects.
   #lastCall: Promise<unknown> = Promise.resolve();
   // The library knows nothing of a call that failed before its messages were queued.
   #failure: { readonly error: unknown } | undefined;
 
-  constructor(private readonly calls: CallQueue) {}
+  constructor(
+    private readonly calls: CallQueue,
+    private readonly options: ProducerOptions,
+  ) {}
 
   get isActive(): boolean {
     return this.#phase === 'active';
   }
 
-  get hasEnded(): boolean {
-    return this.#phase === 'ended';
+  /** Whether it stands in the way of a new transaction. */
+  get isInProgress(): boolean {
+    if (!this.isActive) return this.#phase === 'ending';
+    return !this.#hasFailedToEnd && performance.now() < this.expiresAt;
   }
 
   checkActive(): void {
@@ -87,6 +98,7 @@ export class OpenTransaction {
   }
 
   async send(batch: CheckedBatch): Promise<RecordMetadata[]> {
+    this.#noteUse();
     const round = this.#sends.begin();
     try {
       return await this.#required(this.calls.send(batch));
@@ -99,6 +111,7 @@ export class OpenTransaction {
     this.checkActive();
     const [list, group] = checkOffsets(offsets);
     if (list.cnt === 0) return;
+    this.#noteUse();
     await this.#inTurn((rk) =>
       this.#required(
         k
@@ -116,7 +129,29 @@ export class OpenTransaction {
   }
 
   abort(): Promise<void> {
-    return this.#end((rk) => k.rd_kafka_abort_transaction_async(rk, TRANSACTION_TIMEOUT));
+    return this.#end((rk) => k.rd_kafka_abort_transaction_async(rk, this.options.callTimeoutMs));
+  }
+
+  /**
+   * Finishes what a failed commit or abort, or an expiry, has left open. Throws while the
+   * coordinator is out of reach. A fatal error is left for the session to judge.
+   */
+  async settle(): Promise<void> {
+    this.#phase = 'ended';
+    if (!this.#isOpenInLibrary) return;
+    await this.#inTurn(async (rk) => {
+      await this.#sends.settled();
+      const { callTimeoutMs } = this.options;
+      const abort = () => k.rd_kafka_abort_transaction_async(rk, callTimeoutMs);
+      let error = await abort();
+      // A commit request that has been sent cannot be withdrawn, so its answer is awaited.
+      if (k.rd_kafka_error_code(error) === k.RD_KAFKA_RESP_ERR__STATE)
+        error = await k.rd_kafka_commit_transaction_async(rk, callTimeoutMs);
+      if (k.rd_kafka_error_txn_requires_abort(error)) error = await abort();
+      if (k.rd_kafka_error_is_fatal(error)) return;
+      raise(error);
+      this.#noteEnd();
+    });
   }
 
   /** Lets a commit finish, and otherwise aborts, so that readers need not wait. */
@@ -125,6 +160,18 @@ export class OpenTransaction {
     // An abort that fails changes nothing: the broker ends the transaction at its timeout.
     if (this.isActive) await this.abort().catch(() => undefined);
     this.#phase = 'ended';
+  }
+
+  // The broker's clock starts with the transaction's first request, not with `transaction()`.
+  #noteUse(): void {
+    const expiresAt = performance.now() + this.options.transactionTimeoutMs;
+    this.expiresAt = Math.min(this.expiresAt, expiresAt);
+  }
+
+  #noteEnd(): void {
+    this.#phase = 'ended';
+    this.#isOpenInLibrary = false;
+    this.expiresAt = Infinity;
   }
 
   #required<Result>(call: Promise<Result>): Promise<Result> {
@@ -147,8 +194,9 @@ export class OpenTransaction {
       try {
         await this.#sends.settled();
         raise(await finish(rk));
-        this.#phase = 'ended';
+        this.#noteEnd();
       } catch (error) {
+        this.#hasFailedToEnd = true;
         // So that the caller's `catch` can abort.
         this.#phase = 'active';
         throw error;

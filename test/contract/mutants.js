@@ -95,8 +95,8 @@ module.exports = [
   {
     rule: 'The stream tells of a failed delivery',
     file: 'node/produce-async.ts',
-    code: 'new Promised(\n    resolve,\n    reject,',
-    mutation: 'new Promised(\n    resolve,\n    resolve as Reject,',
+    code: 'new Promised(resolve, reject,',
+    mutation: 'new Promised(resolve, resolve as Reject,',
     only: 'stream',
   },
   {

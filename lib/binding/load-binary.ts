@@ -27,24 +27,42 @@ function open(file: string): unknown {
 }
 
 // A source build comes first, as it is made only where the packed binary is missing or unwanted.
-function loadFromPackage(packageRoot: string): unknown {
-  const root = resolve(process.env.RDKAFKA_SHIM_PREBUILD || packageRoot);
-  const builds = process.env.PREBUILDS_ONLY ? [] : ['Release', 'Debug'];
-  const built = builds.map((kind) => join(root, 'build', kind, BUILT_NAME)).find(existsSync);
-  const file = built ?? join(root, 'prebuilds', PLATFORM, prebuiltName());
+function loadFirst(built: readonly string[], prebuilt: string): unknown {
+  const file = (process.env.PREBUILDS_ONLY ? undefined : built.find(existsSync)) ?? prebuilt;
   if (!existsSync(file))
     throw new Error(`rdkafka-shim has no binary for ${PLATFORM} at ${file}.\n${REBUILD}`);
   return open(file);
 }
 
+// Tracers such as @vercel/nft ship the files whose paths they can work out from `__dirname`.
+function loadFromPackage(): unknown {
+  const folder = join(__dirname, '../../prebuilds', `${process.platform}-${process.arch}`);
+  const built = [
+    join(__dirname, '../../build/Release/rdkafka_shim.node'),
+    join(__dirname, '../../build/Debug/rdkafka_shim.node'),
+  ];
+  return loadFirst(built, join(folder, prebuiltName()));
+}
+
+function binaryIn(folder: string): string | undefined {
+  return [BUILT_NAME, prebuiltName()].map((name) => join(folder, name)).find(existsSync);
+}
+
+// The folder holds the binary itself, or is laid out as the package is.
+function loadFromFolder(folder: string): unknown {
+  const built = ['Release', 'Debug'].map((kind) => join(folder, 'build', kind, BUILT_NAME));
+  return loadFirst(built, binaryIn(folder) ?? join(folder, 'prebuilds', PLATFORM, prebuiltName()));
+}
+
 function loadBesideBundle(folder: string): unknown {
-  const file = [BUILT_NAME, prebuiltName()].map((name) => join(folder, name)).find(existsSync);
+  const file = binaryIn(folder);
   if (!file) {
     throw new Error(
       'rdkafka-shim was bundled without its binary. Copy ' +
         `node_modules/rdkafka-shim/prebuilds/${PLATFORM}/${prebuiltName()} ` +
         `(after a source build, node_modules/rdkafka-shim/build/Release/${BUILT_NAME}) ` +
-        `into ${folder}, or mark rdkafka-shim as external and ship it in node_modules.`,
+        `into ${folder}, or set RDKAFKA_SHIM_PREBUILD to the folder that has it, or mark ` +
+        'rdkafka-shim as external (in Next.js, with serverExternalPackages).',
     );
   }
   return open(file);
@@ -52,9 +70,9 @@ function loadBesideBundle(folder: string): unknown {
 
 /** The binary's exports. */
 export function loadBinary(): unknown {
+  const chosen = process.env.RDKAFKA_SHIM_PREBUILD;
+  if (chosen) return loadFromFolder(resolve(chosen));
   // A bundle that is an ES module has no `__filename`.
   const here = typeof __filename === 'string' ? __filename : (process.argv.at(1) ?? '');
-  return basename(here) === 'load-binary.js'
-    ? loadFromPackage(join(dirname(here), '..', '..'))
-    : loadBesideBundle(dirname(here));
+  return basename(here) === 'load-binary.js' ? loadFromPackage() : loadBesideBundle(dirname(here));
 }

@@ -2,12 +2,9 @@
 import { isAllocated, type Loan, noteLoan } from '../base/messages/allocations';
 import type { Bytes } from '../base/calls/arguments';
 import { MessageFlag } from '../base/messages/message-flags';
+import { transfer } from '../base/messages/transfer';
 import { addon, type Port } from './addon';
 import { Entry } from './layout';
-
-// The transfer runs under the producer's lock, so a caller must not be able to replace the function.
-const clone = structuredClone;
-const transfer = (memory: ArrayBuffer): ArrayBuffer => clone(memory, { transfer: [memory] });
 
 /** One lent value. No caller's code can reach the memory while the core may read it. */
 class LentMemory implements Loan {

@@ -1,6 +1,7 @@
 // The JWT that a client presents in OAuth's jwt-bearer grant (RFC 7523). Its files are read for
 // each request, so they can be replaced while the producer runs.
 import { createPrivateKey, type KeyObject, randomUUID, sign } from 'node:crypto';
+import { TextDecoder } from 'node:util';
 import type { GlobalSettings } from '../conf/properties/scope';
 import { readFileOf } from './files';
 import { readKey } from './pem';

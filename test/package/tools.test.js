@@ -1,4 +1,4 @@
-// What linters and a bundler make of the package.
+// What linters, a bundler, a tracer and a test sandbox make of the package.
 const fs = require('node:fs');
 const path = require('node:path');
 const { installFromConda } = require('../../out/scripts/conda');
@@ -7,7 +7,14 @@ const outside = require('./outside');
 const { attempt, emptyProject, npmInstall, ROOT, run, runApp, scratch, tarball } = outside;
 
 // Not development dependencies, which every install from git would have to download.
-const TOOLS = ['publint@0.3.25', '@arethetypeswrong/cli@0.18.5', 'esbuild@0.28.2'];
+const TOOLS = [
+  'publint@0.3.25',
+  '@arethetypeswrong/cli@0.18.5',
+  'esbuild@0.28.2',
+  '@vercel/nft@1.11.23',
+  'jest-environment-jsdom@30.5.2',
+  'postject@1.0.0-alpha.6',
+];
 const ESM_BANNER = `import { createRequire } from 'node:module';
   const require = createRequire(import.meta.url);`;
 
@@ -44,4 +51,52 @@ test.each([
 
   fs.copyFileSync(path.join(project, binary), path.join(folder, path.basename(binary)));
   expect(await runApp(folder, {}, { file })).toMatchObject({ offset: 0 });
+});
+
+test('a single executable takes its binary from RDKAFKA_SHIM_PREBUILD', async () => {
+  const folder = scratch('executable');
+  const inFolder = (name) => path.join(folder, name);
+  const flags = ['--bundle', '--platform=node', `--outfile=${inFolder('app.js')}`];
+  await run(project, tool('esbuild'), ['app.js', ...flags]);
+  fs.writeFileSync(inFolder('sea.json'), JSON.stringify({ main: 'app.js', output: 'app.blob' }));
+  await run(folder, process.execPath, ['--experimental-sea-config', 'sea.json']);
+  fs.copyFileSync(process.execPath, inFolder('app'));
+  const fuse = ['--sentinel-fuse', 'NODE_SEA_FUSE_fce680ab2cc467b6e072b8b5df1996b2'];
+  await run(folder, tool('postject'), ['app', 'NODE_SEA_BLOB', 'app.blob', ...fuse]);
+
+  const installed = path.join(project, 'node_modules/rdkafka-shim');
+  const ownFolder = path.join(installed, `prebuilds/${process.platform}-${process.arch}`);
+  for (const RDKAFKA_SHIM_PREBUILD of [installed, ownFolder]) {
+    const output = await run(folder, inFolder('app'), [], { env: { RDKAFKA_SHIM_PREBUILD } });
+    expect(JSON.parse(output)).toMatchObject({ offset: 0 });
+  }
+});
+
+test('the files that a tracer finds are enough to run', async () => {
+  const traced = await run(project, tool('nft'), ['print', 'app.js']);
+  const files = traced.split('\n').filter((line) => /\.(js|json|node)$/.test(line));
+  const folder = scratch('traced');
+  for (const file of files) fs.cpSync(path.join(project, file), path.join(folder, file));
+
+  expect(await runApp(folder)).toMatchObject({ offset: 0 });
+  expect(files).toContain('node_modules/rdkafka-shim/dist/security/oidc-thread.js');
+});
+
+test("every entry point works in jest's jsdom environment", async () => {
+  for (const file of [
+    'in-jsdom.js',
+    '../support/interfaces.js',
+    '../support/codecs.js',
+    '../support/conf.js',
+  ])
+    fs.copyFileSync(path.join(__dirname, file), path.join(project, path.basename(file)));
+  const testEnvironment = scratch('tools/node_modules/jest-environment-jsdom');
+  const config = JSON.stringify({
+    testEnvironment,
+    testMatch: ['<rootDir>/in-jsdom.js'],
+    transform: {},
+  });
+  const jest = path.join(ROOT, 'node_modules/jest/bin/jest.js');
+  const result = await attempt(project, process.execPath, [jest, '--config', config]);
+  expect(result).toMatchObject({ status: 0, stderr: expect.stringMatching(/Tests: +\d+ passed/) });
 });

@@ -1,6 +1,7 @@
 // Argument checks shared by every call. Each takes the call's name, the argument's name and the
 // value. Nothing is coerced, and messages are built only on failure.
 import { isUint8Array } from 'node:util/types';
+import { TextEncoder } from 'node:util';
 import type { Cell } from './cell';
 
 /** A payload, key or header value: bytes, text sent as UTF-8, or null. */

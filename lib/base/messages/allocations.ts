@@ -5,6 +5,8 @@ export interface Loan {
   abandon(): void;
 }
 
+import { transfer } from './transfer';
+
 // The buffers of `rd_kafka_mem_malloc`. Each has its memory to itself, so it can really be freed.
 // A buffer that was sent without a copy maps to its loan, and later to the buffer that replaces it.
 const allocated = new WeakMap<ArrayBufferLike, Loan | Uint8Array | null>();
@@ -16,7 +18,7 @@ function adopt(memory: ArrayBuffer): Buffer {
 
 function detach(memory: ArrayBuffer): void {
   try {
-    structuredClone(memory, { transfer: [memory] });
+    transfer(memory);
   } catch {
     // The caller has transferred the memory already, or has marked it as untransferable.
   }

@@ -1,3 +1,4 @@
+import { TextDecoder } from 'node:util';
 import { type Failure, invalid, RD_KAFKA_CONF_UNKNOWN } from '../state/access';
 import { parseJaas } from './jaas';
 import { isContinued, isJavaLine, unescapeJava } from './java-syntax';

@@ -1,3 +1,5 @@
+// Node's own timers, as those of a sandbox such as jsdom cannot be unreferenced.
+import { clearTimeout, setTimeout } from 'node:timers';
 import { AsyncResource } from 'node:async_hooks';
 import { Channel } from '../../channel/channel';
 import { withCopiedBytes } from '../../channel/message';

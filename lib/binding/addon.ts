@@ -30,6 +30,8 @@ export interface SpoolOptions {
   /** The default topic settings and the `Ticket` flags, for an earlier producer's messages. */
   readonly topic: object;
   readonly reportFlags: number;
+  /** Whether the default topic conf has a partitioner callback. */
+  readonly hasDefaultPartitioner: boolean;
 }
 
 /** An event other than delivery reports. */
@@ -182,7 +184,7 @@ interface Addon {
 
   /** Has the spool keep this opaque for the handle's next message that has a slot. */
   noteOpaque(port: Port, opaque: number | null): void;
-  /** Whether any message is only in the spool, or waits for its partition. */
+  /** Whether any message waits for its partition, or may yet need a partitioner from the spool. */
   hasUnplaced(port: Port): boolean;
   /** The name of the errno behind this thread's last `_FS`. */
   diskErrno(): string;

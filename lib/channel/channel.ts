@@ -10,13 +10,12 @@ import {
   ProducerError,
   refusal,
 } from './failure';
-import { afterOutcome, type AwaitedMessage, type Message, sizeOf } from './message';
+import { afterOutcome, type AwaitedMessage, type Message } from './message';
 import { MessageGroup } from './message-group';
 import { NO_HASH, Opaques, placeByHash } from './opaques';
 import { Pending } from './pending';
 import { produceAwaited, produceNow } from './produce';
 import { INT32_MAX, readProperty } from './properties';
-import { ReportLimit } from './report-limit';
 
 const ROOM_CHECK_MS = 20;
 
@@ -49,7 +48,6 @@ export class Channel {
   readonly buffer: BufferLimit | undefined;
   readonly #conf: k.rd_kafka_conf_t;
   readonly #options: ChannelOptions;
-  readonly #reportLimit: ReportLimit | undefined;
   readonly #opaques = new Opaques();
   readonly #groups = new Set<MessageGroup>();
   readonly #pending = new Pending();
@@ -66,7 +64,6 @@ export class Channel {
     this.#conf = conf;
     this.#options = options;
     this.hasSpool = this.property('queue.spool.directory') !== '';
-    if (this.hasSpool) this.#reportLimit = new ReportLimit(conf);
     if (options.buffer) {
       this.buffer = new BufferLimit(options.buffer, {
         produce: this.#produce.bind(this),
@@ -107,10 +104,7 @@ export class Channel {
   /** Takes the message's bytes now, and queues it as soon as there is room. */
   send(message: AwaitedMessage): void {
     const round = this.#pending.begin();
-    const bytes = this.#reportLimit ? sizeOf(message.value) : 0;
-    this.#reportLimit?.add(bytes);
     const counted = afterOutcome(message, () => {
-      this.#reportLimit?.remove(bytes);
       this.#pending.end(round);
     });
     if (this.buffer) this.buffer.add(counted);
@@ -281,11 +275,7 @@ export class Channel {
     });
     if (!queued) return;
     // A refused message rejects before this resolves.
-    void this.#whenQueued().then(async () => {
-      if (this.#reportLimit?.isReached) {
-        this.endLingering();
-        await this.#reportLimit.whenBelow();
-      }
+    void this.#whenQueued().then(() => {
       if (!hasFailed) queued();
     });
   }

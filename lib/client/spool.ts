@@ -23,8 +23,8 @@ export function prepareSpool(conf: ResolvedConf, reportFlags: number): SpoolOpti
   } catch (cause) {
     throw new Error(`Cannot make the spool directory: ${(cause as Error).message}`, { cause });
   }
-  const { settings } = resolveTopicConf(conf, null) as ResolvedTopicConf;
-  return { directory, topic: settings, reportFlags };
+  const { settings, partitioner } = resolveTopicConf(conf, null) as ResolvedTopicConf;
+  return { directory, topic: settings, reportFlags, hasDefaultPartitioner: partitioner !== null };
 }
 
 /** Why a spool last refused one of this thread's messages with `_FS`. */

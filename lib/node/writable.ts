@@ -116,19 +116,12 @@ interface BufferedWrite {
   readonly chunk: Chunk | WriteInContext;
 }
 
-function payloadSize(chunk: Chunk | WriteInContext): number {
-  if (chunk instanceof WriteInContext) return payloadSize(chunk.chunk);
-  const payload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk) ? chunk : chunk.payload;
-  return payload === null ? 0 : Buffer.byteLength(payload);
-}
-
 class TopicStream extends Writable {
   readonly #rkt: rd_kafka_topic_t;
   readonly #client: Client;
   readonly #withdrawal = new AbortController();
   #defaultEncoding: BufferEncoding = 'utf8';
   #undelivered = 0;
-  #undeliveredBytes = 0;
   #onAllDelivered: Done | null = null;
   // Set while writes wait in the stream's buffer.
   #cancelBeforeDrain: (() => void) | null = null;
@@ -168,15 +161,12 @@ class TopicStream extends Writable {
       done(error as Error);
       return;
     }
-    const bytes = this.#client.hasSpool ? payloadSize(chunk) : 0;
     this.#undelivered++;
-    this.#undeliveredBytes += bytes;
     // A send that found the queue full holds back the next until it is delivered.
-    const isWaiting = this.#client.waitingSends > 0 || this.#hasReachedQueueLimits;
+    const isWaiting = this.#client.waitingSends > 0;
     if (isWaiting && !this.#client.destroyed) addon.expedite(this.#client.port);
     delivery.then(
       () => {
-        this.#undeliveredBytes -= bytes;
         if (--this.#undelivered === 0) this.#onAllDelivered?.();
         if (isWaiting) done();
         this.#watchBuffer();
@@ -202,14 +192,6 @@ class TopicStream extends Writable {
     this.#withdrawal.abort(error ?? undefined);
     this.#watchBuffer();
     done(error);
-  }
-
-  // A spool accepts messages past the queue's limits, but each write keeps a promise in memory.
-  get #hasReachedQueueLimits(): boolean {
-    const { hasSpool, conf } = this.#client;
-    const messagesMax = conf.settings['queue.buffering.max.messages'] || Infinity;
-    const bytesMax = 1024 * conf.settings['queue.buffering.max.kbytes'];
-    return hasSpool && (this.#undelivered >= messagesMax || this.#undeliveredBytes >= bytesMax);
   }
 
   // The producer refers to the stream only while it has buffered writes, so an idle stream is collected.

@@ -4,10 +4,13 @@
 #include <syslog.h>
 #endif
 
+#include <random>
+
 #include "binding/exports.h"
 #include "binding/port.h"
 #include "binding/settings_reader.h"
 #include "net/disk/directory.h"
+#include "producer/spool/store/opening.h"
 
 namespace shim {
 namespace {
@@ -30,7 +33,7 @@ Napi::Value create(Call call) {
   if (const auto options = call[4].As<Napi::Object>(); !options.IsNull()) {
     settings.spool = read_spool_settings(properties, options);
     spooled = spool::open_spool(open_directory(options.Get("directory").As<Napi::String>()),
-                                settings.spool, uv_os_getpid());
+                                settings.spool, uv_os_getpid(), std::random_device()());
   }
   const auto shared = SharedProducer::create(std::move(settings), std::move(net_settings));
   try {

@@ -84,14 +84,26 @@ class LargeContentReader {
 // `on_accepted(producer)` runs before any other thread can see the message.
 template <class OnAccepted>
 Code submit_to_core(Port& port, const LargeContent* beside, OnAccepted on_accepted) {
-  const Instant now = monotonic_now();
-  const Engine::Access producer(port.engine(), now);
-  const Code error = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
-  if (error == Code::LocalFs) last_disk_errno() = producer->spool()->errno_name();
-  if (error != Code::NoError) return error;
-  on_accepted(*producer);
-  port.waker().keep_process_alive(true);
-  return error;
+  while (true) {
+    std::function<void()> make_spool_file;
+    {
+      const Instant now = monotonic_now();
+      const Engine::Access producer(port.engine(), now);
+      const Code error = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
+      if (error == Code::NoError) {
+        on_accepted(*producer);
+        port.waker().keep_process_alive(true);
+      }
+      if (error == Code::LocalFs) last_disk_errno() = producer->front_stage().errno_name();
+      if (error != Code::LocalInProgress) return error;
+      try {
+        make_spool_file = producer->front_stage().blocking_work();
+      } catch (const std::bad_alloc&) {
+        return Code::LocalCritSysResource;
+      }
+    }
+    make_spool_file();
+  }
 }
 
 Code submit_to_core(Port& port, const LargeContent* beside) {

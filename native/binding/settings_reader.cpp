@@ -169,6 +169,7 @@ SpoolSettings read_spool_settings(const Napi::Object& properties, const Napi::Ob
   out.sync_interval = in.span("queue.spool.sync.ms");
   out.topic = read_topic_settings(options.Get("topic").As<Napi::Object>());
   out.report_flags = static_cast<uint16_t>(Properties(options).integer("reportFlags"));
+  out.has_default_partitioner = Properties(options).truth("hasDefaultPartitioner");
   return out;
 }
 

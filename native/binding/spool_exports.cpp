@@ -8,8 +8,7 @@ void note_opaque(Call call) {
   const Port& port = Port::of(call);
   std::optional<double> opaque;
   if (call[1].IsNumber()) opaque = call[1].As<Napi::Number>().DoubleValue();
-  const Engine::Access producer(port.engine());
-  if (spool::Spool* spool = producer->spool()) spool->note_opaque(port.id(), opaque);
+  Engine::Access(port.engine())->front_stage().note_opaque(port.id(), opaque);
 }
 
 Napi::Value has_unplaced(Call call) {

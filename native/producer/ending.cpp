@@ -21,7 +21,8 @@ bool Producer::begin_drain(HandleId handle) {
 bool Producer::is_drained(HandleId handle) const {
   const Settings& settings = context_.settings;
   // A transaction that is not committed is aborted, and a spool keeps what is left.
-  if (settings.drain_timeout == 0 || settings.transactional_id || spool_) return true;
+  if (settings.drain_timeout == 0 || settings.transactional_id || front_->keeps_messages())
+    return true;
   if (context_.ending.is_shut_down() || has_broken_down()) return true;
   return !context_.handles.has_messages_to_drain(handle) || cluster_.is_unreachable();
 }
@@ -37,7 +38,7 @@ void Producer::shut_down(bool exiting) {
   context_.ending.phase = Ending::Phase::ShutDown;
   const int log_level = std::exchange(context_.settings.log_level, -1);
   guarded([&] {
-    if (spool_) spool_->let_go();
+    front_->let_go();
     for (const auto& topic : topics_.all()) {
       for (const auto& partition : topic->partitions)
         queues_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
@@ -45,11 +46,9 @@ void Producer::shut_down(bool exiting) {
     }
   });
   fail_all_after_breakdown();
-  if (spool_) {
-    context_.settings.log_level = log_level;
-    spool_->close(!has_broken_down());
-    context_.settings.log_level = -1;
-  }
+  context_.settings.log_level = log_level;
+  front_->close(!has_broken_down());
+  context_.settings.log_level = -1;
   context_.signal();
 }
 
@@ -75,7 +74,7 @@ void Producer::fail_all_after_breakdown() noexcept {
       for (const auto& partition : topic->partitions) queues_.abandon(*partition, error);
     }
     rings_.unload_stranded();
-    if (spool_) spool_->let_go();
+    front_->let_go();
     for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
     if (breakdown->must_announce) context_.announce_fatal();
     breakdown->must_announce = false;

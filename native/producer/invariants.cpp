@@ -28,6 +28,7 @@ void Producer::check_invariants() const {
   sender_.check_invariants();
   intake_.check_invariants();
   rings_.check_invariants();
+  front_->check_invariants();
 
   std::vector<Load> in_memory(handles.size());
   size_t batch_bytes = 0;
@@ -42,8 +43,8 @@ void Producer::check_invariants() const {
   SHIM_ASSERT(batch_bytes <= context_.pool.used_bytes());
   for (size_t id = 0; id < handles.size(); id++) {
     const Load counted = handles[static_cast<HandleId>(id)].unsettled;
-    // A spool counts the messages that are only on its disk too.
-    SHIM_ASSERT(spool_ ? in_memory[id].messages <= counted.messages : in_memory[id] == counted);
+    in_memory[id].messages += front_->count_only_on_disk(static_cast<HandleId>(id));
+    SHIM_ASSERT(in_memory[id] == counted);
   }
 }
 

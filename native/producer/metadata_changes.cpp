@@ -13,6 +13,7 @@ void Producer::topic_updated(TopicInfo& info) {
   auto& topic = static_cast<Topic&>(info);
   topic.tally.described_at = context_.now;
   if (topic.partition_count < std::ssize(topic.partitions)) topics_.note_change();
+  front_->topic_changed(topic);
   intake_.drain(topic);
   for (const auto& partition : topic.partitions) {
     if (partition->index >= topic.partition_count)
@@ -44,6 +45,7 @@ void Producer::cluster_replaced() {
 void Producer::topic_rejected(TopicInfo& info, Code error) {
   auto& topic = static_cast<Topic&>(info);
   topics_.note_change();
+  if (front_->keeps_messages()) return front_->topic_changed(topic);
   for (const auto& partition : topic.partitions) queues_.fail_unsent(*partition, error);
   intake_.fail_waiting(topic, error);
 }

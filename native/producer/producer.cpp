@@ -1,6 +1,8 @@
 #include "producer/producer.h"
 
 #include "producer/send/idempotent_session.h"
+#include "producer/spool/spool.h"
+#include "producer/spool_outlet.h"
 #include "producer/statistics/state_dump.h"
 #include "producer/transactions/transactional_session.h"
 
@@ -10,7 +12,9 @@ namespace {
 std::unique_ptr<Session> make_session(Context& context, Cluster& cluster) {
   if (context.settings.transactional_id)
     return std::make_unique<TransactionalSession>(context, cluster);
-  if (context.settings.idempotence == Idempotence::Off) return std::make_unique<Session>(context);
+  // A spool may hold the messages of an idempotent producer.
+  if (context.settings.idempotence == Idempotence::Off && context.settings.spool.bytes_max == 0)
+    return std::make_unique<Session>(context);
   return std::make_unique<IdempotentSession>(context, cluster);
 }
 
@@ -29,6 +33,7 @@ Producer::Producer(Settings settings, uint64_t seed, Instant now)
                         ? static_cast<TransactionalSession*>(session_.get())
                         : nullptr,
                     [this] { expedite(); }) {
+  context_.journal = front_.get();
   queues_.explain_timeout = [this](const Batch& batch) { return timeout_causes_.of_batch(batch); };
   context_.handles.on_failure = [this](const Batch& batch) {
     unreported_failures_.add_failed(batch);
@@ -40,7 +45,7 @@ Instant Producer::poll_deadline() const {
   const Instant lasting = context_.lasting_timers.next();
   if (const auto& breakdown = context_.ending.breakdown)
     return std::min(lasting, breakdown->fail_messages_at);
-  if (must_discard() || (spool_ && spool_->has_work())) return context_.now;
+  if (must_discard() || front_->has_work()) return context_.now;
   const Instant sweep = rings_.in_burst() ? swept_at_ + Rings::kSweepInterval : kNever;
   return std::min({lasting, sweep, context_.timers.next()});
 }
@@ -49,10 +54,10 @@ void Producer::handle_timeout() {
   guarded([this] {
     rings_.sweep();
     swept_at_ = context_.now;
-    if (spool_) spool_->feed();
+    front_->feed();
     do {
       discarded_ = session_->is_halted();
-      if (discarded_ && spool_) spool_->let_go();
+      if (discarded_) front_->let_go();
       if (discarded_ && context_.has_unsettled_messages()) fail_queued(true, false);
       context_.timers.run(context_.now);
     } while (must_discard());
@@ -155,20 +160,23 @@ void Producer::set_waiting_sends(HandleId handle, int64_t count) {
 }
 
 void Producer::use_spool(spool::Contents contents) {
-  const spool::Host host{context_,  topics_, topic_lifetimes_, metadata_,
-                         *session_, queues_, sender_,          intake_};
+  const SpoolOutlet::Parts parts{context_, topic_lifetimes_, metadata_, *session_,
+                                 queues_,  sender_,          intake_,   timeout_causes_};
   try {
-    spool_ = std::make_unique<spool::Spool>(host, std::move(contents));
+    front_ = std::make_unique<spool::Spool>(context_, std::make_unique<SpoolOutlet>(parts),
+                                            std::move(contents));
   } catch (const std::bad_alloc&) {
     handle_out_of_memory();
     throw;
   }
-  context_.spool = spool_.get();
+  context_.journal = context_.front = front_.get();
 }
 
 Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings,
                             bool for_message) {
-  return topic_lifetimes_.open(name, settings, for_message);
+  Topic& topic = topic_lifetimes_.open(name, settings, for_message);
+  if (topic.is_spooled) guarded([&] { front_->topic_changed(topic); });
+  return topic;
 }
 
 void Producer::close_topic(int32_t index) {
@@ -203,13 +211,18 @@ Code Producer::refusal(HandleId sender, const Record& record, bool needs_room) c
 }
 
 const WaitingChunk* Producer::undecided_chunk(HandleId handle) {
-  return has_broken_down() ? nullptr : intake_.undecided_chunk(handle);
+  if (has_broken_down()) return nullptr;
+  const WaitingChunk* chunk = front_->undecided_chunk(handle);
+  return chunk != nullptr ? chunk : intake_.undecided_chunk(handle);
 }
 
 void Producer::decide(HandleId handle, int32_t topic, uint32_t serial,
                       std::span<const int32_t> partitions) {
   guarded([&] {
-    if (Topic* found = topics_.find(topic)) intake_.decide(handle, *found, serial, partitions);
+    Topic* found = topics_.find(topic);
+    if (found == nullptr) return;
+    front_->decide(handle, *found, serial, partitions);
+    intake_.decide(handle, *found, serial, partitions);
   });
 }
 
@@ -220,7 +233,7 @@ void Producer::expedite() {
 void Producer::purge(bool queued, bool in_flight) {
   if (queued) give_up(kOwner);
   guarded([&] {
-    if (spool_ && queued) spool_->purge();
+    if (queued) front_->purge();
     fail_queued(queued, in_flight);
   });
 }

@@ -2,11 +2,12 @@
 
 #include "cluster/queries.h"
 #include "cluster/topic_admin.h"
+#include "producer/queue/front_stage.h"
 #include "producer/queue/rings.h"
 #include "producer/queue/topic_lifetimes.h"
 #include "producer/reports/unreported_failures.h"
 #include "producer/send/timeout_causes.h"
-#include "producer/spool/spool.h"
+#include "producer/spool/store/contents.h"
 #include "producer/statistics/statistics.h"
 #include "producer/transactions/transaction_calls.h"
 
@@ -62,7 +63,7 @@ class Producer final : private MetadataObserver {
 
   // Call once the owner's handle is open, and before any topic is.
   void use_spool(spool::Contents contents);
-  spool::Spool* spool() const { return spool_.get(); }
+  FrontStage& front_stage() const { return *front_; }
 
   // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings,
@@ -85,7 +86,7 @@ class Producer final : private MetadataObserver {
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
   bool has_unplaced_messages() const {
-    return intake_.has_waiting() || (spool_ && spool_->has_backlog());
+    return intake_.has_waiting() || front_->may_ask_partitioner();
   }
   void expedite();  // What is queued now does not wait for `linger.ms`.
   void purge(bool queued, bool in_flight);
@@ -171,7 +172,7 @@ class Producer final : private MetadataObserver {
   Statistics statistics_{context_, cluster_, topics_, *session_};
   TimeoutCauses timeout_causes_{context_, cluster_, topics_, *session_};
   UnreportedFailures unreported_failures_{context_, topics_};
-  std::unique_ptr<spool::Spool> spool_;
+  std::unique_ptr<FrontStage> front_ = std::make_unique<FrontStage>();
   Instant swept_at_ = 0;
   bool discarded_ = false;  // The queue has been emptied since the session last halted.
 };

@@ -120,7 +120,7 @@ struct Batch {
   std::vector<uint64_t> serials;
   std::shared_ptr<const BatchNumber> inherited;  // An earlier producer may have sent it under this.
   uint64_t number_receipt = 0;                   // 0 until its number is stored.
-  bool has_left_spool = false;
+  int64_t spooled_bytes = 0;                     // Of its keys, values and headers.
 
   size_t count() const { return tickets.size(); }
   bool has_sequence() const { return header.base_sequence >= 0; }
@@ -162,7 +162,10 @@ struct Batch {
     const bool is_held = has_flag(message.ticket, Ticket::kPayloadIsHeld);
     if (is_held && held_values.size() == held_values.capacity()) grow_held_values();
     if (message.loan != nullptr) make_room(gaps);
-    if (message.serial != 0) serials.push_back(message.serial);
+    if (message.serial != 0) {
+      serials.push_back(message.serial);
+      spooled_bytes += static_cast<int64_t>(message.record.content_size());
+    }
 
     const Ticket& ticket = message.ticket;
     uint8_t* at = records.extend(size);

@@ -26,7 +26,7 @@ struct Failure {
   explicit operator bool() const { return code != Code::NoError; }
 };
 
-class SpoolHooks;
+class Journal;
 
 // What every part of one producer shares.
 struct Context {
@@ -42,7 +42,7 @@ struct Context {
   BatchPool pool{lasting_timers, now, settings, [this] { commands.emplace_back(ReturnMemory{}); }};
   Credentials credentials{*this};
   std::vector<Command> commands;
-  SpoolHooks* spool = nullptr;
+  Journal* journal = nullptr;  // The producer sets it.
   bool posts_traffic = false;  // Whether a handle has asked for requests or brokers' states.
   Failure fatal;               // Once set, nothing more is accepted or sent.
 

@@ -2,6 +2,7 @@
 // TypeScript property table, which fills every field.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <functional>
 #include <string>
@@ -53,14 +54,23 @@ struct TopicSettings {
   bool operator==(const TopicSettings&) const = default;
 };
 
+// All that a spool stores of how a message is to be sent.
+struct SendSettings : TopicSettings {
+  Idempotence idempotence = Idempotence::Off;
+  size_t batch_bytes_max = 0;
+
+  bool operator==(const SendSettings&) const = default;
+};
+
 struct SpoolSettings {
-  size_t bytes_max = 0;
+  size_t bytes_max = 0;  // 0 without a spool.
   Micros sync_interval = 0;
   size_t block_bytes = 4096;  // What a file's size is rounded up to. No property sets it.
 
   // For the messages of an earlier producer.
   TopicSettings topic;
   uint16_t report_flags = 0;
+  bool has_default_partitioner = false;  // A callback, for a topic that no handle has opened.
   std::function<int64_t()> unix_ms = [] { return 0; };
 };
 
@@ -119,5 +129,10 @@ struct Settings {
   NullableString transactional_id;
   int32_t transaction_timeout_ms = 0;
 };
+
+inline SendSettings send_settings_of(const TopicSettings& topic, const Settings& producer) {
+  return {topic, producer.idempotence,
+          std::min(producer.batch_bytes_max, producer.message_bytes_max)};
+}
 
 }  // namespace shim

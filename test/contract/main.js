@@ -13,7 +13,6 @@ const { values: flags } = parseArgs({
     only: { type: 'string', default: '' },
     jobs: { type: 'string', default: String(2 * availableParallelism()) },
     patience: { type: 'string' },
-    strict: { type: 'boolean' },
     bail: { type: 'boolean' },
   },
 });
@@ -36,22 +35,19 @@ async function main() {
   const plans = chosenPlans();
   if (plans.length === 0) throw new Error('No seed has all that --only names');
   const patienceMs = flags.patience && 1000 * numberOf('patience');
-  const options = { patienceMs, debug: flags.debug, isStrict: flags.strict };
-  const excused = new Map();
+  const options = { patienceMs, debug: flags.debug };
   let [started, failed] = [0, 0];
   const work = async () => {
     while (started < plans.length && !(flags.bail && failed > 0)) {
       const plan = plans[started++];
-      const { failure, excuses, output } = await runPlan(plan, options);
+      const { failure, output } = await runPlan(plan, options);
       if (flags.seed !== undefined) console.log(`${JSON.stringify(plan)}\n${output}`);
-      for (const cause of excuses) excused.set(cause, (excused.get(cause) ?? 0) + 1);
       if (!failure) continue;
       failed++;
       console.log(failure);
     }
   };
   await Promise.all(Array.from({ length: numberOf('jobs') }, work));
-  for (const [cause, count] of excused) console.log(`Expected, in ${count} seeds: ${cause}`);
   console.log(`${failed} of ${started} seeds failed`);
   process.exitCode = failed > 0 ? 1 : 0;
 }

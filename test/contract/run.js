@@ -8,7 +8,6 @@ const { RUN_MS } = require('../support/patience');
 const { audit } = require('./audit');
 const { Cluster } = require('./cluster');
 const { Dice } = require('./dice');
-const { expectedFailureOf } = require('./expected-failures');
 const { ALL_BROKERS, FAULTS, whileDown, whileTopicIsFaulty } = require('./faults');
 const { Journal } = require('./journal');
 const { BULK_VALUE_BYTES, idOf, messagesOf, partitionOf } = require('./messages');
@@ -21,8 +20,6 @@ const TIMESTAMP_AGE_MS = 2 * 3_600_000;
 const FLUSH_LIMIT_MS = 40;
 // Timers round, and count from the start of the event loop's turn.
 const EARLY_MS_MAX = 20;
-// An expected stall is not worth the full wait.
-const EXPECTED_STALL_MS = 1000;
 // V8 and the producer may each keep the last few objects that they worked on.
 const RETAINED_MAX = 8;
 // These hold their sender back. The others take all that they are given, so it is the caller's memory.
@@ -62,8 +59,8 @@ class Trial {
   output = '';
   #subject = null;
 
-  constructor(plan, { patienceMs = RUN_MS, debug, isStrict = false }) {
-    Object.assign(this, { plan, patienceMs, isStrict });
+  constructor(plan, { patienceMs = RUN_MS, debug }) {
+    Object.assign(this, { plan, patienceMs });
     this.folder = mkdtempSync(join(tmpdir(), 'rdkafka-shim-contract-'));
     this.cluster = new Cluster(plan);
     this.journal = Journal.ofSize(plan.messageCount);
@@ -86,10 +83,6 @@ class Trial {
       this.cluster.stop();
       rmSync(this.folder, { recursive: true });
     }
-  }
-
-  excuseOf(kind) {
-    return this.isStrict ? undefined : expectedFailureOf(this.plan, kind);
   }
 
   async #run(run) {
@@ -162,8 +155,7 @@ class Trial {
         )
         .map(({ id }) => id),
     );
-    const deadline =
-      performance.now() + (this.excuseOf('stalled') ? EXPECTED_STALL_MS : this.patienceMs);
+    const deadline = performance.now() + this.patienceMs;
     for (let pauseMs = 10; missing.size > 0 && performance.now() < deadline; pauseMs *= 1.5) {
       await sleep(Math.min(pauseMs, 1000));
       for (const { payload } of cluster.log()) missing.delete(idOf(payload));
@@ -230,23 +222,19 @@ function summarize(violations) {
 }
 
 /**
- * Gives `failure`, a text or null; `excuses`, the causes of the expected failures that occurred; and
- * `output`, the program's standard error. The options are `patienceMs`, `debug` and `isStrict`.
+ * Gives `failure`, a text or null, and `output`, the program's standard error. The options are
+ * `patienceMs` and `debug`.
  */
 async function runPlan(plan, options = {}) {
   const trial = new Trial({ ...plan, firstTimestamp: Date.now() - TIMESTAMP_AGE_MS }, options);
   await trial.carryOut();
-  const unexpected = trial.violations.filter(({ kind }) => !trial.excuseOf(kind));
-  const kinds = new Set(trial.violations.map(({ kind }) => kind));
-  const excuses = new Set([...kinds].flatMap((kind) => trial.excuseOf(kind)?.cause ?? []));
   const lines = [
     `Seed ${plan.seed}: ${describePlan(plan)}`,
-    ...summarize(unexpected),
+    ...summarize(trial.violations),
     `  Replay: npm run test:contract -- --seed ${plan.seed}`,
   ];
   return {
-    failure: unexpected.length > 0 ? lines.join('\n') : null,
-    excuses: [...excuses],
+    failure: trial.violations.length > 0 ? lines.join('\n') : null,
     output: trial.output,
   };
 }

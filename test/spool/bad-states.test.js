@@ -38,6 +38,25 @@ test("a second producer is refused with the holder's process id", async () => {
   expect(holder.flush()).toMatchObject([{ err: 0 }]);
 });
 
+onPosix('the holder keeps the spool when its lock file is deleted', () => {
+  const spool = makeSpool();
+  const holder = spool.open();
+  fs.rmSync(spool.files('.lock')[0]);
+  expect(() => spool.open()).toThrow('is in use by another producer');
+  k.rd_kafka_destroy(holder.rk);
+  spool.leave(['later']);
+});
+
+test('names that volumes and tools add are ignored', () => {
+  const spool = makeSpool();
+  for (const name of ['.snapshot', 'lost+found', '@eaDir', '#recycle', '$RECYCLE.BIN'])
+    fs.mkdirSync(path.join(spool.directory, name), { recursive: true });
+  for (const name of ['.gitkeep', '.nfs0001', 'Thumbs.db'])
+    fs.writeFileSync(path.join(spool.directory, name), '');
+  spool.leave(['sent']);
+  expect([spool.drain().errors, spool.mock.stored()]).toEqual([[], ['sent']]);
+});
+
 test('a directory of foreign files is refused untouched', () => {
   const spool = makeSpool();
   fs.mkdirSync(spool.directory, { recursive: true });
@@ -48,8 +67,8 @@ test('a directory of foreign files is refused untouched', () => {
 test('a newer format is refused untouched', () => {
   const spool = makeSpool();
   spool.leave(VALUES);
-  change(spool.files('.lock')[0], (bytes) => String(bytes).replace('spool 1', 'spool 2'));
-  expectRefusedUntouched(spool, 'has format version 2');
+  change(spool.files('.lock')[0], (bytes) => String(bytes).replace('spool 2', 'spool 3'));
+  expectRefusedUntouched(spool, 'has format version 3');
 });
 
 test('a file in the place of the directory is named', () => {
@@ -114,6 +133,52 @@ test('a missing file is named', () => {
   expect(spool.mock.stored()).toEqual(['there']);
 });
 
+describe.each(['leave', 'leaveByKill'])('after %s', (leave) => {
+  test.each([
+    ['emptied', (file) => fs.truncateSync(file), 1],
+    ['zeroed', (file) => change(file, (bytes) => bytes.fill(0)), 1],
+    ['removed', (file) => fs.rmSync(file), 0],
+  ])('the newest file is named if it was %s, and the rest is sent', async (_, damage, kept) => {
+    const spool = makeSpool();
+    spool.leave(['there']);
+    await spool[leave](['gone']);
+    damage(spool.files('.messages')[1]);
+    expect(spool.drain().errors).toEqual([
+      { err: k.RD_KAFKA_RESP_ERR__BAD_MSG, reason: expect.stringContaining('2.messages') },
+    ]);
+    expect([spool.mock.stored(), spool.files('.damaged').length]).toEqual([['there'], kept]);
+    expect(spool.drain().errors).toEqual([]);
+  });
+
+  test('files that have swapped names are sent in their order, named and kept', async () => {
+    const spool = makeSpool();
+    spool.leave(['first']);
+    await spool[leave](['second']);
+    const [one, other] = spool.files('.messages');
+    fs.renameSync(one, `${one}~`);
+    fs.renameSync(other, one);
+    fs.renameSync(`${one}~`, other);
+    expect(spool.drain().errors.map(({ err }) => err)).toEqual(
+      Array(2).fill(k.RD_KAFKA_RESP_ERR__BAD_MSG),
+    );
+    expect([spool.mock.stored(), spool.files('.damaged').length]).toEqual([['first', 'second'], 2]);
+  });
+});
+
+test.each([
+  ['missing', (file) => fs.rmSync(file)],
+  ['blank', (file) => fs.truncateSync(file)],
+  ['blank', (file) => change(file, (bytes) => bytes.fill(0))],
+])('a %s progress file is named, as messages may repeat', (word, damage) => {
+  const spool = makeSpool();
+  spool.leave(['sent']);
+  damage(spool.files('.progress')[0]);
+  expect(spool.drain().errors).toMatchObject([
+    { reason: expect.stringContaining(`1.progress is ${word}`) },
+  ]);
+  expect(spool.mock.stored()).toEqual(['sent']);
+});
+
 // A limit on the size of files fails a write as a full disk does, and needs no privileges.
 onLinux('a full disk refuses the call with its cause, until there is room again', async () => {
   const spool = makeSpool();
@@ -140,6 +205,21 @@ onLinux('a full disk refuses the call with its cause, until there is room again'
     cause,
   ]);
   expect(spool.mock.stored()).toEqual(['accepted']);
+});
+
+onLinux('a disk that takes no write at all is still drained', async () => {
+  const spool = makeSpool();
+  spool.leave(VALUES);
+  for (const file of spool.files('.progress')) fs.rmSync(file);
+  const { status, stdout } = await runProcess((conf) => {
+    require('node:child_process').execFileSync('prlimit', [`--pid=${process.pid}`, '--fsize=0:']);
+    const p = makeProducer(conf);
+    p.flush();
+    k.rd_kafka_destroy(p.rk);
+    console.log(p.errors.map(({ reason }) => reason).join());
+  }, spool.conf);
+  expect([status, stdout]).toEqual([0, expect.stringContaining('Sending goes on without')]);
+  expect([spool.mock.stored(), spool.files('.messages')]).toEqual([VALUES, []]);
 });
 
 // A store past the end of a mapped file raises SIGBUS, as one to a failing device does.

@@ -56,7 +56,8 @@ function makeSpool(defaults = {}, clusterOptions = {}) {
           for (const value of values) p.send(value);
           process.kill(process.pid, 'SIGKILL');
         },
-        { properties: { ...conf, ...OFFLINE }, values },
+        // Without a sync, the progress does not count the messages, however slow the machine.
+        { properties: { ...conf, ...OFFLINE, 'queue.spool.sync.ms': 600_000 }, values },
       );
       expect(stderr).toBe('');
     },

@@ -47,13 +47,13 @@ test.each([
   ['queue.buffering.max.messages', 3],
   ['queue.buffering.max.kbytes', 3],
 ])('Samza, OpenEdge and the stream hold their sender back at %s', async (limit, value) => {
-  const bodies = numbers(3).map((number) => number.padEnd(1024));
+  const bodies = numbers(4).map((number) => number.padEnd(1024));
   for (const name of ['Samza', 'OpenEdge']) {
     const spool = makeSpool({ log_level: 0, [limit]: value });
     spool.mock.down();
     const producer = await INTERFACES[name](TOPIC, spool.conf);
-    for (const body of bodies.slice(0, 2)) await producer.send('key', body);
-    const last = producer.send('key', bodies[2]);
+    for (const body of bodies.slice(0, 3)) await producer.send('key', body);
+    const last = producer.send('key', bodies[3]);
     expect(await isPending(last)).toBe(true);
     spool.mock.up();
     await last;
@@ -65,8 +65,8 @@ test.each([
   spool.mock.down();
   const stream = k.rd_kafka_writable(spool.open().rkt);
   const writes = bodies.map((body) => new Promise((resolve) => stream.write(body, resolve)));
-  await writes[1];
-  expect(await isPending(writes[2])).toBe(true);
+  await writes[2];
+  expect(await isPending(writes[3])).toBe(true);
   spool.mock.up();
   await once(stream.end(), 'finish');
   expect(spool.mock.stored()).toEqual(bodies);

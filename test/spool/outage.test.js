@@ -16,7 +16,7 @@ function fill(p) {
   return count;
 }
 
-test('queue.buffering.max.* refuse nothing, and every message keeps its opaque and its turn', () => {
+test('queue.buffering.max.* refuse no message with a numeric opaque, and each keeps its turn', () => {
   const spool = makeSpool({
     'queue.buffering.max.messages': 10,
     'queue.buffering.max.kbytes': 1,
@@ -25,11 +25,37 @@ test('queue.buffering.max.* refuse nothing, and every message keeps its opaque a
   spool.mock.down();
   const p = spool.open();
   const values = [...numbers(500), 'x'.repeat(5000)];
-  for (const value of values) expect(p.send(value, { opaque: { value } })).toBe(0);
+  for (const [opaque, value] of values.entries()) expect(p.send(value, { opaque })).toBe(0);
   expect(k.rd_kafka_outq_len(p.rk)).toBeGreaterThanOrEqual(values.length);
   spool.mock.up();
-  expect(p.flush().map((m) => m._private.value)).toEqual(values);
+  expect(p.flush().map((m) => values[m._private])).toEqual(values);
   expect(spool.mock.stored()).toEqual(values);
+});
+
+test.each([
+  ['queue.buffering.max.messages', 10],
+  ['queue.buffering.max.kbytes', 5],
+])('%s bounds the messages that keep something in JavaScript', async (limit, value) => {
+  const spool = makeSpool({ [limit]: value });
+  spool.mock.down();
+  const p = spool.open();
+  for (let i = 0; i < 10; i++) expect(p.send(valueOf(i), { opaque: { i } })).toBe(0);
+  expect([p.send(valueOf(0), { opaque: {} }), k.errno()]).toEqual([-1, k.ENOBUFS]);
+  expect(p.send(valueOf(10), { opaque: 10 })).toBe(0);
+  const awaited = p.sendAsync(valueOf(11));
+  expect(await isPending(awaited)).toBe(true);
+  spool.mock.up();
+  await awaited;
+  expect(spool.mock.stored().map(Number)).toEqual(numbers(12).map(Number));
+});
+
+test('a spool whose limit was lowered has the room of a new one, once it is drained', () => {
+  const lowered = makeSpool();
+  lowered.leave(numbers(2000).map(valueOf));
+  lowered.drain(SMALL);
+  const room = fill(lowered.open({ ...SMALL, ...OFFLINE }));
+  expect(room).toBe(fill(makeSpool(SMALL).open(OFFLINE)));
+  expect(lowered.bytes()).toBeLessThanOrEqual(256 * 1024);
 });
 
 test('a full spool gives ENOBUFS, an awaited send waits, and the space comes back', async () => {
@@ -64,6 +90,28 @@ test('F_BLOCK sends many times what the spool can hold', () => {
 test('a message that the whole spool could not hold is too large', () => {
   const p = makeSpool(SMALL).open();
   expect([p.send(Buffer.alloc(300_000)), k.errno()]).toEqual([-1, k.EMSGSIZE]);
+});
+
+test('an interceptor keeps no payload of the backlog, and reads each at its acknowledgement', async () => {
+  const { stdout } = await runProcess(
+    async (conf) => {
+      const lengths = [];
+      const note = (_rk, { payload }) => lengths.push(payload.length) && 0;
+      const watch = (rk) => k.rd_kafka_interceptor_add_on_acknowledgement(rk, 'audit', note, null);
+      const configure = (made) =>
+        k.rd_kafka_conf_interceptor_add_on_new(made, 'audit', watch, null);
+      const p = makeProducer(conf, { configure });
+      const payload = new WeakRef(Buffer.alloc(10_000));
+      p.send(payload.deref());
+      await new Promise(setImmediate);
+      globalThis.gc();
+      const isKept = payload.deref() !== undefined;
+      p.flush();
+      console.log(JSON.stringify([isKept, lengths]));
+    },
+    makeSpool({ 'linger.ms': 60_000 }).conf,
+  );
+  expect(JSON.parse(stdout)).toEqual([false, [10_000]]);
 });
 
 // `npm run bench -- --cases spool-backlog` does this with 1 GB.

@@ -97,7 +97,7 @@ test('a numeric opaque comes back, any other is null, and outq_len counts them a
 });
 
 describe('a batch whose reply never came', () => {
-  function leaveInFlight(spool) {
+  function leaveInFlight(spool, timestamp = 0) {
     const p = spool.open();
     p.send('settled');
     p.flush();
@@ -109,7 +109,7 @@ describe('a batch whose reply never came', () => {
       0,
       600_000,
     );
-    p.send('in flight');
+    p.sendTo('events', 'in flight', { timestamp });
     blockUntil(() => spool.mock.stored().length === 2);
     k.rd_kafka_destroy(p.rk);
   }
@@ -126,6 +126,14 @@ describe('a batch whose reply never came', () => {
     leaveInFlight(spool);
     expect(logOf(spool.drain())).toContain('may repeat');
     expect(spool.mock.stored()).toEqual(['settled', 'in flight', 'in flight']);
+  });
+
+  test('is said to be at risk if its timestamp is over a day old', () => {
+    for (const hours of [23, 25]) {
+      const spool = makeSpool(IDEMPOTENT);
+      leaveInFlight(spool, Date.now() - hours * 3_600_000);
+      expect(logOf(spool.drain()).includes('timestamps are over a day old')).toBe(hours > 24);
+    }
   });
 
   test('goes to another cluster with a warning', () => {

@@ -96,7 +96,10 @@ export class Outbox {
     const isReopened = !topic.isOpen;
     if (isReopened) host.topics.openForOneMessage(topic);
     try {
-      if (chosen !== null) return this.#write(message, chosen, 0);
+      // A spool must know a partitioner's choice from the caller's own.
+      const isChosen = host.hasSpool && chosen !== partition;
+      if (chosen !== null)
+        return this.#write(message, chosen, isChosen ? Ticket.AskPartitioner : 0);
       // No lease covers a message that must wait.
       topic.checkedAt = 0;
       const code = this.#write(message, UNASSIGNED, Ticket.AskPartitioner);
@@ -148,7 +151,11 @@ export class Outbox {
     }
     const code = this.#ring.send(message, partition, ticket, token);
     // A spooled message's report has a copy of the payload, which an interceptor must read instead.
-    if (code === 0 && hasSpool) message.held = null;
+    if (code === 0 && hasSpool) {
+      message.held = null;
+      // An attached handle may end before the core reports, and then makes the report itself.
+      if (this.#host.isOwner) message.payload = null;
+    }
     if (code !== 0) {
       if (ticket & Ticket.TokenIsSlot) this.#slots.vacate(token);
     } else if (message.flags & MessageFlag.Free && held !== null && isAllocated(held)) {

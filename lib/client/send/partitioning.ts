@@ -36,7 +36,9 @@ export class Partitioning {
       return NoPartition.Unassigned;
     const count = addon.partitionCount(client.port, topic.index);
     // Earlier messages are asked about first.
-    if (count > 0) this.placeWaiting();
+    if (count > 0 && this.#waitingTopics.size !== 0) this.placeWaiting();
+    // A spool asks again if the partition goes.
+    this.#awaitsSpool = client.hasSpool;
     if (count === 0 || this.#waitingTopics.has(topic)) return null;
     if (client.destroyed) return NoPartition.Invalid;
     return this.#choose(topic, copyBytes('rd_kafka_produce', 'key', key, keySize), count, opaque);
@@ -44,7 +46,6 @@ export class Partitioning {
 
   askLater(topic: Topic): void {
     this.#waitingTopics.add(topic);
-    this.#awaitsSpool = this.client.hasSpool;
   }
 
   // A partitioner that throws, or picks no valid partition, fails only this message.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <optional>
 
 #include "net/disk/file_mapping.h"
@@ -77,6 +78,10 @@ class OpenFile {
     }
   }
 
+  void cut(size_t bytes) const {
+    checked(FileCall(uv_fs_ftruncate, file, bytes).result, "cut", path);
+  }
+
   // False if another has it.
   bool lock() const {
 #ifdef _WIN32
@@ -126,10 +131,23 @@ class Directory final : public spool::Disk {
   }
 
   bool lock(const std::string& name) override {
-    return lock_file_.emplace(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT).lock();
+    const bool is_ours =
+        lock_directory() && lock_file_.emplace(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT).lock();
+    is_ours ? forbid_removal() : unlock();
+    return is_ours;
   }
 
-  void unlock() override { lock_file_.reset(); }
+  // On SMB the lock is mandatory, and keeps out even the holder's other descriptors.
+  void write_lock_file(Bytes text) override {
+    if (!lock_file_) return;
+    lock_file_->write(0, text);
+    lock_file_->cut(text.size());
+  }
+
+  void unlock() override {
+    lock_file_.reset();
+    guard_.reset();
+  }
 
   size_t read(const std::string& name, size_t offset, std::span<uint8_t> out) override {
     const OpenFile from(path_of(name), UV_FS_O_RDONLY);
@@ -145,7 +163,11 @@ class Directory final : public spool::Disk {
   void rewrite(const std::string& name, Bytes start, size_t file_bytes) override {
     const OpenFile to(path_of(name), UV_FS_O_WRONLY);
     to.write(0, start);
-    checked(FileCall(uv_fs_ftruncate, to.file, file_bytes).result, "cut", to.path);
+    to.cut(file_bytes);
+  }
+
+  void create(const std::string& name, Bytes content) override {
+    OpenFile(path_of(name), UV_FS_O_WRONLY | UV_FS_O_CREAT | UV_FS_O_TRUNC).write(0, content);
   }
 
   // Zeros claim their space on every file system, and leave the pages in memory for the writer.
@@ -182,6 +204,23 @@ class Directory final : public spool::Disk {
     checked(FileCall(uv_fs_fdatasync, written.file).result, "sync", written.path);
   }
 
+  // A store that changes nothing marks its page as changed, and undoes no other thread's store.
+  void write_again(const std::string& name) override {
+    constexpr size_t kPageBytesMin = 4096;
+    const OpenFile file(path_of(name), UV_FS_O_RDWR);
+    const size_t bytes = file.size();
+    if (bytes == 0) return;
+    std::shared_ptr<spool::Mapping> mapping;
+    checked(map_file(uv_get_osfhandle(file.file), bytes, mapping), "map", file.path);
+    for (size_t at = 0; at < bytes; at += kPageBytesMin) {
+      auto& byte = reinterpret_cast<volatile std::atomic<uint8_t>&>(mapping->bytes()[at]);
+      for (uint8_t value = byte; !byte.compare_exchange_weak(value, value);) {
+      }
+    }
+    mapping->flush();
+    if (!mapping->is_sound()) checked(UV_EIO, "write to", file.path);
+  }
+
   // Windows has no such call, and some file systems elsewhere refuse it.
   void sync_directory() override {
 #ifndef _WIN32
@@ -192,8 +231,29 @@ class Directory final : public spool::Disk {
   }
 
  private:
+  // Anyone may delete the lock file, and a second producer would then lock a new one. So Windows is
+  // told to refuse the removal, and elsewhere the directory is locked too, where it can be.
+#ifdef _WIN32
+  bool lock_directory() { return true; }
+
+  void forbid_removal() {
+    const HANDLE again = ReOpenFile(uv_get_osfhandle(lock_file_->file), GENERIC_READ,
+                                    FILE_SHARE_READ | FILE_SHARE_WRITE, 0);
+    if (again != INVALID_HANDLE_VALUE) guard_.reset(again, CloseHandle);
+  }
+#else
+  bool lock_directory() {
+    const auto directory = std::make_shared<OpenFile>(path_, UV_FS_O_RDONLY);
+    guard_ = directory;
+    return flock(directory->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+  }
+
+  void forbid_removal() {}
+#endif
+
   const std::string path_;
   std::optional<OpenFile> lock_file_;
+  std::shared_ptr<void> guard_;
 };
 
 }  // namespace

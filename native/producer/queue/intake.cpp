@@ -1,6 +1,6 @@
 #include "producer/queue/intake.h"
 
-#include "producer/state/spool_hooks.h"
+#include "producer/queue/front_stage.h"
 #include "runtime/prefetch.h"
 
 namespace shim {
@@ -51,7 +51,7 @@ Code Intake::refusal(const Record& record) const {
   if (session_.refusal() != Code::NoError) return session_.refusal();
   if (record.content_size() + kRecordOverheadMax > context_.settings.message_bytes_max)
     return Code::MsgSizeTooLarge;
-  if (context_.spool != nullptr) return context_.spool->refusal(record, false);
+  if (context_.front != nullptr) return context_.front->refusal(record, false);
   // One that is larger than the whole queue would get "queue full" for ever.
   if (static_cast<int64_t>(record.value.size()) > context_.settings.queue_bytes_max)
     return Code::MsgSizeTooLarge;
@@ -64,7 +64,7 @@ Code Intake::refusal_with_room(HandleId sender, const Record& record) const {
   // While the producer drains, other handles may queue only the sends that were waiting for room.
   const bool is_draining = state.is_draining || context_.ending.phase == Ending::Phase::Draining;
   if (is_draining && !state.is_draining && state.waiting_sends == 0) return Code::LocalDestroy;
-  if (context_.spool != nullptr) return context_.spool->refusal(record, true);
+  if (context_.front != nullptr) return context_.front->refusal(record, true);
   const Load queued = context_.handles.queued();
   const bool full = queued.messages >= context_.settings.queue_messages_max ||
                     queued.bytes + static_cast<int64_t>(record.value.size()) >
@@ -121,6 +121,13 @@ void Intake::place(std::span<const Arrival> group, size_t& placed) {
   }
 }
 
+void Intake::place(Partition& partition, const Message& message, bool& is_placed) {
+  const bool batch_is_new = store(partition, message);
+  context_.handles.admit(message.ticket.sender, load_of(message));
+  is_placed = true;
+  follow_up(partition, batch_is_new);
+}
+
 // Null if there is no such partition.
 inline Partition* Intake::partition_for(Topic& topic, int32_t requested, Field key) {
   return topic.find_partition(requested == kUnassignedPartition ? choose_partition(topic, key)
@@ -152,7 +159,7 @@ bool Intake::takes_more(const Batch& batch, const Message& message) const {
 // All or nothing. True if the message opened a new batch.
 inline bool Intake::store(Partition& partition, const Message& message) {
   if (Batch* batch = partition.open_batch) {
-    if (takes_more(*batch, message) && batch->append(message, partition.topic.batch_bytes_max)) {
+    if (takes_more(*batch, message) && batch->append(message, partition.batch_bytes_max())) {
       if (partition.topic.partition_count <= kCachedPartitionsMax)
         prefetch_room(*batch, message.record.content_size());
       return false;
@@ -169,7 +176,7 @@ inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
   Batch& batch = *partition.open_batch;
   if (batch.goes_uncompressed) batch.advance_checksum();
   const bool full = batch.count() >= context_.settings.batch_records_max ||
-                    kBatchHeaderBytes + batch.records.size() >= partition.topic.batch_bytes_max;
+                    kBatchHeaderBytes + batch.records.size() >= partition.batch_bytes_max();
   if (full) queues_.seal(partition);
   if (full || batch_is_new) sender_.schedule(partition);
 }
@@ -197,28 +204,6 @@ void Intake::wait(Topic& topic, const Message& message) {
   topic.waiting.splice(topic.waiting.end(), added);
 }
 
-void Intake::adopt(Topic& topic, BatchPtr& batch) {
-  std::list<WaitingChunk> added;
-  added.push_back({batch, std::vector(batch->count(), batch->partition), ++last_serial_});
-  expiry_timer_.set_no_later_than(topic.deadline_of(*batch));
-  topics_waiting_.insert(topic.index);
-  topic.waiting.splice(topic.waiting.end(), added);
-  std::exchange(batch, nullptr)->state = Batch::State::Ready;
-}
-
-// False unless the oldest records are a batch with a number, which its partition now has.
-bool Intake::move_inherited(Topic& topic) {
-  const BatchPtr batch = topic.waiting.front().batch;
-  Partition* partition = batch->inherited ? topic.find_partition(batch->partition) : nullptr;
-  if (partition == nullptr) return false;
-  queues_.adopt(*partition, batch);
-  topic.waiting.pop_front();
-  if (topic.waiting.empty()) topics_waiting_.erase(topic.index);
-  queues_.prepare(*batch, topic.settings);
-  sender_.schedule(*partition);
-  return true;
-}
-
 // The records of a handle that has gone get the topic's built-in partitioner.
 bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle) {
   if ((chunk.batch->any_ticket_flags & Ticket::kAskPartitioner) == 0) return false;
@@ -232,23 +217,10 @@ bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleI
   return false;
 }
 
-// The broker that described the topic may be yet to hear of partitions that the spool's last
-// producer knew.
-bool Intake::awaits_partitions(Topic& topic) {
-  const WaitingChunk& chunk = topic.waiting.front();
-  if (context_.spool == nullptr || !context_.spool->is_inherited(*chunk.batch) ||
-      std::ranges::max(chunk.partitions) < topic.partition_count) {
-    return false;
-  }
-  topic.too_small_since = std::min(topic.too_small_since, context_.now);
-  return context_.now < topic.too_small_since + context_.settings.topic_propagation_max;
-}
-
 void Intake::drain(Topic& topic) {
   while (topic.partition_count > 0 && !topic.waiting.empty()) {
     if (awaits_partitioner(topic.waiting.front(), std::nullopt)) return context_.signal();
-    if (awaits_partitions(topic)) return metadata_.refresh(topic);
-    if (!move_inherited(topic)) place_oldest_chunk(topic, Code::NoError);
+    place_oldest_chunk(topic, Code::NoError);
   }
 }
 
@@ -273,9 +245,8 @@ void Intake::place_oldest_chunk(Topic& topic, Code error) {
   chunk.batch->state = Batch::State::Ready;
   chunk.batch->for_each_message([&](const Message& message, size_t index) {
     if (index < chunk.moved) return;
-    int32_t requested = is_undecided(chunk, index) ? kUnassignedPartition : chunk.partitions[index];
-    if (requested == kUnassignedPartition && error == Code::NoError && context_.spool != nullptr)
-      requested = context_.spool->late_partition(topic, message);
+    const int32_t requested =
+        is_undecided(chunk, index) ? kUnassignedPartition : chunk.partitions[index];
     Partition* partition =
         error == Code::NoError ? partition_for(topic, requested, message.record.key) : nullptr;
     if (partition != nullptr) {

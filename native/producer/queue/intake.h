@@ -38,11 +38,11 @@ class Intake {
   // were accepted.
   void place(std::span<const Arrival> group, size_t& placed);
 
+  // The same for one message, whose turn in that partition has come.
+  void place(Partition& partition, const Message& message, bool& is_placed);
+
   // Puts a message that has been counted with its topic's waiting records. All or nothing.
   void wait(Topic& topic, const Message& message);
-
-  // The same for a whole batch from a spool, which it takes from the caller.
-  void adopt(Topic& topic, BatchPtr& batch);
 
   int32_t choose_partition(Topic& topic, Field key);
 
@@ -74,8 +74,6 @@ class Intake {
   bool store(Partition& partition, const Message& message);
   void follow_up(Partition& partition, bool batch_is_new);
   bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
-  bool move_inherited(Topic& topic);
-  bool awaits_partitions(Topic& topic);
   void place_oldest_chunk(Topic& topic, Code error);
   void expire_waiting();
 

@@ -1,6 +1,6 @@
 #include "producer/queue/rings.h"
 
-#include "producer/state/spool_hooks.h"
+#include "producer/queue/front_stage.h"
 #include "runtime/prefetch.h"
 
 namespace shim {
@@ -81,7 +81,7 @@ Code Rings::submit(HandleId handle, const LargeContent* beside, int64_t wall_clo
   if (const Code refusal = intake_.refusal_with_topic(arrival); refusal != Code::NoError)
     return refusal;
   // A ring is only memory, so with a spool there is no lease.
-  if (context_.spool != nullptr) return context_.spool->submit(arrival, wall_clock_ms, accepted);
+  if (context_.front != nullptr) return context_.front->submit(arrival, wall_clock_ms, accepted);
   if (beside != nullptr && beside->loan) intake_.borrow(arrival, beside->loan);
   size_t placed = 0;
   try {

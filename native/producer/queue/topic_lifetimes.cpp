@@ -41,7 +41,7 @@ Topic& TopicLifetimes::open(const std::string& name, const TopicSettings& settin
   Topic& topic =
       topics_.open(name, settings, std::min(limits.batch_bytes_max, limits.message_bytes_max));
   topic.tally.opened_at = std::min(topic.tally.opened_at, context_.now);
-  if (for_message && is_new && context_.spool == nullptr) {
+  if (for_message && is_new) {
     topic.users++;
   } else {
     add_user(topic);
@@ -61,7 +61,26 @@ void TopicLifetimes::add_user(Topic& topic) {
 }
 
 void TopicLifetimes::close(Topic& topic) {
-  if (--topic.users > 0) return;
+  if (--topic.users == 0) begin_grace(topic);
+}
+
+Topic& TopicLifetimes::retain_for_spool(const std::string& name) {
+  Topic* topic = topics_.find(name);
+  if (topic == nullptr) {
+    topic = &open(name, context_.settings.spool.topic, true);
+    topic->users--;
+  }
+  const bool needs_metadata = topic->users == 0 || topic->partition_count == 0;
+  if (!std::exchange(topic->is_spooled, true) && needs_metadata) metadata_.refresh(*topic);
+  return *topic;
+}
+
+void TopicLifetimes::release_from_spool(Topic& topic) {
+  topic.is_spooled = false;
+  if (topic.users == 0) begin_grace(topic);
+}
+
+void TopicLifetimes::begin_grace(Topic& topic) {
   topic.closed_at = context_.now;
   timer_.set_no_later_than(context_.now + grace_);
 }
@@ -71,7 +90,7 @@ void TopicLifetimes::free_unused() {
   size_t numbered_partitions = 0;
   bool look_again = false;
   for (const auto& topic : topics_.all()) {
-    if (topic->users > 0 || has_paused_partition(*topic)) continue;
+    if (topic->users > 0 || topic->is_spooled || has_paused_partition(*topic)) continue;
     if (topic->pin.use_count() > 1 || context_.now < topic->closed_at + grace_) {
       look_again = true;
     } else if (is_numbered_under(session_.identity(), *topic)) {

@@ -19,7 +19,12 @@ class TopicLifetimes {
   bool reopen(int32_t index, int64_t settings_revision);
   void close(Topic& topic);
 
+  // A spool keeps a topic without being its user, and so without fixing its settings.
+  Topic& retain_for_spool(const std::string& name);
+  void release_from_spool(Topic& topic);
+
  private:
+  void begin_grace(Topic& topic);
   void add_user(Topic& topic);
   void free_unused();
 

@@ -6,11 +6,14 @@
 
 namespace shim {
 
+class FrontStage;
+
 // The context as the parts that hold messages see it.
 struct ProducerContext final : Context {
   using Context::Context;
 
   Handles handles{lasting_timers};
+  FrontStage* front = nullptr;  // Only with a spool, so that other messages make no call for it.
   Ending ending;
 
   void post(Notice notice) override { handles.post(std::move(notice)); }

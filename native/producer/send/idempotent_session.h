@@ -23,7 +23,7 @@ class IdempotentSession final : public Session {
   std::string obstacle() const override;
 
  private:
-  bool is_optional() const { return context_.settings.idempotence == Idempotence::Auto; }
+  bool is_optional() const { return context_.settings.idempotence != Idempotence::On; }
   void request();
   void handle_reply(Code error, const InitProducerIdResponse& reply);
   void handle_refusal(Code error);

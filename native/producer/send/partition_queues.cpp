@@ -1,6 +1,6 @@
 #include "producer/send/partition_queues.h"
 
-#include "producer/state/spool_hooks.h"
+#include "producer/state/journal.h"
 
 namespace shim {
 namespace {
@@ -78,12 +78,13 @@ Batch& PartitionQueues::open(Partition& partition, const Message& first) {
 void PartitionQueues::adopt(Partition& partition, BatchPtr batch) {
   BatchList added{std::move(batch)};
   if (partition.open_batch != nullptr) seal(partition);
+  added.front()->state = Batch::State::Ready;
   link_batches(partition, partition.batches.end(), added);
 }
 
 void PartitionQueues::seal(Partition& partition) {
   SHIM_ASSERT(partition.open_batch != nullptr);
-  prepare(*partition.open_batch, partition.topic.settings);
+  prepare(*partition.open_batch, partition.settings());
   close_open_batch(partition);
 }
 
@@ -93,7 +94,7 @@ void PartitionQueues::prepare(Batch& batch, const TopicSettings& settings) {
     batch.state = Batch::State::Ready;
     return;
   }
-  // A topic that a spool opened can change its codec.
+  // A spooled message may have another codec than its topic.
   batch.header.codec = settings.codec;
   batch.checksum = {};
   context_.commands.emplace_back(
@@ -157,7 +158,7 @@ bool PartitionQueues::cut(Partition& partition, Batch& batch, size_t front_bytes
   // base.
   BatchList pieces;
   batch.for_each_message([&](const Message& message, size_t index) {
-    const size_t bytes_max = pieces.size() == 1 ? front_bytes_max : topic.batch_bytes_max;
+    const size_t bytes_max = pieces.size() == 1 ? front_bytes_max : partition.batch_bytes_max();
     if (index > 0 && pieces.back()->append(message, bytes_max)) return;
     const size_t hoped =
         index == 0 ? front_bytes_max : batch.records.size() - pieces.front()->records.size();
@@ -173,7 +174,7 @@ void PartitionQueues::replace(Partition& partition, Batch& batch, BatchList& pie
   link_batches(partition, batch.position, pieces);
   batch.gaps.clear();
   unlink_batch(partition, batch)->state = Batch::State::Settled;
-  for (auto at = first; at != end; ++at) prepare(**at, partition.topic.settings);
+  for (auto at = first; at != end; ++at) prepare(**at, partition.settings());
 }
 
 void PartitionQueues::succeed(Partition& partition, Batch& batch) {
@@ -199,7 +200,7 @@ void PartitionQueues::fail(Partition& partition, Batch& batch, Code error) {
 Instant PartitionQueues::fail_expired(Partition& partition) {
   while (!partition.batches.empty()) {
     Batch& oldest = *partition.batches.front();
-    const Instant deadline = partition.topic.deadline_of(oldest);
+    const Instant deadline = partition.deadline_of(oldest);
     if (deadline > context_.now) return deadline;
     fail(partition, oldest, Code::LocalMsgTimedOut);
   }
@@ -231,10 +232,11 @@ void PartitionQueues::settle(Partition& partition, Batch& batch, Code error) {
 void PartitionQueues::deliver(const BatchPtr& batch, Code error) {
   SHIM_ASSERT(batch->state != Batch::State::Settled);
   if (error == Code::LocalMsgTimedOut) batch->outcome.detail = explain_timeout(*batch);
-  if (context_.spool != nullptr) error = context_.spool->settle(*batch, error);
-  batch->outcome.error = error;
-  batch->outcome.settled_at = context_.now;
-  context_.handles.deliver(batch);
+  if (const std::optional<Code> reported = context_.journal->settle(*batch, error)) {
+    batch->outcome.error = *reported;
+    batch->outcome.settled_at = context_.now;
+    context_.handles.deliver(batch);
+  }
   batch->gaps.clear();
   batch->state = Batch::State::Settled;
 }

@@ -32,7 +32,7 @@ Frame SentBatches::encode(const RequestHeader& header,
   Frame frame;
   frame.expect_batches(batches_.size());
   Writer out = begin_request(frame.head, header);
-  const TopicSettings& settings = batches_.front().partition->topic.settings;
+  const TopicSettings& settings = batches_.front().partition->settings();
   out(transactional_id, settings.acks, settings.request_timeout_ms);
   out.put_length(std::ssize(by_topic));
   for (const auto group : by_topic) {

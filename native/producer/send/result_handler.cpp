@@ -12,6 +12,11 @@ std::string describe(const Partition& partition, Code error) {
   return "Produce to " + partition.name() + " failed: " + code_text(error);
 }
 
+std::string describe_in_full(const Partition& partition, const ProduceResult& result) {
+  const std::string words = result.error_message.value_or("");
+  return describe(partition, result.error) + (words.empty() ? "" : ": " + words);
+}
+
 // The records that the broker blames, in order. Indexes that make no sense are left out.
 std::vector<int32_t> culprits_of(const Batch& batch, const ProduceResult& result) {
   std::set<int32_t> culprits;
@@ -156,7 +161,8 @@ void ResultHandler::succeed(Partition& partition, Batch& batch, const ProduceRes
   for (auto next = partition.batches.begin(); next != batch.position;) {
     Batch& earlier = **next++;
     // A retry may still learn the offset and the broker's time, but a spool keeps no proof for it.
-    const bool needs_no_retry = earlier.sequence_status.awaits_proof || context_.spool != nullptr;
+    const bool needs_no_retry =
+        earlier.sequence_status.awaits_proof || context_.journal->keeps_messages();
     if (needs_no_retry && earlier.sequence_status.proven_offset)
       succeed_by_proof(partition, earlier);
   }
@@ -172,12 +178,15 @@ void ResultHandler::succeed(Partition& partition, Batch& batch, const ProduceRes
 
 void ResultHandler::retry(Partition& partition, Batch& batch, const ProduceResult& result,
                           bool spend_retry) {
-  if (spend_retry && batch.retries_spent++ >= context_.settings.retries_max) {
+  if (spend_retry && !context_.journal->keeps_messages() &&
+      batch.retries_spent++ >= context_.settings.retries_max) {
     return fail(partition, batch, result);
   }
-  partition.last_refusal = describe(partition, result.error);
-  if (!result.error_message.value_or("").empty())
-    partition.last_refusal += ": " + result.error_message.value_or("");
+  back_off(partition, batch, result);
+}
+
+void ResultHandler::back_off(Partition& partition, Batch& batch, const ProduceResult& result) {
+  partition.last_refusal = describe_in_full(partition, result);
   context_.debug(Debug::Message, "RETRY",
                  [&] { return describe(partition, result.error) + "; retrying"; });
   // Only the oldest batch sets the backoff. The failures of later batches must not postpone its
@@ -188,6 +197,14 @@ void ResultHandler::retry(Partition& partition, Batch& batch, const ProduceResul
 }
 
 void ResultHandler::fail(Partition& partition, Batch& batch, const ProduceResult& result) {
+  if (context_.journal->keeps(partition, {result.error, describe_in_full(partition, result)})) {
+    // A spooled message keeps its codec whatever the next producer sets, so it could never be sent.
+    if (result.error == Code::UnsupportedCompressionType) {
+      batch.compressed.clear();
+      batch.header.codec = Codec::None;
+    }
+    return back_off(partition, batch, result);
+  }
   batch.outcome.detail = detail_of(result);
   batch.outcome.culprits = culprits_of(batch, result);
   if (context_.settings.gapless) {

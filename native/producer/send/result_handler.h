@@ -23,6 +23,7 @@ class ResultHandler {
   void succeed_by_proof(Partition& partition, Batch& batch);
   void succeed(Partition& partition, Batch& batch, const ProduceResult& result);
   void retry(Partition& partition, Batch& batch, const ProduceResult& result, bool spend_retry);
+  void back_off(Partition& partition, Batch& batch, const ProduceResult& result);
   void fail(Partition& partition, Batch& batch, const ProduceResult& result);
   void follow_hint(Partition& partition, const ProduceResult& result);
 

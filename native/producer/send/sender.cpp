@@ -1,7 +1,7 @@
 #include "producer/send/sender.h"
 
 #include "producer/send/storage_proof.h"
-#include "producer/state/spool_hooks.h"
+#include "producer/state/journal.h"
 
 namespace shim {
 namespace {
@@ -179,7 +179,7 @@ void Sender::check_invariants() const {
       SHIM_ASSERT(wait.listed_for_broker < 0 ||
                   has(ready_.at(wait.listed_for_broker).partitions, partition.get()));
       SHIM_ASSERT(partition->batches.empty() ||
-                  wait.expiry_timer.due() <= topic->deadline_of(*partition->batches.front()));
+                  wait.expiry_timer.due() <= partition->deadline_of(*partition->batches.front()));
     }
   }
   SHIM_ASSERT(waits == waits_.size());
@@ -237,7 +237,7 @@ std::vector<SentBatch> Sender::collect_batches(Link& link, std::deque<Partition*
     bytes += partition.topic.name.size();
     if (!batches.empty()) {
       const size_t bytes_max = context_.settings.message_bytes_max;
-      if (!can_share_request(partition.topic.settings, batches.front().partition->topic.settings) ||
+      if (!can_share_request(partition.settings(), batches.front().partition->settings()) ||
           !make_fit(link, partition, bytes_max - std::min(bytes, bytes_max))) {
         wait.listed_for_broker = link.broker_id;
         ready.push_front(&partition);
@@ -247,7 +247,7 @@ std::vector<SentBatch> Sender::collect_batches(Link& link, std::deque<Partition*
     }
     bytes += kBatchHeaderBytes + batch->wire_records().size();
     sequencer_.number(partition, *batch);
-    if (context_.spool != nullptr && !context_.spool->may_send(partition, *batch)) {
+    if (!context_.journal->may_send(partition, *batch)) {
       block(partition);
       continue;
     }
@@ -271,9 +271,8 @@ bool Sender::make_fit(const Link& link, Partition& partition, size_t room) {
   const bool is_slow = uint64_t{settings.requests_in_flight_max} * settings.message_bytes_max <
                        round_trip * kSlowBytesPerMicrosecond;
   return is_slow && room >= settings.message_bytes_max / kRequestPartsMax && batch.attempts == 0 &&
-         !batch.has_sequence() && !batch.inherited &&
-         partition.topic.settings.codec == Codec::None && context_.pool.has_headroom() &&
-         queues_.cut(partition, batch, room);
+         !batch.has_sequence() && !batch.inherited && partition.settings().codec == Codec::None &&
+         context_.pool.has_headroom() && queues_.cut(partition, batch, room);
 }
 
 // An open batch is sealed only now, so that it keeps filling while the connection is busy.
@@ -302,7 +301,7 @@ void Sender::drop_zstd(Batch& batch) {
 void Sender::send(Link& link, int16_t version, std::vector<SentBatch> batches) {
   const auto sent = std::make_shared<const SentBatches>(std::move(batches));
   const RequestHeader header = link.next_header(kProduce, version);
-  const bool expects_reply = sent->all().front().partition->topic.settings.acks != 0;
+  const bool expects_reply = sent->all().front().partition->settings().acks != 0;
   int64_t messages = 0;
   for (const SentBatch& one : sent->all()) {
     one.batch->expects_reply = expects_reply;
@@ -324,13 +323,13 @@ Micros Sender::reply_timeout(const Link& link, const SentBatches& sent) const {
   Instant deadline = kNever;
   Micros lifetime = kNever;
   for (const SentBatch& one : sent.all()) {
-    const Instant expires_at = one.partition->topic.deadline_of(*one.batch);
+    const Instant expires_at = one.partition->deadline_of(*one.batch);
     deadline = std::min(deadline, expires_at);
     lifetime = std::min(lifetime, expires_at - one.batch->last_enqueued_at);
   }
   const Micros least = std::min(kReplyGrace, link.reply_timeout_for(kProduce, lifetime));
   const Micros broker_timeout =
-      sent.all().front().partition->topic.settings.request_timeout_ms * kMillisecond;
+      sent.all().front().partition->settings().request_timeout_ms * kMillisecond;
   return std::min({context_.settings.socket_timeout, broker_timeout + kReplyGrace,
                    std::max(deadline / 2 - context_.now / 2, least)});
 }

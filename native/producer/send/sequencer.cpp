@@ -1,7 +1,6 @@
 #include "producer/send/sequencer.h"
 
 #include "producer/send/storage_proof.h"
-#include "producer/state/spool_hooks.h"
 
 namespace shim {
 namespace {
@@ -75,24 +74,25 @@ void Sequencer::inherit_number(Partition& partition) {
   const auto first = storage_proof::first_to_send(partition);
   if (first == partition.batches.end() || !(*first)->inherited || (*first)->has_sequence()) return;
   Batch& batch = **first;
-  const bool is_numbered = numbers_batches_of(partition.topic);
+  const bool is_numbered = numbers_batches_of(partition);
   if (is_numbered && !session_.identity().valid()) return;
-  if (is_numbered && context_.spool->is_recognisable(partition, *batch.inherited)) {
+  if (is_numbered && context_.journal->is_recognisable(partition.topic, *batch.inherited)) {
     batch.header.producer = batch.inherited->producer;
     batch.header.base_sequence = batch.inherited->base_sequence;
     batch.note_possibly_persisted();
   } else {
-    context_.spool->may_repeat(batch);
+    context_.journal->announce_repeat(batch);
     batch.inherited = nullptr;
   }
 }
 
 // Frees the pinned batches to take new numbers. False if some must stay pinned: only under
-// `Idempotence::Auto` may a batch be sent behind a later one.
+// `Idempotence::Auto`, or with a spool, may a batch be sent behind a later one.
 bool Sequencer::risk_repeats(Partition& partition, Code error) {
+  const bool may_reorder = prefers_repeat_to_failure() && !context_.settings.gapless;
   for (const BatchPtr& batch : partition.batches) {
     if (!batch->has_sequence()) break;
-    if (!must_keep_number(*batch) || (batch->sequence_status.overtaken && !is_auto())) continue;
+    if (!must_keep_number(*batch) || (batch->sequence_status.overtaken && !may_reorder)) continue;
     log_repeat(partition, *batch, error);
     batch->sequence_status = {};
   }
@@ -100,7 +100,7 @@ bool Sequencer::risk_repeats(Partition& partition, Code error) {
 }
 
 void Sequencer::log_repeat(const Partition& partition, const Batch& batch, Code error) {
-  if (context_.spool != nullptr) return context_.spool->may_repeat(batch);
+  if (context_.journal->announce_repeat(batch)) return;
   const char* order = batch.sequence_status.overtaken ? ", behind later ones" : "";
   context_.log(kLogWarning, "IDEMPOTENCE",
                std::to_string(batch.count()) + " message(s) may repeat in " + partition.name() +
@@ -148,16 +148,22 @@ void Sequencer::give_up_on_old_numbers(Partition& partition, Code error) {
   }
 }
 
-bool Sequencer::numbers_batches_of(const Topic& topic) const {
-  return session_.is_numbering() && topic.settings.acks == -1 && !topic.refuses_numbers;
+bool Sequencer::wants_numbers(const Partition& partition) const {
+  const std::optional<SendSettings>& spooled = partition.spooled_settings;
+  return partition.settings().acks == -1 && (context_.settings.idempotence != Idempotence::Off ||
+                                             (spooled && spooled->idempotence != Idempotence::Off));
+}
+
+bool Sequencer::numbers_batches_of(const Partition& partition) const {
+  return session_.is_numbering() && wants_numbers(partition) && !partition.topic.refuses_numbers;
 }
 
 // A broker new to this producer accepts any first sequence, so a second batch could overtake a
 // refused first one. Pipeline only after this leader has acknowledged a batch of this epoch.
 size_t Sequencer::in_flight_max(const Partition& partition) const {
-  if (!numbers_batches_of(partition.topic)) {
+  if (!numbers_batches_of(partition)) {
     // Where the cluster refuses numbers, order holds only with one batch in flight.
-    const bool has_fallen_back = is_auto() && partition.topic.settings.acks == -1;
+    const bool has_fallen_back = is_auto() && wants_numbers(partition);
     return has_fallen_back || partition.batches.front()->has_sequence() ? 1 : SIZE_MAX;
   }
   const Sequencing& state = partition.sequencing;
@@ -170,8 +176,8 @@ bool Sequencer::can_number(Partition& partition, const Batch& next) {
   if (state.gap && state.identity == session_.identity() && partition.requests_in_flight == 0) {
     session_.renew_identity();
   }
-  session_.expect_message(partition.topic.settings);
-  if (!numbers_batches_of(partition.topic)) return true;
+  if (wants_numbers(partition)) session_.expect_message(partition.settings());
+  if (!numbers_batches_of(partition)) return true;
   if (!session_.identity().valid()) return false;
   if (state.identity == session_.identity()) return !state.gap;
   return partition.requests_in_flight == 0;
@@ -180,7 +186,7 @@ bool Sequencer::can_number(Partition& partition, const Batch& next) {
 void Sequencer::number(Partition& partition, Batch& batch) {
   if (batch.has_sequence()) return;
   Sequencing& state = partition.sequencing;
-  if (!numbers_batches_of(partition.topic)) {
+  if (!numbers_batches_of(partition)) {
     state.pipelining_until = 0;  // If numbering resumes, nothing may overtake this batch's retry.
     return;
   }
@@ -212,6 +218,7 @@ bool Sequencer::is_mended_by_renumbering(const Batch& batch, Code error) const {
   if (!batch.has_sequence() || context_.settings.transactional_id) return false;
   // Event Hubs answers this after a timeout.
   if (error == Code::InvalidProducerIdMapping) return true;
+  if (error == Code::InvalidProducerEpoch && context_.journal->keeps_messages()) return true;
   if (disowns_producer_id(error)) return is_auto() || batch.inherited;
   return is_auto() &&
          (error == Code::UnsupportedForMessageFormat || error == Code::ClusterAuthorizationFailed);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "producer/send/partition_queues.h"
+#include "producer/state/journal.h"
 
 namespace shim {
 
@@ -36,7 +37,7 @@ class Sequencer {
 
   // Whether a batch that may be stored is sent under a new number, rather than failed, when its own
   // is of no more use. The log then says that its messages may repeat.
-  bool prefers_repeat_to_failure() const { return is_auto() || context_.spool != nullptr; }
+  bool prefers_repeat_to_failure() const { return is_auto() || context_.journal->keeps_messages(); }
 
   // Call when the broker has refused the batch's number. True if the caller has nothing more to do,
   // as the outcome of another batch explains the refusal or will decide it.
@@ -55,8 +56,10 @@ class Sequencer {
   static void disown_numbers(Partition& partition);
 
  private:
-  bool is_auto() const { return context_.settings.idempotence == Idempotence::Auto; }
-  bool numbers_batches_of(const Topic& topic) const;
+  // A producer without idempotence numbers only what a spool has from one with it, as `Auto` does.
+  bool is_auto() const { return context_.settings.idempotence != Idempotence::On; }
+  bool wants_numbers(const Partition& partition) const;
+  bool numbers_batches_of(const Partition& partition) const;
   void stop_numbering(Topic& topic, Code cause);
   void log_repeat(const Partition& partition, const Batch& batch, Code error);
   bool can_restart(Partition& partition) const;

@@ -1,5 +1,7 @@
 #include "producer/send/termination_warning.h"
 
+#include "producer/state/journal.h"
+
 namespace shim {
 namespace {
 
@@ -38,7 +40,7 @@ std::string termination_warning(const ProducerContext& context, const Topics& to
   Load lost{handles.waiting_sends(), 0};
   std::string reasons;
   // A spool keeps its unsettled messages for the next producer.
-  if (context.spool == nullptr) {
+  if (!context.journal->keeps_messages()) {
     lost += handles.unsettled();
     if (const Batch* oldest = oldest_unsettled_batch(topics))
       reasons = ". The oldest is for " + topic_of(*oldest) + ": " +

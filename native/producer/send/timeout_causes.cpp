@@ -11,8 +11,11 @@ std::string first_known(std::initializer_list<std::string> causes) {
 }  // namespace
 
 std::string TimeoutCauses::of_batch(const Batch& batch) const {
-  const Topic& topic = topics_[batch.topic_index];
-  const Partition* partition = topic.find_partition(batch.partition);
+  return of_partition(topics_[batch.topic_index], batch.partition, batch.attempts > 0);
+}
+
+std::string TimeoutCauses::of_partition(const Topic& topic, int32_t index, bool has_sent) const {
+  const Partition* partition = topic.find_partition(index);
   if (partition == nullptr) return of_waiting_for_metadata(topic);
   if (partition->paused) return "The partition is paused";
   const Link* leader = cluster_.find(partition->leader);
@@ -22,7 +25,7 @@ std::string TimeoutCauses::of_batch(const Batch& batch) const {
   }
   return first_known({leader->is_up() ? "" : context_.credentials.obstacle(),
                       leader->last_failure() ? leader->obstacle() : "", partition->last_refusal,
-                      batch.attempts == 0 ? session_.obstacle() : "", leader->obstacle()});
+                      has_sent ? "" : session_.obstacle(), leader->obstacle()});
 }
 
 std::string TimeoutCauses::of_waiting_for_metadata(const Topic& topic) const {

@@ -13,6 +13,7 @@ class TimeoutCauses {
       : context_(context), cluster_(cluster), topics_(topics), session_(session) {}
 
   std::string of_batch(const Batch& batch) const;
+  std::string of_partition(const Topic& topic, int32_t index, bool has_sent = false) const;
   std::string of_transactional_call() const;
 
  private:

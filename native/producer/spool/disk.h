@@ -45,7 +45,9 @@ class Disk {
   virtual std::vector<FileInfo> list() = 0;
 
   // Creates the file if it is missing. False if another has the lock, which ends with its holder.
+  // The lock outlasts the file's removal.
   virtual bool lock(const std::string& name) = 0;
+  virtual void write_lock_file(Bytes text) = 0;
   virtual void unlock() = 0;
 
   // Gives how much there was.
@@ -54,12 +56,20 @@ class Disk {
   // Replaces the start of a file, and cuts it to `file_bytes`.
   virtual void rewrite(const std::string& name, Bytes start, size_t file_bytes) = 0;
 
+  // Makes a file with this content, in place of any that has the name.
+  virtual void create(const std::string& name, Bytes content) = 0;
+
   // Creates the file, or adds zeros to it, so that the device has set aside `bytes` for it.
   virtual std::shared_ptr<Mapping> map(const std::string& name, size_t bytes) = 0;
 
   virtual void rename(const std::string& from, const std::string& to) = 0;
   virtual void remove(const std::string& name) = 0;
   virtual void sync(const std::string& name) = 0;
+
+  // After a failed sync, Linux takes the file's pages for written, so the next sync would succeed
+  // and write nothing. This marks them all as changed. Another thread may be writing to them.
+  virtual void write_again(const std::string& name) = 0;
+
   virtual void sync_directory() = 0;
 };
 

@@ -1,176 +1,290 @@
 #include "producer/spool/spool.h"
 
+#include "producer/queue/intake.h"
+
 namespace shim::spool {
 namespace {
 
-// This many messages without a key share a partition that is chosen late.
-constexpr Serial kStickyRun = 1024;
+// A frame's head, and the fields that a message has besides its destination and record.
+constexpr int64_t kStoredOverhead = 36;
 
-int64_t count_of(const Ranges& ranges) {
-  int64_t count = 0;
-  for (const Range range : ranges) count += range.size();
-  return count;
+// Whether a broker has refused the record for what it is, so that no wait would help.
+bool is_fault_of_record(Code error) {
+  return error == Code::InvalidRecord || error == Code::InvalidTimestamp ||
+         error == Code::InvalidMsg || error == Code::MsgSizeTooLarge ||
+         error == Code::RecordListTooLarge;
 }
 
-// Only a promise hears of a message that stays, as any other report would say that it has failed.
-void report_only_awaited(Batch& batch) {
-  for (Ticket& ticket : batch.tickets) {
-    if (!has_flag(ticket, Ticket::kAwaited)) ticket.flags &= ~kRoutingFlags;
-  }
-  batch.mixed = true;
+bool is_asked_for(Code error) {
+  return error == Code::LocalMsgTimedOut || error == Code::LocalPurgeQueue ||
+         error == Code::LocalPurgeInflight;
+}
+
+int64_t stored_bytes_each(const SpooledTopic& topic, const Batch& batch) {
+  return static_cast<int64_t>(batch.records.size() / batch.count() + topic.topic.name.size()) +
+         kStoredOverhead;
 }
 
 }  // namespace
 
-Spool::Spool(const Host& host, Contents contents)
-    : host_(host), context_(host.context), store_(context_, std::move(contents), [this] {
-        if (context_.settings.spool.sync_interval == 0) host_.session.on_resume();
+Spool::Spool(Context& context, std::unique_ptr<Outlet> outlet, Contents contents)
+    : context_(context), outlet_(std::move(outlet)), store_(context, std::move(contents), [this] {
+        if (context_.settings.spool.sync_interval == 0) outlet_->resume();
       }) {
   announce();
+  if (replay_.is_surveying()) review_.start();
 }
 
 // A broker that has forgotten a producer takes its batches as new, and no reply shows that.
 void Spool::announce() {
-  const int64_t count = count_of(store_.contents().segments.unsettled());
-  if (count == 0) return;
-  std::string text = "Sending " + std::to_string(count) + " message(s) from the spool " +
-                     store_.contents().disk->path_of("");
-  if (context_.settings.idempotence == Idempotence::Off) {
-    text += ". Without idempotence, any that were in flight may repeat";
-  } else if (feeder_.messages_numbered() > 0) {
-    text += ". " + std::to_string(feeder_.messages_numbered()) +
-            " were in flight, and repeat only if the broker has forgotten their producer id";
+  if (const int64_t count = replay_.unqueued.count(); count > 0) {
+    std::string text = "Sending " + std::to_string(count) + " message(s) from the spool " + path_;
+    if (const int64_t numbered = replay_.recovered.message_count(); numbered > 0) {
+      text += ". " + std::to_string(numbered) +
+              " were in flight, and repeat only if the broker has forgotten their producer id";
+    } else if (context_.settings.idempotence == Idempotence::Off) {
+      text += ". Without idempotence, any that were in flight may repeat";
+    }
+    context_.log(kLogInfo, "SPOOL", text);
   }
-  context_.log(kLogInfo, "SPOOL", text);
+  if (const int64_t failed = store_.segments().count(State::Failed); failed > 0) {
+    context_.log(kLogWarning, "SPOOL",
+                 std::to_string(failed) + " failed message(s) are set aside in the spool " + path_);
+  }
 }
 
 Code Spool::refusal(const Record& record, bool needs_room) const {
-  return store_.refusal(record.content_size(), needs_room);
+  if (const Code code = store_.refusal(record.content_size(), needs_room); code != Code::NoError)
+    return code;
+  return needs_room && replay_.pacing.is_out_of_memory() ? Code::LocalQueueFull : Code::NoError;
+}
+
+// A slot is JavaScript's memory until its report has been served, so the queue's limits apply.
+bool Spool::has_room_for_slot(const Message& message) const {
+  Load kept = with_slots_;
+  kept += outlet_->unserved_reports();
+  const Settings& settings = context_.settings;
+  return kept.messages == 0 || outlet_->is_draining(message.ticket.sender) ||
+         (kept.messages < settings.queue_messages_max &&
+          kept.bytes + load_of(message).bytes <= settings.queue_bytes_max);
+}
+
+const SendSettings& Spool::own_settings(SpooledTopic& topic) const {
+  const TopicSettings& current = topic.topic.settings;
+  if (topic.own_settings && static_cast<const TopicSettings&>(*topic.own_settings) == current)
+    return *topic.own_settings;
+  const SendSettings settings = send_settings_of(current, context_.settings);
+  topic.own_destination.clear();
+  Destination{topic.topic.name, settings}.encode(topic.own_destination);
+  return topic.own_settings.emplace(settings);
 }
 
 Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
-  auto& [topic, message] = arrival;
-  const Ticket& ticket = message.ticket;
+  Message& message = arrival.message;
+  Ticket& ticket = message.ticket;
+  const bool has_slot = has_flag(ticket, Ticket::kTokenIsSlot);
+  if (has_slot && !has_room_for_slot(message)) return Code::LocalQueueFull;
+  SpooledTopic& topic = replay_.lines.retain(*arrival.topic);
+  review_.start();
+  const SendSettings& settings = own_settings(topic);
+  replay_.make_room(ticket.sender);
+
   const bool asks_partitioner = has_flag(ticket, Ticket::kAskPartitioner);
-  if (message.partition == kUnassignedPartition && topic->partition_count > 0 && !asks_partitioner)
-    message.partition = host_.intake.choose_partition(*topic, message.record.key);
-  const StoredMessage stored{.topic = topic->name,
-                             .partitioner = topic->settings.partitioner,
+  const bool is_chosen = asks_partitioner || message.partition == kUnassignedPartition;
+  ticket.flags &= ~Ticket::kAskPartitioner;
+  replay_.placement.has_met_callback |= asks_partitioner;
+  if (is_chosen && !asks_partitioner && topic.partition_count > 0)
+    message.partition = outlet_->choose_partition(topic.topic, message.record.key);
+  const StoredMessage stored{.destination = topic.own_destination.bytes(),
                              .partition = message.partition,
+                             .is_partition_chosen = is_chosen,
                              .asks_partitioner = asks_partitioner,
                              .timestamp_ms = message.timestamp_ms,
                              .accepted_at_ms = wall_clock_ms,
-                             .timeout_ms = topic->settings.message_timeout / kMillisecond,
+                             .timeout_ms = settings.message_timeout / kMillisecond,
                              .opaque = opaque_of(ticket),
                              .record = message.record,
                              .sender = ticket.sender,
                              .ticket_flags = ticket.flags,
                              .accepted_at = message.enqueued_at};
-  Position position;
-  if (const Code refusal = store_.append(stored, position); refusal != Code::NoError)
+  if (const Code refusal = store_.append(stored, message.serial); refusal != Code::NoError)
     return refusal;
   accepted = true;
-  message.serial = position.serial();
-  feeder_.accept(arrival, position);
+  if (has_slot) with_slots_ += load_of(message);
+  replay_.accept(topic, message, settings);
   return Code::NoError;
 }
 
-std::optional<double> Spool::opaque_of(const Ticket& ticket) {
-  if (has_flag(ticket, Ticket::kTokenIsSlot)) return std::exchange(opaques_[ticket.sender], {});
+std::optional<double> Spool::opaque_of(const Ticket& ticket) const {
+  if (has_flag(ticket, Ticket::kTokenIsSlot)) {
+    const auto noted = opaques_.find(ticket.sender);
+    return noted == opaques_.end() ? std::nullopt : noted->second;
+  }
   if (has_flag(ticket, Ticket::kOpaqueIsNull | Ticket::kOpaqueIsUndefined)) return std::nullopt;
   return ticket.token;
 }
 
-// It leaves nothing to chance, so that a restart puts no message behind later ones.
-int32_t Spool::late_partition(const Topic& topic, const Message& message) const {
-  const int32_t chosen =
-      partition_for_key(topic.settings.partitioner, message.record.key, topic.partition_count);
-  if (chosen >= 0) return chosen;
-  const bool sticks = chosen == kStickyPartition && context_.settings.sticky_linger > 0;
-  return static_cast<int32_t>(Random(sticks ? message.serial / kStickyRun : message.serial)
-                                  .below(static_cast<uint32_t>(topic.partition_count)));
+void Spool::feed() {
+  if (!context_.fatal) replay_.feed();
+}
+
+void Spool::topic_changed(const Topic& topic) {
+  SpooledTopic* spooled = replay_.lines.find(topic.index);
+  if (spooled == nullptr || has_ended()) return;
+  replay_.placement.update(*spooled);
+  if (topic.refusal != Code::NoError) notices_.note_obstacle(*spooled);
+  replay_.wake();
+}
+
+// Even a message that is queued needs its partitioner again if its partition goes.
+bool Spool::may_ask_partitioner() const {
+  return !has_ended() && (replay_.is_surveying() ||
+                          (replay_.placement.has_met_callback && !replay_.lines.topics().empty()));
+}
+
+const WaitingChunk* Spool::undecided_chunk(HandleId handle) const {
+  return has_ended() ? nullptr : replay_.placement.question_for(handle);
+}
+
+void Spool::decide(HandleId handle, const Topic& topic, uint32_t serial,
+                   std::span<const int32_t> partitions) {
+  SpooledTopic* spooled = replay_.lines.find(topic.index);
+  if (spooled == nullptr || has_ended()) return;
+  replay_.placement.answer(handle, *spooled, serial, partitions);
+  replay_.wake();
+}
+
+bool Spool::keeps(const Partition& partition, const Failure& refusal) {
+  if (has_ended() || is_fault_of_record(refusal.code)) return false;
+  Line& line = replay_.line_of(partition.topic.index, partition.index);
+  line.refusal = refusal;
+  notices_.note_obstacle(line.topic);
+  return true;
 }
 
 bool Spool::may_send(const Partition& partition, Batch& batch) {
+  const Line& line = replay_.line_of(partition.topic.index, partition.index);
+  if (line.is_recalled || line.is_gathering) return false;
   if (!batch.has_sequence()) return true;
+  if (batch.sequence_status.in_doubt) replay_.recovered.warn_if_forgotten(partition.topic, batch);
   if (batch.number_receipt == 0) {
     batch.number_receipt =
         store_.number({ranges_of(batch.serials),
                        {partition.index, batch.header.producer, batch.header.base_sequence,
-                        partition.topic.id, host_.metadata.cluster_id().value_or("")}});
+                        partition.topic.id, outlet_->cluster_id()}});
   }
   return store_.is_safe(batch.number_receipt);
 }
 
-// In another cluster the id may be another producer's, or our own, whose batches would then pass
-// for duplicates of these. A cluster that was made anew may have kept its name.
-bool Spool::is_recognisable(const Partition& partition, const BatchNumber& number) const {
-  const Uuid& topic_id = partition.topic.id;
-  return number.cluster_id == host_.metadata.cluster_id().value_or("") &&
-         number.producer.id != host_.session.identity().id &&
-         (number.topic_id == topic_id || number.topic_id == Uuid{} || topic_id == Uuid{});
+bool Spool::announce_repeat(const Batch& batch) {
+  replay_.recovered.may_repeat(std::ranges::max(batch.serials), std::ssize(batch.serials));
+  return true;
 }
 
-void Spool::may_repeat(const Batch& batch) {
-  doubtful_until_ = std::max(doubtful_until_, batch.serials.back() + 1);
-  repeats_ += std::ssize(batch.serials);
-  repeats_timer_.set(context_.now);
-}
-
-void Spool::log_repeats() {
-  context_.log(kLogWarning, "SPOOL",
-               std::to_string(std::exchange(repeats_, 0)) +
-                   " message(s) may repeat: the broker cannot tell whether it has them, so they "
-                   "are sent again");
-}
-
-// The end of a producer is no fault of its messages.
-bool Spool::stays(const Batch& batch, Code error) {
-  const Failure& fatal = context_.fatal;
-  const bool is_ending =
-      error == Code::LocalDestroy || error == Code::LocalCritSysResource ||
-      (fatal && (error == fatal.code || error == Code::LocalFatal ||
-                 error == Code::LocalPurgeQueue || error == Code::ProducerFenced));
-  return is_ending && !store_.contents().segments.is_settled(batch.serials.back());
-}
-
-Code Spool::settle(Batch& batch, Code error) {
+std::optional<Code> Spool::settle(Batch& batch, Code error) {
   Outcome& outcome = batch.outcome;
-  if (outcome.persisted == Persisted::No && batch.serials.front() < doubtful_until_)
-    outcome.persisted = Persisted::Possibly;
-  if (!stays(batch, error)) {
-    const Ranges ranges = ranges_of(batch.serials);
-    const bool is_stored = store_.settle(ranges);
-    if (is_stored && !std::exchange(batch.has_left_spool, true)) store_.forget(ranges);
-    if (is_stored || error == Code::NoError) return error;
+  const Ranges serials = ranges_of(batch.serials);
+  const SpooledTopic& topic = *replay_.lines.find(batch.topic_index);
+  const bool is_from_broker = error == Code::NoError || is_fault_of_record(error);
+  if (!store_.segments().has(State::Unsettled, batch.serials.back())) {
+    // It was purged or lost on the disk, or else memory ran out as it settled.
+    if (context_.fatal) store_.record_again();
+    store_.finish_emptied({serials.front().begin, serials.back().end});
+  } else if (error == Code::NoError) {
+    store_.settle(serials, stored_bytes_each(topic, batch));
+    store_.note_cluster(outlet_->cluster_id());
+  } else if (has_ended()) {
+    return keep_for_next_producer(batch);
+  } else if (is_asked_for(error)) {
+    store_.settle(serials, stored_bytes_each(topic, batch));
+  } else if (is_from_broker || replay_.unqueued.is_reporting()) {
+    store_.set_aside(serials, {error, outcome.detail});
+    notices_.note_set_aside(topic.topic, batch, error);
+  } else {
+    take_back(batch, error);
+    return std::nullopt;
   }
-  report_only_awaited(batch);
-  outcome.persisted = Persisted::Possibly;
-  outcome.detail = "The message stays in the spool, and the next producer will send it";
-  return context_.ending.is_shut_down() ? Code::LocalDestroy : Code::LocalFatal;
+  if (outcome.persisted == Persisted::No && replay_.recovered.is_in_doubt(serials.front().begin))
+    outcome.persisted = Persisted::Possibly;
+  if (has_ended()) return error;
+  free_slots(batch);
+  replay_.note_settled(batch, is_from_broker);
+  return error;
+}
+
+// Only a promise hears of a message that stays, as any other report would say that it has failed.
+Code Spool::keep_for_next_producer(Batch& batch) const {
+  batch.any_ticket_flags = 0;
+  for (Ticket& ticket : batch.tickets) {
+    if (!has_flag(ticket, Ticket::kAwaited)) ticket.flags &= ~kRoutingFlags;
+    batch.any_ticket_flags |= ticket.flags;
+    batch.all_ticket_flags &= ticket.flags;
+  }
+  batch.mixed = true;
+  batch.outcome.persisted = Persisted::Possibly;
+  batch.outcome.detail = "The message stays in the spool, and the next producer will send it";
+  return ending_error();
+}
+
+// Unless the spool asked for the batch or its partition is gone, later batches are still queued.
+// They must not overtake, so the line starts again from the disk.
+void Spool::take_back(const Batch& batch, Code error) {
+  Line& line = replay_.line_of(batch.topic_index, batch.partition);
+  if (error != Code::LocalRetry && batch.partition < line.topic.partition_count) {
+    line.is_recalled = true;
+    line.refusal = {error, code_text(error)};
+  }
+  replay_.take_back(batch);
+}
+
+void Spool::free_slots(const Batch& batch) {
+  if ((batch.all_ticket_flags & Ticket::kTokenIsSlot) != 0) {
+    with_slots_ -= load_of(batch);
+  } else if ((batch.any_ticket_flags & Ticket::kTokenIsSlot) != 0) {
+    batch.for_each_message([this](const Message& message, size_t /*index*/) {
+      if (has_flag(message.ticket, Ticket::kTokenIsSlot)) with_slots_ -= load_of(message);
+    });
+  }
+  // The report of a lost message lacks its bytes.
+  if (with_slots_.messages == 0) with_slots_.bytes = 0;
 }
 
 void Spool::purge() {
-  if (!context_.fatal) feeder_.purge();
+  if (!has_ended()) replay_.purge();
+}
+
+std::string Spool::describe_what_stays() const {
+  const int64_t count = store_.segments().count(State::Unsettled);
+  return count == 0 ? "" : std::to_string(count) + " message(s) stay in the spool " + path_;
 }
 
 void Spool::let_go() {
-  feeder_.let_go(context_.ending.is_shut_down() ? Code::LocalDestroy : Code::LocalFatal);
+  if (has_let_go_) return;
+  replay_.stop();
+  review_.stop();
+  replay_.unqueued.let_go(ending_error());
+  if (const std::string stay = describe_what_stays(); !stay.empty())
+    context_.log(kLogError, "SPOOL", "After the fatal error, " + stay + " for the next producer");
+  has_let_go_ = true;
 }
 
 void Spool::close(bool is_intact) noexcept {
-  Disk& disk = *store_.contents().disk;
   try {
     store_.close(is_intact);
-    if (const int64_t count = count_of(store_.contents().segments.unsettled()); count > 0) {
-      context_.log(kLogWarning, "TERMINATE",
-                   "Producer terminating: " + std::to_string(count) +
-                       " message(s) stay in the spool " + disk.path_of(""));
-    }
+    replay_.recovered.log_repeats();
+    notices_.tell_of_set_aside();
+    if (const std::string stay = describe_what_stays(); !stay.empty())
+      context_.log(kLogWarning, "TERMINATE", "Producer terminating: " + stay);
   } catch (const std::bad_alloc&) {
     // The files are as a kill would leave them.
   }
-  disk.unlock();
+  store_.contents().disk->unlock();
+}
+
+void Spool::check_invariants() const {
+  if (has_ended()) return;
+  store_.check_invariants();
+  replay_.check_invariants();
 }
 
 }  // namespace shim::spool

@@ -1,58 +1,72 @@
 #pragma once
 
-#include "producer/spool/feeder.h"
-#include "producer/state/spool_hooks.h"
+#include "producer/queue/front_stage.h"
+#include "producer/spool/line_review.h"
 
 namespace shim::spool {
 
-// Keeps every message on the disk from before it is accepted until it has settled.
-//
-// A message goes to the queue as well if that has room and none waits on the disk ahead of it.
-// Otherwise the `Feeder` reads it back in its turn, as it does those of an earlier producer.
-class Spool final : public SpoolHooks {
+// Keeps every message on the disk from before it is accepted until it leaves in one of three ways:
+// a broker acknowledges it, its sender asks for that by a purge or a timeout, or it is set aside on
+// the disk as failed. Whatever else befalls a message, it waits.
+class Spool final : public FrontStage {
  public:
-  Spool(const Host& host, Contents contents);
-
-  // The handle's next message has this opaque, though its ticket names a slot.
-  void note_opaque(HandleId handle, std::optional<double> opaque) { opaques_[handle] = opaque; }
-  std::string errno_name() const { return store_.errno_name(); }
-
-  bool has_backlog() const { return !feeder_.is_empty(); }
-  bool has_work() const { return feeder_.has_work(); }
-  void feed() { feeder_.feed(); }
-  void purge();
-
-  // The producer will send no more, so what is only on the disk stops counting.
-  void let_go();
-
-  // Says what stays, syncs, and gives the directory up. The driver must have stopped.
-  void close(bool is_intact) noexcept;
+  Spool(Context& context, std::unique_ptr<Outlet> outlet, Contents contents);
 
   Code refusal(const Record& record, bool needs_room) const override;
   Code submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) override;
-  int32_t late_partition(const Topic& topic, const Message& message) const override;
-  bool is_inherited(const Batch& batch) const override {
-    return batch.serials.front() < feeder_.first_own();
+  std::function<void()> blocking_work() const override { return store_.file_preparation(); }
+  void note_opaque(HandleId handle, std::optional<double> opaque) override {
+    opaques_[handle] = opaque;
   }
+  std::string errno_name() const override { return store_.errno_name(); }
+  int64_t count_only_on_disk(HandleId handle) const override {
+    return replay_.unqueued.count_of_handle(handle);
+  }
+  bool has_work() const override { return !context_.fatal && replay_.has_work(); }
+  void feed() override;
+  void topic_changed(const Topic& topic) override;
+  bool may_ask_partitioner() const override;
+  const WaitingChunk* undecided_chunk(HandleId handle) const override;
+  void decide(HandleId handle, const Topic& topic, uint32_t serial,
+              std::span<const int32_t> partitions) override;
+  void purge() override;
+  void let_go() override;
+  void close(bool is_intact) noexcept override;
+  void check_invariants() const override;
+
+  bool keeps_messages() const override { return true; }
+  bool keeps(const Partition& partition, const Failure& refusal) override;
   bool may_send(const Partition& partition, Batch& batch) override;
-  bool is_recognisable(const Partition& partition, const BatchNumber& number) const override;
-  void may_repeat(const Batch& batch) override;
-  Code settle(Batch& batch, Code error) override;
+  bool is_recognisable(const Topic& topic, const BatchNumber& number) const override {
+    return replay_.recovered.is_recognisable(topic, number);
+  }
+  bool announce_repeat(const Batch& batch) override;
+  std::optional<Code> settle(Batch& batch, Code error) override;
 
  private:
   void announce();
-  std::optional<double> opaque_of(const Ticket& ticket);
-  bool stays(const Batch& batch, Code error);
-  void log_repeats();
+  bool has_ended() const { return context_.fatal || outlet_->is_shut_down(); }
+  Code ending_error() const {
+    return outlet_->is_shut_down() ? Code::LocalDestroy : Code::LocalFatal;
+  }
+  const SendSettings& own_settings(SpooledTopic& topic) const;
+  bool has_room_for_slot(const Message& message) const;
+  void free_slots(const Batch& batch);
+  std::optional<double> opaque_of(const Ticket& ticket) const;
+  Code keep_for_next_producer(Batch& batch) const;
+  void take_back(const Batch& batch, Code error);
+  std::string describe_what_stays() const;
 
-  const Host host_;
-  ProducerContext& context_;
+  Context& context_;
+  const std::unique_ptr<Outlet> outlet_;
   Store store_;
-  Feeder feeder_{host_, store_};
+  const std::string path_ = store_.contents().disk->path_of("");
+  Replay replay_{context_, store_, *outlet_};
+  Notices notices_{context_, *outlet_, replay_.lines, path_};
+  LineReview review_{context_, store_, *outlet_, replay_, notices_};
   std::map<HandleId, std::optional<double>> opaques_;
-  Serial doubtful_until_ = feeder_.first_own();  // One before this may be in the log unbeknown.
-  int64_t repeats_ = 0;
-  Timer repeats_timer_{context_.timers, [this] { log_repeats(); }};
+  Load with_slots_;  // The unsettled messages that a handle keeps something for.
+  bool has_let_go_ = false;
 };
 
 }  // namespace shim::spool

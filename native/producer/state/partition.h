@@ -2,6 +2,7 @@
 
 #include "cluster/topic_info.h"
 #include "runtime/batch.h"
+#include "runtime/settings.h"
 #include "runtime/tallies.h"
 
 namespace shim {
@@ -35,6 +36,11 @@ struct Partition : PartitionInfo {
   std::string name() const;  // As in "orders [3]".
   void check_invariants() const;
 
+  // Of all its batches. `topic.h` defines these.
+  inline const TopicSettings& settings() const;
+  inline size_t batch_bytes_max() const;
+  inline Instant deadline_of(const Batch& batch) const;
+
   Batch* open_batch = nullptr;  // The last batch, while it takes records.
   size_t last_batch_bytes = 0;
   Topic& topic;
@@ -50,6 +56,7 @@ struct Partition : PartitionInfo {
   Instant retry_at = 0;
   std::string last_refusal;  // The error of the last retried attempt, until an attempt succeeds.
 
+  std::optional<SendSettings> spooled_settings;  // In place of its topic's.
   Sequencing sequencing;
   PartitionTally tally;
 };

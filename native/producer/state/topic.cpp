@@ -33,8 +33,7 @@ Topic& Topics::open(const std::string& name, const TopicSettings& settings,
     topic = &add(name, settings);
     topic->batch_bytes_max = batch_bytes_max;
   }
-  const bool is_open_to_change =
-      std::exchange(topic->has_interim_settings, false) || !topic->in_use();
+  const bool is_open_to_change = topic->is_spooled ? topic->users == 0 : !topic->in_use();
   if (is_open_to_change && topic->settings != settings) {
     topic->settings = settings;
     topic->settings_revision++;

@@ -30,9 +30,9 @@ struct Topic : TopicInfo {
       : TopicInfo(std::move(topic_name), number), settings(initial) {}
 
   TopicSettings settings;
-  int64_t settings_revision = 0;      // Counts their changes.
-  bool has_interim_settings = false;  // A spool has opened it, and no handle has yet.
-  int64_t users = 0;                  // Open topic handles.
+  int64_t settings_revision = 0;  // Counts their changes.
+  bool is_spooled = false;        // A spool has messages for it, which carry their own settings.
+  int64_t users = 0;              // Open topic handles.
   int64_t users_by_name = 0;  // Those of them that are open only because a message named the topic.
   Instant closed_at = 0;
   // Each batch has a copy, which keeps the topic from being freed.
@@ -40,7 +40,6 @@ struct Topic : TopicInfo {
 
   // There may be more than `partition_count`, after the topic was created again with fewer.
   std::vector<std::unique_ptr<Partition>> partitions;
-  Instant too_small_since = kNever;  // For the partitions that a spool names.
 
   std::list<WaitingChunk> waiting;
   int32_t sticky_partition = -1;
@@ -67,7 +66,7 @@ struct Topic : TopicInfo {
   }
 
   bool has_messages() const {
-    return !waiting.empty() ||
+    return is_spooled || !waiting.empty() ||
            std::ranges::any_of(partitions, [](const auto& one) { return !one->batches.empty(); });
   }
 
@@ -80,6 +79,21 @@ struct Topic : TopicInfo {
     return users > users_by_name || (users > 0 && refusal != Code::NoError) || has_messages();
   }
 };
+
+inline const TopicSettings& Partition::settings() const {
+  if (spooled_settings) return *spooled_settings;
+  return topic.settings;
+}
+
+inline size_t Partition::batch_bytes_max() const {
+  return spooled_settings ? std::min(spooled_settings->batch_bytes_max, topic.batch_bytes_max)
+                          : topic.batch_bytes_max;
+}
+
+inline Instant Partition::deadline_of(const Batch& batch) const {
+  const Micros timeout = settings().message_timeout;
+  return timeout == 0 ? kNever : batch.last_enqueued_at + timeout;
+}
 
 // A producer's topics. An index is not used again after its topic has been removed.
 class Topics final : public TopicCatalog {

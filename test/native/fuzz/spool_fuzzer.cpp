@@ -1,5 +1,7 @@
 // The input is a series of steps that write a spool: a control byte, a size, and that many bytes.
 // Since a fuzzer cannot guess checksums, most steps add a sound frame. A producer then sends it.
+#include "producer/spool/format/progress_record.h"
+#include "producer/spool/format/stored_message.h"
 #include "simulator/spool/life.h"
 #include "support/settings.h"
 
@@ -28,7 +30,8 @@ class FileWriter {
   }
 
   void seal(uint8_t extra_count, uint8_t extra_bytes) {
-    set_header({number_, place_.index + extra_count,
+    const uint32_t flag = (extra_count & 128) != 0 ? spool::FileHeader::kPackedFlag : 0;
+    set_header({number_, (place_.index + (extra_count & 127)) | flag,
                 static_cast<uint32_t>(place_.offset + extra_bytes) - 8});
   }
 
@@ -43,13 +46,21 @@ class FileWriter {
 };
 
 Buffer sound_message(uint8_t choices, Bytes value) {
+  Buffer destination;
+  const int16_t acks = (choices & 16) != 0 ? -1 : 1;
+  spool::Destination{(choices & 1) != 0 ? "t" : "u", {{.acks = acks}, Idempotence::Auto, 200}}
+      .encode(destination);
   const spool::StoredMessage message{
-      .topic = (choices & 1) != 0 ? "t" : "u",
-      .partition = (choices >> 1 & 3) - 1,
+      .destination = destination.bytes(),
+      .partition = (choices >> 1 & 3) * 2 - 1,
+      .is_partition_chosen = (choices & 32) != 0,
       .timeout_ms = choices >> 3 & 1,
       .record = {{}, {value.data(), static_cast<int32_t>(value.size())}}};
   Buffer body;
-  body.resize(message.encode(body.extend(message.bytes_max())));
+  if ((choices & 64) != 0)
+    spool::put_serial_prefix(body, spool::serial_of(1 + (value[1] & 1), value[1] >> 1));
+  const size_t prefix_bytes = body.size();
+  body.resize(prefix_bytes + message.encode(body.extend(message.bytes_max())));
   return body;
 }
 
@@ -58,6 +69,8 @@ Buffer sound_progress(Bytes in) {
   const spool::Ranges ranges{{first, first + 1 + (in[1] & 7)}};
   spool::ProgressRecord record{ranges};
   if ((in[1] & 8) != 0) record = {{}, {{ranges, {in[1] >> 4 & 3, {7, 0}, in[1] >> 6}}}};
+  if ((in[0] & 16) != 0) record = {.failed = {{ranges, {Code::InvalidRecord, "refused"}}}};
+  if ((in[0] & 32) != 0) record.next_serial = ranges.back().end;
   Buffer body;
   record.encode(body);
   return body;
@@ -87,13 +100,14 @@ void run(Bytes in) {
   write_spool(*disk, in);
   Settings settings = samples::idempotent_settings();
   settings.queue_messages_max = 4;
+  settings.topic_propagation_max = kSecond;
   settings.spool = {16 << 10, 0, 64, samples::default_topic_settings(), Ticket::kReportFailure};
   const auto site = std::make_shared<sim::Site>(1);
   site->ledger.on_report = [](const Batch& batch, HandleId /*handle*/) {
     batch.for_each_message([](const Message& /*message*/, size_t /*index*/) {});
   };
   sim::Life life(settings, site, disk, 1);
-  life.world.run_for(kSecond);
+  life.world.run_for(5 * kSecond);
   life.destroy();
   life.world.read_last_words();
   if (life.world.producer.context().handles.queued().messages != 0) std::abort();

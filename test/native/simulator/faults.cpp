@@ -289,7 +289,7 @@ void Faults::recreate_topic() {
 void Faults::purge() {
   const int32_t choice = dice_.between(1, 3);
   note("purge " + std::to_string(choice));
-  if ((choice & 1) != 0) world_.on_purge();
+  world_.on_purge((choice & 1) != 0);
   samples::fallibly([&] { world_.call().purge((choice & 1) != 0, (choice & 2) != 0); });
 }
 

@@ -75,14 +75,15 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
     message.record.headers = kHeaderWithNullValue;
   }
   message.ticket.flags = Ticket::kReportFailure | Ticket::kReportSuccess;
-  if (id % 3 == 0 && producer.spool() == nullptr) message.ticket.flags |= Ticket::kPayloadIsHeld;
+  if (id % 3 == 0 && !producer.front_stage().keeps_messages())
+    message.ticket.flags |= Ticket::kPayloadIsHeld;
   if (draft.own_partitioner) {
     message.partition = kUnassignedPartition;
     message.ticket.flags |= Ticket::kAskPartitioner;
   }
   if (draft.awaited) {
     message.ticket.flags |= Ticket::kAwaited | Ticket::kTokenIsSlot;
-    producer.spool()->note_opaque(draft.sender, message.ticket.token);
+    producer.front_stage().note_opaque(draft.sender, message.ticket.token);
   }
   const LoanPtr loan = draft.lent ? lend(*record.value) : nullptr;
   if (loan) message.loan = &loan;

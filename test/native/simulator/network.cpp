@@ -162,7 +162,7 @@ void Network::tell_client(const PipePtr& pipe, Micros delay, std::function<void(
 
 void Network::set_up(int32_t broker_id, bool up) {
   brokers_.at(broker_id).up = up;
-  if (!up && restarts_forget_batches) cluster_.topics().note_restart(broker_id);
+  if (!up) cluster_.topics().note_restart(broker_id);
   for (const auto& [id, pipe] : pipes_) {
     if (!up && pipe->broker_id == broker_id) close(pipe, 0);
   }

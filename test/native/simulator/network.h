@@ -26,9 +26,6 @@ class Network {
   // Whether a request may still arrive after its sender has given the connection up.
   bool late_requests = false;
 
-  // Whether a broker that restarts remembers only the last batch of each producer.
-  bool restarts_forget_batches = true;
-
   // Sees each request as it is sent, and each reply before it is.
   std::function<void(const RequestHeader&, Reader body)> on_request;
   std::function<void(const RequestHeader&, Packet& reply)> on_reply;

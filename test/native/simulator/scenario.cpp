@@ -40,9 +40,11 @@ void Scenario::draw_spool_settings(Dice& dice) {
                     .sync_interval = dice.pick({0, 0, 20, 1000}) * kMillisecond,
                     .block_bytes = 64,
                     .topic = topics.front().settings,
-                    .report_flags = Ticket::kReportFailure | Ticket::kReportSuccess};
-  // As for a topic that no handle opens, so that only a message's own limit applies.
-  settings.spool.topic.message_timeout = 0;
+                    .report_flags = Ticket::kReportFailure | Ticket::kReportSuccess,
+                    .has_default_partitioner = true};
+  // These must not apply to an earlier producer's messages, which have their own.
+  settings.spool.topic.message_timeout = kMillisecond;
+  settings.spool.topic.acks = 0;
 }
 
 void Scenario::draw_settings(Dice& dice) {
@@ -117,7 +119,6 @@ void Scenario::set_up(Network& network) const {
   network.latency_min = latency_max / 10;
   network.latency_max = latency_max;
   network.late_requests = late_requests;
-  network.restarts_forget_batches = settings.spool.bytes_max == 0;
 }
 
 void Scenario::log_everything() {

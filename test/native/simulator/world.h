@@ -35,7 +35,7 @@ class World {
   std::function<void()> on_wake;
   std::function<void(const Print&)> on_print;
   std::function<void(UseDisk)> on_disk_job;
-  std::function<void()> on_purge = [] {};  // Before one of the queue.
+  std::function<void(bool queued)> on_purge = [](bool) {};  // Before each.
   // Once it is true, nothing leaves the process. The cluster and the network go on.
   std::function<bool()> has_died = [] { return false; };
   bool is_traced = false;

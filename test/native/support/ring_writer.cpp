@@ -58,11 +58,14 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
 }
 
 Code RingWriter::submit(Producer& producer) {
-  const Code error = fallibly([&] {
+  const auto attempt = [&] {
     const Instant now = producer.context().settings.clock();
     producer.begin_call(now);
     return producer.submit(handle_, beside_ ? &*beside_ : nullptr, now / kMillisecond);
-  });
+  };
+  Code error = fallibly(attempt);
+  for (; error == Code::LocalInProgress; error = fallibly(attempt))
+    producer.front_stage().blocking_work()();
   beside_.reset();
   if (error != Code::NoError) return error;
   known_[last_topic_] = {control_.partition_count == 0 ? 0 : control_.topics_revision,

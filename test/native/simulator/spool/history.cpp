@@ -21,6 +21,9 @@ void History::note_line(const Print& line) {
   if (line.text.find("message(s) may repeat") != std::string::npos)
     repeats_announced_ += std::stoll(line.text);
   may_repeat_unsaid_ |= line.text.ends_with("a retry can duplicate them");
+  has_progress_failed_ |= line.text.find("Sending goes on without") != std::string::npos;
+  for (const char* words : {" is damaged", " missing", " is blank"})
+    is_damage_told_ |= line.text.find(words) != std::string::npos;
 }
 
 void History::note_report(const Batch& batch, const Message& message, size_t index) {
@@ -40,24 +43,51 @@ void History::note_report(const Batch& batch, const Message& message, size_t ind
   if (reports_are_firm) known.firm = {outcome.persisted, site_.timeline.now()};
   if (outcome.base_offset >= 0)
     known.places_unseen.emplace(batch.partition, outcome.base_offset + static_cast<int64_t>(index));
-  if (!outcome.failed()) return;
+  if (outcome.failed()) note_failure(id, outcome);
+}
+
+// Nothing deliverable is dropped: only these end a message that no broker has acknowledged.
+void History::note_failure(size_t id, const Outcome& outcome) {
+  const Ledger& ledger = site_.ledger;
+  const Micros timeout = ledger[id].settings.message_timeout;
+  Fate& known = fate(id);
   known.has_failed = true;
-  const bool is_damaged = outcome.error == Code::LocalBadMsg && losses_allowed_ > 0;
-  ledger.require(!scenario_.forgiving || is_damaged, id,
-                 "failed, though every fault could be retried");
-  if (outcome.error != Code::LocalMsgTimedOut || scenario_.settings.retries_max != INT32_MAX)
-    return;
-  ledger.require(outcome.settled_at - ledger[id].produced_at >= ledger[id].settings.message_timeout,
-                 id, "expired early");
+  switch (outcome.error) {
+    case Code::InvalidRecord:
+    case Code::InvalidTimestamp:
+    case Code::InvalidMsg:
+    case Code::MsgSizeTooLarge:
+      // An old broker calls an invalid record corrupt, so two corruptions pass for a refusal.
+      return ledger.require(!scenario_.forgiving || scenario_.old_brokers, id,
+                            "was set aside, though no broker refuses it");
+    case Code::LocalMsgTimedOut:
+      ledger.require(timeout > 0 && outcome.settled_at - ledger[id].produced_at >= timeout, id,
+                     "expired early");
+      break;
+    case Code::LocalPurgeQueue:
+    case Code::LocalPurgeInflight:
+      ledger.require(has_purged_, id, "was purged, though nobody asked for that");
+      break;
+    case Code::LocalBadMsg:
+      ledger.require(losses_allowed_ > 0, id, "was lost to damage, though there was none");
+      break;
+    default:
+      // Memory ran out between the record of its end and its report.
+      ledger.require(outcome.error == Code::LocalCritSysResource && scenario_.memory_fails, id,
+                     ("was dropped for " + code_name(outcome.error)).c_str());
+  }
+  known.is_dropped = true;
 }
 
 void History::note_purged_unread(size_t count) {
   for (size_t id = 0; id < count; id++) fate(id).may_be_lost = true;
 }
 
-void History::note_progress_failed(Instant since) {
+void History::note_end(Instant began_at) {
+  if (!std::exchange(has_progress_failed_, false)) return;
+  may_repeat_unsaid_ = may_miss_damage_ = true;
   for (Fate& known : fates_) {
-    if (known.firm && known.firm->at >= since && !known.has_failed) known.firm.reset();
+    if (known.firm && known.firm->at >= began_at) known.firm.reset();
   }
 }
 
@@ -72,10 +102,19 @@ void History::note_power_cut() {
 }
 
 // One changed byte costs one message at most.
-void History::note_damage(const std::string& file_name) {
-  may_repeat_unsaid_ = true;
-  progress_is_damaged_ |= file_name.ends_with(".progress");
-  losses_allowed_ += file_name.ends_with(".messages") ? 1 : 0;
+void History::note_damage(const std::string& file_name, ModelDisk::Damage kind) {
+  const bool is_whole_file = kind != ModelDisk::Damage::ChangedByte;
+  may_miss_damage_ |= std::exchange(is_damaged_, true) || scenario_.memory_fails;
+  is_damage_told_ = false;
+  if (file_name.ends_with(".progress")) {
+    progress_is_damaged_ = true;
+    has_lost_progress_ |= is_whole_file;
+    may_repeat_unsaid_ |= !is_whole_file || may_miss_damage_;
+  } else if (file_name.ends_with(".messages")) {
+    has_lost_segment_ |= is_whole_file;
+    losses_allowed_ += is_whole_file ? INT32_MAX : 1;
+    may_repeat_unsaid_ = true;
+  }
 }
 
 void History::check_promises_kept(size_t first) {
@@ -86,7 +125,7 @@ void History::check_promises_kept(size_t first) {
 
 bool History::promises_once() const {
   return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unsaid_ &&
-         site_.deleted_logs.empty();
+         !(has_lost_progress_ && is_damage_told_) && site_.deleted_logs.empty();
 }
 
 void History::check_log(const Log& log) {
@@ -112,7 +151,7 @@ void History::check_log(const Log& log) {
   }
 }
 
-void History::check(const std::vector<Log>& logs, Tally& tally) {
+void History::check(const std::vector<Log>& logs, const std::set<size_t>& set_aside, Tally& tally) {
   const Ledger& ledger = site_.ledger;
   for (const Log& log : logs) check_log(log);
   int64_t repeats = 0;
@@ -122,13 +161,18 @@ void History::check(const std::vector<Log>& logs, Tally& tally) {
     ledger.require(known.places_unseen.empty(), id, "is not in the log at its reported offset");
     repeats += std::max(known.copies - 1, 0);
     ledger.require(!promises_once() || repeats <= repeats_announced_, id, "is in the log twice");
-    if (known.copies > 0 || known.has_failed) continue;
+    ledger.require(!set_aside.contains(id) || !scenario_.forgiving || scenario_.old_brokers, id,
+                   "is set aside");
+    if (known.copies > 0 || known.is_dropped || set_aside.contains(id)) continue;
     tally[known.may_be_lost ? "purged unread, or lost before a sync" : "lost to damage"]++;
     ledger.require(known.may_be_lost || ++losses <= losses_allowed_, id, "was lost");
+    ledger.require(known.may_be_lost || !has_lost_segment_ || is_damage_told_ || may_miss_damage_,
+                   id, "was lost in silence");
   }
   // A power cut can keep the number of a batch that was never sent, and only some of its messages.
   require(repeats_announced_ == 0 || has_lost_power_ || !scenario_.forgiving || !promises_once(),
           "Repeats were risked without a cause");
+  tally["set aside"] += std::ssize(set_aside);
   tally["messages"] += static_cast<int64_t>(ledger.size());
   tally["messages that had to arrive once"] +=
       promises_once() ? static_cast<int64_t>(ledger.size()) : 0;

@@ -2,6 +2,7 @@
 
 #include "simulator/scenario.h"
 #include "simulator/simulation.h"
+#include "simulator/spool/model_disk.h"
 #include "simulator/world.h"
 
 namespace shim::sim {
@@ -24,18 +25,23 @@ class History {
   // The first `count` were purged, and their producer ended before it had read all of them back.
   void note_purged_unread(size_t count);
 
-  // A delivery is reported even if it cannot be recorded, and so may be reported again.
-  void note_progress_failed(Instant since);
+  // A process has ended. If its progress failed, what it reported since then may come back.
+  void note_end(Instant began_at);
 
+  void note_purge() { has_purged_ = true; }
   void note_power_cut();
-  void note_damage(const std::string& file_name);
+  void note_damage(const std::string& file_name, ModelDisk::Damage kind);
+  // A file whose header is damaged too no longer says which segment it is.
+  void note_swap() { losses_allowed_ += std::exchange(is_damaged_, true) ? INT32_MAX : 0; }
   void note_forgotten_producers() { may_repeat_unsaid_ = true; }
 
   // Each awaited message from `first` on has had exactly one report.
   void check_promises_kept(size_t first);
 
-  // Call when the spool is empty.
-  void check(const std::vector<Log>& logs, Tally& tally);
+  bool is_reported(size_t id) { return fate(id).reports > 0; }
+
+  // Call when nothing in the spool is unsettled. `set_aside` has its failed messages.
+  void check(const std::vector<Log>& logs, const std::set<size_t>& set_aside, Tally& tally);
 
  private:
   struct Verdict {
@@ -47,6 +53,7 @@ class History {
     int reports = 0;
     bool may_be_lost = false;
     bool has_failed = false;
+    bool is_dropped = false;      // By a purge, a timeout or damage, and not set aside.
     std::optional<Verdict> firm;  // After it, the message must not come back.
     std::set<std::pair<int32_t, int64_t>> places_unseen;  // Partitions and offsets, as reported.
     int copies = 0;
@@ -54,6 +61,7 @@ class History {
 
   Fate& fate(size_t id);
   void note_report(const Batch& batch, const Message& message, size_t index);
+  void note_failure(size_t id, const Outcome& outcome);
   void check_log(const Log& log);
   bool promises_once() const;
 
@@ -66,6 +74,13 @@ class History {
   bool may_repeat_unsaid_ = false;
   bool has_lost_power_ = false;
   bool progress_is_damaged_ = false;
+  bool has_progress_failed_ = false;  // In the current process.
+  bool has_purged_ = false;
+  bool is_damaged_ = false;
+  bool has_lost_segment_ = false;
+  bool has_lost_progress_ = false;
+  bool is_damage_told_ = false;
+  bool may_miss_damage_ = false;  // The record that would show it may be missing too.
 };
 
 }  // namespace shim::sim

@@ -1,5 +1,6 @@
 #include "simulator/spool/life.h"
 
+#include "producer/spool/store/opening.h"
 #include "support/allocation_faults.h"
 
 namespace shim::sim {
@@ -17,9 +18,15 @@ Life::Life(const Settings& settings, std::shared_ptr<Site> site, std::shared_ptr
     : disk_(std::move(disk)),
       world(with_time_of_day(site->timeline, settings), site, seed),
       dice_(seed + 1) {
-  world.has_died = [this] { return has_died(); };
+  // The world asks at every turn.
+  world.has_died = [this] {
+    if (std::exchange(failures_seen_, disk_->failures()) != disk_->failures())
+      last_failure_at_ = world.now();
+    return has_died();
+  };
   world.on_disk_job = [this](UseDisk job) { run_disk_job(std::move(job)); };
-  world.call().use_spool(spool::open_spool(disk_, settings.spool, 1));
+  world.call().use_spool(
+      spool::open_spool(disk_, settings.spool, 1, static_cast<uint32_t>(dice_.seed())));
 }
 
 void Life::run_disk_job(UseDisk job) {

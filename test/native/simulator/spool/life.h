@@ -20,6 +20,9 @@ class Life {
   ModelDisk& disk() { return *disk_; }
   bool has_died() const { return disk_->ending().has_value(); }
 
+  // Of the disk, or else long ago.
+  Instant last_failure_at() const { return last_failure_at_; }
+
   // As `rd_kafka_destroy`. The process is still there.
   void destroy();
 
@@ -28,6 +31,8 @@ class Life {
 
   Dice dice_;
   std::array<Instant, 2> lane_free_at_{};
+  int64_t failures_seen_ = 0;
+  Instant last_failure_at_ = -kNever;
   bool is_destroyed_ = false;
 };
 

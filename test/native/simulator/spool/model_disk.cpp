@@ -1,11 +1,22 @@
 #include "simulator/spool/model_disk.h"
 
+#include "producer/spool/format/format.h"
 #include "simulator/ledger.h"
 #include "support/allocation_faults.h"
 
 namespace shim::sim {
 
 using spool::DiskError;
+
+namespace {
+
+// The simulator lets allocations fail exactly while it holds the producer's lock.
+void require_no_lock() {
+  require(!samples::allocation_faults().apply,
+          "A file was made or renamed under the producer's lock");
+}
+
+}  // namespace
 
 // Writes go straight to the file's cache, and are seen when the writer asks whether they held.
 class ModelDisk::View final : public spool::Mapping {
@@ -24,9 +35,10 @@ class ModelDisk::View final : public spool::Mapping {
     checked_.resize(cached.size());
     if (disk_.is_time_to_end()) {
       end_midway();
-    } else if (disk_.writes_to_fail > 0 && cached != checked_) {
-      disk_.writes_to_fail--;
-      disk_.has_failed_ = true;
+    } else if ((disk_.writes_to_fail > 0 || (disk_.is_full && disk_.copies_on_write)) &&
+               cached != checked_) {
+      disk_.writes_to_fail = std::max(disk_.writes_to_fail - 1, 0);
+      disk_.failures_++;
       detached_ = std::exchange(cached, checked_);
       return false;
     }
@@ -69,6 +81,7 @@ void ModelDisk::end() {
   const auto next = std::make_shared<ModelDisk>(dice_.seed());
   next->bytes_max = bytes_max;
   next->progress_share = progress_share;
+  next->copies_on_write = copies_on_write;
   next->name_history_ = name_history_;
   const bool loses_power = ending_ == Ending::PowerCut;
   if (loses_power) {
@@ -80,7 +93,10 @@ void ModelDisk::end() {
     for (auto& [name, file] : names) {
       std::shared_ptr<File>& copy = copies[file.get()];
       if (!copy) copy = std::make_shared<File>(*file);
-      if (loses_power) copy->cached = copy->synced = after_power_cut(*file);
+      if (loses_power) {
+        const Content content = after_power_cut(*file);
+        *copy = {content, content};
+      }
       file = copy;
     }
   }
@@ -95,10 +111,16 @@ ModelDisk::Content ModelDisk::after_power_cut(const File& file) {
   const auto rarity = dice_.pick<uint32_t>({1, 2, 10, UINT32_MAX});
   const size_t shared = std::min(content.size(), file.cached.size());
   for (size_t at = 0; at < shared; at += kSectorBytes) {
-    if (dice_.one_in(rarity))
-      std::memcpy(&content[at], &file.cached[at], std::min(kSectorBytes, shared - at));
+    if (dice_.one_in(rarity)) write_back(file, at, content);
   }
   return content;
+}
+
+void ModelDisk::write_back(const File& file, size_t at, Content& device) const {
+  const size_t bytes = std::min({kSectorBytes, device.size() - at, file.cached.size() - at});
+  const bool is_given_up = at + bytes <= file.given_up.size() &&
+                           std::memcmp(&file.given_up[at], &file.cached[at], bytes) == 0;
+  if (!is_given_up) std::memcpy(&device[at], &file.cached[at], bytes);
 }
 
 void ModelDisk::write_back_a_sector() {
@@ -108,7 +130,7 @@ void ModelDisk::write_back_a_sector() {
   if (sectors == 0) return;
   const size_t at =
       kSectorBytes * static_cast<size_t>(dice_.span(static_cast<int64_t>(sectors) - 1));
-  std::memcpy(&file.synced[at], &file.cached[at], kSectorBytes);
+  write_back(file, at, file.synced);
 }
 
 void ModelDisk::begin_call(const char* errno_if_failing) {
@@ -116,8 +138,14 @@ void ModelDisk::begin_call(const char* errno_if_failing) {
   if (is_time_to_end()) end();
   if (calls_to_fail == 0) return;
   calls_to_fail--;
-  has_failed_ = true;
+  failures_++;
   throw DiskError(errno_if_failing, "The disk has failed");
+}
+
+void ModelDisk::need_room(bool is_overwrite) {
+  if (!is_full || (is_overwrite && !copies_on_write)) return;
+  failures_++;
+  throw DiskError("ENOSPC", "The disk is full");
 }
 
 ModelDisk::File& ModelDisk::find(const std::string& name) {
@@ -142,8 +170,22 @@ size_t ModelDisk::used_bytes() const {
   return bytes[false] + std::min(bytes[true], progress_share);
 }
 
-void ModelDisk::corrupt(const std::string& name) {
+void ModelDisk::swap(const std::string& one, const std::string& other) {
+  std::swap(names_.at(one), names_.at(other));
+  name_history_ = {names_};
+}
+
+void ModelDisk::damage(const std::string& name, Damage kind) {
   File& file = find(name);
+  if (kind == Damage::Removed) {
+    names_.erase(name);
+    name_history_ = {names_};
+    return;
+  }
+  if (kind != Damage::ChangedByte) {
+    file.cached = file.synced = Content(kind == Damage::Zeroed ? file.cached.size() : 0);
+    return;
+  }
   if (file.cached.empty()) return;
   const auto at = static_cast<size_t>(dice_.span(std::ssize(file.cached) - 1));
   file.cached[at] ^= static_cast<uint8_t>(dice_.between(1, 255));
@@ -162,17 +204,24 @@ bool ModelDisk::lock(const std::string& name) {
   return true;
 }
 
-// With EIO the spool would give the bytes up as damaged, which `corrupt` covers.
+void ModelDisk::write_lock_file(Bytes text) {
+  need_room(true);
+  find(spool::kLockName).cached.assign(text.begin(), text.end());
+}
+
+// With EIO the spool would give the bytes up as damaged, which `damage` covers.
 size_t ModelDisk::read(const std::string& name, size_t offset, std::span<uint8_t> out) {
   begin_call("EMFILE");
   const Content& content = find(name).cached;
   const size_t count = std::min(out.size(), content.size() - std::min(offset, content.size()));
   if (count > 0) std::memcpy(out.data(), &content[offset], count);
+  bytes_read_ += static_cast<int64_t>(count);
   return count;
 }
 
 void ModelDisk::rewrite(const std::string& name, Bytes start, size_t file_bytes) {
   begin_call();
+  if (!start.empty()) need_room(true);
   Content& content = find(name).cached;
   content.resize(std::max(content.size(), start.size()));
   std::ranges::copy(start, content.begin());
@@ -180,12 +229,22 @@ void ModelDisk::rewrite(const std::string& name, Bytes start, size_t file_bytes)
   content.resize(file_bytes);
 }
 
+void ModelDisk::create(const std::string& name, Bytes content) {
+  require_no_lock();
+  begin_call();
+  need_room(false);
+  set_name(name, std::make_shared<File>());
+  begin_call();
+  find(name).cached.assign(content.begin(), content.end());
+  require(remains_ || used_bytes() <= bytes_max, "Packing has outgrown the spool's limit");
+}
+
 std::shared_ptr<spool::Mapping> ModelDisk::map(const std::string& name, size_t bytes) {
+  if (!names_.contains(name)) require_no_lock();
   const samples::AllocationScope infallible(false);
   begin_call();
   const bool is_new = !names_.contains(name);
-  if (is_full && (is_new || find(name).cached.size() < bytes))
-    throw DiskError("ENOSPC", "The disk is full");
+  if (is_new || find(name).cached.size() < bytes) need_room(false);
   if (is_new) set_name(name, std::make_shared<File>());
   if (is_time_to_end()) end();
   Content& content = find(name).cached;
@@ -196,9 +255,10 @@ std::shared_ptr<spool::Mapping> ModelDisk::map(const std::string& name, size_t b
 }
 
 void ModelDisk::rename(const std::string& from, const std::string& to) {
-  const samples::AllocationScope infallible(false);
+  require_no_lock();
   begin_call();
-  find(from);
+  // The model sees only writes that change a sector, and a reused file is written all over again.
+  find(from).given_up.clear();
   set_name(to, names_.extract(from).mapped());
 }
 
@@ -211,7 +271,22 @@ void ModelDisk::remove(const std::string& name) {
 void ModelDisk::sync(const std::string& name) {
   begin_call();
   File& file = find(name);
-  file.synced = file.cached;
+  if (syncs_to_fail > 0 && file.synced != file.cached) {
+    syncs_to_fail--;
+    failures_++;
+    file.given_up = file.cached;
+    throw DiskError("EIO", "The sync has failed");
+  }
+  file.synced.resize(file.cached.size());
+  for (size_t at = 0; at < file.cached.size(); at += kSectorBytes)
+    write_back(file, at, file.synced);
+}
+
+void ModelDisk::write_again(const std::string& name) {
+  begin_call();
+  File& file = find(name);
+  need_room(true);
+  file.given_up.clear();
 }
 
 void ModelDisk::sync_directory() {

@@ -20,7 +20,9 @@ class ModelDisk final : public spool::Disk {
   size_t bytes_max = SIZE_MAX;  // Making a file for messages past it is a violation.
   size_t progress_share = SIZE_MAX;
   bool is_full = false;
+  bool copies_on_write = false;  // So that even an overwrite fails while it is full.
   int calls_to_fail = 0;
+  int syncs_to_fail = 0;
   int writes_to_fail = 0;  // Each takes its mapping with it, as a SIGBUS does.
 
   // The process ends at that many calls from now, or at once. A write may be torn then.
@@ -30,22 +32,29 @@ class ModelDisk final : public spool::Disk {
   // What the next process finds. Nothing that is done after the end is in it.
   std::shared_ptr<ModelDisk> remains() const { return remains_; }
 
-  bool has_failed() const { return has_failed_; }
+  int64_t failures() const { return failures_; }
+  int64_t bytes_read() const { return bytes_read_; }
+
   size_t used_bytes() const;
 
-  // Changes one byte of the file, on the device too.
-  void corrupt(const std::string& name);
+  // What accidents and people do to a spool at rest, on the device too.
+  enum class Damage : uint8_t { ChangedByte, Emptied, Zeroed, Removed };
+  void damage(const std::string& name, Damage kind);
+  void swap(const std::string& one, const std::string& other);
 
   std::string path_of(const std::string& name) const override { return name; }
   std::vector<spool::FileInfo> list() override;
   bool lock(const std::string& name) override;
+  void write_lock_file(Bytes text) override;
   void unlock() override {}
   size_t read(const std::string& name, size_t offset, std::span<uint8_t> out) override;
   void rewrite(const std::string& name, Bytes start, size_t file_bytes) override;
+  void create(const std::string& name, Bytes content) override;
   std::shared_ptr<spool::Mapping> map(const std::string& name, size_t bytes) override;
   void rename(const std::string& from, const std::string& to) override;
   void remove(const std::string& name) override;
   void sync(const std::string& name) override;
+  void write_again(const std::string& name) override;
   void sync_directory() override;
 
  private:
@@ -53,11 +62,14 @@ class ModelDisk final : public spool::Disk {
   struct File {
     Content cached;
     Content synced;
+    Content given_up;  // What a failed sync left. A sector that still has it counts as written.
   };
   using Names = std::map<std::string, std::shared_ptr<File>>;
   class View;
 
   void begin_call(const char* errno_if_failing = "EIO");
+  void need_room(bool is_overwrite);
+  void write_back(const File& file, size_t at, Content& device) const;
   bool is_time_to_end();
   void end();
   File& find(const std::string& name);
@@ -71,7 +83,8 @@ class ModelDisk final : public spool::Disk {
   std::optional<Ending> ending_;
   int calls_left_ = 0;
   std::shared_ptr<ModelDisk> remains_;
-  bool has_failed_ = false;
+  int64_t failures_ = 0;
+  int64_t bytes_read_ = 0;
 };
 
 }  // namespace shim::sim

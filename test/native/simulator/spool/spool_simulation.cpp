@@ -1,6 +1,8 @@
+#include "producer/spool/store/contents.h"
+#include "producer/spool/store/segment_reading.h"
+#include "producer/spool/store/sizes.h"
 #include "simulator/faults.h"
-#include "simulator/spool/history.h"
-#include "simulator/spool/life.h"
+#include "simulator/spool/outage.h"
 
 namespace shim::sim {
 namespace {
@@ -13,8 +15,7 @@ class SpoolRun {
   SpoolRun(uint64_t seed, bool traced, Tally& tally) : dice_(seed), traced_(traced), tally_(tally) {
     if (traced || scenario_.memory_fails) scenario_.log_everything();
     scenario_.set_up(site_->cluster);
-    disk_->bytes_max = scenario_.settings.spool.bytes_max;
-    disk_->progress_share = spool::Sizes(scenario_.settings.spool).for_progress;
+    disk_->copies_on_write = dice_.one_in(2);
   }
 
   void run() {
@@ -23,20 +24,35 @@ class SpoolRun {
       lie_idle();
     }
     lives_.back().world.run_for(scenario_.duration);  // Until the last faults have healed.
+    if (dice_.one_in(8)) drain_on_full_disk();
     drain();
-    history_.check(lives_.back().world.logs(), tally_);
+    // Failed messages may have taken the room.
+    if (dice_.one_in(3) && disk_->used_bytes() < scenario_.settings.spool.bytes_max / 3) {
+      outlast_outage();
+      drain();
+    }
+    history_.check(lives_.back().world.logs(), set_aside(), tally_);
   }
 
  private:
-  Life& start() {
-    Life& life = lives_.emplace_back(scenario_.settings, site_, disk_, dice_.seed());
+  Life& start() { return start(scenario_.settings); }
+
+  Life& start(const Settings& settings) {
+    // Until it has drained, a spool whose limit was lowered may keep its size, and pack.
+    const spool::Sizes sizes(settings.spool);
+    disk_->progress_share = sizes.for_progress;
+    disk_->bytes_max = settings.spool.bytes_max;
+    if (is_limit_lowered_)
+      disk_->bytes_max =
+          std::max(disk_->bytes_max, disk_->used_bytes() + sizes.for_progress + sizes.segment);
+    Life& life = lives_.emplace_back(settings, site_, disk_, dice_.seed());
     life.world.is_traced = traced_;
     life.world.trace("START " + scenario_.describe() + ", sync " +
                      std::to_string(scenario_.settings.spool.sync_interval));
     life.world.on_print = [this](const Print& line) { history_.note_line(line); };
-    life.world.on_purge = [this, &life] {
-      if (!life.has_died() && life.world.producer.spool()->has_backlog())
-        purged_ = site_->ledger.size();
+    life.world.on_purge = [this, &life](bool queued) {
+      history_.note_purge();
+      if (queued && !life.has_died() && has_backlog(life.world)) purged_ = site_->ledger.size();
     };
     purged_ = 0;
     scenario_.set_up(life.world.network);
@@ -87,21 +103,23 @@ class SpoolRun {
 
   void upset_disk(Life& life) {
     ModelDisk& disk = life.disk();
-    const int32_t kind = dice_.between(0, 2);
+    const int32_t kind = dice_.between(0, 3);
     life.world.trace("DISK FAULT " + std::to_string(kind));
     if (kind == 0) disk.is_full = !disk.is_full;
     if (kind == 1) disk.calls_to_fail = dice_.pick({1, 1, 3, 20});
+    if (kind == 3) disk.syncs_to_fail = dice_.pick({1, 1, 3});
     if (kind == 2) disk.writes_to_fail = dice_.pick({1, 1, 2, 20});
   }
 
   void destroy(Life& life) {
     life.world.trace("DESTROY");
+    const int64_t failures = life.disk().failures();
     life.destroy();
     if (life.has_died()) return;
     life.world.read_last_words();
     history_.check_promises_kept(first_message_);
     require(life.world.producer.context().handles.queued().messages == 0, "Queue room has leaked");
-    if (!life.disk().has_failed()) history_.note_synced_until(life.world.now() + 1);
+    if (life.disk().failures() == failures) history_.note_synced_until(life.world.now() + 1);
     tally_["destroyed"]++;
   }
 
@@ -117,17 +135,15 @@ class SpoolRun {
     history_.reports_are_firm = true;
 
     const Failure& fatal = world.producer.context().fatal;
-    require(!fatal || scenario_.deadly || scenario_.memory_fails ||
-                (disk_fails_ && fatal.code == Code::LocalFs),
-            "A fatal error had no cause");
-    if (fatal.code == Code::LocalFs) history_.note_progress_failed(started_at_);
-    if (is_destroyed || fatal || world.producer.spool()->has_backlog())
-      history_.note_purged_unread(purged_);
+    require(!fatal || scenario_.deadly || scenario_.memory_fails, "A fatal error had no cause");
+    history_.note_end(started_at_);
+    if (is_destroyed || fatal || has_backlog(world)) history_.note_purged_unread(purged_);
     // One sync may be running when a write comes, and the next may take longer than the last.
     const Instant synced_until =
         world.now() - scenario_.settings.spool.sync_interval - 4 * Life::kDiskJobMax;
-    if (synced_until > started_at_ && !life.disk().has_failed() &&
-        !world.producer.has_broken_down())
+    // Once the disk works again, a retry makes up for the syncs that failed.
+    const bool has_recovered = life.last_failure_at() + 2 * kSecond < synced_until;
+    if (synced_until > started_at_ && has_recovered && !world.producer.has_broken_down())
       history_.note_synced_until(synced_until);
     if (ending == Ending::PowerCut) history_.note_power_cut();
     if (ending == Ending::PowerCut || !is_destroyed)
@@ -143,36 +159,118 @@ class SpoolRun {
       world.cluster.topics().forget_producers();
       history_.note_forgotten_producers();
     }
-    const std::vector<spool::FileInfo> files = disk_->list();
-    if (files.empty() || !dice_.one_in(15)) return;
-    const std::string& name =
-        files.at(static_cast<size_t>(dice_.between(0, std::ssize(files) - 1))).name;
-    if (name == spool::kLockName) return;
-    world.trace("DAMAGE to " + name);
-    disk_->corrupt(name);
-    history_.note_damage(name);
-    tally_["damaged files"]++;
+    if (dice_.one_in(20) && scenario_.settings.spool.bytes_max > 16 << 10) {
+      world.trace("The limit is lowered");
+      scenario_.settings.spool.bytes_max /= 4;
+      is_limit_lowered_ = true;
+    }
+    if (dice_.one_in(10)) damage(world);
   }
 
-  void drain() {
-    Life& life = start();
-    World& world = life.world;
+  void damage(World& world) {
+    using enum ModelDisk::Damage;
+    const std::vector<spool::FileInfo> files = disk_->list();
+    if (files.empty()) return;
+    const auto any_name = [&] {
+      return files.at(static_cast<size_t>(dice_.between(0, std::ssize(files) - 1))).name;
+    };
+    const std::string name = any_name();
+    const std::string other = any_name();
+    if (name == spool::kLockName) return;
+    tally_["damaged files"]++;
+    if (name.ends_with(".messages") && other.ends_with(".messages") && dice_.one_in(2)) {
+      world.trace("SWAP of " + name + " and " + other);
+      disk_->swap(name, other);
+      return history_.note_swap();
+    }
+    const ModelDisk::Damage kind = dice_.pick({ChangedByte, ChangedByte, Emptied, Zeroed, Removed});
+    world.trace("DAMAGE " + std::to_string(static_cast<int>(kind)) + " to " + name);
+    disk_->damage(name, kind);
+    history_.note_damage(name, kind);
+  }
+
+  bool has_backlog(const World& world) const {
+    const FrontStage& spool = world.producer.front_stage();
+    return spool.count_only_on_disk(kOwner) + spool.count_only_on_disk(second_handle_) > 0;
+  }
+
+  static void require_drained(World& world) {
     const ProducerContext& context = world.producer.context();
-    burst(life);
     require(
         world.run_until([&] { return context.handles.queued().messages == 0; }) && !context.fatal,
         "The spool was not drained after the faults had ended");
+  }
+
+  void drain_on_full_disk() {
+    disk_->is_full = true;
+    Life& life = start();
+    require_drained(life.world);
+    if (dice_.one_in(2)) destroy(life);
+    end(life, Ending::Kill);
+    tally_["drained on a full disk"]++;
+  }
+
+  void outlast_outage() {
+    Settings settings = scenario_.settings;
+    settings.topic_propagation_max = kSecond;
+    settings.metadata_interval = 5 * kSecond;
+    Outage outage(lives_.back().world, scenario_, history_, dice_);
+    for (int32_t lives = dice_.between(1, 2); lives > 0; lives--) {
+      Life& life = start(settings);
+      outage.run(life);
+      if (lives == 1 && dice_.one_in(2)) outage.remove_partition(life.world);
+      if (lives == 1) outage.end(life.world);
+      life.disk().plan_end(Ending::Kill, 1 + static_cast<int>(dice_.span(100)));
+      life.world.run_until([&] { return life.has_died(); }, dice_.span(8 * kSecond));
+      end(life, Ending::Kill);
+    }
+    tally_["outages of one partition"]++;
+  }
+
+  void drain() {
+    // The last producer's own setting must not decide how inherited messages are sent.
+    Settings settings = scenario_.settings;
+    const bool only_drains = dice_.one_in(4) && !settings.gapless;
+    if (only_drains) settings.idempotence = Idempotence::Off;
+    Life& life = start(settings);
+    World& world = life.world;
+    const ProducerContext& context = world.producer.context();
+    if (!only_drains) burst(life);
+    require_drained(world);
     world.run_for(90 * kSecond);  // For late requests.
     require(context.handles.queued().bytes == 0 && context.pool.used_bytes() == 0,
             "Memory has leaked");
-    require(count_files(".messages") <= 1 && count_files(".spare") == 0,
+    const int64_t failed = std::ssize(set_aside());
+    require(count_files(".messages") <= failed + 1 && count_files(".spare") == 0,
             "Disk space was not given back");
     const int64_t turns_before = world.turns();
     world.run_for(60 * kSecond);
     require(world.turns() - turns_before < 200, "The idle producer keeps working");
     destroy(life);
-    require(count_files(".messages") == 0, "An empty spool has kept a segment");
+    require(count_files(".messages") <= failed, "An empty spool has kept a segment");
     tally_["turns"] += world.turns();
+    end(life, Ending::Kill);
+  }
+
+  // The failed messages on the disk. Throws unless each is whole.
+  std::set<size_t> set_aside() {
+    std::set<size_t> ids;
+    const spool::Contents contents = spool::read_contents(disk_);
+    for (const auto& [number, segment] : contents.segments.by_number) {
+      spool::SegmentPart part(segment, 0);
+      part.read(*disk_);
+      part.scan();
+      for (const auto& [serial, body] : part.frames) {
+        if (!segment.states.has(spool::State::Failed, serial)) continue;
+        const std::string value(
+            as_text(spool::StoredMessage::decode(body).value().record.value.bytes()));
+        const size_t id = std::stoul(value);
+        site_->ledger.require(site_->ledger.contents(id).value == value, id,
+                              "was set aside in part");
+        ids.insert(id);
+      }
+    }
+    return ids;
   }
 
   int64_t count_files(std::string_view extension) {
@@ -191,6 +289,7 @@ class SpoolRun {
   std::shared_ptr<ModelDisk> disk_ = std::make_shared<ModelDisk>(dice_.seed());
   std::list<Life> lives_;  // The dead stay, as their requests may still arrive.
   std::list<Faults> faults_;
+  bool is_limit_lowered_ = false;
 
   // Of the current life.
   HandleId second_handle_ = kOwner;

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "producer/state/load.h"
+#include "producer/state/topic.h"
+
+namespace shim::spool {
+
+// All that a spool needs of the producer behind it.
+class Outlet {
+ public:
+  virtual ~Outlet() = default;
+
+  // The cluster is asked about a topic for as long as it is retained.
+  virtual Topic& retain_topic(const std::string& name) = 0;
+  virtual void release_topic(Topic& topic) = 0;
+  virtual void refresh_topic(Topic& topic) = 0;
+  virtual int32_t choose_partition(Topic& topic, Field key) = 0;
+
+  // For the partition's next messages. It must have none in memory.
+  virtual void use_settings(Topic& topic, int32_t partition, const SendSettings& settings) = 0;
+
+  // Queues a message for its partition, and counts it. `is_queued` is set once it is in, also if
+  // this then throws.
+  virtual void enqueue(Topic& topic, const Message& message, bool& is_queued) = 0;
+
+  // The same for a batch of the owner's that must be sent as it is.
+  virtual void enqueue(Topic& topic, const BatchPtr& batch) = 0;
+
+  // A batch of one message, on no partition.
+  virtual BatchPtr start_batch(const Topic& topic, const Message& first) = 0;
+
+  // Ends a batch that is on no partition, and whose messages are counted.
+  virtual void fail(const BatchPtr& batch, Code error) = 0;
+
+  // Ends a partition's batches with `LocalRetry`, for the spool to take back.
+  enum class Recall : uint8_t { NeverSent, AllButInFlight };
+  virtual void recall(Topic& topic, int32_t partition, Recall which) = 0;
+
+  // What is queued has waited long enough, and a partition that the journal held back may go on.
+  virtual void expedite() = 0;
+  virtual void resume() = 0;
+
+  // Changes the count of a handle's unsettled messages.
+  virtual void count(HandleId handle, Load load) = 0;
+  virtual Load unserved_reports() const = 0;
+  virtual bool is_open(HandleId handle) const = 0;
+  virtual bool is_draining(HandleId handle) const = 0;  // It is ending, and cannot wait for room.
+  virtual bool is_shut_down() const = 0;
+
+  // In words, why a partition sends nothing, or for -1, why its topic has no partitions.
+  virtual std::string obstacle(const Topic& topic, int32_t partition) const = 0;
+
+  // Empty, and negative, until a broker has said.
+  virtual const std::string& cluster_id() const = 0;
+  virtual int64_t producer_id() const = 0;
+};
+
+}  // namespace shim::spool

@@ -1,0 +1,143 @@
+#include "producer/spool/replay/part_reader.h"
+
+namespace shim::spool {
+namespace {
+
+constexpr size_t kPartsMax = 4;
+constexpr Micros kReadRetry = kSecond;
+
+// A line that is this close to the newest message catches up at once. Reads on the disk's thread
+// would stay one step behind a steady sender for ever.
+constexpr size_t kCopiedBytesMax = size_t{256} << 10;
+constexpr size_t kCopiedPartOfSegment = 8;
+
+}  // namespace
+
+PartReader::PartReader(Context& context, Store& store, Host host)
+    : context_(context),
+      store_(store),
+      host_(std::move(host)),
+      retry_timer_(context.timers, [this] {
+        is_busy_ = false;
+        host_.on_idle();
+      }) {}
+
+std::shared_ptr<ReadPart> PartReader::find(Serial serial) {
+  const auto found =
+      std::ranges::find_if(parts_, [serial](const auto& part) { return part->covers(serial); });
+  if (found == parts_.end()) return nullptr;
+  parts_.splice(parts_.begin(), parts_, found);
+  parts_.front()->was_used = true;
+  return parts_.front();
+}
+
+bool PartReader::read(Serial serial) {
+  const Segment& segment = *store_.segments().holder_of(serial);
+  if (segment.is_being_replaced) {
+    is_busy_ = true;
+    retry_timer_.set(context_.now + 2 * kMillisecond);
+    return false;
+  }
+  const auto part = std::make_shared<ReadPart>(segment, serial);
+  part->file.bytes = std::move(spare_);
+  if (copy_from_mapping(segment, *part)) {
+    part->decode();
+    accept(part);
+    return true;
+  }
+  run_on_disk(
+      context_, UseDisk::Lane::Files,
+      [disk = store_.contents().disk, part] {
+        part->file.read(*disk);
+        part->decode();
+      },
+      [this, part](const DiskFailure& failure) {
+        if (is_stopped_) return;
+        if (failure) {
+          if (!std::exchange(has_complained_, true))
+            report_trouble(context_, Code::LocalFs, failure->what());
+          return retry_timer_.set(context_.now + kReadRetry);
+        }
+        is_busy_ = has_complained_ = false;
+        accept(part);
+        host_.on_idle();
+      });
+  is_busy_ = true;
+  return false;
+}
+
+bool PartReader::copy_from_mapping(const Segment& segment, ReadPart& part) const {
+  const size_t bytes = part.file.end.offset - part.file.start.offset;
+  if (!segment.mapping ||
+      bytes > std::min(kCopiedBytesMax, segment.file_bytes / kCopiedPartOfSegment))
+    return false;
+  part.file.bytes.clear();
+  part.file.bytes.append(segment.mapping->bytes().subspan(part.file.start.offset, bytes));
+  return segment.mapping->is_sound();
+}
+
+// A segment that was finished during the read may have given its file to another.
+void PartReader::accept(std::shared_ptr<ReadPart> part) {
+  Segment* segment = store_.segments().find(part->file.number);
+  if (segment == nullptr || segment->is_finished) return;
+  const Ranges lost = lost_from(*segment, *part);
+  if (!lost.empty() || !part->file.holes.empty()) report_damage(*segment, *part, count_of(lost));
+  parts_.push_front(std::move(part));
+  if (parts_.size() > kPartsMax) {
+    spare_ = std::move(parts_.back()->file.bytes);
+    parts_.pop_back();
+  }
+  if (!lost.empty()) host_.on_lost(lost);
+}
+
+// A message in memory is safe, unless it comes back to the disk.
+Ranges PartReader::lost_from(const Segment& segment, const ReadPart& part) const {
+  const Range covered = part.file.serials;
+  Ranges lost;
+  if (std::ssize(part.entries) == covered.size()) return lost;
+  Ranges needed;
+  segment.states.list({State::OnlyOnDisk, State::Failed}, needed);
+  auto entry = part.entries.begin();
+  for (const Range range : needed) {
+    for (Serial one = std::max(range.begin, covered.begin); one < std::min(range.end, covered.end);
+         one++) {
+      while (entry != part.entries.end() && entry->serial < one) ++entry;
+      if (entry == part.entries.end() || entry->serial != one) extend(lost, {one, one + 1});
+    }
+  }
+  return lost;
+}
+
+void PartReader::report_damage(Segment& segment, const ReadPart& part, int64_t lost) {
+  if (std::exchange(segment.is_damaged, true) && lost == 0) return;
+  const std::vector<Extent>& holes = part.file.holes;
+  Extent extent{part.file.start.offset, part.file.end.offset};
+  if (!holes.empty()) {
+    extent = {std::ranges::min(holes, {}, &Extent::begin).begin,
+              std::ranges::max(holes, {}, &Extent::end).end};
+  }
+  const std::string text =
+      describe_damage(*store_.contents().disk, segment.name(), extent) + ": " +
+      std::to_string(lost) +
+      " message(s) there are lost. The rest are sent, and then it is kept as " +
+      FileName{FileKind::Damaged, segment.name_number}.text();
+  lost > 0 ? report_trouble(context_, Code::LocalBadMsg, text)
+           : context_.log(kLogWarning, "SPOOL", text);
+}
+
+void PartReader::drop_unused() {
+  parts_.remove_if([](const auto& part) { return !std::exchange(part->was_used, false); });
+  if (parts_.empty()) spare_ = {};
+}
+
+void PartReader::stop() {
+  is_stopped_ = true;
+  clear();
+}
+
+void PartReader::clear() {
+  parts_.clear();
+  spare_ = {};
+}
+
+}  // namespace shim::spool

@@ -1,0 +1,72 @@
+#include "producer/spool/store/segment_reading.h"
+
+#include "producer/spool/format/progress_record.h"
+
+namespace shim::spool {
+namespace {
+
+// False if the device cannot give it.
+bool read_piece(Disk& disk, const std::string& name, size_t offset, size_t bytes, Buffer& out) {
+  const size_t before = out.size();
+  try {
+    out.resize(before + disk.read(name, offset, {out.extend(bytes), bytes}));
+    return true;
+  } catch (const DiskError& error) {
+    out.resize(before);
+    if (error.name != "ENOENT" && error.name != "EIO") throw;
+    return error.name == "ENOENT";
+  }
+}
+
+}  // namespace
+
+void salvage(Disk& disk, const std::string& name, Extent extent, Buffer& out) {
+  constexpr size_t kPieceBytes = 4096;
+  out.clear();
+  if (extent.end <= extent.begin ||
+      read_piece(disk, name, extent.begin, extent.end - extent.begin, out)) {
+    return;
+  }
+  for (size_t at = extent.begin; at < extent.end; at += kPieceBytes - at % kPieceBytes) {
+    const size_t bytes = std::min(kPieceBytes - at % kPieceBytes, extent.end - at);
+    if (!read_piece(disk, name, at, bytes, out)) std::memset(out.extend(bytes), 0, bytes);
+  }
+}
+
+std::string describe_damage(const Disk& disk, const std::string& name, Extent extent) {
+  return "Spool file " + disk.path_of(name) + " is damaged from byte " +
+         std::to_string(extent.begin) + " to " + std::to_string(extent.end);
+}
+
+SegmentPart::SegmentPart(const Segment& segment, Serial from)
+    : name(segment.name()), number(segment.number), start(segment.start()), end(segment.end) {
+  for (const FramePlace& landmark : segment.landmarks) {
+    if (serial_of(number, landmark.index) <= from) start = landmark;
+  }
+  serials = {serial_of(number, start.index), segment.end_serial};
+  // A damaged file may be shorter than its header says.
+  end.offset = std::max(start.offset, std::min(end.offset, segment.file_bytes));
+}
+
+void SegmentPart::read(Disk& disk) { salvage(disk, name, {start.offset, end.offset}, bytes); }
+
+void SegmentPart::scan() {
+  FrameScan found = scan_frames(bytes.bytes(), start);
+  holes = std::move(found.holes);
+  if (found.end.index < end.index) holes.push_back({found.end.offset, end.offset});
+  frames.reserve(found.frames.size());
+  for (Serial least = serials.begin; auto [index, body] : found.frames) {
+    if (index == 0 && decode_serial_list(body)) continue;
+    const Serial serial = take_serial_prefix(body).value_or(serial_of(number, index));
+    if (serial < least || serial >= serials.end) continue;
+    frames.push_back({serial, body});
+    least = serial + 1;
+  }
+}
+
+Extent SegmentPart::extent_of(const Frame& frame) const {
+  const size_t offset = start.offset + static_cast<size_t>(frame.body.data() - bytes.data());
+  return {offset - kFrameHeadBytes, offset + frame.body.size()};
+}
+
+}  // namespace shim::spool

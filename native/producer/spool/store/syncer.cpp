@@ -1,0 +1,146 @@
+#include "producer/spool/store/syncer.h"
+
+namespace shim::spool {
+namespace {
+
+constexpr Micros kSyncRetry = 500 * kMillisecond;
+
+struct SyncTarget {
+  std::string name;
+  std::weak_ptr<Mapping> mapping;
+  bool may_be_gone = false;
+};
+
+template <class Step>
+void unless_gone(const SyncTarget& file, Step step) {
+  try {
+    step();
+  } catch (const DiskError& error) {
+    if (error.name != "ENOENT" || !file.may_be_gone) throw;
+  }
+}
+
+void sync_file(Disk& disk, const SyncTarget& file, bool must_write_again) {
+  const auto write_again = [&] { disk.write_again(file.name); };
+  if (must_write_again) write_again();
+  if (const auto mapping = file.mapping.lock()) mapping->flush();
+  try {
+    disk.sync(file.name);
+  } catch (const DiskError&) {
+    // Until the retry, the system could drop the pages that it now takes for written.
+    DiskWork(write_again).run();
+    throw;
+  }
+}
+
+}  // namespace
+
+// The last producer may have seen a sync fail, of the segments that it did not record as synced.
+Syncer::Syncer(Context& context, Contents& contents, Progress& progress,
+               std::function<void()> on_done)
+    : context_(context),
+      contents_(contents),
+      progress_(progress),
+      on_done_(std::move(on_done)),
+      must_write_again_(std::make_shared<std::atomic<bool>>(contents.first_unsynced > 0)),
+      timer_(context.timers, [this] { start(); }) {
+  for (const auto& [number, segment] : contents.segments.by_number) {
+    if (number >= contents.first_unsynced) add(number);
+  }
+  // In a new spool, 0 would read as format 1, which says nothing.
+  if (written_.empty()) contents.first_unsynced = contents.segments.next_number;
+}
+
+void Syncer::add(uint64_t segment) {
+  written_.insert(segment);
+  last_written_ = segment;
+  schedule();
+}
+
+uint64_t Syncer::note_progress() {
+  schedule();
+  return started_ + 1;
+}
+
+// It starts early by what the last sync took, so as to end in time.
+void Syncer::schedule() {
+  unsynced_since_ = std::min(unsynced_since_, context_.now);
+  if (started_at_ != kNever) return;
+  const Micros interval = context_.settings.spool.sync_interval;
+  timer_.set_no_later_than(unsynced_since_ + (failure_ ? kSyncRetry : interval - last_took_));
+}
+
+void Syncer::start() {
+  // The record counts the messages, so that the loss of any can be told.
+  if (!written_.empty()) progress_.write({});
+  run_on_disk(context_, UseDisk::Lane::Sync, take_work(completed_ == 0 || failure_),
+              [this](const DiskFailure& failure) { finish(failure); });
+  started_++;
+  started_at_ = context_.now;
+}
+
+// Messages go first: a number that outlived them would be of no use.
+std::function<void()> Syncer::take_work(bool wants_all) {
+  being_synced_.merge(written_);
+  written_.clear();
+  last_written_ = 0;
+  unsynced_since_ = kNever;
+  next_serial_at_start_ = contents_.next_serial;
+  std::vector<SyncTarget> files;
+  bool names_changed = wants_all;
+  for (const uint64_t number : being_synced_) {
+    const Segment* segment = contents_.segments.find(number);
+    if (segment != nullptr) files.push_back({segment->name(), segment->mapping, true});
+    // A sealed segment may be packed at any time, and then its messages are in another file.
+    names_changed |= segment == nullptr || segment->is_sealed || number > newest_named_;
+  }
+  for (const ProgressFile& file : progress_.begin_sync(wants_all))
+    files.push_back({file.name, file.mapping});
+  return
+      [disk = contents_.disk, files = std::move(files), names_changed, flag = must_write_again_] {
+        const bool must_write_again = flag->exchange(true);
+        for (const SyncTarget& file : files)
+          unless_gone(file, [&] { sync_file(*disk, file, must_write_again); });
+        if (names_changed) disk->sync_directory();
+        *flag = false;
+      };
+}
+
+void Syncer::finish(const DiskFailure& failure) {
+  last_took_ = context_.now - std::exchange(started_at_, kNever);
+  progress_.end_sync(!failure);
+  failures_in_a_row_ = failure ? failures_in_a_row_ + 1 : 0;
+  failure_ = failure;
+  if (failure || unsynced_since_ != kNever) schedule();
+  if (!failure) {
+    note_synced();
+  } else if (failure->name == "ENOENT") {
+    progress_.fail(*failure);  // Someone has deleted a progress file.
+  } else if (failures_in_a_row_ == 1) {
+    report_trouble(context_, Code::LocalFs, failure->what());
+  } else if (failures_in_a_row_ == 2 && context_.settings.spool.sync_interval == 0) {
+    context_.log(kLogError, "SPOOL",
+                 "Sending goes on without syncs, so after a power cut, messages that had settled "
+                 "may be sent again");
+  }
+  on_done_();
+}
+
+void Syncer::note_synced() {
+  if (!being_synced_.empty()) newest_named_ = std::max(newest_named_, *being_synced_.rbegin());
+  being_synced_.clear();
+  completed_ = started_;
+  contents_.first_unsynced = segment_of(next_serial_at_start_);
+}
+
+void Syncer::sync_now() {
+  const std::function<void()> work = take_work(true);
+  try {
+    work();
+  } catch (const DiskError&) {
+    work();
+  }
+  note_synced();
+}
+
+}  // namespace shim::spool

@@ -53,6 +53,11 @@ test.concurrent("a keytab's ticket is replaced before it expires", async () => {
   expect(outcome).toMatchObject({ errors: [], warnings: [] });
 });
 
+test.concurrent("so is the client keytab's", async () => {
+  const env = { ...realm.kdc.environment(), KRB5_CLIENT_KTNAME: realm.kdc.keytabOf('alice') };
+  expect(await outlive(env, realm.properties('BRIEF'))).toMatchObject({ errors: [], warnings: [] });
+});
+
 test.concurrent('a renewable ticket from the cache is extended', async () => {
   const env = realm.kdc.environment();
   realm.kdc.kinit(env, 'alice', ['-r', '1h']);

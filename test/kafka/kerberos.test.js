@@ -29,6 +29,7 @@ const DELIVERED = { code: 0, errors: [], logs: [], stored: ['sent'] };
 async function firstError({ topic, properties }) {
   const producer = makeProducer(properties, { topic: null });
   const error = await producer.failure(topic);
+  k.rd_kafka_purge(producer.rk, k.RD_KAFKA_PURGE_F_QUEUE);
   k.rd_kafka_destroy(producer.rk);
   return error;
 }
@@ -59,6 +60,43 @@ test('the ticket cache logs in and is left as it was; kinit.cmd is not run', asy
     logs: [expect.stringMatching(/"sasl.kerberos.kinit.cmd" has no effect: no command is run/)],
   });
   expect([existsSync(trace), cache()]).toEqual([false, before]);
+});
+
+describe('the client keytab', () => {
+  const withClientKeytab = (KRB5_CLIENT_KTNAME = realm.kdc.keytabOf('alice')) => ({
+    ...realm.kdc.environment(),
+    KRB5_CLIENT_KTNAME,
+  });
+
+  test.each([
+    {},
+    { 'sasl.kerberos.principal': 'alice', 'sasl.kerberos.min.time.before.relogin': 0 },
+  ])('logs in with %j', async (more) => {
+    const properties = { ...realm.properties('CLEAR'), ...more };
+    expect(await realm.run(deliver, { properties }, withClientKeytab())).toEqual(DELIVERED);
+  });
+
+  test('may be named by krb5.conf, and replaces an expired ticket', async () => {
+    const setting = `default_client_keytab_name = ${realm.kdc.keytabOf('alice')}`;
+    const env = { ...realm.kdc.environment(undefined, setting), KRB5_CLIENT_KTNAME: undefined };
+    realm.kdc.kinit(env, 'alice', ['-l', '1s']);
+    const properties = realm.properties('CLEAR');
+    expect(await realm.run(deliver, { properties }, env)).toEqual(DELIVERED);
+  });
+
+  test('gives way to a valid ticket in the cache', async () => {
+    const env = withClientKeytab(realm.kdc.keytabOf('guest'));
+    realm.kdc.kinit(env, 'alice');
+    const properties = realm.properties('CLEAR');
+    expect(await realm.run(deliver, { properties }, env)).toEqual(DELIVERED);
+  });
+
+  test('is named if it cannot be read', () =>
+    expectRefusal(
+      /a readable keytab in .* KRB5_CLIENT_KTNAME/,
+      realm.properties('CLEAR'),
+      withClientKeytab('/no/such'),
+    ));
 });
 
 test('producers with different keytabs, and one on the cache, keep their principals', async () => {

@@ -6,7 +6,8 @@
 namespace shim {
 namespace {
 
-constexpr const char* kKinitAdvice = "; run kinit, or set sasl.kerberos.keytab";
+constexpr const char* kKinitAdvice =
+    "; run kinit, or name a readable keytab in sasl.kerberos.keytab or KRB5_CLIENT_KTNAME";
 
 class GssapiExchange final : public SaslExchange {
  public:
@@ -146,7 +147,7 @@ KdcAnswer Gssapi::renew_ticket() {
   if (!use) return {"the process is ending"};
   KdcAnswer answer;
   try {
-    options_.keytab.empty() ? renew_from_users_cache()
+    options_.keytab.empty() ? renew_without_named_keytab()
                             : hold(TicketCache::from_keytab(options_.principal, options_.keytab));
   } catch (const KerberosError& error) {
     answer.problem = error.what();
@@ -156,10 +157,37 @@ KdcAnswer Gssapi::renew_ticket() {
   answer.principal = tickets->principal();
   answer.lifetime = tickets->time_left();
   if (answer.lifetime == 0 && answer.problem.empty()) {
-    answer.problem = "the ticket of " + answer.principal + " has expired" +
-                     (options_.keytab.empty() ? kKinitAdvice : " already; check for a clock skew");
+    answer.problem =
+        "the ticket of " + answer.principal + " has expired" +
+        (options_.keytab.empty() && !uses_client_keytab_ ? kKinitAdvice
+                                                         : " already; check for a clock skew");
   }
   return answer;
+}
+
+// As in other programs that use MIT's library, the client keytab stands in where the user's cache
+// has no valid ticket. It is asked for the cache's principal, so that the producer keeps its name.
+void Gssapi::renew_without_named_keytab() {
+  if (!TicketCache::client_keytab_has_keys()) return renew_from_users_cache();
+  if (!uses_client_keytab_ && has_ticket_from_users_cache()) return;
+  const TicketCache::Ptr ours = current_tickets();
+  try {
+    hold(TicketCache::from_client_keytab(ours ? ours->principal() : options_.principal));
+    uses_client_keytab_ = true;
+  } catch (const KerberosError&) {
+    uses_client_keytab_ = false;  // The next try sees whether kinit has been run.
+    throw;
+  }
+}
+
+bool Gssapi::has_ticket_from_users_cache() {
+  try {
+    renew_from_users_cache();
+  } catch (const KerberosError&) {
+    return false;
+  }
+  const TicketCache::Ptr tickets = current_tickets();
+  return tickets && tickets->time_left() > 0;
 }
 
 // Takes the user's ticket if it is newer than our copy, and otherwise renews our copy. The user's

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 
 #include "net/sasl/ticket_cache.h"
@@ -11,7 +12,7 @@ struct KerberosOptions {
   std::string service;
   std::string service_host;  // Empty to use each broker's host name.
   std::string principal;     // Empty to use the principal of the user's default cache.
-  std::string keytab;        // Empty to take tickets from the user's cache.
+  std::string keytab;        // Empty to use the user's cache and the client keytab.
   bool renews = true;        // Whether a ticket from the user's cache is renewed.
 };
 
@@ -29,11 +30,14 @@ class Gssapi final : public SaslMechanism {
  private:
   TicketCache::Ptr current_tickets();
   void hold(TicketCache::Ptr tickets);
+  void renew_without_named_keytab();
+  bool has_ticket_from_users_cache();
   void renew_from_users_cache();
 
   const KerberosOptions options_;
   std::mutex mutex_;  // Guards `tickets_`, and is never held inside the library.
   TicketCache::Ptr tickets_;
+  std::atomic<bool> uses_client_keytab_ = false;
 };
 
 }  // namespace shim

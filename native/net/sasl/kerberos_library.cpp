@@ -138,6 +138,11 @@ KerberosLibrary open_kerberos() {
   SHIM_FIND(krb5_free_unparsed_name);
   SHIM_FIND(krb5_free_principal);
   SHIM_FIND(krb5_kt_resolve);
+  SHIM_FIND(krb5_kt_client_default);
+  SHIM_FIND(krb5_kt_have_content);
+  SHIM_FIND(krb5_kt_next_entry);
+  SHIM_FIND(krb5_free_keytab_entry_contents);
+  SHIM_FIND(krb5_copy_principal);
   SHIM_FIND(krb5_kt_start_seq_get);
   SHIM_FIND(krb5_kt_end_seq_get);
   SHIM_FIND(krb5_kt_close);

@@ -1,5 +1,5 @@
 // MIT Kerberos, loaded when a producer first asks for it. The build needs none of its headers: what
-// we call is declared here, and every type but the buffer stays opaque.
+// we call is declared here, and of each type only the fields that we read.
 #pragma once
 
 #include <cstddef>
@@ -29,6 +29,13 @@ struct KerberosLibrary {
     void* room[32] = {};
   };
 
+  // A `krb5_keytab_entry`, which has 48 bytes.
+  struct KeytabEntry {
+    int32_t magic = 0;
+    Handle principal = nullptr;
+    void* room[14] = {};
+  };
+
   static constexpr Status kContinueNeeded = 1;
 
   // Throws a `KerberosError` that names the package. It is never unloaded.
@@ -51,6 +58,11 @@ struct KerberosLibrary {
   void (*krb5_free_unparsed_name)(Handle context, char*);
   void (*krb5_free_principal)(Handle context, Handle principal);
   Error (*krb5_kt_resolve)(Handle context, const char*, Handle* keytab);
+  Error (*krb5_kt_client_default)(Handle context, Handle* keytab);
+  Error (*krb5_kt_have_content)(Handle context, Handle keytab);
+  Error (*krb5_kt_next_entry)(Handle context, Handle keytab, KeytabEntry*, Handle* cursor);
+  Error (*krb5_free_keytab_entry_contents)(Handle context, KeytabEntry*);
+  Error (*krb5_copy_principal)(Handle context, Handle principal, Handle* copy);
   Error (*krb5_kt_start_seq_get)(Handle context, Handle keytab, Handle* cursor);
   Error (*krb5_kt_end_seq_get)(Handle context, Handle keytab, Handle* cursor);
   Error (*krb5_kt_close)(Handle context, Handle keytab);

@@ -41,22 +41,24 @@ TicketCache::~TicketCache() {
 
 TicketCache::Ptr TicketCache::from_keytab(const std::string& principal, const std::string& keytab) {
   auto made = std::make_shared<TicketCache>();
-  const KerberosLibrary& library = made->library_;
-  auto* context = made->context_;
-  KerberosObject client(context, library.krb5_free_principal);
-  KerberosObject keys(context, library.krb5_kt_close);
-  KerberosObject options(context, library.krb5_get_init_creds_opt_free);
-  made->check(library.krb5_parse_name(context, principal.c_str(), &client.handle));
-  made->check(library.krb5_kt_resolve(context, keytab.c_str(), &keys.handle));
-  made->check_readable(keys.handle);
-  made->check(library.krb5_get_init_creds_opt_alloc(context, &options.handle));
-  made->check(
-      library.krb5_get_init_creds_opt_set_out_ccache(context, options.handle, made->cache_));
-  KerberosLibrary::Creds ticket;
-  made->check(library.krb5_get_init_creds_keytab(context, &ticket, client.handle, keys.handle, 0,
-                                                 nullptr, options.handle));
-  library.krb5_free_cred_contents(context, &ticket);
-  made->note_contents();
+  KerberosObject keys(made->context_, made->library_.krb5_kt_close);
+  made->check(made->library_.krb5_kt_resolve(made->context_, keytab.c_str(), &keys.handle));
+  made->log_in(principal, keys.handle, "sasl.kerberos.keytab");
+  return made;
+}
+
+bool TicketCache::client_keytab_has_keys() {
+  const TicketCache empty;
+  KerberosObject keys(empty.context_, empty.library_.krb5_kt_close);
+  return empty.library_.krb5_kt_client_default(empty.context_, &keys.handle) == 0 &&
+         empty.library_.krb5_kt_have_content(empty.context_, keys.handle) == 0;
+}
+
+TicketCache::Ptr TicketCache::from_client_keytab(const std::string& principal) {
+  auto made = std::make_shared<TicketCache>();
+  KerberosObject keys(made->context_, made->library_.krb5_kt_close);
+  made->check(made->library_.krb5_kt_client_default(made->context_, &keys.handle));
+  made->log_in(principal, keys.handle, "the client keytab (KRB5_CLIENT_KTNAME)");
   return made;
 }
 
@@ -94,15 +96,43 @@ TicketCache::Ptr TicketCache::renewed() const {
   return made;
 }
 
-// Without this check, a missing keytab would be reported as a wrong key.
-void TicketCache::check_readable(KerberosLibrary::Handle keytab) const {
-  KerberosLibrary::Handle cursor = nullptr;
+void TicketCache::log_in(const std::string& principal, KerberosLibrary::Handle keytab,
+                         const char* keytab_name) {
+  KerberosObject first(context_, library_.krb5_free_principal);
+  KerberosObject named(context_, library_.krb5_free_principal);
+  KerberosObject options(context_, library_.krb5_get_init_creds_opt_free);
+  // Without this read, a missing keytab would be reported as a wrong key.
+  first.handle = first_principal(keytab, keytab_name);
+  if (!principal.empty())
+    check(library_.krb5_parse_name(context_, principal.c_str(), &named.handle));
+  check(library_.krb5_get_init_creds_opt_alloc(context_, &options.handle));
+  check(library_.krb5_get_init_creds_opt_set_out_ccache(context_, options.handle, cache_));
+  KerberosLibrary::Creds ticket;
+  check(library_.krb5_get_init_creds_keytab(context_, &ticket,
+                                            principal.empty() ? first.handle : named.handle, keytab,
+                                            0, nullptr, options.handle));
+  library_.krb5_free_cred_contents(context_, &ticket);
+  note_contents();
+}
+
+// The caller frees the principal.
+KerberosLibrary::Handle TicketCache::first_principal(KerberosLibrary::Handle keytab,
+                                                     const char* keytab_name) const {
   try {
+    KerberosLibrary::Handle cursor = nullptr;
     check(library_.krb5_kt_start_seq_get(context_, keytab, &cursor));
+    KerberosLibrary::KeytabEntry entry;
+    KerberosLibrary::Error error = library_.krb5_kt_next_entry(context_, keytab, &entry, &cursor);
+    library_.krb5_kt_end_seq_get(context_, keytab, &cursor);
+    check(error);
+    KerberosLibrary::Handle principal = nullptr;
+    error = library_.krb5_copy_principal(context_, entry.principal, &principal);
+    library_.krb5_free_keytab_entry_contents(context_, &entry);
+    check(error);
+    return principal;
   } catch (const KerberosError& error) {
-    throw KerberosError(std::string("sasl.kerberos.keytab cannot be read: ") + error.what());
+    throw KerberosError(keytab_name + std::string(" cannot be read: ") + error.what());
   }
-  library_.krb5_kt_end_seq_get(context_, keytab, &cursor);
 }
 
 void TicketCache::note_contents() {

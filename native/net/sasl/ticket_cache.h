@@ -17,6 +17,12 @@ class TicketCache {
   // Asks the KDC.
   static Ptr from_keytab(const std::string& principal, const std::string& keytab);
 
+  // The client keytab is the one that KRB5_CLIENT_KTNAME or krb5.conf names.
+  static bool client_keytab_has_keys();
+
+  // Asks the KDC, for the keytab's first principal if `principal` is empty.
+  static Ptr from_client_keytab(const std::string& principal);
+
   // A copy of the user's cache: the default one, if `principal` is empty.
   static Ptr from_users_cache(const std::string& principal);
 
@@ -42,7 +48,10 @@ class TicketCache {
 
  private:
   void check(KerberosLibrary::Error error) const { library_.check(context_, error); }
-  void check_readable(KerberosLibrary::Handle keytab) const;
+  KerberosLibrary::Handle first_principal(KerberosLibrary::Handle keytab,
+                                          const char* keytab_name) const;
+  void log_in(const std::string& principal, KerberosLibrary::Handle keytab,
+              const char* keytab_name);
   void note_contents();
 
   const KerberosLibrary& library_ = KerberosLibrary::load();

@@ -1,19 +1,29 @@
-// The JWT that a client presents in OAuth's jwt-bearer grant (RFC 7523). Its files are read for
-// each request, so they can be replaced while the producer runs.
-import { createPrivateKey, type KeyObject, randomUUID, sign } from 'node:crypto';
+// The JWT that a client presents as its grant, or in place of its secret (RFC 7523). Its files are
+// read for each request, so they can be replaced while the producer runs.
+import { createPrivateKey, randomUUID, sign } from 'node:crypto';
 import { TextDecoder } from 'node:util';
 import type { GlobalSettings } from '../conf/properties/scope';
-import { readFileOf } from './files';
+import { ASSERTION_SOURCES } from '../conf/resolve/resolve-security';
+import { pathOf, readFileOf } from './files';
+import type { LastGood } from './last-good';
 import { readKey } from './pem';
 import { Refusal } from './refusal';
 
 const STEM = 'sasl.oauthbearer.assertion';
+const FILES = [`${STEM}.file`, `${STEM}.private.key.file`, `${STEM}.jwt.template.file`] as const;
 
 /** The `sasl.oauthbearer.assertion.*` properties. They hold secrets in clear. */
-export type AssertionSettings = Pick<
+type AssertionSettings = Pick<
   GlobalSettings,
   Extract<keyof GlobalSettings, `${typeof STEM}.${string}`>
 >;
+
+/** How assertions are made. */
+export interface AssertionOptions {
+  readonly settings: AssertionSettings;
+  /** For the claims that neither the template nor the settings give. */
+  readonly defaultClaims: Readonly<Record<string, string>>;
+}
 
 interface Template {
   readonly header: object;
@@ -51,19 +61,21 @@ function readTemplate(settings: AssertionSettings): Template {
   throw new Refusal(`\`${property}\` needs the objects "header" and "payload"`);
 }
 
-function readSigningKey(settings: AssertionSettings): KeyObject {
+// As PEM text.
+function readSigningKey(settings: AssertionSettings): string {
   const pem = settings[`${STEM}.private.key.pem`];
   const property = pem === '' ? (`${STEM}.private.key.file` as const) : `${STEM}.private.key.pem`;
   const bytes =
     pem === '' ? readFileOf(property, settings[`${STEM}.private.key.file`]) : Buffer.from(pem);
   const passphrase = `${STEM}.private.key.passphrase`;
-  const key = createPrivateKey(readKey(`\`${property}\``, bytes, settings[passphrase], passphrase));
+  const decrypted = readKey(`\`${property}\``, bytes, settings[passphrase], passphrase);
+  const key = createPrivateKey(decrypted);
   const algorithm = settings[`${STEM}.algorithm`];
   const [fits, wanted] =
     algorithm === 'RS256'
       ? [key.asymmetricKeyType === 'rsa', 'an RSA key']
       : [key.asymmetricKeyDetails?.namedCurve === 'prime256v1', 'a key on the curve P-256'];
-  if (fits) return key;
+  if (fits) return decrypted;
   throw new Refusal(
     `\`${property}\` is not ${wanted}, as \`${STEM}.algorithm=${algorithm}\` needs`,
   );
@@ -84,39 +96,39 @@ function claimsOf(settings: AssertionSettings): object {
 }
 
 /** The assertion for one request: newly signed, or the file's. Throws a `Refusal`. */
-export function makeAssertion(settings: AssertionSettings): string {
-  if (settings[`${STEM}.file`] !== '') return readReadyAssertion(settings[`${STEM}.file`]);
-  const { header, payload } = readTemplate(settings);
+export function makeAssertion(options: AssertionOptions, files: LastGood): string {
+  const { settings, defaultClaims } = options;
+  if (settings[`${STEM}.file`] !== '')
+    return files.read(`${STEM}.file`, () => readReadyAssertion(settings[`${STEM}.file`]));
+  const { header, payload } = files.read(`${STEM}.jwt.template.file`, () => readTemplate(settings));
+  const key = files.read(`${STEM}.private.key.file`, () => readSigningKey(settings));
   const signed = [
     { ...header, alg: settings[`${STEM}.algorithm`], typ: 'JWT' },
-    { ...payload, ...claimsOf(settings) },
+    { ...defaultClaims, ...payload, ...claimsOf(settings) },
   ]
     .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
     .join('.');
   // RFC 7518 wants an ES256 signature as two plain numbers, where OpenSSL's default is DER.
-  const key = { key: readSigningKey(settings), dsaEncoding: 'ieee-p1363' } as const;
-  return `${signed}.${sign('sha256', Buffer.from(signed), key).toString('base64url')}`;
+  const signature = sign('sha256', Buffer.from(signed), { key, dsaEncoding: 'ieee-p1363' });
+  return `${signed}.${signature.toString('base64url')}`;
 }
 
-/** Picks the assertion's properties, and tries any key. Throws a `Refusal`. */
+/** Picks the assertion's properties, and checks that they agree. Throws a `Refusal`. */
 export function readAssertionSettings(
   all: GlobalSettings,
   explicit: readonly string[],
 ): AssertionSettings {
   const entries = Object.entries(all).filter(([name]) => name.startsWith(STEM));
-  const settings = Object.fromEntries(entries) as AssertionSettings;
   const given = entries
     .filter(([name, value]) => explicit.includes(name) && value !== '')
     .map(([name]) => name);
-  const sources = ['file', 'private.key.file', 'private.key.pem'].map((end) => `${STEM}.${end}`);
-  const source = sources.find((name) => given.includes(name));
+  const source = ASSERTION_SOURCES.find((name) => given.includes(name));
   if (source === undefined)
-    throw new Refusal(`The jwt-bearer grant needs one of \`${sources.join('`, `')}\``);
+    throw new Refusal(`The jwt-bearer grant needs one of \`${ASSERTION_SOURCES.join('`, `')}\``);
   const isReady = source === `${STEM}.file`;
-  const rivals = isReady ? given.filter((name) => name !== `${STEM}.algorithm`) : sources;
+  const rivals = isReady ? given.filter((name) => name !== `${STEM}.algorithm`) : ASSERTION_SOURCES;
   const rival = rivals.find((name) => name !== source && given.includes(name));
   if (rival !== undefined) throw new Refusal(`\`${source}\` cannot be used with \`${rival}\``);
-  // A ready-made assertion is written by another program, so its file may not exist yet.
-  if (!isReady) makeAssertion(settings);
-  return settings;
+  const paths = FILES.map((name) => [name, pathOf(name, all[name])]);
+  return Object.fromEntries([...entries, ...paths]) as AssertionSettings;
 }

@@ -2,16 +2,25 @@
 // fetches OIDC tokens holds no handle. Those that give a number give null once the producer is gone.
 import { addon } from '../binding/addon';
 
-/** PEM text for the TLS context. An empty text means none. */
+/**
+ * PEM text for the TLS context, and the paths that the core reads for each new connection. An empty
+ * text means none.
+ */
 export interface TlsOptions {
   readonly authorities: string;
   /** The CAs in OpenSSL's default file and folder are trusted too. */
   readonly opensslStore: boolean;
-  readonly revocations: string;
   /** The client's certificate first. */
   readonly chain: string;
   /** Not encrypted. */
   readonly key: string;
+  /** A file or a folder, whose CAs are trusted beside `authorities`. */
+  readonly authoritiesPath: string;
+  readonly revocationsPath: string;
+  /** Each of these three replaces `chain`, `key` or both. */
+  readonly certificatePath: string;
+  readonly keyPath: string;
+  readonly keyStorePath: string;
   /** Connections wait for `finishVerification`, whatever OpenSSL thinks of the chain. */
   readonly hasVerifyCallback: boolean;
 }
@@ -38,8 +47,16 @@ interface SecurityFunctions {
   ): [connection: number, brokerName: string, brokerId: number, checks: CertificateCheck[]] | null;
   /** An empty `rejection` accepts the certificates. Any other is the error that closes the connection. */
   finishVerification(producer: number, connection: number, rejection: string): void;
-  /** Gives PEM text, any of which may be empty. Throws the cause. */
-  openPkcs12(
+  /** Logs a warning about a file that has changed and cannot be used. */
+  warnOfRenewal(producer: number, text: string): void;
+
+  // `files.ts` and `pem.ts` document the rest. Each throws the cause.
+  readCredentialFile(property: string, path: string): Buffer;
+  readAuthoritiesAt(property: string, path: string): string;
+  readCertificates(source: string, bytes: Uint8Array): string;
+  readKey(source: string, bytes: Uint8Array, password: string, passwordProperty: string): string;
+  readKeyStore(
+    source: string,
     bytes: Uint8Array,
     password: string,
   ): [key: string, certificate: string, others: string];

@@ -1,8 +1,9 @@
 // An OAuth token endpoint: the request, and the reading of its answer.
 import { request as httpRequest } from 'node:http';
 import { request as httpsRequest } from 'node:https';
+import type { LastGood } from './last-good';
 import { type Grant, makeGrant } from './oidc-grant';
-import type { OidcOptions } from './oidc-options';
+import { endpointAuthorities, type OidcOptions } from './oidc-options';
 import { Refusal } from './refusal';
 import type { Token } from './token';
 
@@ -12,13 +13,17 @@ const ANSWER_BYTES_MAX = 1024 * 1024;
 const QUOTED_LENGTH_MAX = 300;
 
 // Redirects are not followed, so the secret goes only where the settings say.
-function post(options: OidcOptions, grant: Grant): Promise<[status: number, body: string]> {
+function post(
+  options: OidcOptions,
+  grant: Grant,
+  authorities: string,
+): Promise<[status: number, body: string]> {
   const send = options.url.startsWith('https:') ? httpsRequest : httpRequest;
   return new Promise((resolve, reject) => {
     const request = send(options.url, {
       method: 'POST',
       agent: false,
-      ca: options.authorities || undefined,
+      ca: authorities || undefined,
       // NODE_TLS_REJECT_UNAUTHORIZED would otherwise turn this off.
       rejectUnauthorized: true,
       signal: AbortSignal.timeout(options.timeoutMs),
@@ -77,7 +82,7 @@ function claimsOf(token: unknown): Fields {
 // broker can read.
 function chooseToken(answer: Fields, options: OidcOptions): unknown {
   const access = fieldOf(answer, 'access_token');
-  if (!options.assertion || fieldOf(claimsOf(access), 'exp') !== undefined) return access;
+  if (!options.isJwtBearer || fieldOf(claimsOf(access), 'exp') !== undefined) return access;
   return fieldOf(answer, 'id_token') ?? access;
 }
 
@@ -102,11 +107,12 @@ function describe(error: NodeJS.ErrnoException, { timeoutMs }: OidcOptions): str
 }
 
 /** Asks the endpoint for a token. Rejects with a `Refusal`. */
-export async function fetchToken(options: OidcOptions): Promise<Token> {
-  const grant = makeGrant(options);
+export async function fetchToken(options: OidcOptions, files: LastGood): Promise<Token> {
+  const grant = makeGrant(options, files);
+  const authorities = endpointAuthorities(options, files);
   try {
     const askedAtMs = Date.now();
-    const [status, body] = await post(options, grant);
+    const [status, body] = await post(options, grant, authorities);
     const answer = parseFields(body);
     if (status < 200 || status > 299)
       throw new Error(`HTTP status ${status}${explanation(answer, grant)}`);

@@ -11,6 +11,15 @@ export function orRefusal<T>(work: () => T): T | string {
   }
 }
 
+/** The result of a call to the addon, whose error becomes a refusal. */
+export function refusing<T>(call: () => T): T {
+  try {
+    return call();
+  } catch (error) {
+    throw new Refusal((error as Error).message);
+  }
+}
+
 /** The message of what a caller's code threw. Its other fields often hold a request's secrets. */
 export function messageOf(thrown: unknown): string {
   const message = (thrown as Partial<Error> | null | undefined)?.message ?? thrown;

@@ -6,6 +6,7 @@ import type { rd_kafka_t } from '../base/handles/handle';
 import { NoticeKind } from '../binding/layout';
 import { enablesEvent, type ResolvedConf } from '../conf/resolve/resolve';
 import { mechanismOf } from '../conf/resolve/resolve-security';
+import { LastGood } from './last-good';
 import { native } from './native';
 import { readOidcOptions } from './oidc-options';
 import type { OidcJob } from './oidc-thread';
@@ -64,7 +65,9 @@ export class SecurityCallbacks {
   start(): void {
     if (!this.#usesOidc) return;
     const producer = this.#client.producerNumber;
-    const workerData: OidcJob = { producer, options: readOidcOptions(this.#client.conf) };
+    const files = new LastGood();
+    const options = readOidcOptions(this.#client.conf, files);
+    const workerData: OidcJob = { producer, options, fileValues: files.values };
     // The program's own flags, such as `--require`, are not meant for this thread.
     const thread = new Worker(join(__dirname, 'oidc-thread.js'), { workerData, execArgv: [] });
     thread.on('error', (error) => {

@@ -1,86 +1,90 @@
 // Gathers what the TLS context needs from the many places that a conf can name.
 import type { ResolvedConf } from '../conf/resolve/resolve';
 import type { GlobalSettings } from '../conf/properties/scope';
-import { readAuthoritiesAt, readFileOf } from './files';
+import { pathOf } from './files';
 import type { TlsOptions } from './native';
 import { nodeTrust, type Trust } from './node-trust';
-import { readCertificates, readKey, readPkcs12, readRevocations } from './pem';
+import { readCertificates, readKey } from './pem';
 import { Refusal } from './refusal';
 
-type Found = [source: string, pem: string];
+type NamedTrust = Trust & Pick<TlsOptions, 'authoritiesPath'>;
+type Identity = Pick<TlsOptions, 'chain' | 'key' | 'certificatePath' | 'keyPath' | 'keyStorePath'>;
+
+/** Where the client's certificate or key comes from: PEM text, or else a file. */
+interface Source {
+  readonly name: string;
+  readonly pem?: string;
+  readonly path?: string;
+}
 
 const NO_TRUST: Trust = { authorities: '', opensslStore: false };
 
 /** The CAs that `<prefix>.ca.*` name, if any. */
-export function namedTrust(settings: GlobalSettings, prefix: 'ssl' | 'https'): Trust {
+export function namedTrust(settings: GlobalSettings, prefix: 'ssl' | 'https'): NamedTrust {
   const location = settings[`${prefix}.ca.location`];
   const pem = settings[`${prefix}.ca.pem`];
-  const { authorities, opensslStore } =
-    location.trim() === 'probe'
-      ? nodeTrust()
-      : {
-          ...NO_TRUST,
-          authorities: location && readAuthoritiesAt(`${prefix}.ca.location`, location),
-        };
+  const isProbe = location.trim() === 'probe';
+  const { authorities, opensslStore } = isProbe ? nodeTrust() : NO_TRUST;
   const inline = pem && readCertificates(`\`${prefix}.ca.pem\``, Buffer.from(pem));
-  return { authorities: authorities + inline, opensslStore };
+  const authoritiesPath = isProbe ? '' : pathOf(`${prefix}.ca.location`, location);
+  return { authorities: authorities + inline, opensslStore, authoritiesPath };
 }
 
-function trust({ settings, certificates }: ResolvedConf, isVerifying: boolean): Trust {
+function trust({ settings, certificates }: ResolvedConf, isVerifying: boolean): NamedTrust {
   const named = namedTrust(settings, 'ssl');
   const authorities = named.authorities + (certificates.ssl_ca ?? '');
+  const isNamed = authorities !== '' || named.authoritiesPath !== '';
   // Parsing Node's roots takes a while, so it is spared where nothing would look at them.
-  return authorities === '' && isVerifying ? nodeTrust() : { ...named, authorities };
+  return { ...named, ...(!isNamed && isVerifying ? nodeTrust() : { authorities }) };
 }
 
-function fromProperties(
+// The order is librdkafka's. `securityNotes` warns of the sources that are passed over.
+function chooseSource(
   settings: GlobalSettings,
   stem: 'ssl.key' | 'ssl.certificate',
+  fromMemory: string | undefined,
   read: (source: string, bytes: Buffer) => string,
-): Found[] {
-  return ([`${stem}.location`, `${stem}.pem`] as const)
-    .filter((name) => settings[name] !== '')
-    .map((name) => {
-      const value = settings[name];
-      const bytes = name.endsWith('.pem') ? Buffer.from(value) : readFileOf(name, value);
-      return [`\`${name}\``, read(`\`${name}\``, bytes)];
-    });
+): Source | undefined {
+  const [text, location] = [`${stem}.pem`, `${stem}.location`] as const;
+  if (settings[text] !== '')
+    return { name: `\`${text}\``, pem: read(`\`${text}\``, Buffer.from(settings[text])) };
+  if (settings[location] !== '')
+    return { name: `\`${location}\``, path: pathOf(location, settings[location]) };
+  return fromMemory ? { name: 'rd_kafka_conf_set_ssl_cert', pem: fromMemory } : undefined;
 }
 
-// As in librdkafka, the last source counts. `securityNotes` warns of the others.
-function identity({ settings, certificates }: ResolvedConf): Pick<TlsOptions, 'chain' | 'key'> {
-  const chains = fromProperties(settings, 'ssl.certificate', readCertificates);
-  const keys = fromProperties(settings, 'ssl.key', (source, bytes) =>
+function identity({ settings, certificates }: ResolvedConf): Identity {
+  const keyStorePath = pathOf('ssl.keystore.location', settings['ssl.keystore.location']);
+  if (keyStorePath !== '')
+    return { chain: '', key: '', certificatePath: '', keyPath: '', keyStorePath };
+  const chain = chooseSource(
+    settings,
+    'ssl.certificate',
+    certificates.ssl_certificate,
+    readCertificates,
+  );
+  const key = chooseSource(settings, 'ssl.key', certificates.ssl_key, (source, bytes) =>
     readKey(source, bytes, settings['ssl.key.password']),
   );
-  const setter = 'rd_kafka_conf_set_ssl_cert';
-  if (certificates.ssl_certificate) chains.unshift([setter, certificates.ssl_certificate]);
-  if (certificates.ssl_key) keys.unshift([setter, certificates.ssl_key]);
-  if (settings['ssl.keystore.location'] !== '') {
-    const source = '`ssl.keystore.location`';
-    const bytes = readFileOf('ssl.keystore.location', settings['ssl.keystore.location']);
-    const store = readPkcs12(source, bytes, settings['ssl.keystore.password']);
-    if (!store.key || !store.certificate)
-      throw new Refusal(`${source} holds no private key with its certificate`);
-    chains.push([source, store.certificate + store.others]);
-    keys.push([source, store.key]);
-  }
-  const chain = chains.at(-1);
-  const key = keys.at(-1);
-  if (chain && !key) throw new Refusal(`${chain[0]} needs its key: set \`ssl.key.location\``);
+  if (chain && !key) throw new Refusal(`${chain.name} needs its key: set \`ssl.key.location\``);
   if (key && !chain)
-    throw new Refusal(`${key[0]} needs its certificate: set \`ssl.certificate.location\``);
-  return { chain: chain?.[1] ?? '', key: key?.[1] ?? '' };
+    throw new Refusal(`${key.name} needs its certificate: set \`ssl.certificate.location\``);
+  return {
+    chain: chain?.pem ?? '',
+    key: key?.pem ?? '',
+    certificatePath: chain?.path ?? '',
+    keyPath: key?.path ?? '',
+    keyStorePath,
+  };
 }
 
-/** Reads the files that a conf names. Throws a `Refusal`. */
+/** Throws a `Refusal`. */
 export function loadTlsOptions(conf: ResolvedConf): TlsOptions {
   const { settings, callbacks } = conf;
   const hasVerifyCallback = Boolean(callbacks['ssl.certificate.verify_cb']);
-  const crl = settings['ssl.crl.location'];
   return {
     ...trust(conf, hasVerifyCallback || settings['enable.ssl.certificate.verification']),
-    revocations: crl && readRevocations('`ssl.crl.location`', readFileOf('ssl.crl.location', crl)),
+    revocationsPath: pathOf('ssl.crl.location', settings['ssl.crl.location']),
     ...identity(conf),
     hasVerifyCallback,
   };

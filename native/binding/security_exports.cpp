@@ -2,8 +2,9 @@
 // thread that fetches OIDC tokens has no handle.
 #include "binding/exports.h"
 #include "binding/shared_producer.h"
+#include "net/tls/credential_file.h"
 #include "net/tls/openssl_support.h"
-#include "net/tls/pkcs12.h"
+#include "net/tls/pem.h"
 
 namespace shim {
 namespace {
@@ -91,15 +92,51 @@ void finish_verification(Call call) {
                     : producer->handle_closed(connection, {Code::LocalSsl, rejection});
 }
 
-Napi::Value open_pkcs12(Call call) {
-  const auto bytes = call[0].As<Napi::Uint8Array>();
+void warn_of_renewal(Call call) {
+  with_producer(call, [text = text_at(call, 1)](Producer& producer) {
+    producer.log({kLogWarning, "RENEWAL", text}, "");
+    return 0.0;
+  });
+}
+
+std::string_view view_at(Call call, size_t at) {
+  const auto bytes = call[at].As<Napi::Uint8Array>();
+  return {reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength()};
+}
+
+// Gives what `kRead` gives, or throws its TlsError as an Error.
+template <auto kRead>
+Napi::Value reading(Call call) {
   try {
-    const Pkcs12Contents contents = read_pkcs12(
-        {reinterpret_cast<const char*>(bytes.Data()), bytes.ByteLength()}, text_at(call, 1));
-    return js_tuple(call, contents.key, contents.certificate, contents.others);
+    return Napi::Value::From(call.Env(), kRead(call));
   } catch (const TlsError& error) {
     throw Napi::Error::New(call.Env(), error.what());
   }
+}
+
+Napi::Value read_credential_file(Call call) {
+  const FileContents contents = read_contents({text_at(call, 0), text_at(call, 1)});
+  const std::string& bytes = contents.checked_bytes();
+  return Napi::Buffer<char>::Copy(call.Env(), bytes.data(), bytes.size());
+}
+
+std::string read_authorities_at(Call call) {
+  const CredentialFile file{text_at(call, 0), text_at(call, 1), true};
+  return authorities_in(file, read_contents(file));
+}
+
+std::string read_certificates(Call call) {
+  return certificates_to_pem(text_at(call, 0), view_at(call, 1));
+}
+
+std::string read_key(Call call) {
+  return key_to_pem(text_at(call, 0), view_at(call, 1), text_at(call, 2), text_at(call, 3));
+}
+
+Napi::Value read_key_store(Call call) {
+  const Pkcs12Contents store =
+      key_store_to_pem(text_at(call, 0), view_at(call, 1), text_at(call, 2));
+  return js_tuple(call, store.key, store.certificate, store.others);
 }
 
 }  // namespace
@@ -111,7 +148,12 @@ void export_security(Napi::Object exports) {
   export_function<claim_token_refresh>(exports, "claimTokenRefresh");
   export_function<take_certificates>(exports, "takeCertificates");
   export_function<finish_verification>(exports, "finishVerification");
-  export_function<open_pkcs12>(exports, "openPkcs12");
+  export_function<warn_of_renewal>(exports, "warnOfRenewal");
+  export_function<reading<read_credential_file>>(exports, "readCredentialFile");
+  export_function<reading<read_authorities_at>>(exports, "readAuthoritiesAt");
+  export_function<reading<read_certificates>>(exports, "readCertificates");
+  export_function<reading<read_key>>(exports, "readKey");
+  export_function<reading<read_key_store>>(exports, "readKeyStore");
 }
 
 }  // namespace shim

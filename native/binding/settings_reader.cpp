@@ -7,7 +7,7 @@
 #include "codec/codec.h"
 #include "net/sasl/gssapi.h"
 #include "net/sasl/sasl_mechanisms.h"
-#include "net/tls/tls_context.h"
+#include "net/tls/tls_credentials.h"
 
 namespace shim {
 namespace {
@@ -88,7 +88,6 @@ TlsOptions read_tls_options(const Properties& in, const Properties& loaded) {
   TlsOptions out;
   out.authorities = loaded.text("authorities");
   out.openssl_store = loaded.truth("opensslStore");
-  out.revocations = loaded.text("revocations");
   out.chain = loaded.text("chain");
   out.key = loaded.text("key");
   out.ciphers = in.text("ssl.cipher.suites");
@@ -97,6 +96,18 @@ TlsOptions read_tls_options(const Properties& in, const Properties& loaded) {
   out.verify_chain = in.truth("enable.ssl.certificate.verification");
   out.verify_host = in.text("ssl.endpoint.identification.algorithm") != "none";
   out.has_verify_callback = loaded.truth("hasVerifyCallback");
+  return out;
+}
+
+TlsFiles read_tls_files(const Properties& in, const Properties& loaded) {
+  TlsFiles out;
+  out.authorities = loaded.text("authoritiesPath");
+  out.revocations = loaded.text("revocationsPath");
+  out.certificate = loaded.text("certificatePath");
+  out.key = loaded.text("keyPath");
+  out.key_store = loaded.text("keyStorePath");
+  out.key_password = in.text("ssl.key.password");
+  out.key_store_password = in.text("ssl.keystore.password");
   return out;
 }
 
@@ -154,9 +165,11 @@ void read_security(const Napi::Object& properties, const Napi::Value& tls, Setti
     settings.sasl_login = {in.text("sasl.username"), in.text("sasl.password"), ""};
   }
   if (!protocol.ends_with("ssl")) return;
-  const auto loaded = tls.As<Napi::Object>();
+  const auto tls_object = tls.As<Napi::Object>();
+  const Properties loaded(tls_object);
   try {
-    net_settings.tls = std::make_shared<TlsContext>(read_tls_options(in, Properties(loaded)));
+    net_settings.tls =
+        std::make_shared<TlsCredentials>(read_tls_options(in, loaded), read_tls_files(in, loaded));
   } catch (const TlsError& error) {
     throw Napi::Error::New(properties.Env(), error.what());
   }

@@ -45,6 +45,8 @@ Engine::Engine(Settings settings, NetSettings net_settings, Resolver::Lookup loo
   uv_async_init(&loop_, &wakeup_, nullptr);
   uv_timer_init(&loop_, &timer_);
   try {
+    if (net_settings_.tls && net_settings_.tls->is_renewable())
+      tls_renewal_.emplace(net_settings_.tls, [this] { uv_async_send(&wakeup_); });
     thread_ = std::thread([this] { run(); });
   } catch (...) {
     shut_down();
@@ -118,12 +120,7 @@ void Engine::without_lock(Work work) {
 
 // Does all that is due, and says how long to wait for more. Empty once the engine is stopping.
 std::optional<Micros> Engine::turn() {
-  without_lock([this] {
-    for (Resolution& answer : resolver_.take_answers()) {
-      const auto found = connections_.find(answer.connection);
-      if (found != connections_.end()) found->second.open(std::move(answer));
-    }
-  });
+  without_lock([this] { advance_connects(); });
   std::list<WorkerPool::Job> done = workers_.take_done();
   const auto kdc_answers = kdc_.take_answers();
   std::list<UseDisk> disk_done;
@@ -151,6 +148,7 @@ std::optional<Micros> Engine::turn() {
     // A command may have finished at once, so after running commands the loop polls its sockets
     // without waiting.
     sleeping_until_ = commands.empty() ? producer_.poll_deadline() : 0;
+    if (tls_renewal_) sleeping_until_ = std::min(sleeping_until_, tls_renewal_->deadline());
     wait = std::clamp<Micros>(sleeping_until_ - now, 0, 3600 * kSecond);
     leave(lock);
   }
@@ -159,6 +157,24 @@ std::optional<Micros> Engine::turn() {
   });
   if (has_broken_down) connections_.clear();
   return wait;
+}
+
+// A new connection waits for the TLS files to be read, and then for its addresses.
+void Engine::advance_connects() {
+  TlsRenewal::Progress progress;
+  if (tls_renewal_) progress = tls_renewal_->advance(monotonic_now());
+  for (Print& line : progress.log_lines) {
+    const std::unique_lock lock = lock_as_io_thread();
+    producer_.log(std::move(line), "");
+  }
+  for (Connect& target : progress.released) {
+    if (connections_.contains(target.connection))
+      resolver_.resolve(std::move(target), net_settings_.address_family);
+  }
+  for (Resolution& answer : resolver_.take_answers()) {
+    const auto found = connections_.find(answer.connection);
+    if (found != connections_.end()) found->second.open(std::move(answer));
+  }
 }
 
 void Engine::carry_out(Command command) {
@@ -179,7 +195,8 @@ void Engine::carry_out(Command command) {
   } else if (auto* connect = std::get_if<Connect>(&command)) {
     ConnectionObserver& observer = *this;
     connections_.try_emplace(connect->connection, loop_, net_settings_, observer, *connect);
-    resolver_.resolve(std::move(*connect), net_settings_.address_family);
+    tls_renewal_ ? tls_renewal_->hold(std::move(*connect))
+                 : resolver_.resolve(std::move(*connect), net_settings_.address_family);
   } else if (const auto* disconnect = std::get_if<Disconnect>(&command)) {
     connections_.erase(disconnect->connection);
   } else {
@@ -188,6 +205,7 @@ void Engine::carry_out(Command command) {
 }
 
 void Engine::shut_down() {
+  if (tls_renewal_) tls_renewal_->stop();
   resolver_.stop();
   kdc_.stop();
   workers_.stop();

@@ -9,6 +9,7 @@
 #include "net/disk/disk_thread.h"
 #include "net/sockets/connection.h"
 #include "net/threads/worker_pool.h"
+#include "net/tls/tls_renewal.h"
 #include "producer/producer.h"
 
 namespace shim {
@@ -88,6 +89,7 @@ class Engine final : private ConnectionObserver {
   void unlock_and_wake(std::unique_lock<std::mutex>& lock);
   void run();
   std::optional<Micros> turn();
+  void advance_connects();
   void carry_out(Command command);
   template <class Work>
   void without_lock(Work work);
@@ -120,6 +122,7 @@ class Engine final : private ConnectionObserver {
   uv_loop_t loop_{};
   uv_async_t wakeup_{};
   uv_timer_t timer_{};
+  std::optional<TlsRenewal> tls_renewal_;  // Only if TLS uses files.
   Resolver resolver_;
   DetachedCalls<std::pair<ConnectionId, KdcAnswer>> kdc_{[this] { uv_async_send(&wakeup_); }};
   WorkerPool workers_;

@@ -5,7 +5,7 @@
 
 namespace shim {
 
-class TlsContext;
+class TlsCredentials;
 
 // The properties that the sockets honour.
 struct NetSettings {
@@ -14,8 +14,8 @@ struct NetSettings {
   int receive_buffer_bytes = 0;
   bool keepalive = false;
   bool no_delay = false;
-  int address_family = 0;                 // AF_UNSPEC, AF_INET or AF_INET6.
-  std::shared_ptr<const TlsContext> tls;  // Null for plaintext.
+  int address_family = 0;               // AF_UNSPEC, AF_INET or AF_INET6.
+  std::shared_ptr<TlsCredentials> tls;  // Null for plaintext. Only the IO thread uses it.
 };
 
 }  // namespace shim

@@ -14,6 +14,7 @@ const { makeCertificates } = require('../support/certificates');
 const { createTopic, readBack, release, startCluster } = require('../support/kafka');
 const { producersWith } = require('../support/producer');
 const { MECHANISMS, saslProperties } = require('../support/sasl-listener');
+const { mountSecret } = require('../support/secret-volume');
 const { disclosures, refreshingWith, unsignedToken } = require('../support/secrets');
 
 const PASSWORD = 'kafka-test-password';
@@ -107,6 +108,45 @@ test('mutual TLS', () =>
       'ssl.key.location': pki.client.keyFile,
     }),
   ));
+
+// The broker refuses the stranger's certificate, as it would an expired one. The thread never yields.
+test('certificates are renewed under load in blocking calls, and nothing is lost', async () => {
+  const topic = await createTopic({ cluster });
+  const filesOf = ({ cert, key }, ca = pki.ca) => ({ crt: cert, key, ca: ca.cert });
+  const volume = mountSecret(pki.folder, filesOf(pki.stranger, pki.otherCa));
+  const producer = producerOn('MUTUAL', {
+    'ssl.certificate.location': volume.pathOf('crt'),
+    'ssl.key.location': volume.pathOf('key'),
+    'ssl.ca.location': volume.pathOf('ca'),
+    'reconnect.backoff.max.ms': 100,
+    'connections.max.idle.ms': 100,
+  });
+  let sent = 0;
+  const sendSome = () => {
+    for (let i = 0; i < 100; i++) producer.sendTo(topic, String(sent++));
+  };
+  const logs = (pattern) => producer.logs.filter(({ text }) => pattern.test(text)).length;
+  function rotateTo(files, pattern) {
+    const before = logs(pattern);
+    volume.update(files);
+    for (const start = Date.now(); logs(pattern) === before && Date.now() - start < 30_000;) {
+      sendSome();
+      k.rd_kafka_flush(producer.rk, 200);
+      // The connections close as idle, so the next messages need a new one.
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 250);
+    }
+    expect(logs(pattern)).toBeGreaterThan(before);
+  }
+
+  sendSome();
+  producer.pollUntil(() => producer.errors.length > 0);
+  rotateTo(filesOf(pki.client), /use the renewed client certificate/);
+  rotateTo(filesOf({ cert: pki.misnamed.cert, key: pki.client.key }), /keep the last good client/);
+  rotateTo(filesOf(pki.misnamed), /use the renewed client certificate/);
+  rotateTo(filesOf(pki.misnamed, { cert: pki.ca.cert.slice(0, 99) }), /keep the last good CAs/);
+  expect(producer.flush().map(({ err }) => err)).toEqual(Array(sent).fill(0));
+  expect((await valuesIn(topic)).map(Number)).toEqual([...Array(sent).keys()]);
+});
 
 describe.each(['LOGIN', 'BOTH'])('on the listener %s', (listener) => {
   test.each(MECHANISMS)('%s', (mechanism) => {

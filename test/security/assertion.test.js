@@ -116,6 +116,90 @@ test('a refused assertion is not quoted, and the next is signed with the new key
   expect(new Set(requests.map(({ payload }) => payload.jti)).size).toBe(requests.length);
 });
 
+test('a half-written key is logged once, and the last good key signs', async () => {
+  const file = write('torn.pem', pemOf('RS256'));
+  wrap.mockImplementation(() => ({
+    access_token: 'brief',
+    expires_in: requests.length < 3 ? 0.1 : 600,
+  }));
+  const producer = producerWith({ 'private.key.file': file });
+  write('torn.pem', pemOf('RS256').slice(0, 300));
+  await producer.pollUntilAsync(() => requests.length >= 3);
+  expect(new Set(requests.map(({ signature }) => signature))).toEqual(new Set(['valid']));
+  expect(await producer.deliver(TOPIC)).toBe(0);
+  const warnings = () => producer.logs.filter(({ fac }) => fac === 'RENEWAL');
+  await producer.pollUntilAsync(() => warnings().length > 0);
+  expect(warnings()).toEqual([
+    { level: 4, fac: 'RENEWAL', text: expect.stringMatching(/last good .*key.file` is cut short/) },
+  ]);
+  expect(disclosures(producer)).not.toContain(pemOf('RS256').split('\n')[1]);
+});
+
+describe('the client credentials grant without a secret', () => {
+  const grant = {
+    'sasl.oauthbearer.grant.type': 'client_credentials',
+    'sasl.oauthbearer.client.id': 'orders',
+  };
+  const fields = {
+    grant_type: 'client_credentials',
+    client_id: 'orders',
+    client_assertion_type: 'urn:ietf:params:oauth:client-assertion-type:jwt-bearer',
+  };
+
+  test('shows an assertion that names the client and the endpoint', async () => {
+    const scope = 'api://kafka/.default';
+    const { authorization, form, payload } = await requestOf(RSA, {
+      ...grant,
+      'sasl.oauthbearer.scope': scope,
+    });
+    expect(authorization).toBeUndefined();
+    expect(form).toEqual({ ...fields, scope });
+    const jti = expect.stringMatching(/^[\da-f-]{36}$/);
+    expect(payload).toMatchObject({ iss: 'orders', sub: 'orders', aud: endpoint.url, jti });
+  });
+
+  test('lets the template and the settings replace those claims', async () => {
+    const template = { header: { x5t: 'thumbprint' }, payload: { aud: 'realm' } };
+    const file = write('client.json', JSON.stringify(template));
+    const { header, payload } = await requestOf(
+      { ...RSA, 'jwt.template.file': file, 'claim.iss': 'issuer', 'claim.jti.include': false },
+      grant,
+    );
+    expect(header.x5t).toBe('thumbprint');
+    expect(payload).toMatchObject({ iss: 'issuer', sub: 'orders', aud: 'realm' });
+    expect(payload).not.toHaveProperty('jti');
+  });
+
+  test('shows a ready assertion, as for a federated identity', async () => {
+    const { assertion } = await requestOf(RSA);
+    const request = await requestOf({ file: write('federated.jwt', assertion) }, grant);
+    expect(request).toMatchObject({ assertion, form: fields });
+  });
+
+  test('warns of no setting, and does not quote a refused assertion', async () => {
+    const key = { algorithm: 'ES256', 'private.key.pem': otherKey('P-256') };
+    const producer = producerWith(key, grant);
+    expect((await producer.failure(TOPIC)).reason).toMatch(/HTTP status 400: invalid_grant$/);
+    expect(producer.logs.filter(({ fac }) => fac === 'CONFWARN')).toEqual([]);
+  });
+
+  test('needs a client id, and a key', () => {
+    expect(() => producerWith(RSA, { ...grant, 'sasl.oauthbearer.client.id': '' })).toThrow(
+      /needs `sasl.oauthbearer.client.id`/,
+    );
+    expect(() => producerWith({}, grant)).toThrow(/client.secret`, or an assertion's key/);
+  });
+});
+
+test('with jwt-bearer, a client id and secret authenticate the request', async () => {
+  const { authorization, form } = await requestOf(RSA, {
+    'sasl.oauthbearer.client.id': 'orders',
+    'sasl.oauthbearer.client.secret': PASSPHRASE,
+  });
+  expect(authorization).toBe(`Basic ${btoa(`orders:${PASSPHRASE}`)}`);
+  expect(form).toEqual({ grant_type: JWT_BEARER });
+});
+
 test('a ready assertion is read for each request', async () => {
   const { assertion } = await requestOf(RSA);
   const producer = producerWith({ file: join(folder, 'ready.jwt') });

@@ -4,6 +4,7 @@ const https = require('node:https');
 const { text } = require('node:stream/consumers');
 const { promisify } = require('node:util');
 const k = require('rdkafka-shim');
+const { LastGood } = require('../../dist/security/last-good');
 const { fetchToken } = require('../../dist/security/oidc');
 const { makeCertificates } = require('../support/certificates');
 const { RUN_MS } = require('../support/patience');
@@ -95,12 +96,28 @@ test('a program that only blocks gets its token, and can end without destroy', a
   expect(output).toEqual({ stdout: '0\n', stderr: '' });
 });
 
+test("the endpoint's CA file is read for each request, and a bad one is passed over", async () => {
+  answer = () => [200, { access_token: jwt() }];
+  const { properties } = await setUp();
+  const file = pki.write('endpoint-ca.pem', pki.otherCa.cert);
+  const producer = newProducer({ ...properties, 'https.ca.location': file });
+  pki.write('endpoint-ca.pem', pki.ca.cert.slice(0, 200));
+  const warning = /keep the last good `https.ca.location`: .* is cut short/;
+  await producer.pollUntilAsync(() => producer.logs.some(({ text }) => warning.test(text)));
+  await producer.failure(TOPIC, /certificate/);
+  pki.write('endpoint-ca.pem', pki.ca.cert);
+  expect(await producer.deliver(TOPIC)).toBe(0);
+});
+
 describe('one request', () => {
   const fetchWith = (options) =>
-    fetchToken({
-      ...{ url: url(), clientId: 'id', clientSecret: SECRET, scope: '', subjectClaim: 'sub' },
-      ...{ extensions: [], authorities: pki.ca.cert, timeoutMs: 50_000, ...options },
-    });
+    fetchToken(
+      {
+        ...{ url: url(), clientId: 'id', clientSecret: SECRET, scope: '', subjectClaim: 'sub' },
+        ...{ extensions: [], authorities: pki.ca.cert, timeoutMs: 50_000, ...options },
+      },
+      new LastGood(),
+    );
 
   test('reads the claims of a JWT, and else expires_in', async () => {
     answer = () => [200, { access_token: unsignedToken({ azp: 'app', exp: 5 }), expires_in: 9 }];

@@ -36,12 +36,14 @@ async function startTokenEndpoint(onRequest, wrap = (token) => ({ access_token: 
   const server = createServer(async (request, response) => {
     const body = await text(request).catch(() => null);
     if (body === null) return;
-    const { assertion, ...form } = Object.fromEntries(new URLSearchParams(body));
+    const fields = Object.fromEntries(new URLSearchParams(body));
+    const { assertion: grant, client_assertion: proof, ...form } = fields;
+    const assertion = form.grant_type === JWT_BEARER ? grant : proof;
     const opened = openAssertion(assertion);
     const { url: path, headers } = request;
     onRequest?.({ path, authorization: headers.authorization, form, assertion, ...opened });
     const now = Math.floor(Date.now() / 1000);
-    const isGood = form.grant_type === JWT_BEARER && opened.signature !== 'invalid';
+    const isGood = opened.signature !== 'invalid';
     const answer = isGood
       ? wrap(unsignedToken({ sub: opened.payload.sub, iat: now - 1, exp: now + 600 }), path)
       : { error: 'invalid_grant', error_description: `Not ours: ${assertion}` };

@@ -71,9 +71,12 @@ export const SECURITY_PROPERTIES = {
   'sasl.oauthbearer.client.id': text('', "The OIDC client's id.", {
     aliases: ['sasl.oauthbearer.client.credentials.client.id'],
   }),
-  'sasl.oauthbearer.client.secret': secret("The OIDC client's secret.", {
-    aliases: ['sasl.oauthbearer.client.credentials.client.secret'],
-  }),
+  'sasl.oauthbearer.client.secret': secret(
+    "The OIDC client's secret. Without it, an assertion authenticates the client.",
+    {
+      aliases: ['sasl.oauthbearer.client.credentials.client.secret'],
+    },
+  ),
   'sasl.oauthbearer.scope': text(
     '',
     'The scope that is asked for. With `client_credentials`, it may already be form-encoded.',
@@ -132,7 +135,10 @@ export const SECURITY_PROPERTIES = {
     [0, INT_MAX],
     'How long before its making the assertion is valid.',
   ),
-  'sasl.oauthbearer.assertion.claim.jti.include': bool(false, 'Give each assertion a unique id.'),
+  'sasl.oauthbearer.assertion.claim.jti.include': bool(
+    false,
+    'Give each assertion a unique id. Unless this is set, an assertion that stands in for the secret has one.',
+  ),
   'sasl.oauthbearer.metadata.authentication.type': choice(
     'none',
     ['none', 'azure_imds'],
@@ -153,12 +159,12 @@ export const SECURITY_PROPERTIES = {
   ),
   'sasl.kerberos.keytab': text(
     '',
-    "The file with the principal's keys. Without it, tickets come from the ticket cache.",
+    "The file with the principal's keys. Without it, tickets come from the ticket cache, or else from the keytab that `KRB5_CLIENT_KTNAME` names.",
   ),
   'sasl.kerberos.min.time.before.relogin': integer(
     60_000,
     [0, 86_400_000],
-    'The least time between renewals of a ticket that is not about to expire. With 0, tickets are only read from the ticket cache.',
+    'The least time between renewals of a ticket that is not about to expire. With 0, `sasl.kerberos.keytab` is not used and no ticket is extended.',
   ),
   'sasl.kerberos.kinit.cmd': secret('The command that renews the ticket.', {
     support: noted('no command is run; tickets come from sasl.kerberos.keytab or the ticket cache'),

@@ -6,6 +6,8 @@ const MECHANISMS = ['GSSAPI', 'PLAIN', 'SCRAM-SHA-256', 'SCRAM-SHA-512', 'OAUTHB
 const UNSECURED = 'enable.sasl.oauthbearer.unsecure.jwt';
 const ENDPOINT = 'sasl.oauthbearer.token.endpoint.url';
 const GRANT = 'sasl.oauthbearer.grant.type';
+const CLIENT_ID = 'sasl.oauthbearer.client.id';
+const CLIENT_SECRET = 'sasl.oauthbearer.client.secret';
 const RELOGIN = 'sasl.kerberos.min.time.before.relogin';
 // The sources of the client's certificate and of its key. Each replaces those before it.
 const IDENTITY_SOURCES = [
@@ -17,6 +19,13 @@ const SECURITY_PROPERTY = /^(ssl[._]|sasl\.|oauthbearer_|enable\.sasl\.)/;
 const TUNING_PROPERTY =
   /^ssl\.(cipher|curves|sigalgs|endpoint|ca\.certificate\.stores)|^sasl\.kerberos\.(service|min|kinit)/;
 
+/** The properties that each give an assertion, or the key to sign it. */
+export const ASSERTION_SOURCES = [
+  'sasl.oauthbearer.assertion.file',
+  'sasl.oauthbearer.assertion.private.key.file',
+  'sasl.oauthbearer.assertion.private.key.pem',
+] as const;
+
 /** Whether connections use TLS. */
 export function usesTls(settings: GlobalSettings): boolean {
   return settings['security.protocol'].endsWith('ssl');
@@ -25,6 +34,15 @@ export function usesTls(settings: GlobalSettings): boolean {
 /** The SASL mechanism that connections use. Empty for none. */
 export function mechanismOf(settings: GlobalSettings): string {
   return settings['security.protocol'].startsWith('sasl') ? settings['sasl.mechanisms'] : '';
+}
+
+/** Whether an assertion takes the place of the secret in the client credentials grant. */
+export function usesClientAssertion(settings: GlobalSettings): boolean {
+  return (
+    settings[GRANT] === 'client_credentials' &&
+    settings[CLIENT_SECRET] === '' &&
+    ASSERTION_SOURCES.some((name) => settings[name] !== '')
+  );
 }
 
 function checkTokenSource(settings: GlobalSettings, state: ConfState): string | undefined {
@@ -105,9 +123,13 @@ function idleFamilies(settings: GlobalSettings, state: ConfState): [RegExp, stri
   } else if (state.callbacks.oauthbearer_token_refresh_cb) {
     idle.push([oidc, 'tokens come from the refresh callback']);
   } else if (settings[GRANT] === 'client_credentials') {
-    idle.push([/\.assertion\./, `\`${GRANT}\` is client_credentials`]);
-  } else {
-    idle.push([/oauthbearer\.client\./, 'the assertion identifies the client']);
+    if (!usesClientAssertion(settings))
+      idle.push([/\.assertion\./, `\`${CLIENT_SECRET}\` authenticates the client`]);
+  } else if (settings[CLIENT_ID] === '' || settings[CLIENT_SECRET] === '') {
+    idle.push([
+      /oauthbearer\.client\./,
+      "this grant sends the client's id and secret only as a pair",
+    ]);
   }
   if (mechanism === 'GSSAPI') {
     idle.push([/^sasl\.(username|password)/, '`sasl.mechanisms` is GSSAPI (Kerberos)']);

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "net/disk/file_mapping.h"
+#include "net/file_call.h"
 
 #ifndef _WIN32
 #include <sys/file.h>
@@ -17,20 +18,6 @@ namespace shim {
 namespace {
 
 using spool::DiskError;
-
-// A libuv call that is made at once, on this thread.
-class FileCall {
- public:
-  template <class Function, class... Arguments>
-  explicit FileCall(Function function, Arguments... arguments)
-      : result(function(nullptr, &request, arguments..., nullptr)) {}
-  FileCall(const FileCall&) = delete;
-  FileCall& operator=(const FileCall&) = delete;
-  ~FileCall() { uv_fs_req_cleanup(&request); }
-
-  uv_fs_t request{};
-  const int result;
-};
 
 int checked(int result, const char* action, const std::string& path) {
   if (result >= 0) return result;

@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <charconv>
 
+#include "net/tls/openssl_support.h"
+
 namespace shim {
 namespace {
 
@@ -21,13 +23,6 @@ int length_of(std::string_view text) { return static_cast<int>(text.size()); }
 
 const EVP_MD* digest_of(Scram::Hash hash) {
   return hash == Scram::Hash::Sha256 ? EVP_sha256() : EVP_sha512();
-}
-
-std::string to_base64(std::string_view bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(
-      static_cast<size_t>(EVP_EncodeBlock(room_of(text), bytes_of(bytes), length_of(bytes))));
-  return text;
 }
 
 // Empty unless `text` is exactly the encoding of some bytes.

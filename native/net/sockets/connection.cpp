@@ -1,5 +1,7 @@
 #include "net/sockets/connection.h"
 
+#include "net/tls/tls_credentials.h"
+
 namespace shim {
 namespace {
 
@@ -59,7 +61,7 @@ void Connection::try_next_address(int last_status) {
 
 void Connection::begin_stream() {
   if (!settings_.tls) return observer_.connected(target_.connection);
-  tls_.emplace(*settings_.tls, target_.host, *socket_);
+  tls_.emplace(*settings_.tls->context(), target_.host, *socket_);
   decrypt({});
 }
 
@@ -88,7 +90,7 @@ void Connection::decrypt(Bytes bytes) {
   const bool was_established = tls_->established();
   const TlsStream::Outcome outcome = tls_->receive(bytes, reader_);
   if (!was_established && tls_->established()) {
-    settings_.tls->has_verify_callback()
+    settings_.tls->context()->has_verify_callback()
         ? observer_.presented(target_.connection, tls_->take_checks())
         : observer_.connected(target_.connection);
   }

@@ -10,15 +10,6 @@ namespace {
 
 void free_certificates(STACK_OF(X509) * certificates) { sk_X509_pop_free(certificates, X509_free); }
 
-template <class Write>
-std::string to_pem(Write write) {
-  const OwnedBio sink(BIO_new(BIO_s_mem()));
-  TlsError::check(sink && write(sink.get()) == 1, "its contents cannot be converted");
-  char* text = nullptr;
-  const long size = BIO_get_mem_data(sink.get(), &text);
-  return {text, static_cast<size_t>(size)};
-}
-
 std::string certificate_pem(X509* certificate) {
   return to_pem([certificate](BIO* sink) { return PEM_write_bio_X509(sink, certificate); });
 }
@@ -50,11 +41,7 @@ Pkcs12Contents read_pkcs12(std::string_view bytes, const std::string& password) 
   const Owned<X509, X509_free> certificate(found_certificate);
 
   Pkcs12Contents contents;
-  if (key) {
-    contents.key = to_pem([&key](BIO* sink) {
-      return PEM_write_bio_PrivateKey(sink, key.get(), nullptr, nullptr, 0, nullptr, nullptr);
-    });
-  }
+  if (key) contents.key = private_key_pem(key.get());
   if (certificate) contents.certificate = certificate_pem(certificate.get());
   for (int i = 0; i < sk_X509_num(others.get()); i++)
     contents.others += certificate_pem(sk_X509_value(others.get(), i));

@@ -9,9 +9,6 @@
 namespace shim {
 namespace {
 
-// Without this callback, OpenSSL would ask for a password on the terminal.
-int no_password(char* /*buffer*/, int /*size*/, int /*writing*/, void* /*data*/) { return -1; }
-
 // Every object of one kind in PEM text.
 template <class Object, auto kFree, auto kRead>
 std::vector<Owned<Object, kFree>> read_all(const std::string& pem, const char* what) {

@@ -23,7 +23,7 @@ struct TlsOptions {
   bool has_verify_callback = false;  // The handshake only records its checks, for that callback.
 };
 
-// What all of a producer's TLS connections share. It never changes, so any thread may use it.
+// What a producer's TLS connections share. It never changes, and a session may outlive it.
 class TlsContext {
  public:
   using Session = Owned<SSL, SSL_free>;

@@ -28,6 +28,7 @@ Link* Cluster::learn(const BrokerEndpoint& broker) {
   const Address address{broker.host, static_cast<uint16_t>(broker.port)};
   if (Link* known = find(broker.id)) {
     known->move_to(address);
+    if (Link* admin = find_admin_link(broker.id)) admin->move_to(address);
     return known;
   }
   if (brokers_.size() >= kBrokersMax) return nullptr;
@@ -49,7 +50,9 @@ void Cluster::update(const std::vector<BrokerEndpoint>& brokers) {
   // A broker that is still starting lists no brokers.
   if (ids.empty()) return;
   const std::set<int32_t> before = std::exchange(current_ids_, ids);
-  for (const auto& [id, link] : brokers_) {
+  for (Link* link : links()) {
+    const int32_t id = link->broker_id;
+    if (id < 0) continue;
     // A frozen broker drops out of the list long before its requests time out.
     const bool idle_and_gone = before.contains(id) && link->is_up() && link->requests_open() == 0;
     if (!ids.contains(id) && (link->stalled() || idle_and_gone)) link->close({});
@@ -69,6 +72,20 @@ Link* Cluster::find(int32_t broker_id) const {
   return found == brokers_.end() ? nullptr : found->second.get();
 }
 
+Link* Cluster::admin_link(int32_t broker_id) {
+  if (Link* known = find_admin_link(broker_id)) return known;
+  if (!current_ids_.contains(broker_id)) return nullptr;
+  auto link = std::make_unique<Link>(context_, *this, brokers_.at(broker_id)->address());
+  link->broker_id = broker_id;
+  link->is_for_admin = true;
+  return (admin_links_[broker_id] = std::move(link)).get();
+}
+
+Link* Cluster::find_admin_link(int32_t broker_id) const {
+  const auto found = admin_links_.find(broker_id);
+  return found == admin_links_.end() ? nullptr : found->second.get();
+}
+
 Link* Cluster::find_connection(ConnectionId connection) {
   const auto found = connections_.find(connection);
   return found == connections_.end() ? nullptr : found->second;
@@ -76,9 +93,10 @@ Link* Cluster::find_connection(ConnectionId connection) {
 
 std::vector<Link*> Cluster::links() const {
   std::vector<Link*> all;
-  all.reserve(bootstrap_.size() + brokers_.size());
+  all.reserve(bootstrap_.size() + brokers_.size() + admin_links_.size());
   for (const auto& link : bootstrap_) all.push_back(link.get());
   for (const auto& [id, link] : brokers_) all.push_back(link.get());
+  for (const auto& [id, link] : admin_links_) all.push_back(link.get());
   return all;
 }
 
@@ -150,7 +168,7 @@ ConnectionId Cluster::link_connecting(Link& link) {
 
 void Cluster::link_ready(Link& link) {
   if (link.is_up()) failed_addresses_.clear();
-  if (link.is_up() && current_ids_.contains(link.broker_id)) {
+  if (link.is_up() && !link.is_for_admin && current_ids_.contains(link.broker_id)) {
     for (const auto& seed : bootstrap_) {
       if (seed->is_up() && seed->requests_open() == 0) seed->close({});
     }

@@ -39,6 +39,12 @@ class Cluster final : public LinkObserver {
   Link* find(int32_t broker_id) const;
   Link* find_connection(ConnectionId connection);
 
+  // The broker's link for topic administration, made at the first call. A broker serves a
+  // connection in order, and mutes it for as long as a controller quota is exceeded, so messages
+  // must not share it. Null unless the broker is, or was at an earlier call, a current one.
+  Link* admin_link(int32_t broker_id);
+  Link* find_admin_link(int32_t broker_id) const;
+
   // The least busy link that is up and answering. If there is none, starts a connection and
   // returns null: ask again on the next change.
   Link* any_link();
@@ -69,6 +75,7 @@ class Cluster final : public LinkObserver {
   Context& context_;
   std::vector<std::unique_ptr<Link>> bootstrap_;
   std::map<int32_t, std::unique_ptr<Link>> brokers_;
+  std::map<int32_t, std::unique_ptr<Link>> admin_links_;
   std::set<int32_t> current_ids_;  // In the newest Metadata reply.
   std::map<ConnectionId, Link*> connections_;
   ConnectionId last_connection_ = 0;

@@ -56,8 +56,9 @@ const char* Link::state_name() const {
   return "UP";
 }
 
+// A broker has one state, which is that of the link for messages.
 void Link::post_state() {
-  if (!context_.posts_traffic) return;
+  if (!context_.posts_traffic || is_for_admin) return;
   context_.post({Notice::Kind::BrokerState, address_.port, address_.host, state_name(), broker_id});
 }
 
@@ -74,7 +75,8 @@ void Link::post_exchange(Notice::Kind kind, const RequestHeader& header, size_t 
 }
 
 std::string Link::name() const {
-  return address_.text() + "/" + (broker_id < 0 ? "bootstrap" : std::to_string(broker_id));
+  return address_.text() + "/" + (broker_id < 0 ? "bootstrap" : std::to_string(broker_id)) +
+         (is_for_admin ? "/admin" : "");
 }
 
 std::pair<RequestCount, RequestCount> Link::open_requests() const {

@@ -67,7 +67,8 @@ class Link {
 
   Link(Context& context, LinkObserver& observer, Address address);
 
-  int32_t broker_id = -1;  // -1 for an address of the bootstrap list.
+  int32_t broker_id = -1;     // -1 for an address of the bootstrap list.
+  bool is_for_admin = false;  // A second link to its broker, only for topic administration.
   LinkTally tally;
 
   const Address& address() const { return address_; }

@@ -84,13 +84,13 @@ void TopicAdmin::advance(Operation& operation) {
   ready_at > context_.now ? timer_.set_no_later_than(ready_at) : finish(operation);
 }
 
-Link* TopicAdmin::link_to(int32_t destination) const {
-  return cluster_.find(destination == kController ? metadata_.controller_id() : destination);
+int32_t TopicAdmin::broker_at(int32_t destination) const {
+  return destination == kController ? metadata_.controller_id() : destination;
 }
 
 // Null until a link or the metadata has changed.
 Link* TopicAdmin::reach(int32_t destination) {
-  Link* link = link_to(destination);
+  Link* link = cluster_.admin_link(broker_at(destination));
   if (link == nullptr || link->is_unhealthy()) metadata_.refresh_brokers();
   if (link == nullptr) return nullptr;
   link->demand();
@@ -189,7 +189,10 @@ void TopicAdmin::expire() {
 
 std::string TopicAdmin::obstacle(const Operation& operation) const {
   if (operation.asked != nullptr) return operation.asked->name() + ": No reply yet";
-  const Link* link = link_to(operation.destination);
+  const int32_t broker_id = broker_at(operation.destination);
+  const Link* link = cluster_.find_admin_link(broker_id);
+  if (link == nullptr && cluster_.current_ids().contains(broker_id))
+    link = cluster_.find(broker_id);
   if (link == nullptr || !link->is_up()) {
     const std::string cause = link != nullptr ? link->obstacle() : cluster_.obstacle();
     if (!cause.empty()) return cause;

@@ -54,7 +54,7 @@ class TopicAdmin {
   void advance_all();
   void advance(Operation& operation);
   Link* reach(int32_t destination);
-  Link* link_to(int32_t destination) const;
+  int32_t broker_at(int32_t destination) const;
   template <class Message>
   void send(Operation& operation, Link& link, Message& message);
   template <class Message>

@@ -109,6 +109,7 @@ typename Request::Response Cluster::administer(const Call& call, const Request& 
   for (const auto& topic : request.topics) mentions[topic.name]++;
   const bool controls = call.broker.endpoint.id == controller_id_;
   typename Request::Response response;
+  response.throttle_ms = admin_throttle_ms_;
   for (const auto& topic : request.topics) {
     const int count = std::exchange(mentions[topic.name], 0);
     if (count == 0) continue;

@@ -95,8 +95,9 @@ Outcome Cluster::serve(const Call& call, Reader& body) {
     if (request.acks == 0) {
       outcome = {has_error(response) ? Outcome::Action::Disconnect : Outcome::Action::NoReply};
     }
-    outcome.mute_us = int64_t{response.throttle_ms} * 1000;
   }
+  if constexpr (requires { response.throttle_ms; })
+    outcome.mute_us = int64_t{response.throttle_ms} * 1000;
   return outcome;
 }
 

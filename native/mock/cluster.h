@@ -84,6 +84,9 @@ class Cluster {
   // Only the controller serves topic administration. At first it is broker 1.
   void set_controller(int32_t broker_id) { controller_id_ = broker_id; }
 
+  // As under a controller quota, each answer to topic administration mutes its connection.
+  void set_admin_throttle(int32_t throttle_ms) { admin_throttle_ms_ = throttle_ms; }
+
   // By default broker N is advertised as 127.0.0.1, port 9091 + N.
   Code set_address(int32_t broker_id, const std::string& host, int32_t port);
   Code set_rack(int32_t broker_id, const NullableString& rack);
@@ -181,6 +184,7 @@ class Cluster {
   ClusterSettings settings_;
   std::map<int32_t, Broker> brokers_;
   int32_t controller_id_ = 1;
+  int32_t admin_throttle_ms_ = 0;
   bool tracking_ = false;
   std::deque<TrackedRequest> tracked_;
   std::map<int16_t, ApiVersionRange> advertised_;

@@ -17,12 +17,20 @@ std::string_view request_name(const Api& api) {
   return api.key == kApiVersions.key ? "ApiVersion" : api.name;
 }
 
+// An admin link has no id, so that a reader finds each broker and its partitions once.
+int32_t node_id_of(const Link& link) { return link.is_for_admin ? -1 : link.broker_id; }
+
+const char* source_of(const Link& link) {
+  if (link.is_for_admin) return "logical";
+  return link.broker_id < 0 ? "configured" : "learned";
+}
+
 void write_link(JsonWriter& json, Link& link, Instant now) {
   LinkTally& tally = link.tally;
   json.text("name", link.name());
-  json.number("nodeid", link.broker_id);
+  json.number("nodeid", node_id_of(link));
   json.text("nodename", link.address().text());
-  json.text("source", link.broker_id < 0 ? "configured" : "learned");
+  json.text("source", source_of(link));
   json.text("state", link.state_name());
   json.number("stateage", now - tally.state_since);
   const auto [unwritten, unanswered] = link.open_requests();
@@ -122,7 +130,7 @@ void Statistics::take_snapshot() {
   const auto snapshot = std::make_shared<Snapshot>();
   write_client(snapshot->head);
   for (Link* link : cluster_.links()) {
-    snapshot->brokers.push_back({link->name(), link->broker_id, {}});
+    snapshot->brokers.push_back({link->name(), node_id_of(*link), {}});
     write_link(snapshot->brokers.back().members, *link, context_.now);
   }
   snapshot->topics.reserve(topics_.all().size());

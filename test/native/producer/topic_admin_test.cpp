@@ -129,6 +129,40 @@ TEST_F(Administration, OnlyTheTopicsOverAQuotaAreAskedForAgainAfterItsPause) {
   network().on_reply = nullptr;
 }
 
+TEST_F(Administration, AQuotaThatMutesItsConnectionHoldsUpNoMessage) {
+  topic_settings_.message_timeout = 5 * kSecond;
+  start();
+  deliver();
+  cluster().set_admin_throttle(17'000);
+  EXPECT_EQ(run(creating("a")), kDone);
+  const Instant began = world_->now();
+  ask(creating("b"));
+  EXPECT_TRUE(deliver().delivered());
+  EXPECT_LT(world_->now() - began, kSecond);
+  EXPECT_EQ(next_codes(), kDone);
+  EXPECT_GT(world_->now() - began, 16 * kSecond);
+}
+
+TEST_F(Administration, NorDoesASlowController) {
+  start();
+  deliver();
+  fault(kCreateTopics, {.delay_ms = 20'000});
+  ask(creating("n"));
+  world_->run_for(kSecond);
+  const Instant began = world_->now();
+  EXPECT_TRUE(deliver().delivered());
+  EXPECT_LT(world_->now() - began, kSecond);
+  EXPECT_EQ(next_codes(), kDone);
+}
+
+TEST_F(Administration, ItsConnectionIsMadeAgainAfterTheBrokerRestarts) {
+  start();
+  EXPECT_EQ(run(creating("a")), kDone);
+  network().set_up(1, false);
+  world_->timeline.after(3 * kSecond, [this] { network().set_up(1, true); });
+  EXPECT_EQ(run(creating("b")), kDone);
+}
+
 TEST_F(Administration, AReplyMayBeInAnyOrderAndNameAnyTopics) {
   start();
   edit_replies<CreateTopicsRequest>(network(), [](CreateTopicsRequest::Response& reply) {

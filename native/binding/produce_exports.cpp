@@ -83,13 +83,13 @@ class LargeContentReader {
 
 // `on_accepted(producer)` runs before any other thread can see the message.
 template <class OnAccepted>
-Code submit_to_core(Port& port, const LargeContent* beside, OnAccepted on_accepted) {
+Code submit_to_core(Port& port, const LargeContent* large, OnAccepted on_accepted) {
   while (true) {
     std::function<void()> make_spool_file;
     {
       const Instant now = monotonic_now();
       const Engine::Access producer(port.engine(), now);
-      const Code error = producer->submit(port.id(), beside, producer.wall_clock_ms(now));
+      const Code error = producer->submit(port.id(), large, producer.wall_clock_ms(now));
       if (error == Code::NoError) {
         on_accepted(*producer);
         port.waker().keep_process_alive(true);
@@ -106,8 +106,8 @@ Code submit_to_core(Port& port, const LargeContent* beside, OnAccepted on_accept
   }
 }
 
-Code submit_to_core(Port& port, const LargeContent* beside) {
-  return submit_to_core(port, beside, [](const Producer& /*producer*/) {});
+Code submit_to_core(Port& port, const LargeContent* large) {
+  return submit_to_core(port, large, [](const Producer& /*producer*/) {});
 }
 
 Code submit_large(napi_env env, Port& port, std::span<const napi_value> arguments) {
@@ -117,8 +117,8 @@ Code submit_large(napi_env env, Port& port, std::span<const napi_value> argument
   } catch (const std::bad_alloc&) {
     return Code::LocalCritSysResource;
   }
-  const LargeContent beside{content.record};
-  return submit_to_core(port, &beside);
+  const LargeContent large{content.record};
+  return submit_to_core(port, &large);
 }
 
 // The value's memory is taken only once the message is accepted. A refused value stays the
@@ -134,8 +134,8 @@ Code submit_lent(Call call, Port& port, napi_value& memory) {
     return Code::LocalCritSysResource;
   }
   // Only the owner lends. An attached handle's messages can outlive the memory of its thread.
-  const LargeContent beside{content.record, port.id() == kOwner ? value : nullptr};
-  return submit_to_core(port, &beside, [&](Producer& producer) {
+  const LargeContent large{content.record, port.id() == kOwner ? value : nullptr};
+  return submit_to_core(port, &large, [&](Producer& producer) {
     try {
       memory = value->seize(call[1], call[4]);
     } catch (const std::bad_alloc&) {

@@ -139,7 +139,7 @@ Link* Cluster::any_link() {
   return best;
 }
 
-std::string Cluster::obstacle() const {
+std::string Cluster::wait_reason() const {
   const std::vector<Link*> choices = candidates();
   if (choices.empty()) return "No broker is configured: set bootstrap.servers";
   const auto answers = [](const Link* link) {
@@ -154,7 +154,7 @@ std::string Cluster::obstacle() const {
                       static_cast<bool>(link->last_failure()), link->state() != Link::State::Down,
                       link->tally.state_since);
   };
-  return std::ranges::max(choices, {}, rank)->obstacle();
+  return std::ranges::max(choices, {}, rank)->wait_reason();
 }
 
 bool Cluster::is_unreachable() const {

@@ -50,7 +50,7 @@ class Cluster final : public LinkObserver {
   Link* any_link();
 
   // Why no broker answers, for the text of a timeout. Empty if some broker answers.
-  std::string obstacle() const;
+  std::string wait_reason() const;
 
   // Whether the last attempt to connect has failed for every broker that we could ask.
   bool is_unreachable() const;

@@ -97,9 +97,9 @@ void Coordinators::find(int8_t key_type, const std::string& key) {
        });
 }
 
-std::string Coordinators::obstacle() const {
+std::string Coordinators::wait_reason() const {
   for (const Found& found : found_) {
-    if (found.link != nullptr && found.link->is_unhealthy()) return found.link->obstacle();
+    if (found.link != nullptr && found.link->is_unhealthy()) return found.link->wait_reason();
   }
   return last_failure_;
 }

@@ -25,7 +25,7 @@ class Coordinators {
   bool busy() const { return busy_; }
 
   // Why the last request has not succeeded, for the text of a timeout. Empty after a success.
-  std::string obstacle() const;
+  std::string wait_reason() const;
 
   // The coordinator's link. Null while the coordinator is being found or connected to, and
   // `proceed` then runs later.

@@ -92,7 +92,7 @@ std::pair<RequestCount, RequestCount> Link::open_requests() const {
   return {unwritten, unanswered};
 }
 
-std::string Link::obstacle() const {
+std::string Link::wait_reason() const {
   if (last_failure_) return name() + ": " + last_failure_.text;
   if (!certificates_.empty()) return name() + ": Its certificate awaits the verify callback";
   if (authenticator_.awaits_kdc()) return name() + ": The Kerberos KDC has not answered";

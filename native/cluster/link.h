@@ -98,7 +98,7 @@ class Link {
 
   // Why the broker does not answer, for the text of a timeout. Empty if nothing is known to be
   // wrong.
-  std::string obstacle() const;
+  std::string wait_reason() const;
 
   // Whether a Produce request would go out at once.
   bool has_room() const;

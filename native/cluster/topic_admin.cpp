@@ -176,7 +176,7 @@ void TopicAdmin::expire() {
     if (operation.deadline > context_.now) {
       deadline_timer_.set_no_later_than(operation.deadline);
     } else {
-      overdue.emplace_back(&operation, obstacle(operation));
+      overdue.emplace_back(&operation, wait_reason(operation));
     }
   }
   for (const auto& [operation, cause] : overdue) {
@@ -187,14 +187,14 @@ void TopicAdmin::expire() {
   }
 }
 
-std::string TopicAdmin::obstacle(const Operation& operation) const {
+std::string TopicAdmin::wait_reason(const Operation& operation) const {
   if (operation.asked != nullptr) return operation.asked->name() + ": No reply yet";
   const int32_t broker_id = broker_at(operation.destination);
   const Link* link = cluster_.find_admin_link(broker_id);
   if (link == nullptr && cluster_.current_ids().contains(broker_id))
     link = cluster_.find(broker_id);
   if (link == nullptr || !link->is_up()) {
-    const std::string cause = link != nullptr ? link->obstacle() : cluster_.obstacle();
+    const std::string cause = link != nullptr ? link->wait_reason() : cluster_.wait_reason();
     if (!cause.empty()) return cause;
   }
   if (link == nullptr) {

@@ -61,7 +61,7 @@ class TopicAdmin {
   void handle_reply(Operation& operation, Link& link, const typename Message::Response& reply);
   void retry(Operation& operation, std::string retry_cause, Micros pause_min = 0);
   void expire();
-  std::string obstacle(const Operation& operation) const;
+  std::string wait_reason(const Operation& operation) const;
   void finish(Operation& operation, const Failure& unanswered = {});
 
   Context& context_;

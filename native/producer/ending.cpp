@@ -30,14 +30,14 @@ bool Producer::is_drained(HandleId handle) const {
 void Producer::shut_down(bool exiting) {
   if (context_.ending.is_shut_down()) return;
   context_.settings.print_logs |= exiting;
-  guarded([&] {
+  run_or_break_down([&] {
     unreported_failures_.summarise();
     std::string warning = termination_warning(context_, topics_, timeout_causes_, !exiting);
     if (!warning.empty()) context_.log(kLogWarning, "TERMINATE", std::move(warning));
   });
   context_.ending.phase = Ending::Phase::ShutDown;
   const int log_level = std::exchange(context_.settings.log_level, -1);
-  guarded([&] {
+  run_or_break_down([&] {
     front_->let_go();
     for (const auto& topic : topics_.all()) {
       for (const auto& partition : topic->partitions)
@@ -58,7 +58,7 @@ void Producer::handle_out_of_memory() noexcept {
   // The text is short enough to need no allocation.
   if (!context_.fatal) context_.fatal = {Code::LocalCritSysResource, "Out of memory"};
   context_.commands.clear();
-  rings_.strand();
+  rings_.end_lease_at_breakdown();
   context_.signal();
 }
 
@@ -73,7 +73,7 @@ void Producer::fail_all_after_breakdown() noexcept {
     for (const auto& topic : topics_.all()) {
       for (const auto& partition : topic->partitions) queues_.abandon(*partition, error);
     }
-    rings_.unload_stranded();
+    rings_.unload_after_breakdown();
     front_->let_go();
     for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
     if (breakdown->must_announce) context_.announce_fatal();

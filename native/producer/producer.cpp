@@ -51,7 +51,7 @@ Instant Producer::poll_deadline() const {
 }
 
 void Producer::handle_timeout() {
-  guarded([this] {
+  run_or_break_down([this] {
     rings_.sweep();
     swept_at_ = context_.now;
     front_->feed();
@@ -74,7 +74,7 @@ void Producer::handle_timeout() {
 
 template <class Use>
 void Producer::with_link(ConnectionId connection, Use use) {
-  guarded([&] {
+  run_or_break_down([&] {
     if (Link* link = cluster_.find_connection(connection)) use(*link);
   });
 }
@@ -101,7 +101,7 @@ void Producer::handle_closed(ConnectionId connection, const Failure& why) {
 
 void Producer::handle_compressed(Batch& batch) {
   if (batch.state != Batch::State::Compressing) return;
-  guarded([&] {
+  run_or_break_down([&] {
     const Topic& topic = topics_[batch.topic_index];
     queues_.finish_compression(batch);
     sender_.schedule(*topic.partitions[static_cast<size_t>(batch.partition)]);
@@ -109,12 +109,12 @@ void Producer::handle_compressed(Batch& batch) {
 }
 
 void Producer::handle_statistics(std::string json) {
-  guarded([&] { statistics_.post(std::move(json)); });
+  run_or_break_down([&] { statistics_.post(std::move(json)); });
 }
 
 void Producer::handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer) {
   if (connection == AskKdc::kRenewal)
-    return guarded([&] { context_.credentials.handle_ticket(answer); });
+    return run_or_break_down([&] { context_.credentials.handle_ticket(answer); });
   with_link(connection, [&](Link& link) { link.handle_kdc_answer(answer); });
 }
 
@@ -134,7 +134,7 @@ void Producer::close_handle(HandleId handle) {
   if (!context_.ending.is_shut_down()) unreported_failures_.add_unread(handle, false);
   const int64_t waiting_sends = handle_state(handle).waiting_sends;
   context_.handles.close(handle);
-  guarded([&] {
+  run_or_break_down([&] {
     if (waiting_sends > 0) {
       context_.log(kLogWarning, "TERMINATE",
                    "An attached handle ended with " + std::to_string(waiting_sends) +
@@ -175,12 +175,12 @@ void Producer::use_spool(spool::Contents contents) {
 Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings,
                             bool for_message) {
   Topic& topic = topic_lifetimes_.open(name, settings, for_message);
-  if (topic.is_spooled) guarded([&] { front_->topic_changed(topic); });
+  if (topic.is_spooled) run_or_break_down([&] { front_->topic_changed(topic); });
   return topic;
 }
 
 void Producer::close_topic(int32_t index) {
-  guarded([&] { topic_lifetimes_.close(topics_[index]); });
+  run_or_break_down([&] { topic_lifetimes_.close(topics_[index]); });
 }
 
 bool Producer::set_paused(const std::string& topic, int32_t index, bool paused) {
@@ -188,14 +188,14 @@ bool Producer::set_paused(const std::string& topic, int32_t index, bool paused) 
   Partition* partition = found == nullptr ? nullptr : found->find_partition(index);
   if (partition == nullptr) return false;
   partition->paused = paused;
-  guarded([&] { sender_.schedule(*partition); });
+  run_or_break_down([&] { sender_.schedule(*partition); });
   return true;
 }
 
-Code Producer::submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms) {
+Code Producer::submit(HandleId handle, const LargeContent* large, int64_t wall_clock_ms) {
   bool accepted = false;
   try {
-    return rings_.submit(handle, beside, wall_clock_ms, accepted);
+    return rings_.submit(handle, large, wall_clock_ms, accepted);
   } catch (const std::bad_alloc&) {
     handle_out_of_memory();
     return accepted ? Code::NoError : Code::LocalFatal;
@@ -218,7 +218,7 @@ const WaitingChunk* Producer::undecided_chunk(HandleId handle) {
 
 void Producer::decide(HandleId handle, int32_t topic, uint32_t serial,
                       std::span<const int32_t> partitions) {
-  guarded([&] {
+  run_or_break_down([&] {
     Topic* found = topics_.find(topic);
     if (found == nullptr) return;
     front_->decide(handle, *found, serial, partitions);
@@ -227,12 +227,12 @@ void Producer::decide(HandleId handle, int32_t topic, uint32_t serial,
 }
 
 void Producer::expedite() {
-  guarded([this] { sender_.expedite(); });
+  run_or_break_down([this] { sender_.expedite(); });
 }
 
 void Producer::purge(bool queued, bool in_flight) {
   if (queued) give_up(kOwner);
-  guarded([&] {
+  run_or_break_down([&] {
     if (queued) front_->purge();
     fail_queued(queued, in_flight);
   });

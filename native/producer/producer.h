@@ -32,7 +32,7 @@ class Producer final : private MetadataObserver {
   void advance(Instant now) { context_.now = std::max(context_.now, now); }
   void begin_call(Instant now) {
     advance(now);
-    if (rings_.in_burst()) guarded([this] { rings_.end_lease(); });
+    if (rings_.in_burst()) run_or_break_down([this] { rings_.end_lease(); });
   }
   void wake_handles() { context_.handles.wake_if_signalled(); }
   Instant poll_deadline() const;
@@ -48,7 +48,7 @@ class Producer final : private MetadataObserver {
   void handle_compressed(Batch& batch);
   void handle_statistics(std::string json);  // Empty if the text could not be written.
   void handle_kdc_answer(ConnectionId connection, const KdcAnswer& answer);
-  void handle_disk_done(const std::function<void()>& done) { guarded(std::cref(done)); }
+  void handle_disk_done(const std::function<void()>& done) { run_or_break_down(std::cref(done)); }
   void handle_out_of_memory() noexcept;
 
   // Handles. The first is the owner's.
@@ -81,7 +81,7 @@ class Producer final : private MetadataObserver {
 
   // Messages. See `Rings` and `Intake`.
   void use_ring(HandleId handle, Ring ring) { rings_.use(handle, ring); }
-  Code submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms);
+  Code submit(HandleId handle, const LargeContent* large, int64_t wall_clock_ms);
   Code refusal(HandleId sender, const Record& record, bool needs_room) const;
   const WaitingChunk* undecided_chunk(HandleId handle);
   void decide(HandleId handle, int32_t topic, uint32_t serial, std::span<const int32_t> partitions);
@@ -134,7 +134,7 @@ class Producer final : private MetadataObserver {
 
  private:
   template <class Work>
-  void guarded(Work work) {
+  void run_or_break_down(Work work) {
     if (has_broken_down()) return;
     try {
       work();

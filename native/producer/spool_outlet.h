@@ -50,7 +50,7 @@ class SpoolOutlet final : public spool::Outlet {
   bool is_draining(HandleId handle) const override;
   bool is_shut_down() const override { return parts_.context.ending.is_shut_down(); }
 
-  std::string obstacle(const Topic& topic, int32_t partition) const override {
+  std::string wait_reason(const Topic& topic, int32_t partition) const override {
     return parts_.timeout_causes.of_partition(topic, partition);
   }
   const std::string& cluster_id() const override {

@@ -118,9 +118,10 @@ struct Batch {
 
   // Only with a spool.
   std::vector<uint64_t> serials;
-  std::shared_ptr<const BatchNumber> inherited;  // An earlier producer may have sent it under this.
-  uint64_t number_receipt = 0;                   // 0 until its number is stored.
-  int64_t spooled_bytes = 0;                     // Of its keys, values and headers.
+  // The number under which an earlier producer may have sent the batch.
+  std::shared_ptr<const BatchNumber> inherited;
+  uint64_t number_receipt = 0;  // 0 until its number is stored.
+  int64_t spooled_bytes = 0;    // Of its keys, values and headers.
 
   size_t count() const { return tickets.size(); }
   bool has_sequence() const { return header.base_sequence >= 0; }

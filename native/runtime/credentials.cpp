@@ -39,9 +39,9 @@ bool Credentials::ready_or_wake(Timer& waiter) {
   return false;
 }
 
-std::string Credentials::obstacle() const {
+std::string Credentials::wait_reason() const {
   if (context_.now < expires_at_) return "";
-  if (uses_tickets()) return ticket_renewal_.obstacle();
+  if (uses_tickets()) return ticket_renewal_.wait_reason();
   return failures_ > 0 ? last_failure_ : "No valid OAUTHBEARER token has been set";
 }
 

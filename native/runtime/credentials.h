@@ -26,7 +26,7 @@ class Credentials {
   bool ready_or_wake(Timer& waiter);
 
   // Why there is no valid token or ticket, for the text of a timeout. Empty if there is one.
-  std::string obstacle() const;
+  std::string wait_reason() const;
 
   void set_password(std::string username, std::string password);
   void set_token(Login login, Micros lifetime);

@@ -59,7 +59,7 @@ void TicketRenewal::renew_early() {
   timer_.set_no_later_than(std::max(context_.now, renewed_at_ + pause));
 }
 
-std::string TicketRenewal::obstacle() const {
+std::string TicketRenewal::wait_reason() const {
   return last_failure_.empty() ? "No Kerberos ticket yet: the KDC has not answered" : last_failure_;
 }
 

@@ -20,7 +20,7 @@ class TicketRenewal {
   void renew_early();
 
   // Why there is no valid ticket.
-  std::string obstacle() const;
+  std::string wait_reason() const;
 
  private:
   void fail(const std::string& problem);

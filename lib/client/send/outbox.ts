@@ -100,7 +100,7 @@ export class Outbox {
       const isChosen = host.hasSpool && chosen !== partition;
       if (chosen !== null)
         return this.#write(message, chosen, isChosen ? Ticket.AskPartitioner : 0);
-      // No lease covers a message that must wait.
+      // A message that must wait for its partitioner may not go under a lease.
       topic.checkedAt = 0;
       const code = this.#write(message, UNASSIGNED, Ticket.AskPartitioner);
       if (code === 0) this.#partitioning.askLater(topic);

@@ -35,7 +35,7 @@ export class Partitioning {
     if (key === null && client.conf.settings['sticky.partitioning.linger.ms'] > 0)
       return NoPartition.Unassigned;
     const count = addon.partitionCount(client.port, topic.index);
-    // Earlier messages are asked about first.
+    // The partitioner gets earlier messages first, to keep their order.
     if (count > 0 && this.#waitingTopics.size !== 0) this.placeWaiting();
     // A spool asks again if the partition goes.
     this.#awaitsSpool = client.hasSpool;

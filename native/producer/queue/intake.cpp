@@ -52,7 +52,7 @@ Code Intake::refusal(const Record& record) const {
   if (record.content_size() + kRecordOverheadMax > context_.settings.message_bytes_max)
     return Code::MsgSizeTooLarge;
   if (context_.front != nullptr) return context_.front->refusal(record, false);
-  // One that is larger than the whole queue would get "queue full" for ever.
+  // A value that is larger than the whole queue would get "queue full" for ever.
   if (static_cast<int64_t>(record.value.size()) > context_.settings.queue_bytes_max)
     return Code::MsgSizeTooLarge;
   return Code::NoError;
@@ -204,7 +204,7 @@ void Intake::wait(Topic& topic, const Message& message) {
   topic.waiting.splice(topic.waiting.end(), added);
 }
 
-// The records of a handle that has gone get the topic's built-in partitioner.
+// The records of a closed handle wait for no callback: the built-in partitioner places them.
 bool Intake::awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle) {
   if ((chunk.batch->any_ticket_flags & Ticket::kAskPartitioner) == 0) return false;
   for (size_t i = 0; i < chunk.partitions.size(); i++) {

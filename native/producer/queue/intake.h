@@ -41,7 +41,7 @@ class Intake {
   // The same for one message, whose turn in that partition has come.
   void place(Partition& partition, const Message& message, bool& is_placed);
 
-  // Puts a message that has been counted with its topic's waiting records. All or nothing.
+  // Adds a message to its topic's waiting records, without counting it. All or nothing.
   void wait(Topic& topic, const Message& message);
 
   int32_t choose_partition(Topic& topic, Field key);

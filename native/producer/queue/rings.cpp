@@ -68,21 +68,21 @@ inline int32_t Rings::read_leased(int32_t position, Arrival& arrival) {
   return position + static_cast<int32_t>((read(at, leaseholder_, arrival) - at + 7) & ~7);
 }
 
-Code Rings::submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms,
+Code Rings::submit(HandleId handle, const LargeContent* large, int64_t wall_clock_ms,
                    bool& accepted) {
   SHIM_ASSERT(!is_leased_);
   const HandleRing& ring = rings_[handle];
   Arrival arrival;
   const uint8_t* entry = ring.memory + ring.control->submitted_at;
   read(entry, handle, arrival);
-  if (beside != nullptr) arrival.message.record = beside->record;
+  if (large != nullptr) arrival.message.record = large->record;
   if (reinterpret_cast<const Entry*>(entry)->timestamp_ms == 0)
     arrival.message.timestamp_ms = wall_clock_ms;
   if (const Code refusal = intake_.refusal_with_topic(arrival); refusal != Code::NoError)
     return refusal;
   // A ring is only memory, so with a spool there is no lease.
   if (context_.front != nullptr) return context_.front->submit(arrival, wall_clock_ms, accepted);
-  if (beside != nullptr && beside->loan) intake_.borrow(arrival, beside->loan);
+  if (large != nullptr && large->loan) intake_.borrow(arrival, large->loan);
   size_t placed = 0;
   try {
     intake_.place({&arrival, 1}, placed);
@@ -95,7 +95,7 @@ Code Rings::submit(HandleId handle, const LargeContent* beside, int64_t wall_clo
   const Topic& topic = *arrival.topic;
   ring.control->topics_revision = topics_.revision();
   ring.control->partition_count = Intake::is_ready(topic) ? topic.partition_count : 0;
-  if (beside == nullptr) count_towards_burst(1);
+  if (large == nullptr) count_towards_burst(1);
   if (in_burst()) offer_lease(handle);
   return Code::NoError;
 }
@@ -195,7 +195,7 @@ void Rings::take(int32_t tail, bool last) {
   if (!lease_is_valid()) intake_.resolve_waiting();
 }
 
-void Rings::strand() noexcept {
+void Rings::end_lease_at_breakdown() noexcept {
   if (std::exchange(is_leased_, false)) {
     tail_ = leased_ring().control->tail.exchange(0);
     context_.handles.release_served(leaseholder_);
@@ -208,7 +208,7 @@ void Rings::strand() noexcept {
   }
 }
 
-void Rings::unload_stranded() {
+void Rings::unload_after_breakdown() {
   for (Arrival arrival; head_ < tail_;) {
     const int32_t next = read_leased(head_, arrival);
     intake_.wait(*arrival.topic, arrival.message);

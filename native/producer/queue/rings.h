@@ -50,7 +50,7 @@ class Rings {
 
   // Accepts or refuses the entry at `submitted_at`. Large content is passed apart from the entry.
   // `accepted` is set as soon as the message is queued, also if the call then throws.
-  Code submit(HandleId handle, const LargeContent* beside, int64_t wall_clock_ms, bool& accepted);
+  Code submit(HandleId handle, const LargeContent* large, int64_t wall_clock_ms, bool& accepted);
 
   // Queues what the leased ring holds, and extends the lease if the burst goes on.
   void sweep();
@@ -66,10 +66,10 @@ class Rings {
 
   // After a failed allocation: ends the lease, and counts the entries that are left in the ring as
   // unsettled messages. Allocates nothing.
-  void strand() noexcept;
+  void end_lease_at_breakdown() noexcept;
   // Moves the entries that were left in the ring to their topics' waiting records. If the call
   // throws, the next call resumes.
-  void unload_stranded();
+  void unload_after_breakdown();
 
   void check_invariants() const;
 

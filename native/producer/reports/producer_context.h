@@ -8,7 +8,7 @@ namespace shim {
 
 class FrontStage;
 
-// The context as the parts that hold messages see it.
+// The context for the parts that queue or report messages.
 struct ProducerContext final : Context {
   using Context::Context;
 

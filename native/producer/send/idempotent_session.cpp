@@ -58,7 +58,7 @@ void IdempotentSession::renew_identity() {
                  [&] { return "Moved to epoch " + std::to_string(identity_.epoch); });
 }
 
-std::string IdempotentSession::obstacle() const {
+std::string IdempotentSession::wait_reason() const {
   if (!is_awaiting_identity()) return "";
   return "No producer id yet" + (failures_ > 0 ? ": " + code_text(last_error_) : "");
 }

@@ -20,7 +20,7 @@ class IdempotentSession final : public Session {
   void stop_numbering(Code cause) override;
   void renew_identity() override;
   void discard_identity() override;
-  std::string obstacle() const override;
+  std::string wait_reason() const override;
 
  private:
   bool is_optional() const { return context_.settings.idempotence != Idempotence::On; }

@@ -160,7 +160,8 @@ void ResultHandler::succeed(Partition& partition, Batch& batch, const ProduceRes
   if (batch.has_sequence()) sequencer_.acknowledged(partition, batch, result.base_offset);
   for (auto next = partition.batches.begin(); next != batch.position;) {
     Batch& earlier = **next++;
-    // A retry may still learn the offset and the broker's time, but a spool keeps no proof for it.
+    // A proven batch is normally still retried, to learn its offset and append time. With a spool
+    // it settles now, as the spool does not store the proof.
     const bool needs_no_retry =
         earlier.sequence_status.awaits_proof || context_.journal->keeps_messages();
     if (needs_no_retry && earlier.sequence_status.proven_offset)

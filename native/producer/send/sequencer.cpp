@@ -86,8 +86,8 @@ void Sequencer::inherit_number(Partition& partition) {
   }
 }
 
-// Frees the pinned batches to take new numbers. False if some must stay pinned: only under
-// `Idempotence::Auto`, or with a spool, may a batch be sent behind a later one.
+// Unpins batches, so that they take new numbers and may be doubled. False if some must stay pinned:
+// only under `Idempotence::Auto` may a batch be sent after a later batch.
 bool Sequencer::risk_repeats(Partition& partition, Code error) {
   const bool may_reorder = prefers_repeat_to_failure() && !context_.settings.gapless;
   for (const BatchPtr& batch : partition.batches) {
@@ -162,7 +162,7 @@ bool Sequencer::numbers_batches_of(const Partition& partition) const {
 // refused first one. Pipeline only after this leader has acknowledged a batch of this epoch.
 size_t Sequencer::in_flight_max(const Partition& partition) const {
   if (!numbers_batches_of(partition)) {
-    // Where the cluster refuses numbers, order holds only with one batch in flight.
+    // Where the cluster refuses numbers, order is kept only with one batch in flight.
     const bool has_fallen_back = is_auto() && wants_numbers(partition);
     return has_fallen_back || partition.batches.front()->has_sequence() ? 1 : SIZE_MAX;
   }

@@ -35,8 +35,8 @@ class Sequencer {
   // rather than failed.
   bool is_mended_by_renumbering(const Batch& batch, Code error) const;
 
-  // Whether a batch that may be stored is sent under a new number, rather than failed, when its own
-  // is of no more use. The log then says that its messages may repeat.
+  // Whether a batch that may be stored is sent under a new number, rather than failed, once the
+  // broker will not take its old number. The log then says that its messages may repeat.
   bool prefers_repeat_to_failure() const { return is_auto() || context_.journal->keeps_messages(); }
 
   // Call when the broker has refused the batch's number. True if the caller has nothing more to do,

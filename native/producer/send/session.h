@@ -51,7 +51,7 @@ class Session {
 
   // Why the session keeps partitions or calls waiting, for the text of a timeout. Empty if that is
   // not known.
-  virtual std::string obstacle() const { return ""; }
+  virtual std::string wait_reason() const { return ""; }
 
   virtual void batch_failed(const Batch& /*batch*/) {}
   virtual void reply_lost() {}

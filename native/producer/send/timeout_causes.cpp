@@ -20,23 +20,24 @@ std::string TimeoutCauses::of_partition(const Topic& topic, int32_t index, bool 
   if (partition->paused) return "The partition is paused";
   const Link* leader = cluster_.find(partition->leader);
   if (leader == nullptr) {
-    return first_known(
-        {context_.credentials.obstacle(), cluster_.obstacle(), "The partition has no leader"});
+    return first_known({context_.credentials.wait_reason(), cluster_.wait_reason(),
+                        "The partition has no leader"});
   }
-  return first_known({leader->is_up() ? "" : context_.credentials.obstacle(),
-                      leader->last_failure() ? leader->obstacle() : "", partition->last_refusal,
-                      has_sent ? "" : session_.obstacle(), leader->obstacle()});
+  return first_known({leader->is_up() ? "" : context_.credentials.wait_reason(),
+                      leader->last_failure() ? leader->wait_reason() : "", partition->last_refusal,
+                      has_sent ? "" : session_.wait_reason(), leader->wait_reason()});
 }
 
 std::string TimeoutCauses::of_waiting_for_metadata(const Topic& topic) const {
   if (topic.partition_count > 0) return "A partitioner callback has not run: poll";
-  return first_known({context_.credentials.obstacle(),
+  return first_known({context_.credentials.wait_reason(),
                       topic.missing_since == kNever ? "" : "The cluster does not know the topic",
-                      cluster_.obstacle(), "The cluster has not described the topic"});
+                      cluster_.wait_reason(), "The cluster has not described the topic"});
 }
 
 std::string TimeoutCauses::of_transactional_call() const {
-  return first_known({context_.credentials.obstacle(), cluster_.obstacle(), session_.obstacle()});
+  return first_known(
+      {context_.credentials.wait_reason(), cluster_.wait_reason(), session_.wait_reason()});
 }
 
 }  // namespace shim

@@ -43,7 +43,7 @@ std::optional<Failure> Notices::obstacle_of(SpooledTopic& topic) const {
   topic.stalled_since = stalled != nullptr ? std::min(topic.stalled_since, context_.now) : kNever;
   if (stalled == nullptr || context_.now < topic.stalled_since + kStallNoticeDelay)
     return std::nullopt;
-  const std::string cause = outlet_.obstacle(known, stalled->partition);
+  const std::string cause = outlet_.wait_reason(known, stalled->partition);
   return cause.empty() ? std::nullopt : std::optional(Failure{Code::NoError, cause});
 }
 

@@ -36,7 +36,7 @@ class Outlet {
   enum class Recall : uint8_t { NeverSent, AllButInFlight };
   virtual void recall(Topic& topic, int32_t partition, Recall which) = 0;
 
-  // What is queued has waited long enough, and a partition that the journal held back may go on.
+  // What is queued has waited long enough, and a partition that the journal blocked may go on.
   virtual void expedite() = 0;
   virtual void resume() = 0;
 
@@ -48,7 +48,7 @@ class Outlet {
   virtual bool is_shut_down() const = 0;
 
   // In words, why a partition sends nothing, or for -1, why its topic has no partitions.
-  virtual std::string obstacle(const Topic& topic, int32_t partition) const = 0;
+  virtual std::string wait_reason(const Topic& topic, int32_t partition) const = 0;
 
   // Empty, and negative, until a broker has said.
   virtual const std::string& cluster_id() const = 0;

@@ -30,10 +30,10 @@ struct Topic : TopicInfo {
       : TopicInfo(std::move(topic_name), number), settings(initial) {}
 
   TopicSettings settings;
-  int64_t settings_revision = 0;  // Counts their changes.
+  int64_t settings_revision = 0;  // Counts the changes of `settings`.
   bool is_spooled = false;        // A spool has messages for it, which carry their own settings.
   int64_t users = 0;              // Open topic handles.
-  int64_t users_by_name = 0;  // Those of them that are open only because a message named the topic.
+  int64_t users_by_name = 0;      // The users that exist only because a message named the topic.
   Instant closed_at = 0;
   // Each batch has a copy, which keeps the topic from being freed.
   const std::shared_ptr<void> pin = std::make_shared<char>();

@@ -42,7 +42,7 @@ class TransactionalSession final : public Session {
   bool admits(Partition& partition) override;
   void renew_identity() override;
   void retire_identity() override { identity_is_retired_ = true; }
-  std::string obstacle() const override { return coordinators_.obstacle(); }
+  std::string wait_reason() const override { return coordinators_.wait_reason(); }
   void batch_failed(const Batch& batch) override;
   void reply_lost() override { current_.reply_lost = true; }
   void all_settled() override { coordinators_.schedule(); }

@@ -87,7 +87,7 @@ void Sequencer::inherit_number(Partition& partition) {
 }
 
 // Unpins batches, so that they take new numbers and may be doubled. False if some must stay pinned:
-// only under `Idempotence::Auto` may a batch be sent after a later batch.
+// only under `Idempotence::Auto`, or with a spool, may a batch be sent after a later batch.
 bool Sequencer::risk_repeats(Partition& partition, Code error) {
   const bool may_reorder = prefers_repeat_to_failure() && !context_.settings.gapless;
   for (const BatchPtr& batch : partition.batches) {

@@ -1,5 +1,6 @@
-// An idempotent producer: retries neither duplicate nor reorder, and a fatal error means that this
-// can no longer be promised. It sends the numbers from 1 to 1000.
+// A strictly idempotent producer. By default a producer falls back where it cannot be idempotent.
+// With enable.idempotence=true, retries never duplicate or reorder, and a fatal error means that
+// this can no longer be promised. It sends the numbers from 1 to 1000.
 //
 //   node out/examples/idempotent.js                 to the embedded cluster, which fails some requests
 //   node out/examples/idempotent.js BROKERS TOPIC

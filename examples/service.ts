@@ -65,7 +65,6 @@ function makeProducer(brokers: string | undefined): k.rd_kafka_t {
   const conf = k.rd_kafka_conf_new();
   for (const [name, value] of Object.entries({
     ...(brokers ? { 'bootstrap.servers': brokers } : { 'test.mock.num.brokers': '1' }),
-    'enable.idempotence': 'true',
     'message.timeout.ms': String(DELIVERY_MS),
   })) {
     if (k.rd_kafka_conf_set(conf, name, value, errstr) !== k.RD_KAFKA_CONF_OK) fail(errstr.value);

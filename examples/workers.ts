@@ -41,7 +41,6 @@ async function main(args: string[]): Promise<void> {
   const conf = k.rd_kafka_conf_new();
   for (const [name, value] of Object.entries({
     ...(brokers ? { 'bootstrap.servers': brokers } : { 'test.mock.num.brokers': '1' }),
-    'enable.idempotence': 'true',
     'queue.buffering.max.messages': '2000',
     'message.timeout.ms': '30000',
   })) {

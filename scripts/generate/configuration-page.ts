@@ -6,9 +6,9 @@ export function configurationPage(): string {
 
 # Configuration
 
-Properties have librdkafka 2.14's names, ranges and defaults. Each one takes effect, or is accepted
-with a warning from \`rd_kafka_new\` because it is harmless here, or is refused with the reason. A
-security or durability setting is never ignored.
+Properties have librdkafka 2.14's names, ranges and defaults, except that \`enable.idempotence\` is
+\`auto\`. Each one takes effect, or is accepted with a warning from \`rd_kafka_new\` because it is
+harmless here, or is refused with the reason. A security or durability setting is never ignored.
 
 ## Setting properties
 
@@ -30,16 +30,16 @@ and names that line.
 \`\`\`properties
 # Production cluster
 bootstrap.servers = kafka-1:9092,kafka-2:9092
-enable.idempotence = true
+compression.type = zstd
 \`\`\`
 
 - The file is UTF-8, with or without a byte-order mark, with any line endings, and at most 1 MiB.
-  A comment may have other bytes. A setting that has them, or U+FFFD, is refused by its line.
+  Only a comment may have bytes that are not UTF-8. A setting that has such bytes, or U+FFFD, is refused.
 - A line is \`name=value\` or \`name: value\`. Spaces around either and the name's letter case do not
   matter. If a name is repeated, the last value holds.
 - A line that starts with \`#\`, \`!\` or \`;\` is a comment.
-- Values are literal, with no escapes. One that is in quotes, ends in a backslash or, unless it is a
-  secret, is followed by a comment is ambiguous and is refused.
+- Values are literal, with no escapes. A value is refused as ambiguous if it is in quotes or ends in a
+  backslash. So is a value that is followed by a comment, unless it is a secret.
 - A property of the Java client, such as \`sasl.jaas.config\`, gets a message that names ours.
 
 ${propertyReference()}`;

@@ -59,7 +59,7 @@ export const PRODUCER_PROPERTIES = {
   'message.send.max.retries': integer(
     INT_MAX,
     [0, INT_MAX],
-    'How often a failed batch is sent again. Without idempotence a retry can reorder or duplicate.',
+    'How often a failed batch is sent again. Without idempotence a retry can reorder or duplicate. A spool has no such limit.',
     { aliases: ['retries'] },
   ),
   'retry.backoff.ms': integer(
@@ -136,7 +136,7 @@ export const NETWORK_PROPERTIES = {
   'topic.metadata.propagation.max.ms': integer(
     30_000,
     [0, 3_600_000],
-    'How long messages wait for a missing topic to appear before they fail.',
+    'How long messages wait for a missing topic to appear before they fail. In a spool they go on waiting.',
   ),
   'metadata.max.age.ms': integer(
     900_000,
@@ -251,7 +251,7 @@ export const CLIENT_PROPERTIES = {
   log_level: integer(6, [0, 7], 'The least severe syslog level that is logged.'),
   'log.queue': bool(
     false,
-    'Allow `rd_kafka_set_log_queue`. Lines for a callback or an event are queued either way.',
+    'Run `log_cb` only in a poll, and not from the event loop. It also allows `rd_kafka_set_log_queue`.',
   ),
   'log.connection.close': bool(
     true,

@@ -1,8 +1,9 @@
 // Making and ending producers.
 import { checkErrstr, checkInt32, checkString, writeText } from '../base/calls/arguments';
 import type { Out } from '../base/calls/cell';
-import { EINVAL, ETIMEDOUT } from '../base/errors/errno';
+import { EBUSY, EINVAL, ETIMEDOUT } from '../base/errors/errno';
 import {
+  RD_KAFKA_RESP_ERR__CONFLICT,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
   RD_KAFKA_RESP_ERR__TIMED_OUT,
 } from '../base/errors/error-codes';
@@ -18,6 +19,7 @@ import { parseBrokerList } from '../client/broker-list';
 import { Client, clientOf, reportFlagsOf } from '../client/client';
 import { logStart } from '../client/debug';
 import { installInterceptors, publishConf } from '../client/interceptors/install';
+import { isInUse, takePart } from '../client/parts/take-part';
 import { queuesLogs } from '../client/reports/notices';
 import { prepareSpool } from '../client/spool';
 import { ownMockClusters, startMockCluster } from './mock/mock-cluster';
@@ -42,7 +44,7 @@ function addBrokers(client: Client, list: string): number {
     if (typeof entry === 'string') {
       client.log(LogLevel.Warning, 'BROKER', entry);
     } else {
-      addon.addBroker(client.port, entry.host, entry.port);
+      client.addBroker(entry.host, entry.port);
       added++;
     }
   }
@@ -75,23 +77,42 @@ function bootstrap(client: Client): void {
   }
 }
 
-function start(given: rd_kafka_conf_t, conf: ResolvedConf): Client | string {
+function makeClient(conf: ResolvedConf): Client {
+  const { settings } = conf;
   const printsLogs = conf.callbacks.log_cb === undefined && !queuesLogs(conf);
+  const tls = usesTls(settings) ? loadTlsOptions(conf) : null;
+  const reportFlags = reportFlagsOf(conf);
+  const root = prepareSpool(conf, reportFlags);
+  let ownIndex = 0;
+  const client = new Client(conf, true, reportFlags, (options) => {
+    if (root === null) return addon.create(settings, options, printsLogs, tls, null);
+    const { port, index } = takePart(root, settings['queue.spool.max.producers'], (spool) =>
+      addon.create(settings, options, printsLogs, tls, spool),
+    );
+    ownIndex = index;
+    return port;
+  });
+  if (root === null) return client;
+  const unmeasured = { ...settings, 'statistics.interval.ms': 0 };
+  client.adoptParts({
+    root,
+    ownIndex,
+    open: (options, spool) => addon.create(unmeasured, options, false, tls, spool),
+  });
+  client.refreshKeepAlive();
+  return client;
+}
+
+function start(given: rd_kafka_conf_t, conf: ResolvedConf): Client | Error {
   let client: Client | undefined;
   try {
-    const tls = usesTls(conf.settings) ? loadTlsOptions(conf) : null;
-    const reportFlags = reportFlagsOf(conf);
-    const spool = prepareSpool(conf, reportFlags);
-    client = new Client(conf, true, reportFlags, (options) =>
-      addon.create(conf.settings, options, printsLogs, tls, spool),
-    );
-    if (spool) client.refreshKeepAlive();
+    client = makeClient(conf);
     client.startSecurity();
     installInterceptors(client, given, bootstrap);
     return client;
   } catch (error) {
     client?.destroy();
-    return (error as Error).message;
+    return error as Error;
   }
 }
 
@@ -100,7 +121,8 @@ function start(given: rd_kafka_conf_t, conf: ResolvedConf): Client | string {
  * first needs to. The conf is first published on the `diagnostics_channel` named `rdkafka-shim:new`.
  *
  * Returns null with errno `EINVAL`, and the cause in `errstr`, for properties that conflict or
- * cannot be used, and for a consumer.
+ * cannot be used, and for a consumer. The errno is `EBUSY` if other producers have every part of
+ * the spool's directory.
  */
 export function rd_kafka_new(
   type: rd_kafka_type_t,
@@ -113,13 +135,14 @@ export function rd_kafka_new(
   checkErrstr(call, errstr, errstr_size);
   const given = publishConf(call, conf);
   const resolved = resolveConf(given);
-  let outcome: Client | string;
+  let outcome: Client | Error | string;
   if (type !== RD_KAFKA_PRODUCER) outcome = 'rdkafka-shim makes producers only';
   else if (typeof resolved === 'string') outcome = resolved;
   else outcome = refusalOf(resolved) ?? start(given, resolved);
-  if (typeof outcome !== 'string') return outcome.handle;
-  writeText(errstr, outcome, errstr_size);
-  setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
+  if (outcome instanceof Client) return outcome.handle;
+  writeText(errstr, typeof outcome === 'string' ? outcome : outcome.message, errstr_size);
+  if (isInUse(outcome)) setLastError(RD_KAFKA_RESP_ERR__CONFLICT, EBUSY);
+  else setLastError(RD_KAFKA_RESP_ERR__INVALID_ARG, EINVAL);
   return null;
 }
 

@@ -27,6 +27,8 @@ export interface PortOptions {
 export interface SpoolOptions {
   /** Absolute, and it exists. */
   readonly directory: string;
+  /** See `Claim` in `native/net/disk/directory.h`. If the directory is in use, the code is `EBUSY`. */
+  readonly claim: 'ifFree' | 'fromAdopter' | 'asAdopter';
   /** The default topic settings and the `Ticket` flags, for an earlier producer's messages. */
   readonly topic: object;
   readonly reportFlags: number;
@@ -186,6 +188,10 @@ interface Addon {
   noteOpaque(port: Port, opaque: number | null): void;
   /** Whether any message waits for its partition, or may yet need a partitioner from the spool. */
   hasUnplaced(port: Port): boolean;
+  /** Whether a spool has messages to send, or null if it is in use. Throws if it cannot be read. */
+  hasUnsent(directory: string): boolean | null;
+  /** Gives a producer the other's password or token, as it is now. */
+  copyLogin(to: Port, from: Port): void;
   /** The name of the errno behind this thread's last `_FS`. */
   diskErrno(): string;
 

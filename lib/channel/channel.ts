@@ -232,8 +232,11 @@ export class Channel {
       ? k.rd_kafka_attach(shared, conf, errstr)
       : k.rd_kafka_new(k.RD_KAFKA_PRODUCER, conf, errstr);
     if (rk !== null) return rk;
-    if (shared) throw new ProducerError(refusal(k.rd_kafka_last_error(), errstr.value));
-    throw confError?.(errstr.value) ?? new TypeError(`Invalid options: ${errstr.value}`);
+    const code = k.rd_kafka_last_error();
+    if (shared) throw new ProducerError(refusal(code, errstr.value));
+    const error = confError?.(errstr.value) ?? new TypeError(`Invalid options: ${errstr.value}`);
+    if (code !== k.RD_KAFKA_RESP_ERR__CONFLICT) throw error;
+    throw Object.assign(error, { message: errstr.value, code, errno: k.EBUSY });
   }
 
   #routeReport(report: k.rd_kafka_message_t): void {

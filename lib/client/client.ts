@@ -8,7 +8,7 @@ import {
 import { EventType } from '../base/handles/event-handle';
 import { rd_kafka_t } from '../base/handles/handle';
 import { rd_kafka_topic_t } from '../base/handles/topic-handle';
-import { addon, type Port, type PortOptions } from '../binding/addon';
+import { addon, type Notice, type Port, type PortOptions } from '../binding/addon';
 import { NoticeKind, Ticket } from '../binding/layout';
 import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
@@ -18,6 +18,7 @@ import { Drain } from './drain';
 import { HandleBase } from './handle-base';
 import type { HandleChains } from './interceptors/handle-chains';
 import { Interception } from './interceptors/interception';
+import { Adoption, type AdoptionSetup } from './parts/adoption';
 import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
 import { queuesLogs, serveNotice, wantedNoticeKinds } from './reports/notices';
@@ -52,6 +53,7 @@ export class Client extends HandleBase {
   readonly #waiters: Waiters;
   readonly #outbox: Outbox;
   readonly #drain: Drain;
+  #adoption: Adoption | null = null;
 
   /** `open` makes the port, or throws. */
   constructor(
@@ -66,9 +68,7 @@ export class Client extends HandleBase {
     const security = (this.#security = new SecurityCallbacks(this, conf, isOwner));
     const noticeKinds = wantedNoticeKinds(conf) | security.noticeKinds;
     const ringControl = this.connect(open, noticeKinds, this.#handleWake.bind(this));
-    this.#dispatcher = new Dispatcher(this, this.#slots, (notice) => {
-      serveNotice(this, security, notice);
-    });
+    this.#dispatcher = new Dispatcher(this, this.#slots, this.serveNotice.bind(this));
     this.#waiters = new Waiters(this, this.#slots, security, this.#doPendingWork.bind(this));
     const ring = new Ring(this.port, ringControl, conf.settings);
     if (conf.settings['enable.zero.copy']) ring.loans = new Loans(this.port);
@@ -90,6 +90,17 @@ export class Client extends HandleBase {
     this.interception = new Interception(this, chains, this.#outbox, this.#slots);
   }
 
+  /** From now on, also sends what other producers leave in the spool's directory. */
+  adoptParts(setup: AdoptionSetup): void {
+    this.#adoption = new Adoption(this, setup);
+    this.#waiters.setStandingAlarm(this.#adoption.scanAt);
+  }
+
+  addBroker(host: string, tcpPort: number): void {
+    addon.addBroker(this.port, host, tcpPort);
+    this.#adoption?.addBroker(host, tcpPort);
+  }
+
   /** How many awaited sends wait for room. */
   get waitingSends(): number {
     return this.#outbox.waiting.size;
@@ -109,15 +120,27 @@ export class Client extends HandleBase {
     this.#outbox.checkOpaque(call, opaque);
   }
 
-  /** Whether a poll would find nothing to do. It makes no native call. */
+  /** Whether a poll would find nothing to do. Without a spool, it makes no native call. */
   get isIdle(): boolean {
-    return !this.#dispatcher.hasWork && !this.hasSpentSlots && !this.#outbox.hasWaitingMessages;
+    if (this.#dispatcher.hasWork || this.hasSpentSlots || this.#outbox.hasWaitingMessages)
+      return false;
+    return this.#adoption === null || this.#adoption.isIdle;
   }
 
   /** Serves the events that are ready now, and counts those that are not log lines. */
   serve(): number {
     if (this.isInCallback) return 0;
     this.interrupted = false;
+    const count = this.#serveOwn();
+    return this.#adoption === null ? count : count + this.#adoption.serve();
+  }
+
+  /** Runs a notice's callback, or makes the notice an event. */
+  serveNotice(notice: Notice): void {
+    serveNotice(this, this.#security, notice);
+  }
+
+  #serveOwn(): number {
     if (this.destroyed || !this.#dispatcher.hasWork) return 0;
     try {
       return this.#dispatcher.serve();
@@ -207,6 +230,7 @@ export class Client extends HandleBase {
   }
 
   protected drain(): void {
+    this.#adoption?.stop();
     Drain.runTogether([this.#drain]);
   }
 
@@ -232,10 +256,14 @@ export class Client extends HandleBase {
     this.#slots.reclaim();
     this.adminRequests.collect();
     this.#outbox.advance();
+    if (this.#adoption === null) return;
+    this.#adoption.advance();
+    this.#waiters.setStandingAlarm(this.#adoption.scanAt);
   }
 
   #handleWake(): void {
-    this.#security.serveDue(false);
+    // Adopted parts need a token although the program may have no reason to poll.
+    this.#security.serveDue(this.#adoption?.isBusy ?? false);
     this.#doPendingWork();
     this.#waiters.advance();
     try {

@@ -12,7 +12,8 @@ type Phase = 'open' | 'destroyDue' | 'destroying';
 
 /** What every part of a handle may know: its port and conf, and where it is in its life. */
 export abstract class HandleBase implements HandleState {
-  readonly handle: rd_kafka_t = new rd_kafka_t(this);
+  /** What callbacks are given. */
+  handle: rd_kafka_t = new rd_kafka_t(this);
   port!: Port;
   /** Identifies the native producer within the process. */
   producerNumber = 0;

@@ -14,6 +14,7 @@ export const TOPIC_NAME_BYTES_MAX = 512;
 const KEPT_MIN = 256;
 
 const NOT_APPLIED = -1;
+const NO_INDEX = -1;
 
 /** What stands behind an `rd_kafka_topic_t`. A handle has one `Topic` for each name. */
 export class Topic<Owner extends HandleBase = HandleBase> implements TopicState, RingTopic {
@@ -145,6 +146,16 @@ export class Topics<Owner extends HandleBase = HandleBase> {
       this.#byIndex.get(index) ??
       this.#register(index, addon.topicName(this.client.port, index) ?? '')
     );
+  }
+
+  /** The topics that the program has open. */
+  opened(): Topic<Owner>[] {
+    return [...this.#byName.values()].filter((topic) => topic.isOpen);
+  }
+
+  /** The topic of a message from an adopted part of the spool. The core may not know the topic. */
+  forAdopted(name: string): Topic<Owner> {
+    return this.#byName.get(name) ?? this.#make(NO_INDEX, name);
   }
 
   /** Has the core keep a closed topic, for one more message, until its `release`. */

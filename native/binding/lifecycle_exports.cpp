@@ -23,6 +23,24 @@ Napi::Value codecs(Call call) {
   return names;
 }
 
+Claim claim_of(const Napi::Object& spool_options) {
+  const std::string name = spool_options.Get("claim").As<Napi::String>();
+  if (name == "ifFree") return Claim::IfFree;
+  return name == "asAdopter" ? Claim::AsAdopter : Claim::FromAdopter;
+}
+
+spool::Contents claim_spool(Call call, const std::string& directory, Claim claim,
+                            const SpoolSettings& settings) {
+  try {
+    return spool::open_spool(open_directory(directory, claim), settings, uv_os_getpid(),
+                             std::random_device()());
+  } catch (const spool::InUse& in_use) {
+    const Napi::Error error = Napi::Error::New(call.Env(), in_use.what());
+    error.Set("code", "EBUSY");
+    throw Napi::Error(error);
+  }
+}
+
 Napi::Value create(Call call) {
   const auto properties = call[0].As<Napi::Object>();
   Settings settings = read_settings(properties);
@@ -30,16 +48,20 @@ Napi::Value create(Call call) {
   NetSettings net_settings = read_net_settings(properties);
   read_security(properties, call[3], settings, net_settings);
   std::optional<spool::Contents> spooled;
+  std::string directory;
+  Claim claim = Claim::IfFree;
   if (const auto options = call[4].As<Napi::Object>(); !options.IsNull()) {
     settings.spool = read_spool_settings(properties, options);
-    spooled = spool::open_spool(open_directory(options.Get("directory").As<Napi::String>()),
-                                settings.spool, uv_os_getpid(), std::random_device()());
+    directory = options.Get("directory").As<Napi::String>();
+    claim = claim_of(options);
+    spooled = claim_spool(call, directory, claim, settings.spool);
   }
   const auto shared = SharedProducer::create(std::move(settings), std::move(net_settings));
   try {
     const Napi::Value port = Port::open(shared, call[1].As<Napi::Object>());
     if (spooled) Engine::Access(shared->engine)->use_spool(std::move(*spooled));
     Engine::Access(shared->engine)->credentials().start_refreshing();
+    if (claim == Claim::AsAdopter) shared->act_as_adopter(std::move(directory));
     return port;
   } catch (...) {
     shared->shut_down(true);

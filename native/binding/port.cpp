@@ -86,6 +86,7 @@ void Port::use_ring(Napi::Uint8Array memory, int32_t ring_bytes) {
 // Like a pending write, an undelivered message keeps the process alive, and so does the wake that
 // brings its report.
 void Port::update_keep_alive() {
+  if (shared_->is_adopter()) return;
   if (awaited_) return waker_->keep_process_alive(true);
   const Engine::Access producer(engine());
   // The IO thread releases the lock between settling a batch and waking the handles. Without this

@@ -86,7 +86,16 @@ void SharedProducer::await_drain() {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
 }
 
+void SharedProducer::act_as_adopter(std::string directory) {
+  handover_.emplace(std::move(directory), [this] { stop(false); });
+}
+
 void SharedProducer::shut_down(bool exiting) {
+  if (handover_) handover_->stop();
+  stop(exiting);
+}
+
+void SharedProducer::stop(bool exiting) {
   engine.stop();
   {
     const Engine::Access producer(engine);

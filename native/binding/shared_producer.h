@@ -3,6 +3,7 @@
 #include <memory>
 #include <thread>
 
+#include "net/disk/handover_watch.h"
 #include "net/engine.h"
 
 namespace shim {
@@ -37,15 +38,22 @@ class SharedProducer {
   // run any more. Only the first call acts.
   void shut_down(bool exiting);
 
+  // For a producer that only sends what an ended one left in this directory. It keeps no process
+  // alive, and shuts down by itself when another wants the directory.
+  void act_as_adopter(std::string directory);
+  bool is_adopter() const { return handover_.has_value(); }
+
   const uint32_t number;
   Engine engine;
 
  private:
   void begin_drain();
   void await_drain();
+  void stop(bool exiting);
 
   const std::thread::id owner_thread_ = std::this_thread::get_id();
   std::atomic<Instant> drain_until_ = kNever;  // Set only for a drain that no JavaScript waits for.
+  std::optional<HandoverWatch> handover_;
 };
 
 }  // namespace shim

@@ -1,5 +1,7 @@
 #include "binding/exports.h"
 #include "binding/port.h"
+#include "net/disk/directory.h"
+#include "producer/spool/store/opening.h"
 
 namespace shim {
 namespace {
@@ -16,6 +18,21 @@ Napi::Value has_unplaced(Call call) {
   return Napi::Boolean::New(call.Env(), has_any);
 }
 
+Napi::Value has_unsent(Call call) {
+  const std::optional<bool> has_any =
+      spool::has_unsent(open_directory(text_at(call, 0), Claim::AsAdopter));
+  if (!has_any) return call.Env().Null();
+  return Napi::Boolean::New(call.Env(), *has_any);
+}
+
+// No thread may have the locks of two producers.
+void copy_login(Call call) {
+  const Port* from = Port::find(call.Env(), call[1]);
+  if (from == nullptr) return;
+  const Credentials::Grant grant = Engine::Access(from->engine())->credentials().grant();
+  Engine::Access(Port::of(call).engine())->credentials().borrow(grant);
+}
+
 Napi::Value disk_errno(Call call) { return Napi::String::New(call.Env(), last_disk_errno()); }
 
 }  // namespace
@@ -28,6 +45,8 @@ std::string& last_disk_errno() {
 void export_spool(Napi::Object exports) {
   export_function<note_opaque>(exports, "noteOpaque");
   export_function<has_unplaced>(exports, "hasUnplaced");
+  export_function<has_unsent>(exports, "hasUnsent");
+  export_function<copy_login>(exports, "copyLogin");
   export_function<disk_errno>(exports, "diskErrno");
 }
 

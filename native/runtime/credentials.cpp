@@ -69,6 +69,15 @@ void Credentials::handle_ticket(const KdcAnswer& answer) {
   wake_waiters();
 }
 
+void Credentials::borrow(const Grant& grant) {
+  if (uses_tickets()) return;
+  login_ = grant.login;
+  expires_at_ = grant.expires_at;
+  refresh_due_ = kNever;
+  refresh_timer_.cancel();
+  if (context_.now < expires_at_) wake_waiters();
+}
+
 void Credentials::wake_waiters() {
   for (Timer* waiter : std::exchange(waiters_, {})) waiter->set_no_later_than(context_.now);
 }

@@ -33,6 +33,16 @@ class Credentials {
   void fail_token(const std::string& reason);
   void handle_ticket(const KdcAnswer& answer);
 
+  // One producer's password or token, for another producer of the same program.
+  struct Grant {
+    Login login;
+    Instant expires_at = kNever;
+  };
+  Grant grant() const { return {login_, expires_at_}; }
+
+  // The lender does the refreshing from now on. Each producer renews its own Kerberos ticket.
+  void borrow(const Grant& grant);
+
   // A broker refused the login. The token or ticket may have been revoked, so it is replaced early.
   void refused();
 

@@ -138,7 +138,9 @@ function audit(plan, journal, log, output) {
       note(id, [['changed', `at offset ${record.offset} was never sent`]]);
     } else if (copies[id]++ === 0) {
       note(id, checkRecord(plan, messages[id], record, journal.entry(id)));
-      const key = `${record.topic} ${record.partition} ${record.key}`;
+      // No order holds between the parts of a spool.
+      const part = plan.features.parts && id < plan.runs[0].last.to;
+      const key = `${part} ${record.topic} ${record.partition} ${record.key}`;
       const latest = latestOfKey.get(key) ?? -1;
       if (record.key && latest > id)
         note(id, [['reordered', `follows message ${latest} of its key`]]);

@@ -157,6 +157,9 @@ function planOf(seed) {
   const features = pickFeatures(dice, INTERFACES[name].features);
   const planner = new Planner(dice, INTERFACES[name], features);
   const runs = planner.runs();
+  // The first run's backlog is then in another part, which the later runs must adopt. The command
+  // does not outlive a flush, so nothing could wait for its adoption.
+  if (runs[0].endsInOutage && name !== 'command' && seed % 4 === 0) features.parts = true;
   return {
     seed,
     interface: name,

@@ -4,6 +4,7 @@ const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const { setTimeout: sleep } = require('node:timers/promises');
 const k = require('rdkafka-shim');
+const { addon } = require('../../dist/binding/addon');
 const { RUN_MS } = require('../support/patience');
 const { audit } = require('./audit');
 const { Cluster } = require('./cluster');
@@ -86,7 +87,10 @@ class Trial {
   }
 
   async #run(run) {
-    const { plan, cluster, journal, properties } = this;
+    const { plan, cluster, journal } = this;
+    const orphan = join(this.folder, 'spool', 'part-1');
+    const properties = { ...this.properties };
+    if (plan.features.parts && run === plan.runs[0]) properties['queue.spool.directory'] = orphan;
     const journalPath = join(this.folder, 'journal');
     this.#subject = startSubject(plan, {
       journal,
@@ -107,6 +111,7 @@ class Trial {
       await this.#ask('closeWorkers');
       await this.#expectNothingRetained();
     }
+    if (plan.features.parts && run === plan.runs.at(-1)) await this.#expectAdoption(orphan);
     if (run.endsInOutage) await whileDown(cluster, ALL_BROKERS, () => this.#ask('end', run));
     else await this.#ask('end', run);
   }
@@ -138,6 +143,17 @@ class Trial {
   async #flush() {
     await this.#ask('flush');
     this.cluster.control('clear_request_errors', k.RD_KAFKAP_Produce);
+  }
+
+  // A flush does not wait for an adopted part, but serves its reports.
+  async #expectAdoption(directory) {
+    const deadline = performance.now() + this.patienceMs;
+    do {
+      await this.#flush();
+      if (addon.hasUnsent(directory) === false) return;
+      await sleep(20);
+    } while (performance.now() < deadline);
+    this.#violate('stalled', 'The part that the first run left was not sent');
   }
 
   // The fault lasts until the healthy partitions have this round's messages.

@@ -10,6 +10,7 @@ const { createTopic, readSettled, release, testIf, testOnKafka } = require('../s
 const { INTERFACES } = require('../support/interfaces');
 const { producersWith } = require('../support/producer');
 const { startProxiedCluster } = require('../support/proxy');
+const { expectRollingRestartIsHarmless } = require('../support/rolling-restart');
 const { expectKillsAreHarmless } = require('../support/spool-on-kafka');
 const { topicAdminOf } = require('../support/topic-admin');
 const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transactions');
@@ -17,6 +18,7 @@ const { abort, beginWith, commit, init, PROTOCOLS } = require('../support/transa
 const MESSAGES = Number(process.env.CHAOS_MESSAGES ?? 100_000);
 const ROUNDS = Math.ceil(MESSAGES / 250_000);
 const KILLS = Number(process.env.SPOOL_KILLS ?? 15);
+const RESTART_ROUNDS = Number(process.env.ROLLING_RESTARTS ?? 1);
 const PARTITIONS = 6;
 const BURST = 50;
 const CUT_EVERY_REQUESTS = 97;
@@ -202,6 +204,15 @@ test(`a producer with a spool is killed ${KILLS} times, and each message arrives
   const summary = await expectKillsAreHarmless({ cluster, proxy }, { kills: KILLS });
   if (process.env.SPOOL_KILLS) console.log(summary);
 });
+
+test(
+  'a rolling restart of four workers that share a directory loses and repeats nothing',
+  async () => {
+    const summary = await expectRollingRestartIsHarmless({ cluster, proxy }, RESTART_ROUNDS);
+    if (process.env.ROLLING_RESTARTS) console.log(summary);
+  },
+  300_000 + RESTART_ROUNDS * 60_000,
+);
 
 describe.each(PROTOCOLS)('transactions in %s', (_, level) => {
   let topic, producer;

@@ -17,7 +17,7 @@ export const EINVAL: number = constants.errno.EINVAL;
 export const ECANCELED: number = constants.errno.ECANCELED;
 /** The transaction's state forbids producing. */
 export const ENOEXEC: number = constants.errno.ENOEXEC;
-/** The call conflicts with another. */
+/** The call conflicts with another, or no part of the spool's directory is free. */
 export const EBUSY: number = constants.errno.EBUSY;
 /** The wait timed out. */
 export const ETIMEDOUT: number = constants.errno.ETIMEDOUT;

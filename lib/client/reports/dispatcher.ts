@@ -21,9 +21,20 @@ const Message = rd_kafka_message_t;
 const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
 
-type Host = HandleBase & {
-  readonly topics: Topics;
-  readonly events: EventQueue;
+/** Where a dispatcher takes events from, and whose callbacks it runs. */
+export type ReportHost = Pick<
+  HandleBase,
+  | 'port'
+  | 'handle'
+  | 'conf'
+  | 'reportFlags'
+  | 'eventCount'
+  | 'interrupted'
+  | 'enterCallbacks'
+  | 'leaveCallbacks'
+> & {
+  readonly topics: Pick<Topics, 'at'>;
+  readonly events: Pick<EventQueue, 'push'>;
   readonly interception: Interception | null;
 };
 
@@ -38,7 +49,7 @@ interface EventContents {
  * position, so no report is lost or repeated when a callback yields or throws.
  */
 export class Dispatcher {
-  readonly #client: Host;
+  readonly #client: ReportHost;
   readonly #slots: Slots;
   readonly #serveNotice: (notice: Notice) => void;
   readonly #reader: EventReader;
@@ -53,7 +64,7 @@ export class Dispatcher {
   // use.
   readonly #served: Load = { messages: 0, bytes: 0 };
 
-  constructor(client: Host, slots: Slots, serveNotice: (notice: Notice) => void) {
+  constructor(client: ReportHost, slots: Slots, serveNotice: (notice: Notice) => void) {
     const { callbacks } = client.conf;
     this.#client = client;
     this.#slots = slots;

@@ -19,7 +19,7 @@ export class Partitioning {
 
   constructor(
     private readonly client: HandleBase,
-    private readonly topics: Topics,
+    private readonly topics: Pick<Topics, 'at'>,
     private readonly slots: Slots,
   ) {
     this.#awaitsSpool = client.hasSpool;

@@ -55,6 +55,7 @@ interface Waiter {
 export class Waiters {
   readonly #pending = new Set<Waiter>();
   #alarm = Infinity;
+  #standingAlarm = Infinity;
 
   /** `doPendingWork` does the work that the core needs from this thread. */
   constructor(
@@ -123,14 +124,20 @@ export class Waiters {
     });
   }
 
+  /** Has the event loop woken at that time even if no call waits. That keeps no process alive. */
+  setStandingAlarm(deadline: number): void {
+    this.#standingAlarm = deadline;
+    this.#wakeBy(deadline);
+  }
+
   /** Gives each pending call a step. */
   advance(): void {
     this.#alarm = Infinity;
-    if (this.#pending.size === 0) return;
+    if (this.#pending.size === 0) return this.#wakeBy(this.#standingAlarm);
     for (const waiter of [...this.#pending]) {
       if (this.#pending.has(waiter)) waiter.advance();
     }
-    let earliest = Infinity;
+    let earliest = this.#standingAlarm;
     for (const { deadline } of this.#pending) earliest = Math.min(earliest, deadline);
     this.#wakeBy(earliest);
   }

@@ -9,7 +9,12 @@ export const SPOOL_PROPERTIES = {
   'queue.spool.max.kbytes': integer(
     1_048_576,
     [64, INT_MAX],
-    'How many KiB of disk the spool may use before produce gives ENOBUFS.',
+    'How many KiB of disk the spool may use before produce gives ENOBUFS. Each part has this limit.',
+  ),
+  'queue.spool.max.producers': integer(
+    1,
+    [1, 1024],
+    'How many producers may use the directory at once, each in a part of its own. A living one sends what an ended one left.',
   ),
   'queue.spool.sync.ms': integer(
     1000,

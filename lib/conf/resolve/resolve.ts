@@ -76,7 +76,7 @@ function checkSpool(settings: GlobalSettings): string | undefined {
 }
 
 function spoolNotes(settings: GlobalSettings, isSet: IsSet): string[] {
-  return (['queue.spool.max.kbytes', 'queue.spool.sync.ms'] as const)
+  return (['queue.spool.max.kbytes', 'queue.spool.max.producers', 'queue.spool.sync.ms'] as const)
     .filter((name) => isSet(name) && settings[SPOOL] === '')
     .map((name) => `Property "${name}" has no effect without \`${SPOOL}\``);
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <optional>
+#include <thread>
 
 #include "net/disk/file_mapping.h"
 #include "net/file_call.h"
@@ -18,6 +19,15 @@ namespace shim {
 namespace {
 
 using spool::DiskError;
+
+// An adopter locks the gate before the spool, and unlocks the gate last. So a spool that is locked
+// while the caller has the gate is not an adopter's.
+constexpr const char* kGateName = ".gate";
+constexpr const char* kWantedName = ".wanted";
+
+// An adopter syncs before it gives a directory up, which can take seconds.
+constexpr auto kHandoverTimeout = std::chrono::seconds(10);
+constexpr auto kHandoverCheck = std::chrono::milliseconds(10);
 
 int checked(int result, const char* action, const std::string& path) {
   if (result >= 0) return result;
@@ -34,6 +44,8 @@ int checked(int result, const char* action, const std::string& path) {
   throw DiskError(name.data(), std::string("Cannot ") + action + " " + path + ": " + text.data() +
                                    " (" + name.data() + ")");
 }
+
+bool file_exists(const std::string& path) { return FileCall(uv_fs_stat, path.c_str()).result == 0; }
 
 uv_buf_t buffer_of(Bytes bytes) {
   return uv_buf_init(const_cast<char*>(reinterpret_cast<const char*>(bytes.data())),
@@ -93,7 +105,7 @@ class OpenFile {
 
 class Directory final : public spool::Disk {
  public:
-  explicit Directory(std::string path) : path_(std::move(path)) {}
+  Directory(std::string path, Claim claim) : path_(std::move(path)), claim_(claim) {}
 
   std::string path_of(const std::string& name) const override {
 #ifdef _WIN32
@@ -118,10 +130,10 @@ class Directory final : public spool::Disk {
   }
 
   bool lock(const std::string& name) override {
-    const bool is_ours =
-        lock_directory() && lock_file_.emplace(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT).lock();
-    is_ours ? forbid_removal() : unlock();
-    return is_ours;
+    if (claim_ == Claim::AsAdopter) return lock_gate() && lock_now(name);
+    if (lock_now(name)) return true;
+    return claim_ == Claim::FromAdopter && file_exists(path_of(kGateName)) &&
+           lock_after_adopter(name);
   }
 
   // On SMB the lock is mandatory, and keeps out even the holder's other descriptors.
@@ -134,6 +146,7 @@ class Directory final : public spool::Disk {
   void unlock() override {
     lock_file_.reset();
     guard_.reset();
+    gate_.reset();
   }
 
   size_t read(const std::string& name, size_t offset, std::span<uint8_t> out) override {
@@ -218,6 +231,35 @@ class Directory final : public spool::Disk {
   }
 
  private:
+  bool lock_now(const std::string& name) {
+    const bool is_ours =
+        lock_directory() && lock_file_.emplace(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT).lock();
+    is_ours ? forbid_removal() : unlock();
+    return is_ours;
+  }
+
+  // A request may be left from a process that was killed. A caller that still waits makes it again.
+  bool lock_gate() {
+    if (!gate_.emplace(path_of(kGateName), UV_FS_O_RDWR | UV_FS_O_CREAT).lock()) {
+      gate_.reset();
+      return false;
+    }
+    const FileCall withdraw(uv_fs_unlink, path_of(kWantedName).c_str());
+    return true;
+  }
+
+  bool lock_after_adopter(const std::string& name) {
+    const auto deadline = std::chrono::steady_clock::now() + kHandoverTimeout;
+    while (!lock_gate()) {
+      if (std::chrono::steady_clock::now() >= deadline) return false;
+      create(kWantedName, {});
+      std::this_thread::sleep_for(kHandoverCheck);
+    }
+    const bool is_ours = lock_now(name);
+    gate_.reset();
+    return is_ours;
+  }
+
   // Anyone may delete the lock file, and a second producer would then lock a new one. So Windows is
   // told to refuse the removal, and elsewhere the directory is locked too, where it can be.
 #ifdef _WIN32
@@ -239,14 +281,18 @@ class Directory final : public spool::Disk {
 #endif
 
   const std::string path_;
+  const Claim claim_;
+  std::optional<OpenFile> gate_;
   std::optional<OpenFile> lock_file_;
   std::shared_ptr<void> guard_;
 };
 
 }  // namespace
 
-std::shared_ptr<spool::Disk> open_directory(std::string path) {
-  return std::make_shared<Directory>(std::move(path));
+std::shared_ptr<spool::Disk> open_directory(std::string path, Claim claim) {
+  return std::make_shared<Directory>(std::move(path), claim);
 }
+
+bool is_directory_wanted(const std::string& path) { return file_exists(path + "/" + kWantedName); }
 
 }  // namespace shim

@@ -14,6 +14,9 @@ constexpr std::array kHarmlessNames{"lost+found",   "System Volume Information",
                                     "Thumbs.db",    "__MACOSX"};
 constexpr std::string_view kHarmlessFirstCharacters = ".#@~";
 
+// The subdirectories of the other producers that share the directory.
+constexpr std::string_view kPartPrefix = "part-";
+
 constexpr std::string_view kHolderTitle = "\npid ";
 
 [[noreturn]] void refuse(const Disk& disk, const std::string& why) {
@@ -39,13 +42,20 @@ std::string read_lock_file(Disk& disk) {
   return std::string(as_text(text.bytes()));
 }
 
+bool is_part_name(const std::string& name) {
+  return name.starts_with(kPartPrefix) && name.size() > kPartPrefix.size() &&
+         name[kPartPrefix.size()] != '0' &&
+         name.find_first_not_of("0123456789", kPartPrefix.size()) == std::string::npos;
+}
+
 void refuse_foreign_files(Disk& disk) {
   const std::string* foreign = nullptr;
   const std::vector<FileInfo> files = disk.list();
   for (const auto& [name, bytes] : files) {
     if (FileName::parse(name)) return;
     const bool is_harmless = name == kLockName || std::ranges::count(kHarmlessNames, name) > 0 ||
-                             name.find_first_of(kHarmlessFirstCharacters) == 0;
+                             name.find_first_of(kHarmlessFirstCharacters) == 0 ||
+                             is_part_name(name);
     if (!is_harmless && foreign == nullptr) foreign = &name;
   }
   if (foreign != nullptr) refuse(disk, "is not a spool: it holds \"" + *foreign + "\"");
@@ -57,8 +67,8 @@ void take_lock(Disk& disk) {
   if (!text.starts_with(kLockTitle)) refuse_foreign_files(disk);
   if (disk.lock(kLockName)) return;
   const uint64_t holder = number_after(kHolderTitle, read_lock_file(disk));
-  refuse(disk, "is in use by another producer" +
-                   (holder == 0 ? "" : ", in process " + std::to_string(holder)));
+  throw InUse("The spool directory " + disk.path_of("") + " is in use by another producer" +
+              (holder == 0 ? "" : ", in process " + std::to_string(holder)));
 }
 
 bool is_lack_of_space(const DiskError& error) {
@@ -84,6 +94,17 @@ void take_over_progress(Contents& contents, const SpoolSettings& settings, uint3
 }
 
 }  // namespace
+
+std::optional<bool> has_unsent(const std::shared_ptr<Disk>& disk) {
+  try {
+    take_lock(*disk);
+  } catch (const InUse&) {
+    return std::nullopt;
+  }
+  const bool has_any = read_contents(disk).segments.count(State::Unsettled) > 0;
+  disk->unlock();
+  return has_any;
+}
 
 Contents open_spool(std::shared_ptr<Disk> disk, const SpoolSettings& settings, int64_t process_id,
                     uint32_t random) {

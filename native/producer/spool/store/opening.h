@@ -6,6 +6,15 @@
 
 namespace shim::spool {
 
+// Another producer has the directory.
+struct InUse : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Whether a spool has messages to send, or empty if it is in use. It changes no message and no
+// progress, and throws as `open_spool` does.
+std::optional<bool> has_unsent(const std::shared_ptr<Disk>& disk);
+
 // Throws a `std::runtime_error` that names the cause, having changed no spool that it refuses. A
 // disk that is too full to write to is no cause, as the spool must still be drained.
 // `random` must differ from one opening to the next.

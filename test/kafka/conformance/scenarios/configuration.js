@@ -15,6 +15,7 @@ const OURS_ONLY = [
   'queue.drain.timeout.ms',
   'queue.spool.directory',
   'queue.spool.max.kbytes',
+  'queue.spool.max.producers',
   'queue.spool.sync.ms',
 ];
 const NOT_BUILT = ['plugins', 'regex'];

@@ -8,6 +8,8 @@ const LIB = path.join(__dirname, '..', 'lib');
 // Each may import those before it. Any other folder stands on the public API.
 const LAYERS = ['base', 'binding', 'conf', 'security', 'client', 'api', 'node', 'index.ts'];
 const OPEN_TO_ALL = ['index.ts', 'runtime.ts', path.join('base', 'version.ts')];
+// The command also reads a spool's files, which the public API does not offer.
+const OPEN_TO_COMMAND = path.join('binding', 'spool-files.ts');
 
 /**
  * @param {string} from
@@ -57,8 +59,9 @@ function wayBetween(from, to, seen = new Set()) {
 function objection(file, imported) {
   const [from, to] = [file, imported].map((one) => path.relative(LIB, one));
   const [own, other] = [from, to].map((one) => LAYERS.indexOf(one.split(path.sep)[0]));
-  if (own < 0 && other >= 0 && !OPEN_TO_ALL.includes(to))
-    return `${from} may use only the public API, not ${to}`;
+  const isOpen =
+    OPEN_TO_ALL.includes(to) || (to === OPEN_TO_COMMAND && from.startsWith(`cli${path.sep}`));
+  if (own < 0 && other >= 0 && !isOpen) return `${from} may use only the public API, not ${to}`;
   if (own >= 0 && (other > own || (other < 0 && to !== 'runtime.ts')))
     return `${to} is in a layer above ${from}`;
   const circle = wayBetween(imported, file)?.map((one) => path.relative(LIB, one));

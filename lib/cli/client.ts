@@ -1,4 +1,5 @@
 // From options to a producer handle.
+import { resolve } from 'node:path';
 import * as k from '../index';
 import { Channel, type ChannelOptions } from '../channel/channel';
 import { readProperty } from '../channel/properties';
@@ -56,25 +57,40 @@ export function configure({ propertyFiles, properties }: Options): k.rd_kafka_co
 
 interface ClientCallbacks extends Pick<ChannelOptions, 'onReport' | 'onInherited'> {
   readonly onFatal?: (reason: string) => void;
+  /** The log's lines of this facility are not displayed. */
+  readonly hidesFacility?: string;
 }
 
 /** The command's channel, with its log and errors displayed. */
 export class Client {
   readonly channel: Channel;
-  private lastError: string | undefined;
+  lastError: string | undefined;
+  /** Why messages wait in the spool, if the spool has said that they need an operator. */
+  spoolObstacle: string | undefined;
+  private spoolDamage: string | undefined;
   /** Takes the log's lines while the addresses are checked. */
   private addressFaults: string[] | undefined;
 
-  constructor(conf: k.rd_kafka_conf_t, display: Display, callbacks: ClientCallbacks = {}) {
+  constructor(
+    conf: k.rd_kafka_conf_t,
+    private readonly display: Display,
+    callbacks: ClientCallbacks = {},
+  ) {
+    const spool = readProperty(conf, 'queue.spool.directory');
     k.rd_kafka_conf_set_log_cb(conf, (_rk, _level, facility, text) => {
       if (this.addressFaults) this.addressFaults.push(text);
-      else display.note(`${facility}: ${text}`);
+      else if (facility !== callbacks.hidesFacility) display.note(`${facility}: ${text}`);
     });
     this.channel = new Channel(conf, {
       ...callbacks,
       confError: (text) => new UsageError(text),
       onError: (code, text) => {
         if (code === k.RD_KAFKA_RESP_ERR__FATAL) callbacks.onFatal?.(text);
+        // A broker can cause the same codes, but only the spool's errors name its directory.
+        if (spool !== '' && text.includes(resolve(spool))) {
+          if (code === k.RD_KAFKA_RESP_ERR__BAD_MSG) this.spoolDamage ??= text;
+          else this.spoolObstacle = text;
+        }
         // "All brokers are down" says less than the error of the last broker does.
         if (code !== k.RD_KAFKA_RESP_ERR__ALL_BROKERS_DOWN) this.lastError = text;
       },
@@ -101,6 +117,17 @@ export class Client {
     const rkt = k.rd_kafka_topic_new(this.channel.rk, name, null);
     if (rkt) return rkt;
     throw this.refuse(`-t "${name}": ${k.rd_kafka_err2str(k.rd_kafka_last_error())}`);
+  }
+
+  get hasMetDamage(): boolean {
+    return this.spoolDamage !== undefined;
+  }
+
+  /** Ends the handle, and tells of any damage to its spool, even with -q. */
+  end(): void {
+    k.rd_kafka_poll(this.channel.rk, 0);
+    this.channel.destroy();
+    if (this.spoolDamage) this.display.problem(`The spool was damaged. ${this.spoolDamage}`);
   }
 
   /** Explains a request that no broker answered. */

@@ -5,6 +5,7 @@ import { isatty } from 'node:tty';
 import { PACKAGE_VERSION } from '../base/version';
 import { Display } from './display';
 import { parseOptions } from './options';
+import { parseSpoolOptions } from './spool/options';
 import { USAGE, UsageError } from './usage';
 
 const EXIT_FAILURE = 1;
@@ -12,6 +13,10 @@ const EXIT_USAGE = 2;
 
 // The library is imported late, so that a binary that does not load is an error like any other.
 async function run(args: string[]): Promise<boolean> {
+  if (args[0] === 'spool') {
+    const spoolOptions = parseSpoolOptions(args.slice(1));
+    return spoolOptions ? (await import('./spool/verbs.js')).runVerb(spoolOptions) : run(['-h']);
+  }
   const options = parseOptions(args, isatty(0));
   const display = new Display(options.quiet);
   switch (options.mode) {

@@ -69,13 +69,14 @@ class Run {
       const isComplete = !this.stop.signal.aborted && !input.shortfall;
       await endTransaction(channel.rk, tally, isComplete, this.answerTimeoutMs);
     }
-    channel.destroy();
+    this.client.end();
     display.endProgress();
 
     tally.printSummary();
     if (input.shortfall) display.problem(input.shortfall);
     const { refusal } = this.sender;
     if (refusal && tally.failed === 0) display.problem(refusal);
+    if (this.client.hasMetDamage) return false;
     return (
       tally.delivered === tally.read && tally.inherited.failed === 0 && !input.shortfall && !refusal
     );

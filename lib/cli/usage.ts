@@ -7,6 +7,7 @@ export const USAGE = String.raw`Usage:
   rdkafka-shim -P -b BROKERS -t TOPIC [options] -l FILE...  a message per line of the files
   rdkafka-shim -P -b BROKERS -t TOPIC [options] FILE...     a message per file
   rdkafka-shim -L -b BROKERS [-t TOPIC]                     list brokers, topics and partitions
+  rdkafka-shim spool VERB DIR [options]                     see or rescue a disk spool
 
 Messages:
   -t TOPIC       The topic
@@ -28,5 +29,13 @@ Client:
   -q             Print only failures
   -V, -h         Print the version, or this text
 
-Exit status: 0 if every message was delivered, 1 if not, 2 for a bad option or property.
+Spool:
+  stat DIR [--json]                       Count what waits or has failed; show holders and damage
+  dump DIR [--failed] [-t TOPIC]          Print each waiting, or each failed, message as JSON
+  drain DIR -b BROKERS [--any-cluster]    Send what waits. Takes the Client options
+  retry DIR [-t TOPIC]                    Put the failed messages back in line
+  drop DIR [-t TOPIC [--failed]] [--yes]  Remove the failed messages, or all of a topic's
+
+Exit status: 0 if all went well, 1 if anything failed or a spool is damaged or in use, 2 for a bad
+option or property, or a directory that is no spool.
 `;

@@ -12,6 +12,7 @@ Napi::Object initialise(Napi::Env env, Napi::Object exports) {
   shim::export_topics(exports);
   shim::export_produce(exports);
   shim::export_spool(exports);
+  shim::export_spool_operation(exports);
   shim::export_events(exports);
   shim::export_transactions(exports);
   shim::export_queries(exports);

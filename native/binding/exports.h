@@ -9,6 +9,7 @@ void export_lifecycle(Napi::Object exports);
 void export_topics(Napi::Object exports);
 void export_produce(Napi::Object exports);
 void export_spool(Napi::Object exports);
+void export_spool_operation(Napi::Object exports);
 void export_events(Napi::Object exports);
 void export_transactions(Napi::Object exports);
 void export_queries(Napi::Object exports);

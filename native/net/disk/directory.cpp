@@ -81,17 +81,38 @@ class OpenFile {
     checked(FileCall(uv_fs_ftruncate, file, bytes).result, "cut", path);
   }
 
-  // False if another has it.
+  // False if another has it. A shared lock is only the question of `is_locked`, and is waited for.
   bool lock() const {
+    constexpr int kWaitMsMax = 2000;
+    for (int waited_ms = 0; !try_lock(true); waited_ms++) {
+      if (waited_ms == kWaitMsMax || is_locked()) return false;
+      uv_sleep(1);
+    }
+    return true;
+  }
+
+  bool is_locked() const {
+    if (!try_lock(false)) return true;
+#ifdef _WIN32
+    OVERLAPPED past_the_text{};
+    past_the_text.OffsetHigh = 1;
+    UnlockFileEx(uv_get_osfhandle(file), 0, 1, 0, &past_the_text);
+#else
+    flock(file, LOCK_UN);
+#endif
+    return false;
+  }
+
+  bool try_lock(bool is_exclusive) const {
 #ifdef _WIN32
     OVERLAPPED past_the_text{};  // Locked bytes cannot be read.
     past_the_text.OffsetHigh = 1;
-    constexpr DWORD kFlags = LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY;
-    if (LockFileEx(uv_get_osfhandle(file), kFlags, 0, 1, 0, &past_the_text) != 0) return true;
+    const DWORD flags = (is_exclusive ? LOCKFILE_EXCLUSIVE_LOCK : 0) | LOCKFILE_FAIL_IMMEDIATELY;
+    if (LockFileEx(uv_get_osfhandle(file), flags, 0, 1, 0, &past_the_text) != 0) return true;
     const int error = static_cast<int>(GetLastError());
     const bool is_held = error == ERROR_LOCK_VIOLATION;
 #else
-    if (flock(file, LOCK_EX | LOCK_NB) == 0) return true;
+    if (flock(file, (is_exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return true;
     const int error = errno;
     const bool is_held = error == EWOULDBLOCK;
 #endif
@@ -274,7 +295,11 @@ class Directory final : public spool::Disk {
   bool lock_directory() {
     const auto directory = std::make_shared<OpenFile>(path_, UV_FS_O_RDONLY);
     guard_ = directory;
-    return flock(directory->file, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+    try {
+      return directory->lock();
+    } catch (const DiskError&) {
+      return true;
+    }
   }
 
   void forbid_removal() {}
@@ -294,5 +319,19 @@ std::shared_ptr<spool::Disk> open_directory(std::string path, Claim claim) {
 }
 
 bool is_directory_wanted(const std::string& path) { return file_exists(path + "/" + kWantedName); }
+
+bool is_directory_locked(const std::string& path, const std::string& lock_name) {
+  try {
+    if (OpenFile(open_directory(path)->path_of(lock_name), UV_FS_O_RDONLY).is_locked()) return true;
+  } catch (const DiskError& error) {
+    if (error.name != "ENOENT") throw;
+  }
+  // The lock file may have been deleted. Not every system can lock a directory.
+  try {
+    return OpenFile(path, UV_FS_O_RDONLY).is_locked();
+  } catch (const DiskError&) {
+    return false;
+  }
+}
 
 }  // namespace shim

@@ -18,4 +18,8 @@ std::shared_ptr<spool::Disk> open_directory(std::string path, Claim claim = Clai
 // Whether another waits for the directory that the caller has adopted.
 bool is_directory_wanted(const std::string& path);
 
+// Whether anyone has the lock of `Disk::lock`. The question creates no file, and makes no call of
+// `Disk::lock` fail. Throws a DiskError.
+bool is_directory_locked(const std::string& path, const std::string& lock_name);
+
 }  // namespace shim

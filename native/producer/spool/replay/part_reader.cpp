@@ -110,12 +110,7 @@ Ranges PartReader::lost_from(const Segment& segment, const ReadPart& part) const
 
 void PartReader::report_damage(Segment& segment, const ReadPart& part, int64_t lost) {
   if (std::exchange(segment.is_damaged, true) && lost == 0) return;
-  const std::vector<Extent>& holes = part.file.holes;
-  Extent extent{part.file.start.offset, part.file.end.offset};
-  if (!holes.empty()) {
-    extent = {std::ranges::min(holes, {}, &Extent::begin).begin,
-              std::ranges::max(holes, {}, &Extent::end).end};
-  }
+  const Extent extent = part.file.damaged_extent();
   const std::string text =
       describe_damage(*store_.contents().disk, segment.name(), extent) + ": " +
       std::to_string(lost) +

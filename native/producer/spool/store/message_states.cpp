@@ -5,6 +5,8 @@
 namespace shim::spool {
 
 void MessageStates::add(Range range) {
+  // Growing by doubling would leave up to half of a large spool's words unused.
+  if (words_.empty()) words_.reserve(static_cast<size_t>(range.size()) / kWordBits + 2);
   for (uint64_t position = range.begin / kWordBits; position * kWordBits < range.end; position++) {
     if (words_.empty() || words_.back().position < position) words_.push_back({position});
   }

@@ -18,6 +18,7 @@ constexpr std::string_view kHarmlessFirstCharacters = ".#@~";
 constexpr std::string_view kPartPrefix = "part-";
 
 constexpr std::string_view kHolderTitle = "\npid ";
+constexpr std::string_view kLimitTitle = "\nlimit ";
 
 [[noreturn]] void refuse(const Disk& disk, const std::string& why) {
   throw std::runtime_error("The spool directory " + disk.path_of("") + " " + why);
@@ -106,12 +107,19 @@ std::optional<bool> has_unsent(const std::shared_ptr<Disk>& disk) {
   return has_any;
 }
 
+LockText read_lock_text(Disk& disk) {
+  const std::string text = read_lock_file(disk);
+  return {number_after(kLockTitle, text), number_after(kHolderTitle, text),
+          number_after(kLimitTitle, text)};
+}
+
 Contents open_spool(std::shared_ptr<Disk> disk, const SpoolSettings& settings, int64_t process_id,
                     uint32_t random) {
   take_lock(*disk);
   Contents contents = read_contents(std::move(disk));
   const std::string text = std::string(kLockTitle) + std::to_string(kFormatVersion) +
-                           std::string(kHolderTitle) + std::to_string(process_id) + "\n";
+                           std::string(kHolderTitle) + std::to_string(process_id) +
+                           std::string(kLimitTitle) + std::to_string(settings.bytes_max) + "\n";
   try {
     // This comes first, so that an older release refuses the spool from here on.
     contents.disk->write_lock_file(as_bytes(text));

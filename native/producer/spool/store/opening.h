@@ -15,6 +15,15 @@ struct InUse : std::runtime_error {
 // progress, and throws as `open_spool` does.
 std::optional<bool> has_unsent(const std::shared_ptr<Disk>& disk);
 
+// What the last holder of the lock wrote into the lock file. 0 says nothing.
+struct LockText {
+  uint64_t version = 0;
+  uint64_t process_id = 0;
+  size_t bytes_max = 0;
+};
+
+LockText read_lock_text(Disk& disk);
+
 // Throws a `std::runtime_error` that names the cause, having changed no spool that it refuses. A
 // disk that is too full to write to is no cause, as the spool must still be drained.
 // `random` must differ from one opening to the next.

@@ -64,6 +64,12 @@ void SegmentPart::scan() {
   }
 }
 
+Extent SegmentPart::damaged_extent() const {
+  if (holes.empty()) return {start.offset, end.offset};
+  return {std::ranges::min(holes, {}, &Extent::begin).begin,
+          std::ranges::max(holes, {}, &Extent::end).end};
+}
+
 Extent SegmentPart::extent_of(const Frame& frame) const {
   const size_t offset = start.offset + static_cast<size_t>(frame.body.data() - bytes.data());
   return {offset - kFrameHeadBytes, offset + frame.body.size()};

@@ -28,6 +28,9 @@ struct SegmentPart {
 
   Extent extent_of(const Frame& frame) const;
 
+  // From the first hole to the last, or the whole part if no hole was found.
+  Extent damaged_extent() const;
+
   std::string name;
   uint64_t number;
   FramePlace start;

@@ -1,4 +1,5 @@
 // Several producers on one directory.
+const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const k = require('rdkafka-shim');
@@ -6,9 +7,9 @@ const { addon } = require('../../dist/binding/addon');
 const { numbers, TOPIC } = require('../facades/fixture');
 const { makeCertificates } = require('../support/certificates');
 const { confWith } = require('../support/conf');
-const { runProcess } = require('../support/elsewhere');
+const { runProcess, startWorker } = require('../support/elsewhere');
 const { INTERFACES } = require('../support/interfaces');
-const { blockUntil, textOf, until } = require('../support/producer');
+const { blockUntil, makeProducer, textOf, until } = require('../support/producer');
 const { logOf, makeSpool, OFFLINE } = require('./fixture');
 
 const TWO = { 'queue.spool.max.producers': 2 };
@@ -174,6 +175,23 @@ describe('sending what another producer left', () => {
     expect(spool.mock.stored(0, 'denied')).toEqual(['waits']);
   });
 
+  test("a part's fatal error is not the program's, and the part keeps its messages", () => {
+    const spool = spoolWithOrphan(['left'], {
+      'enable.idempotence': true,
+      'enable.gapless.guarantee': true,
+    });
+    spool.mock.fail(k.RD_KAFKAP_Produce, k.RD_KAFKA_RESP_ERR_INVALID_RECORD);
+    const p = spool.open();
+    const threads = k.rd_kafka_thread_cnt();
+    p.pollUntil(() => p.errors.length > 0 && k.rd_kafka_thread_cnt() === threads);
+    expect(p.errors).toEqual([
+      { err: k.RD_KAFKA_RESP_ERR__FAIL, reason: expect.stringMatching(/^Adopted part 1.*Fatal/) },
+    ]);
+    p.send('own');
+    expect(p.flush().map(textOf)).toEqual(['own']);
+    expect(addon.hasUnsent(partOf(spool, 1))).toBe(true);
+  });
+
   test('a part that cannot be read is logged, and the others are sent', () => {
     const spool = spoolWithOrphan(['newer']);
     fs.writeFileSync(path.join(partOf(spool, 1), 'spool.lock'), 'rdkafka-shim spool 99\n');
@@ -276,6 +294,23 @@ describe('ending while another part is being sent', () => {
     expect([p.reports.length, k.rd_kafka_thread_cnt()]).toEqual([1, threads]);
     spool.drain(inPart(spool, 1));
     expect(spool.mock.stored()).toEqual(numbers(2000));
+  });
+
+  test('a worker that is terminated gives the part up', async () => {
+    const spool = spoolWithOrphan(numbers(10));
+    const worker = startWorker(
+      (properties, post) => {
+        const p = makeProducer({ ...properties, log_level: 0 });
+        k.rd_kafka_poll(p.rk, 10);
+        post(null);
+        k.rd_kafka_poll(p.rk, -1);
+      },
+      { ...spool.conf, ...OFFLINE },
+    );
+    await once(worker, 'message');
+    expect(addon.hasUnsent(partOf(spool, 1))).toBe(null);
+    await worker.terminate();
+    expect(addon.hasUnsent(partOf(spool, 1))).toBe(true);
   });
 
   test.each(['idle', 'exit'])('a process can end by %s in an outage', async (ending) => {

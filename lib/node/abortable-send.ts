@@ -23,7 +23,7 @@ export interface rd_kafka_abort_error_t extends Error {
   readonly resume: () => Promise<rd_kafka_message_t>;
 }
 
-/** The promise of a send that has a signal. The signal ends the wait, and the message goes on. */
+/** @internal The promise of a send with a signal, which ends the wait while the message goes on. */
 export class AbortableSend implements Awaiter {
   readonly message: Outgoing | null;
   readonly #topic: string;

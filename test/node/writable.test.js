@@ -92,7 +92,7 @@ test.each([
   [{ headers: ['ab'] }, /each header must be/],
   [{ headers: [[1, 'b']] }, /name must be/],
   [{ headers: { count: 1 } }, /header "count" must be/],
-  [{ timestamp: new Date(0) }, /timestamp must be/],
+  [{ timestamp: 'today' }, /timestamp must be/],
   [{ topic: 5 }, /topic must be/],
   [{ topic: 'x'.repeat(513) }, /at most 512 bytes/],
   [{ Key: 'k' }, /no field "Key"/],

@@ -139,6 +139,8 @@ describe('a callback', () => {
     p.send('a', { partition: 0 });
     const { signal } = controller;
     const sent = [...'bc'].map((text) => p.sendAsync(text, { key: 'k', signal }));
+    // An abort ends the wait for a queued message, which goes on.
+    sent[0] = sent[0].catch((error) => error.resume());
     const statuses = (await Promise.allSettled(sent)).map(({ status }) => status);
     expect(statuses).toEqual(['fulfilled', 'rejected']);
     expect([p.flush().length, p.stored(0)]).toEqual([2, ['a', 'b']]);

@@ -150,3 +150,13 @@ test('each of the three names the holder', async () => {
   expect(await verb('retry', spool.directory)).toMatchObject(refusal);
   expect(await verb('drop', spool.directory, '--yes')).toMatchObject(refusal);
 });
+
+(process.geteuid?.() === 0 ? test : test.skip)(
+  "root may only read another user's spool",
+  async () => {
+    const spool = sampleSpool('version-2');
+    for (const name of spool.files()) fs.chownSync(name, 1000, 1000);
+    expect(await drain(spool)).toMatchObject(ending(2, /belongs to user 1000/));
+    expect(await statOf(spool.directory)).toMatchObject({ messages: 41 });
+  },
+);

@@ -1,5 +1,6 @@
 // The parts of the directory that a verb works on.
-import { resolve } from 'node:path';
+import { statSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import { listSpoolParts, type SpoolFiles, spoolFiles } from '../../binding/spool-files';
 import type { Display } from '../display';
 import { UsageError } from '../usage';
@@ -29,9 +30,19 @@ export function holderOf({ pid }: Part): string {
   return pid === 0 ? 'another process' : `process ${pid}`;
 }
 
-/** The parts that nobody holds. The holders of the others are named. */
+// A spool's files are for their owner only, so the service could not read a file that root made.
+function refuseRootAsStranger({ directory }: Part): void {
+  const owner = statSync(join(directory, 'spool.lock'), { throwIfNoEntry: false })?.uid ?? 0;
+  if (process.geteuid?.() !== 0 || owner === 0) return;
+  throw new UsageError(
+    `The spool ${directory} belongs to user ${owner}, who could not read files that root makes. Run this as that user`,
+  );
+}
+
+/** The parts that the command may change: those that nobody holds. It names the other parts' holders. */
 export function freeParts(parts: readonly Part[], display: Display): Part[] {
   for (const part of parts) {
+    refuseRootAsStranger(part);
     if (part.isHeld) display.problem(`The spool ${part.directory} is in use by ${holderOf(part)}`);
   }
   return parts.filter((part) => !part.isHeld);

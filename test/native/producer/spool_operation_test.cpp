@@ -60,7 +60,7 @@ void expect_all_or_nothing(const char* sample, WaitingAndFailed before, WaitingA
       was_cut_short = disk->ending().has_value();
       if (!was_cut_short) disk->plan_end(ending, 0);
       const WaitingAndFailed found = count_after_opening(disk->remains());
-      if (!was_cut_short || found != before) ASSERT_EQ(found, after);
+      ASSERT_EQ(found, was_cut_short && found == before ? before : after);
     }
     EXPECT_GT(calls, 10);
   }

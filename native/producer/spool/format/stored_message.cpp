@@ -35,10 +35,18 @@ class FieldReader {
  public:
   explicit FieldReader(Bytes in) : rest(in) {}
 
-  int64_t number(int64_t min, int64_t max) {
-    const std::optional<uint64_t> bits = take_varint(rest);
-    const int64_t value = unzigzag(bits.value_or(0));
-    ok = ok && bits && value >= min && value <= max;
+  // Each message is decoded twice on its way back, and most of its numbers have one byte.
+  [[gnu::always_inline]] int64_t number(int64_t min, int64_t max) {
+    uint64_t bits = 0;
+    if (!rest.empty() && rest.front() < 0x80) {
+      bits = std::exchange(rest, rest.subspan(1)).front();
+    } else {
+      const std::optional<uint64_t> taken = take_varint(rest);
+      ok = ok && taken;
+      bits = taken.value_or(0);
+    }
+    const int64_t value = unzigzag(bits);
+    ok = ok && value >= min && value <= max;
     return ok ? value : 0;
   }
 

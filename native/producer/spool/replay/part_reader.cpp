@@ -39,7 +39,7 @@ bool PartReader::read(Serial serial) {
     return false;
   }
   const auto part = std::make_shared<ReadPart>(segment, serial);
-  part->file.bytes = std::move(spare_);
+  reuse_memory(*part);
   if (copy_from_mapping(segment, *part)) {
     part->decode();
     accept(part);
@@ -66,6 +66,21 @@ bool PartReader::read(Serial serial) {
   return false;
 }
 
+// Takes the memory of a part that has no more to give, or else of the least recently used one if
+// there are too many.
+void PartReader::reuse_memory(ReadPart& part) {
+  auto spent = std::ranges::find_if(parts_, [this](const auto& one) {
+    const Range serials = one->file.serials;
+    return store_.segments().next(State::OnlyOnDisk, serials.begin) >= serials.end;
+  });
+  if (spent == parts_.end() && parts_.size() < kPartsMax) return;
+  if (spent == parts_.end()) --spent;
+  part.file.bytes = std::move((*spent)->file.bytes);
+  part.entries = std::move((*spent)->entries);
+  part.entries.clear();
+  parts_.erase(spent);
+}
+
 bool PartReader::copy_from_mapping(const Segment& segment, ReadPart& part) const {
   const size_t bytes = part.file.end.offset - part.file.start.offset;
   if (!segment.mapping ||
@@ -83,10 +98,6 @@ void PartReader::accept(std::shared_ptr<ReadPart> part) {
   const Ranges lost = lost_from(*segment, *part);
   if (!lost.empty() || !part->file.holes.empty()) report_damage(*segment, *part, count_of(lost));
   parts_.push_front(std::move(part));
-  if (parts_.size() > kPartsMax) {
-    spare_ = std::move(parts_.back()->file.bytes);
-    parts_.pop_back();
-  }
   if (!lost.empty()) host_.on_lost(lost);
 }
 
@@ -122,7 +133,6 @@ void PartReader::report_damage(Segment& segment, const ReadPart& part, int64_t l
 
 void PartReader::drop_unused() {
   parts_.remove_if([](const auto& part) { return !std::exchange(part->was_used, false); });
-  if (parts_.empty()) spare_ = {};
 }
 
 void PartReader::stop() {
@@ -130,9 +140,6 @@ void PartReader::stop() {
   clear();
 }
 
-void PartReader::clear() {
-  parts_.clear();
-  spare_ = {};
-}
+void PartReader::clear() { parts_.clear(); }
 
 }  // namespace shim::spool

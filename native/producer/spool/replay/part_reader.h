@@ -36,6 +36,7 @@ class PartReader {
   void stop();
 
  private:
+  void reuse_memory(ReadPart& part);
   bool copy_from_mapping(const Segment& segment, ReadPart& part) const;
   void accept(std::shared_ptr<ReadPart> part);
   Ranges lost_from(const Segment& segment, const ReadPart& part) const;
@@ -45,7 +46,6 @@ class PartReader {
   Store& store_;
   const Host host_;
   Parts parts_;  // The most recently used first.
-  Buffer spare_;
   bool is_busy_ = false;
   bool has_complained_ = false;
   bool is_stopped_ = false;

@@ -110,12 +110,6 @@ const MUTANTS = [
     mutation: 'store_.settle(serials, 0);',
   },
   {
-    rule: 'A partition sends no recovered batch until all of them are queued',
-    file: 'producer/spool/spool.cpp',
-    code: 'line.is_recalled || line.is_gathering',
-    mutation: 'line.is_recalled',
-  },
-  {
     rule: 'A new message does not pass those on the disk',
     file: 'producer/spool/replay/replay.cpp',
     code: 'line->on_disk.empty() && topic.barrier()',

@@ -125,6 +125,23 @@ TEST_F(Spooled, AFullCopyOnWriteDiskIsDrainedAndFreed) {
   for (const auto& [name, bytes] : disk_->list()) EXPECT_FALSE(name.ends_with(".messages")) << name;
 }
 
+// A broker that has restarted knows only the last batch, whose answer must prove the others.
+TEST_F(Spooled, RecoveredBatchesInSeveralFilesAreAllQueuedBeforeOneIsSent) {
+  settings_.batch_records_max = 1;
+  site_->cluster.topics().create("t", 1);
+  World& world = start();
+  ASSERT_EQ(produce(world, {0}), Code::NoError);
+  ASSERT_TRUE(world.run_until([&] { return unsettled(world) == 0; }));
+  world.network.lose_replies(1);
+  for (int i = 0; i < 5; i++) ASSERT_EQ(produce(world, {0, 40'000}), Code::NoError);
+  world.run_for(500 * kMillisecond);
+  ASSERT_EQ(logged().size(), 6U);
+  end(ModelDisk::Ending::Kill);
+  site_->cluster.topics().note_restart(1);
+  drain();
+  EXPECT_EQ(logged().size(), 6U);
+}
+
 // If each partition read the backlog for itself, this would be read hundreds of times.
 TEST_F(Spooled, ManyPartitionsShareTheirReads) {
   constexpr int32_t kPartitions = 500;

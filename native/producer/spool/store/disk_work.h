@@ -9,13 +9,13 @@ namespace shim::spool {
 
 using DiskFailure = std::optional<DiskError>;
 
-// Work on the disk that throws nothing, even if there is no memory.
+// Work on the disk whose failure is kept and not thrown, even if there is no memory.
 class DiskWork {
  public:
   explicit DiskWork(std::function<void()> work) : work_(std::move(work)) {}
 
   // Runs the work, and drops what the work owns.
-  void run() noexcept {
+  void run() {
     try {
       try {
         std::exchange(work_, nullptr)();

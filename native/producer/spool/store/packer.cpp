@@ -10,6 +10,9 @@ constexpr Micros kQuietWhenShortOfRoom = 100 * kMillisecond;
 constexpr Micros kPackingRetry = 2 * kSecond;
 constexpr size_t kPackedAtOnceMax = 16;
 
+// There is room for one such file. One that could not be removed is written over by the next.
+std::string spare_name() { return FileName{FileKind::Spare, 1}.text(); }
+
 }  // namespace
 
 Packer::Packer(Context& context, Contents& contents, const Sizes& sizes, SegmentFiles& files,
@@ -73,10 +76,8 @@ void Packer::start() {
   if (!files_.has_room_to_pack()) return note_change();
   members_ = choose();
   if (members_.empty()) return;
-  job_ =
-      std::make_shared<Packing>(Packing{.name = FileName{FileKind::Spare, members_.front()}.text(),
-                                        .bytes_max = sizes_.segment,
-                                        .block_bytes = sizes_.block});
+  job_ = std::make_shared<Packing>(
+      Packing{.name = spare_name(), .bytes_max = sizes_.segment, .block_bytes = sizes_.block});
   for (const uint64_t number : members_) {
     Segment& segment = *contents_.segments.find(number);
     Ranges needed;
@@ -166,7 +167,7 @@ void Packer::let_go_from(size_t first) {
 }
 
 void Packer::close() {
-  if (job_) DiskWork([this] { contents_.disk->remove(job_->name); }).run();
+  if (job_ || rests_until_ > 0) DiskWork([this] { contents_.disk->remove(spare_name()); }).run();
 }
 
 }  // namespace shim::spool

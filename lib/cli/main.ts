@@ -40,7 +40,9 @@ async function run(args: string[]): Promise<boolean> {
 // A reader that has left, as `head` does, must not end the sending.
 for (const stream of [process.stdout, process.stderr]) {
   stream.on('error', (error: NodeJS.ErrnoException) => {
-    if (error.code !== 'EPIPE') throw error;
+    if (error.code === 'EPIPE') return;
+    console.error(`% Cannot write the output: ${error.message}`);
+    process.exit(EXIT_FAILURE);
   });
 }
 

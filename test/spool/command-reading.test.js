@@ -1,12 +1,14 @@
 // `rdkafka-shim spool stat` and `dump`, and what all verbs refuse.
+const { spawnSync } = require('node:child_process');
 const { once } = require('node:events');
 const fs = require('node:fs');
 const path = require('node:path');
 const { setImmediate: nextTurn } = require('node:timers/promises');
 const k = require('rdkafka-shim');
 const { parseSpoolOptions } = require('../../dist/cli/spool/options');
-const { pathOf, start } = require('../cli/command');
+const { COMMAND, pathOf, start } = require('../cli/command');
 const { numbers } = require('../facades/fixture');
+const { SANITIZER_ENV } = require('../support/sanitizer');
 const {
   damageMessage,
   dumpOf,
@@ -110,6 +112,17 @@ test('dump ends quietly when its reader leaves', async () => {
   await once(child.stdout, 'data');
   child.stdout.destroy();
   expect(await child.ended).toMatchObject({ status: 0, stderr: '' });
+});
+
+(fs.existsSync('/dev/full') ? test : test.skip)('dump says so if its output is full', () => {
+  const full = fs.openSync('/dev/full', 'w');
+  const args = [COMMAND[1], 'spool', 'dump', sampleSpool('version-2').directory];
+  const { status, stderr } = spawnSync(COMMAND[0], args, {
+    stdio: ['ignore', full, 'pipe'],
+    env: { ...process.env, ...SANITIZER_ENV },
+  });
+  fs.closeSync(full);
+  expect([status, String(stderr)]).toEqual([1, expect.stringMatching(/^% .*ENOSPC.*\n$/)]);
 });
 
 test('damage is told with status 1, and all that is sound is still read', async () => {

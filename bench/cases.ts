@@ -137,6 +137,13 @@ export const CASES: Case[] = [
     { seconds: UNTIMED_SECONDS, ownProperties: { 'queue.spool.max.kbytes': '2000000' } },
     { ...SPOOLED, clients: [OURS], runner: 'rdkafka-shim-backlog', poolBytes: 100_000, once: true },
   ),
+  define(
+    'spool-sync',
+    '256 loops that await the disk',
+    [target.rateToOneLoop],
+    { chunk: 1 },
+    { ...SPOOLED, clients: [OURS], runner: 'rdkafka-shim-sync' },
+  ),
   partitioned(1000),
   partitioned(10_000),
   define(

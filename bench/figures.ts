@@ -21,6 +21,7 @@ export interface Figures {
   queueToWire: number;
   openMilliseconds: number;
   drainRatio: number;
+  rateToOneLoop: number;
 }
 
 /** One case's medians. */
@@ -40,6 +41,7 @@ export function figuresOf(outcome: Outcome, received: Received): Figures {
     queueToWire: (outcome.queueBytes || NaN) / batchBytes,
     openMilliseconds: (outcome.openSeconds ?? NaN) * 1e3,
     drainRatio: outcome.drainRatio ?? NaN,
+    rateToOneLoop: outcome.messages / outcome.seconds / (outcome.oneLoopRate ?? NaN),
   };
 }
 

@@ -73,6 +73,8 @@ export interface Outcome {
   /** For a spool's backlog: how long opening it blocked, and its drain's CPU over that of a tenth. */
   openSeconds?: number;
   drainRatio?: number;
+  /** For loops that await the disk: the messages a second of one loop alone. */
+  oneLoopRate?: number;
 }
 
 /** What a runner prints in mode `fill` to have the stalled broker read again. */

@@ -73,6 +73,11 @@ export const backlog: Target[] = [
   atMost('draining, to 100 MB', 10, (figures) => ours(figures, 'drainRatio')),
 ];
 
+export const rateToOneLoop: Target = {
+  ...rate(30, [], 'rate, to one loop'),
+  value: (figures) => ours(figures, 'rateToOneLoop'),
+};
+
 export const growth = atMost('growth, to librdkafka', 1, ratioTo(['librdkafka'], 'grownMegabytes'));
 
 export const queueMemory = atMost('memory, to wire size', 1.5, (figures) =>

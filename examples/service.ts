@@ -1,9 +1,10 @@
 // An HTTP service that answers a POST once its body is in Kafka, and never blocks the event loop.
+// With a spool it answers 202 once the body is synced to the disk, also while Kafka is down.
 // On SIGTERM or SIGINT it finishes the requests that it has taken, and then ends.
 // Each POST is traced from its `traceparent` header to the message's, and the spans are printed.
 //
 //   node out/examples/service.js                        on the embedded cluster and a free port
-//   node out/examples/service.js BROKERS TOPIC [PORT]
+//   node out/examples/service.js BROKERS TOPIC [PORT [SPOOL_DIRECTORY]]
 //
 //   POST /          sends the body as one message
 //   GET /health     200 if a broker answers now, or else 503
@@ -25,6 +26,7 @@ import { instrument } from 'rdkafka-shim/opentelemetry';
 
 const BODY_BYTES_MAX = 900_000;
 const PING_MS = 2000;
+const SYNC_MS = 5000;
 // Both are within the 30 s that Kubernetes allows after SIGTERM.
 const DELIVERY_MS = 20_000;
 const SHUTDOWN_MS = 25_000;
@@ -60,12 +62,13 @@ function traced(request: IncomingMessage, handle: () => Promise<Reply>): Promise
     });
 }
 
-function makeProducer(brokers: string | undefined): k.rd_kafka_t {
+function makeProducer(brokers: string | undefined, spool: string | undefined): k.rd_kafka_t {
   const errstr = { value: '' };
   const conf = k.rd_kafka_conf_new();
   for (const [name, value] of Object.entries({
     ...(brokers ? { 'bootstrap.servers': brokers } : { 'test.mock.num.brokers': '1' }),
-    'message.timeout.ms': String(DELIVERY_MS),
+    // A message in a spool has no timeout, as its sender has been told that it will be delivered.
+    ...(spool ? { 'queue.spool.directory': spool } : { 'message.timeout.ms': String(DELIVERY_MS) }),
   })) {
     if (k.rd_kafka_conf_set(conf, name, value, errstr) !== k.RD_KAFKA_CONF_OK) fail(errstr.value);
   }
@@ -84,14 +87,35 @@ async function health(rk: k.rd_kafka_t): Promise<Reply> {
   return [err ? 503 : 200, { kafka: k.rd_kafka_err2name(err) }];
 }
 
-async function store(rkt: k.rd_kafka_topic_t, request: IncomingMessage): Promise<Reply> {
+async function deliver(rkt: k.rd_kafka_topic_t, body: Buffer): Promise<Reply> {
+  const sent = await k.rd_kafka_produce_async(
+    rkt,
+    k.RD_KAFKA_PARTITION_UA,
+    0,
+    body,
+    -1,
+    null,
+    0,
+    null,
+  );
+  return [201, { partition: sent.partition, offset: sent.offset }];
+}
+
+async function keepOnDisk(rk: k.rd_kafka_t, rkt: k.rd_kafka_topic_t, body: Buffer): Promise<Reply> {
+  if (k.rd_kafka_produce(rkt, k.RD_KAFKA_PARTITION_UA, 0, body, -1, null, 0, null) === -1)
+    return [503, { error: k.rd_kafka_err2str(k.rd_kafka_last_error()), mayBeStored: false }];
+  const err = await k.rd_kafka_spool_sync_async(rk, SYNC_MS);
+  return err ? [503, { error: k.rd_kafka_err2str(err), mayBeStored: true }] : [202, {}];
+}
+
+async function store(
+  request: IncomingMessage,
+  send: (body: Buffer) => Promise<Reply>,
+): Promise<Reply> {
   if (!(Number(request.headers['content-length']) <= BODY_BYTES_MAX))
     return [413, { error: `Give a Content-Length of at most ${BODY_BYTES_MAX}` }];
   try {
-    const body = await buffer(request);
-    const anywhere = k.RD_KAFKA_PARTITION_UA;
-    const sent = await k.rd_kafka_produce_async(rkt, anywhere, 0, body, -1, null, 0, null);
-    return [201, { partition: sent.partition, offset: sent.offset }];
+    return await send(await buffer(request));
   } catch (error) {
     const { message, status } = error as k.rd_kafka_produce_error_t;
     const mayBeStored = status === k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED;
@@ -100,18 +124,19 @@ async function store(rkt: k.rd_kafka_topic_t, request: IncomingMessage): Promise
 }
 
 async function main(args: string[]): Promise<void> {
-  const [brokers, topic = 'requests', port = '0'] = args;
-  if (args.length === 1 || args.length > 3 || !/^\d+$/.test(port) || Number(port) > 65_535)
-    fail('Usage: service.js [BROKERS TOPIC [PORT]]');
+  const [brokers, topic = 'requests', port = '0', spool] = args;
+  if (args.length === 1 || args.length > 4 || !/^\d+$/.test(port) || Number(port) > 65_535)
+    fail('Usage: service.js [BROKERS TOPIC [PORT [SPOOL_DIRECTORY]]]');
 
   // When this function ends, the producer is flushed and destroyed, and then its spans are printed.
   await using telemetry = startTelemetry();
-  await using rk = makeProducer(brokers);
+  await using rk = makeProducer(brokers, spool);
   const rkt = k.rd_kafka_topic_new(rk, topic, null) ?? fail(k.strerror(k.errno()));
+  const send = (body: Buffer) => (spool ? keepOnDisk(rk, rkt, body) : deliver(rkt, body));
 
   async function answer(request: IncomingMessage): Promise<Reply> {
     if (request.method === 'POST' && request.url === '/')
-      return traced(request, () => store(rkt, request));
+      return traced(request, () => store(request, send));
     return request.url === '/health' ? health(rk) : [404, { error: 'Not found' }];
   }
 
@@ -134,6 +159,8 @@ async function main(args: string[]): Promise<void> {
   console.log('% Finishing the requests under way');
   setTimeout(() => server.closeAllConnections(), SHUTDOWN_MS).unref();
   await once(server, 'close');
+  // A flush would outlast an outage. What is left in a spool goes out after the next start.
+  if (spool) k.rd_kafka_destroy(rk);
 }
 
 main(process.argv.slice(2)).catch((error: unknown) => fail(String(error)));

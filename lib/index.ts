@@ -212,6 +212,7 @@ export * from './api/produce/memory';
 export * from './api/produce/partitioners';
 export * from './api/produce/pause';
 export * from './api/produce/poll';
+export * from './api/produce/spool';
 export * from './api/produce/transactions';
 export * from './node/before-drain';
 export * from './node/share';

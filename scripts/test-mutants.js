@@ -140,6 +140,18 @@ const MUTANTS = [
     mutation: '(void)names_changed;',
   },
   {
+    rule: 'A sync that is running does not answer for later messages',
+    file: 'producer/spool/store/syncer.cpp',
+    code: 'is_covered = written_.empty() && started_at_ != kNever;',
+    mutation: 'is_covered = started_at_ != kNever;',
+  },
+  {
+    rule: 'A sync that failed is not reported as a success',
+    file: 'producer/spool/store/syncer.cpp',
+    code: 'std::optional(Code::LocalFs)',
+    mutation: 'std::optional(Code::NoError)',
+  },
+  {
     rule: 'What a failed sync has left is written again',
     file: 'producer/spool/store/syncer.cpp',
     code: '{ disk.write_again(file.name); }',

@@ -1,6 +1,7 @@
 // The binary's exports, as native/binding defines them.
 import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import type { rd_kafka_metadata_t } from '../base/cluster/metadata-types';
+import type { rd_kafka_spool_stats_t } from '../base/spool-stats';
 import type { NoticeKind, TransactionCall, TransactionErrorKind } from './layout';
 import { loadBinary } from './load-binary';
 
@@ -188,6 +189,11 @@ interface Addon {
   noteOpaque(port: Port, opaque: number | null): void;
   /** Whether any message waits for its partition, or may yet need a partitioner from the spool. */
   hasUnplaced(port: Port): boolean;
+  spoolSummary(port: Port): rd_kafka_spool_stats_t;
+  /** Has all that the spool holds synced without delay, and gives the number of that sync. */
+  requestSync(port: Port): number;
+  /** Undefined until the sync has ended, which wakes the handle. */
+  syncResult(port: Port, sync: number): rd_kafka_resp_err_t | undefined;
   /** Whether a spool has messages to send, or null if it is in use. Throws if it cannot be read. */
   hasUnsent(directory: string): boolean | null;
   /** Gives a producer the other's password or token, as it is now. */

@@ -14,8 +14,9 @@ import { afterOutcome, type AwaitedMessage, type Message } from './message';
 import { MessageGroup } from './message-group';
 import { NO_HASH, Opaques, placeByHash } from './opaques';
 import { Pending } from './pending';
-import { produceAwaited, produceNow } from './produce';
+import { produceAwaited, produceNow, resumeIfQueued } from './produce';
 import { INT32_MAX, readProperty } from './properties';
+import { SpoolSync } from './spool-sync';
 
 const ROOM_CHECK_MS = 20;
 
@@ -46,6 +47,7 @@ export class Channel {
   readonly rk: k.rd_kafka_t;
   readonly hasSpool: boolean;
   readonly buffer: BufferLimit | undefined;
+  readonly spoolSync = new SpoolSync(this);
   readonly #conf: k.rd_kafka_conf_t;
   readonly #options: ChannelOptions;
   readonly #opaques = new Opaques();
@@ -104,7 +106,7 @@ export class Channel {
   /** Takes the message's bytes now, and queues it as soon as there is room. */
   send(message: AwaitedMessage): void {
     const round = this.#pending.begin();
-    const counted = afterOutcome(message, () => {
+    const counted = afterOutcome(this.spoolSync.track(message), () => {
       this.#pending.end(round);
     });
     if (this.buffer) this.buffer.add(counted);
@@ -270,14 +272,16 @@ export class Channel {
     const { partitionHash = NO_HASH, queued, delivered, failed } = message;
     const opaque = this.#opaques.of(partitionHash);
     let hasFailed = false;
-    produceAwaited(this.rk, message, opaque, signal).then(delivered, (rejection: unknown) => {
+    const reject = (rejection: unknown): void => {
+      if (resumeIfQueued(rejection)?.then(delivered, reject)) return;
       hasFailed = true;
       const failure = failureOfRejection(rejection);
       const cause = failure.code === k.RD_KAFKA_RESP_ERR__FATAL ? this.fatalFailure : null;
       failed(cause ? { ...failure, text: cause.text } : failure);
-    });
+    };
+    produceAwaited(this.rk, message, opaque, signal).then(delivered, reject);
     if (!queued) return;
-    // A refused message rejects before this resolves.
+    // A refused message rejects before this resolves, as long as no promise is chained in between.
     void this.#whenQueued().then(() => {
       if (!hasFailed) queued();
     });

@@ -37,10 +37,13 @@ export function produceNow(
   return result === 0 ? 0 : k.rd_kafka_last_error();
 }
 
-// A channel's signal limits only the wait for room, so the send of a queued message goes on.
-function awaitDespiteAbort(rejection: unknown): Promise<k.rd_kafka_message_t> {
+/**
+ * A channel's signal limits only the wait for room, so the send of a queued message goes on. Null
+ * for any other rejection.
+ */
+export function resumeIfQueued(rejection: unknown): Promise<k.rd_kafka_message_t> | null {
   const abort = rejection as Partial<k.rd_kafka_abort_error_t> | null;
-  if (abort?.code !== k.RD_KAFKA_RESP_ERR__INTR || !abort.resume) throw rejection;
+  if (abort?.code !== k.RD_KAFKA_RESP_ERR__INTR || !abort.resume) return null;
   return abort.resume();
 }
 
@@ -53,6 +56,5 @@ export function produceAwaited(
 ): Promise<k.rd_kafka_message_t> {
   // By name, as a topic that is kept open would be created again after its deletion.
   const fields = fieldsOf(k.RD_KAFKA_V_TOPIC(message.topic), message, opaque);
-  const sent = k.rd_kafka_produceva_async(rk, fields, fields.length, signal);
-  return signal ? sent.catch(awaitDespiteAbort) : sent;
+  return k.rd_kafka_produceva_async(rk, fields, fields.length, signal);
 }

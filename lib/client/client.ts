@@ -28,6 +28,7 @@ import { Slots } from './slots';
 import { type Topic, Topics } from './topics';
 import { AdminRequests } from './waits/admin-requests';
 import { flushing } from './waits/flush';
+import { SpoolSyncs } from './waits/spool-syncs';
 import { type Wait, Waiters } from './waits/waiting';
 
 /** The `Ticket` flags for the reports that a conf wants. */
@@ -43,6 +44,8 @@ export class Client extends HandleBase {
   readonly topics: Topics<Client> = new Topics<Client>(this);
   readonly events: EventQueue;
   readonly adminRequests = new AdminRequests(this);
+  /** Null without a spool. */
+  readonly spoolSyncs: SpoolSyncs | null;
   /** The conf's `log_cb`, until `rd_kafka_set_logger` replaces it. */
   logger: LogCallback | null;
   pollsItself = false;
@@ -74,6 +77,7 @@ export class Client extends HandleBase {
     if (conf.settings['enable.zero.copy']) ring.loans = new Loans(this.port);
     this.#outbox = new Outbox(this, this.#slots, ring);
     this.#drain = new Drain(this, this.#outbox);
+    this.spoolSyncs = this.hasSpool ? new SpoolSyncs(this, this.#outbox.waiting) : null;
   }
 
   /** Queues a message, or returns why not. An awaited send waits for room until `signal` aborts. */
@@ -235,6 +239,7 @@ export class Client extends HandleBase {
   }
 
   protected discardEvents(): void {
+    this.spoolSyncs?.noteEnd();
     this.#dispatcher.discard();
     if (!this.isOwner) this.topics.closeAll();
   }

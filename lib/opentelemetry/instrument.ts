@@ -18,6 +18,11 @@ function onAcknowledgement(
   return 0;
 }
 
+function onDestroy(_rk: k.rd_kafka_t, own: ProducerTelemetry): 0 {
+  own.stop();
+  return 0;
+}
+
 const onBrokerState: k.rd_kafka_interceptor_f_on_broker_state_change_t<ProducerTelemetry> = (
   _rk,
   id,
@@ -40,6 +45,7 @@ const onNew: k.rd_kafka_interceptor_f_on_new_t<InstrumentOptions> = (
   // From the name, as the conf of an attached handle lacks its owner's properties.
   const clientId = k.rd_kafka_name(rk).replace(/#producer-\d+$/, '');
   const own = new ProducerTelemetry(rk, clientId, options);
+  k.rd_kafka_interceptor_add_on_destroy(rk, NAME, onDestroy, own);
   // Added before `on_send`: if this is refused, no span must begin, as nothing would end it.
   const refusal = k.rd_kafka_interceptor_add_on_acknowledgement(rk, NAME, onAcknowledgement, own);
   if (refusal !== 0) {

@@ -15,6 +15,7 @@ import * as k from '../index';
 import { injectContext } from './context-headers';
 import { createInstruments, type Instruments } from './instruments';
 import type { InstrumentOptions } from './options';
+import { SpoolMetrics } from './spool-metrics';
 
 const SCOPE = 'rdkafka-shim';
 const OPERATION = { 'messaging.operation.name': 'send', 'messaging.operation.type': 'send' };
@@ -35,6 +36,7 @@ function wasSent(message: k.rd_kafka_message_t): boolean {
 export class ProducerTelemetry {
   readonly #tracer: Tracer;
   readonly #instruments: Instruments;
+  readonly #spool: SpoolMetrics | undefined;
   readonly #open = new Map<k.rd_kafka_message_t, OpenSend>();
   readonly #servers = new Map<number, Attributes>();
   #clusterId: string | null | undefined;
@@ -46,7 +48,21 @@ export class ProducerTelemetry {
   ) {
     const { tracerProvider = trace, meterProvider = metrics } = options;
     this.#tracer = tracerProvider.getTracer(SCOPE, PACKAGE_VERSION);
-    this.#instruments = createInstruments(meterProvider.getMeter(SCOPE, PACKAGE_VERSION));
+    const meter = meterProvider.getMeter(SCOPE, PACKAGE_VERSION);
+    this.#instruments = createInstruments(meter);
+    const directory = k.rd_kafka_spool_stats(rk)?.directory;
+    if (directory === undefined) return;
+    // Producers may share a client id, and a gauge keeps one value for each set of attributes.
+    this.#spool = new SpoolMetrics(rk, meter, this.#instruments.queued, {
+      'messaging.system': 'kafka',
+      'messaging.client.id': clientId,
+      'rdkafka_shim.spool.directory': directory,
+    });
+  }
+
+  /** The handle has been destroyed. */
+  stop(): void {
+    this.#spool?.stop();
   }
 
   noteBroker(id: number, host: string, port: number): void {

@@ -33,6 +33,35 @@ void copy_login(Call call) {
   Engine::Access(Port::of(call).engine())->credentials().borrow(grant);
 }
 
+Napi::Value spool_summary(Call call) {
+  const Port& port = Port::of(call);
+  SpoolSummary summary;
+  int64_t inherited = 0;
+  std::string directory;
+  {
+    const Engine::Access producer(port.engine());
+    summary = producer->front_stage().summary();
+    directory = producer->front_stage().directory();
+    if (port.id() == kOwner) inherited = producer->front_stage().count_inherited();
+  }
+  Napi::Object out = Napi::Object::New(call.Env());
+  summary.for_each([&](const char* name, int64_t count) { out.Set(name, js_number(call, count)); });
+  out.Set("inherited", js_number(call, inherited));
+  out.Set("directory", directory);
+  return out;
+}
+
+Napi::Value request_sync(Call call) {
+  const uint64_t sync = Engine::Access(Port::of(call).engine())->request_sync();
+  return js_number(call, sync);
+}
+
+Napi::Value sync_result(Call call) {
+  const auto sync = static_cast<uint64_t>(long_at(call, 1));
+  const std::optional<Code> result = Engine::Access(Port::of(call).engine())->sync_result(sync);
+  return result ? js_number(call, static_cast<int>(*result)) : call.Env().Undefined();
+}
+
 Napi::Value disk_errno(Call call) { return Napi::String::New(call.Env(), last_disk_errno()); }
 
 }  // namespace
@@ -47,6 +76,9 @@ void export_spool(Napi::Object exports) {
   export_function<has_unplaced>(exports, "hasUnplaced");
   export_function<has_unsent>(exports, "hasUnsent");
   export_function<copy_login>(exports, "copyLogin");
+  export_function<spool_summary>(exports, "spoolSummary");
+  export_function<request_sync>(exports, "requestSync");
+  export_function<sync_result>(exports, "syncResult");
   export_function<disk_errno>(exports, "diskErrno");
 }
 

@@ -172,6 +172,17 @@ void Producer::use_spool(spool::Contents contents) {
   context_.journal = context_.front = front_.get();
 }
 
+uint64_t Producer::request_sync() {
+  uint64_t sync = uint64_t{1} << 52;  // No sync gets this far, and JavaScript can hold the number.
+  run_or_break_down([&] { sync = front_->request_sync(); });
+  return sync;
+}
+
+std::optional<Code> Producer::sync_result(uint64_t sync) const {
+  const std::optional<Code> result = front_->sync_result(sync);
+  return !result && has_broken_down() ? Code::LocalFatal : result;
+}
+
 Topic& Producer::open_topic(const std::string& name, const TopicSettings& settings,
                             bool for_message) {
   Topic& topic = topic_lifetimes_.open(name, settings, for_message);

@@ -65,6 +65,10 @@ class Producer final : private MetadataObserver {
   void use_spool(spool::Contents contents);
   FrontStage& front_stage() const { return *front_; }
 
+  // As in `FrontStage`, except that a breakdown fails every sync that has not succeeded.
+  uint64_t request_sync();
+  std::optional<Code> sync_result(uint64_t sync) const;
+
   // Topics. Each open needs a close.
   Topic& open_topic(const std::string& name, const TopicSettings& settings,
                     bool for_message = false);

@@ -17,6 +17,7 @@ const SECTIONS: Record<string, string[]> = {
     'memory',
   ],
   'Polling and flushing': ['poll'],
+  'The disk spool': ['spool', 'spool-stats'],
   'Delivery reports': ['message'],
   Transactions: ['transactions', 'group-metadata', 'topic-partition'],
   'TLS and SASL': ['conf-security', 'sasl'],

@@ -1,3 +1,6 @@
+const { mkdtempSync, rmSync } = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
 const k = require('rdkafka-shim');
 const { hostCluster, startExample } = require('../support/example');
 const { until } = require('../support/producer');
@@ -63,4 +66,26 @@ test('it says when a message fails and when no broker answers', async () => {
   expect(await post('denied')).toEqual([503, { error: expect.any(String), mayBeStored: false }]);
   k.rd_kafka_mock_broker_set_down(cluster, 1);
   expect((await health())[0]).toBe(503);
+});
+
+test('with a spool it answers 202 in an outage, ends, and sends after the next start', async () => {
+  const { cluster, args, stored } = hostCluster();
+  const spool = mkdtempSync(join(tmpdir(), 'service-'));
+  const stop = async () => {
+    service.child.kill('SIGTERM');
+    expect((await service.ended).status).toBe(0);
+  };
+  try {
+    k.rd_kafka_mock_broker_set_down(cluster, 1);
+    const { post } = await start([...args, '0', spool]);
+    expect(await post('kept')).toEqual([202, {}]);
+    await stop();
+    k.rd_kafka_mock_broker_set_up(cluster, 1);
+    await start([...args, '0', spool]);
+    await until(() => stored().length > 0);
+    await stop();
+    expect(stored()).toEqual(['kept']);
+  } finally {
+    rmSync(spool, { recursive: true, force: true, maxRetries: 5 });
+  }
 });

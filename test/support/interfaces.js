@@ -7,7 +7,7 @@ const { TalosProducer } = require('rdkafka-shim/talos');
 const { hasCodec } = require('./codecs');
 
 /**
- * Each takes `(topic, conf)` and gives `{ send(key, value), close() }`, with every option of its own
+ * Each takes `(topic, conf)` and gives `{ send(key, value), sync(timeoutMs), close() }`, with every option of its own
  * left at the default. `send` gives the promise that a careful sender awaits before the next.
  */
 const INTERFACES = {
@@ -15,6 +15,7 @@ const INTERFACES = {
     const producer = new python.KafkaProducer({ conf });
     return {
       send: (key, value) => producer.send(topic, { key, value }),
+      sync: (timeoutMs) => producer.sync_spool(timeoutMs && timeoutMs / 1000),
       close: () => producer.close(),
     };
   },
@@ -24,6 +25,7 @@ const INTERFACES = {
     await producer.connect();
     return {
       send: (key, value) => producer.send({ topic, messages: [{ key, value }] }),
+      sync: (timeoutMs) => producer.syncSpool(timeoutMs),
       close: () => producer.disconnect(),
     };
   },
@@ -32,6 +34,7 @@ const INTERFACES = {
     const producer = new openedge.KafkaProducer({ conf });
     return {
       send: (Key, Body) => producer.Send({ TopicName, Key, Body }),
+      sync: (timeoutMs) => producer.SyncSpool(timeoutMs),
       close: () => producer.Close(),
     };
   },
@@ -44,6 +47,7 @@ const INTERFACES = {
     return {
       send: (...parts) =>
         producer.send('task', new samza.OutgoingMessageEnvelope(stream, ...parts)),
+      sync: (timeoutMs) => producer.syncSpool(timeoutMs),
       close: () => producer.stop(),
     };
   },
@@ -56,6 +60,7 @@ const INTERFACES = {
     await producer.ready();
     return {
       send: (partitionKey, message) => producer.addUserMessage([{ partitionKey, message }]),
+      sync: (timeoutMs) => producer.syncSpool(timeoutMs),
       close: () => producer.shutdown(),
     };
   },

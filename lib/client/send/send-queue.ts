@@ -26,6 +26,14 @@ interface Place {
   readonly forgetSignal: (() => void) | undefined;
 }
 
+/** Gives 0 once some sends are all queued, or the error of one that has failed. */
+export type SendWatch = () => rd_kafka_resp_err_t | undefined;
+
+interface FailedSend {
+  serial: number;
+  code: rd_kafka_resp_err_t;
+}
+
 /**
  * Where messages wait for room: awaited sends in call order, and a send with `F_BLOCK` after those.
  */
@@ -34,6 +42,10 @@ export class SendQueue {
   #added = 0;
   // The promises of `whenPassed`, oldest first. Each resolves once `added` sends have left.
   readonly #marks = new Set<{ readonly added: number; readonly resolve: () => void }>();
+  // The next send to fail fills this in, for the watches that were made before.
+  #nextFailure: FailedSend = { serial: Infinity, code: 0 };
+  // The sends with lower serials are watched.
+  #watchedUntil = 0;
   // The send that `admit` is offering. A purge or an abort from its partitioner does not affect
   // this send.
   #offered: Outgoing | undefined;
@@ -97,6 +109,24 @@ export class SendQueue {
     return new Promise((resolve) => this.#marks.add({ added: this.#added, resolve }));
   }
 
+  /** Watches the sends that wait now, and wakes the handle as they leave. Null if none waits. */
+  watch(): SendWatch | null {
+    if (this.size === 0) return null;
+    const added = (this.#watchedUntil = this.#added);
+    // Sends fail in their order, so if the next to fail is a later send, these have all left.
+    const failure = this.#nextFailure;
+    return () => {
+      if (failure.serial < added) return failure.code;
+      return this.#passed >= added ? 0 : undefined;
+    };
+  }
+
+  // The sends with lower serials have all left.
+  get #passed(): number {
+    const first = this.#sends.firstKey;
+    return (first && this.#sends.get(first)?.serial) ?? this.#added;
+  }
+
   #offerInTurn(message: Outgoing): rd_kafka_resp_err_t {
     if (this.size === 0) return this.offer(message);
     return this.ring.refusal(message, false) || RD_KAFKA_RESP_ERR__QUEUE_FULL;
@@ -142,18 +172,24 @@ export class SendQueue {
   }
 
   #dismiss(send: Outgoing, code: rd_kafka_resp_err_t): void {
-    this.#sends.get(send)?.forgetSignal?.();
-    if (!this.#remove(send) || code === 0 || !send.awaiter) return;
+    const place = this.#remove(send);
+    place?.forgetSignal?.();
+    if (!place || code === 0 || !send.awaiter) return;
+    Object.assign(this.#nextFailure, { serial: place.serial, code });
+    this.#nextFailure = { serial: Infinity, code: 0 };
     // A commit that waited for this send must not go through without it.
     if (!this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
     settle(send.awaiter, reportOf(send, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
   }
 
-  // False if the send no longer waits.
-  #remove(send: Outgoing): boolean {
-    const wasWaiting = this.#sends.delete(send);
-    if (wasWaiting) send.topic.countWaitingSend(-1);
-    return wasWaiting;
+  // Undefined if the send no longer waits.
+  #remove(send: Outgoing): Place | undefined {
+    const place = this.#sends.get(send);
+    if (!place) return undefined;
+    this.#sends.delete(send);
+    send.topic.countWaitingSend(-1);
+    if (place.serial < this.#watchedUntil && !this.client.destroyed) addon.wake(this.client.port);
+    return place;
   }
 
   // The core needs the count for a commit, for a drain, and to keep the process alive.
@@ -163,8 +199,7 @@ export class SendQueue {
   }
 
   #resolveMarks(): void {
-    const first = this.#sends.firstKey;
-    const passed = (first && this.#sends.get(first)?.serial) ?? this.#added;
+    const passed = this.#passed;
     for (const mark of this.#marks) {
       if (mark.added > passed) return;
       this.#marks.delete(mark);

@@ -44,6 +44,11 @@ export function checkArray(name: string, value: unknown): unknown[] {
   });
 }
 
+/** @internal A timeout in milliseconds, where -1 means no limit. */
+export function checkTimeout(name: string, value: unknown): number {
+  return checkInteger(name, value, -1) === -1 ? Infinity : (value as number);
+}
+
 /** @internal */
 export function checkText(name: string, value: unknown): string {
   if (typeof value === 'string' && value !== '') return value;

@@ -121,6 +121,16 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
     throw errorOf(inDoubt(k.RD_KAFKA_RESP_ERR__TIMED_OUT, text));
   }
 
+  /**
+   * Waits until each record sent so far is synced to the spool's device, whatever the brokers do.
+   * Rejects if a record was refused or the sync failed, and after `timeout` seconds.
+   */
+  async sync_spool(timeout: number | null = null): Promise<void> {
+    this.#checkOpen();
+    const failure = await this.#channel.spoolSync.wait(millisecondsOf(timeout));
+    if (failure) throw errorOf(failure);
+  }
+
   /** Flushes, and ends the producer. Records that remain after `timeout` seconds fail. */
   async close(timeout: number | null = null): Promise<void> {
     await this.#channel.close(millisecondsOf(timeout));
@@ -174,7 +184,9 @@ export class KafkaProducer<Key = Data | null, Value = Data | null> {
       };
       const { recordBytesMax } = this.#limits;
       if (recordBytesMax < Infinity && messageSize(record) > recordBytesMax) {
-        failed(refusal(k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE));
+        const tooLarge = refusal(k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
+        this.#channel.spoolSync.beginStoring()(tooLarge);
+        failed(tooLarge);
         return;
       }
       this.#channel.send({

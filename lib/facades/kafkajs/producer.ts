@@ -1,5 +1,6 @@
+import { checkTimeout } from '../common/checks';
 import { KafkaJSNonRetriableError } from './errors/classes';
-import { nonRetriable } from './errors/from-codes';
+import { errorOf, nonRetriable } from './errors/from-codes';
 import { Placement } from './messages/placement';
 import { checkBatch, type CheckedBatch, type Sender, senderOf } from './messages/records';
 import {
@@ -34,6 +35,11 @@ export interface Producer extends Sender, AsyncDisposable {
   disconnect: () => Promise<void>;
   /** Begins a transaction. Needs `transactionalId`. */
   transaction: () => Promise<Transaction>;
+  /**
+   * Waits until the messages of each call so far are synced to the spool's device, whatever the
+   * brokers do. Rejects if a message was refused or the sync failed, and after `timeoutMs`.
+   */
+  syncSpool: (timeoutMs?: number) => Promise<void>;
   isIdempotent: () => boolean;
   readonly events: ProducerEvents;
   on: <Name extends keyof EventsByName>(
@@ -73,6 +79,12 @@ async function beginTransaction(
   };
 }
 
+async function syncSpool(lifecycle: Lifecycle, timeoutMs: unknown): Promise<void> {
+  const { spoolSync } = lifecycle.session.plain.connection.channel;
+  const failure = await spoolSync.wait(checkTimeout('timeoutMs', timeoutMs));
+  if (failure) throw errorOf(failure.code, failure.text);
+}
+
 /** @internal As in KafkaJS, it is a plain object whose functions need no `this`. */
 export function makeProducer(options: ProducerOptions, clientLogger: Logger): Producer {
   const logger = clientLogger.namespace('Producer');
@@ -88,6 +100,7 @@ export function makeProducer(options: ProducerOptions, clientLogger: Logger): Pr
     disconnect: () => lifecycle.disconnect(),
     [Symbol.asyncDispose]: () => lifecycle.disconnect(),
     transaction: () => beginTransaction(lifecycle, options),
+    syncSpool: (timeoutMs = -1) => syncSpool(lifecycle, timeoutMs),
     isIdempotent: () => options.isIdempotent,
     events: EVENTS,
     on: (eventName, listener) => listeners.add(eventName, listener),

@@ -7,6 +7,7 @@ import {
   checkHeaders,
   checkInteger,
   checkObject,
+  checkTimeout,
   checkTopic,
   type Headers,
 } from '../common/checks';
@@ -82,11 +83,21 @@ export class KafkaProducer implements IProducer {
   }
 
   async Flush(timeout = -1): Promise<void> {
-    checkInteger('timeout', timeout, -1);
-    if (await this.#channel.flush(timeout === -1 ? Infinity : timeout))
+    if (await this.#channel.flush(checkTimeout('timeout', timeout)))
       return this.#throwUnreadFailures();
     const text = `Records remain after ${timeout} ms`;
     throw new MessagingErrorRetriable(inDoubt(k.RD_KAFKA_RESP_ERR__TIMED_OUT, text));
+  }
+
+  /**
+   * Waits until each record sent so far is synced to the spool's device, whatever the brokers do.
+   * Rejects if a record was refused or the sync failed, and after `timeout` milliseconds.
+   */
+  async SyncSpool(timeout = -1): Promise<void> {
+    const failure = await this.channel.spoolSync.wait(checkTimeout('timeout', timeout));
+    if (!failure) return;
+    const isTimeout = failure.code === k.RD_KAFKA_RESP_ERR__TIMED_OUT;
+    throw isTimeout ? new MessagingErrorRetriable(failure) : sendError(failure);
   }
 
   async Close(): Promise<void> {

@@ -3,7 +3,7 @@ import { Channel } from '../../channel/channel';
 import { type Failure, ProducerError, refusal } from '../../channel/failure';
 import type { Outcomes } from '../../channel/message';
 import { Pending } from '../../channel/pending';
-import { checkObject, checkText, invalid } from '../common/checks';
+import { checkObject, checkText, checkTimeout, invalid } from '../common/checks';
 import { buildConf, type Conf, NO_TRANSACTIONS, type Setting } from '../common/conf';
 import { OutgoingMessageEnvelope } from './envelope';
 import { partitionHashOf } from './partition-key';
@@ -139,6 +139,16 @@ export class KafkaSystemProducer implements SystemProducer {
       await state.pending.settled();
     }
     throwFailure(state);
+  }
+
+  /**
+   * Waits until each message sent so far, by any source, is synced to the spool's device, whatever
+   * the brokers do. Rejects if a message was refused or the sync failed, and after `timeoutMs`.
+   */
+  async syncSpool(timeoutMs = -1): Promise<void> {
+    if (this.#channel.isClosed) throw outOfTurn('The producer has been stopped');
+    const failure = await this.#channel.spoolSync.wait(checkTimeout('timeoutMs', timeoutMs));
+    if (failure) throw new SystemProducerException(failure);
   }
 
   /** The same as `stop`. */

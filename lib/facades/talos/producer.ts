@@ -4,7 +4,7 @@ import { AsyncResource } from 'node:async_hooks';
 import { Channel } from '../../channel/channel';
 import { withCopiedBytes } from '../../channel/message';
 import { countPartitions } from '../../channel/partitions';
-import { checkFunction, checkObject, checkTopic } from '../common/checks';
+import { checkFunction, checkObject, checkTimeout, checkTopic } from '../common/checks';
 import type { Conf } from '../common/conf';
 import { Batcher } from './batcher';
 import { CallbackPool } from './callback-pool';
@@ -87,15 +87,27 @@ export class TalosProducer {
     const messages = checkMessages(messageList);
     if (this.#hasRoom && this.#blocked.size === 0) return this.#send(messages, partitioner);
     const copies = messages.map(withCopiedBytes);
+    const endStoring = this.#channel.spoolSync.beginStoring();
     await new Promise<void>((resolve) => {
       // An interceptor must see this call's async context.
       const add = AsyncResource.bind((): void => {
         this.#blocked.delete(add);
         this.#send(copies, partitioner);
+        endStoring();
         resolve();
       });
       this.#blocked.add(add);
     });
+  }
+
+  /**
+   * Waits until each message added so far is synced to the spool's device, whatever the brokers do.
+   * Rejects if a message was refused or the sync failed, and after `timeoutMs`.
+   */
+  async syncSpool(timeoutMs = -1): Promise<void> {
+    if (this.#channel.isClosed) throw new ProducerNotActiveException('The producer is shut down');
+    const failure = await this.#channel.spoolSync.wait(checkTimeout('timeoutMs', timeoutMs));
+    if (failure) throw new GalaxyTalosException(failure);
   }
 
   /**

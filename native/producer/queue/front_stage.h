@@ -1,6 +1,7 @@
 #pragma once
 
 #include "producer/state/journal.h"
+#include "producer/state/spool_summary.h"
 
 namespace shim {
 
@@ -31,6 +32,19 @@ class FrontStage : public Journal {
 
   // Of the handle's unsettled messages.
   virtual int64_t count_only_on_disk(HandleId /*handle*/) const { return 0; }
+
+  virtual std::string directory() const { return ""; }
+  virtual SpoolSummary summary() const { return {}; }
+
+  // Of the unsettled messages, those that earlier producers accepted.
+  virtual int64_t count_inherited() const { return 0; }
+
+  // Has all that is stored so far synced without delay, and gives the number for `sync_result`.
+  // That is empty until the sync has ended, and then the handles are woken.
+  virtual uint64_t request_sync() { return 0; }
+  virtual std::optional<Code> sync_result(uint64_t /*sync*/) const {
+    return Code::LocalNotConfigured;
+  }
 
   // `feed` does a slice of the work, so that sockets and handles get their turn.
   virtual bool has_work() const { return false; }

@@ -206,6 +206,7 @@ std::optional<Code> Spool::settle(Batch& batch, Code error) {
   }
   if (outcome.persisted == Persisted::No && replay_.recovered.is_in_doubt(serials.front().begin))
     outcome.persisted = Persisted::Possibly;
+  replay_.meter.remove(batch);
   if (has_ended()) return error;
   free_slots(batch);
   replay_.note_settled(batch, is_from_broker);

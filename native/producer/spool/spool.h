@@ -22,6 +22,11 @@ class Spool final : public FrontStage {
   int64_t count_only_on_disk(HandleId handle) const override {
     return replay_.unqueued.count_of_handle(handle);
   }
+  std::string directory() const override { return path_; }
+  SpoolSummary summary() const override { return replay_.summary(); }
+  int64_t count_inherited() const override { return replay_.meter.count_inherited(); }
+  uint64_t request_sync() override { return store_.request_sync(); }
+  std::optional<Code> sync_result(uint64_t sync) const override { return store_.sync_result(sync); }
   bool has_work() const override { return !context_.fatal && replay_.has_work(); }
   void feed() override;
   void topic_changed(const Topic& topic) override;

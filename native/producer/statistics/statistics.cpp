@@ -1,5 +1,6 @@
 #include "producer/statistics/statistics.h"
 
+#include "producer/queue/front_stage.h"
 #include "producer/statistics/topic_snapshot.h"
 #include "producer/transactions/transactional_session.h"
 
@@ -140,6 +141,12 @@ void Statistics::take_snapshot() {
   JsonWriter& json = snapshot->tail;
   if (context_.settings.idempotence != Idempotence::Off)
     json.object("eos", [&] { write_session(json); });
+  if (context_.front != nullptr) {
+    json.object("spool", [&] {
+      context_.front->summary().for_each(
+          [&](const char* name, int64_t number) { json.number(name, number); });
+    });
+  }
   if (context_.fatal) {
     json.object("fatal", [&] {
       json.text("error", code_text(context_.fatal.code));

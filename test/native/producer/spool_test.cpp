@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "producer/spool/replay/acceptance_times.h"
 #include "simulator/spool/life.h"
 #include "support/settings.h"
 
@@ -112,6 +113,74 @@ TEST_F(Spooled, WhatAFailedSyncLeftIsWrittenAgain) {
   site_->cluster.topics().create("t", 1);
   drain();
   EXPECT_EQ(logged().size(), 100U);
+}
+
+TEST_F(Spooled, CallersShareASyncThatWaitsForNoInterval) {
+  World& world = start();
+  std::set<uint64_t> syncs;
+  for (int i = 0; i < 100; i++) {
+    ASSERT_EQ(produce(world, {0, 100}), Code::NoError);
+    syncs.insert(world.call().request_sync());
+  }
+  ASSERT_EQ(syncs.size(), 1U);
+  EXPECT_EQ(world.producer.sync_result(*syncs.begin()), std::nullopt);
+  world.run_for(2 * Life::kDiskJobMax);
+  EXPECT_EQ(world.producer.sync_result(*syncs.begin()), Code::NoError);
+  EXPECT_EQ(world.producer.sync_result(world.call().request_sync()), Code::NoError);
+}
+
+TEST_F(Spooled, AFailedSyncIsReportedAndTheNextCoversItsMessages) {
+  World& world = start();
+  for (int i = 0; i < 100; i++) ASSERT_EQ(produce(world, {0, 100}), Code::NoError);
+  disk_->syncs_to_fail = 1;
+  for (const Code expected : {Code::LocalFs, Code::NoError}) {
+    const uint64_t sync = world.call().request_sync();
+    ASSERT_TRUE(world.run_until([&] { return world.producer.sync_result(sync).has_value(); }));
+    EXPECT_EQ(world.producer.sync_result(sync), expected);
+  }
+  end(ModelDisk::Ending::PowerCut);
+  site_->cluster.topics().create("t", 1);
+  drain();
+  EXPECT_EQ(logged().size(), 100U);
+}
+
+TEST_F(Spooled, ABacklogIsDescribedBeforeItIsRead) {
+  settings_.spool.sync_interval = 0;
+  World& first = start();
+  const Instant began_at = first.now();
+  for (int i = 0; i < 2000; i++) ASSERT_EQ(produce(first, {0, 200}), Code::NoError);
+  const SpoolSummary left = first.producer.front_stage().summary();
+  lives_.back().destroy();
+  end(ModelDisk::Ending::Kill);
+  first.run_for(100 * kSecond);
+
+  World& next = start();
+  const FrontStage& spool = next.producer.front_stage();
+  EXPECT_LT(disk_->bytes_read(), left.bytes / 2);
+  EXPECT_EQ(spool.summary().messages, 2000);
+  EXPECT_EQ(spool.count_inherited(), 2000);
+  EXPECT_NEAR(spool.summary().bytes, left.bytes, 2000);
+  EXPECT_NEAR(spool.summary().oldest_age_ms, (next.now() - began_at) / kMillisecond, 1);
+  next.run_for(10 * kSecond);
+  EXPECT_EQ(spool.summary().bytes, left.bytes);
+  EXPECT_EQ(spool.summary().disk_bytes, static_cast<int64_t>(disk_->used_bytes()));
+}
+
+TEST(AcceptanceTimes, AnAgeIsNeverTooLowAndAtMostASixtyFourthTooHigh) {
+  Dice dice(1);
+  spool::AcceptanceTimes times;
+  std::vector<Instant> truth;
+  Instant now = 0;
+  for (spool::Serial serial = 0; serial < 50'000; serial++) {
+    truth.push_back(now += dice.span(serial % 1000 == 0 ? 86'400 * kSecond : kSecond));
+    times.add(serial, now, now);
+  }
+  times.check_invariants();
+  for (spool::Serial serial = 0; const Instant at : truth) {
+    const Micros excess = at - times.of(serial++).value_or(kNever);
+    ASSERT_GE(excess, 0);
+    ASSERT_LE(excess, kMillisecond + (now - at) / 64);
+  }
 }
 
 TEST_F(Spooled, AFullCopyOnWriteDiskIsDrainedAndFreed) {

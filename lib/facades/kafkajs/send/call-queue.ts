@@ -1,5 +1,6 @@
 // The path of a call: it waits its turn for each topic, is placed and queued, and is reported.
 import * as k from '../../../index';
+import { refusal } from '../../../channel/failure';
 import type { MessageGroup } from '../../../channel/message-group';
 import { Pending } from '../../../channel/pending';
 import type { ProducerContext } from '../context';
@@ -38,15 +39,20 @@ export class CallQueue {
 
   async send(batch: CheckedBatch): Promise<RecordMetadata[]> {
     const round = this.#unsettled.begin();
+    const endStoring = this.connection.channel.spoolSync.beginStoring();
     try {
       const topics = Array.from(batch.byTopic.keys(), (name) => this.#topic(name, batch));
       const groups = topics.every((topic) => topic.prepareAtOnce(batch.settings))
         ? this.#queue(topics, batch)
         : await this.#queueInTurn({ topics, batch });
+      endStoring(groups.find((group) => group.failure)?.failure);
       for (const { settled } of groups) await settled;
       this.#checkDelivered(topics, groups);
       if (batch.settings.acks === 0) return [];
       return groups.flatMap((group, index) => resultsOf(topics[index].name, group));
+    } catch (error) {
+      endStoring(refusal(k.RD_KAFKA_RESP_ERR__FAIL, nonRetriable(error).message));
+      throw error;
     } finally {
       this.#unsettled.end(round);
     }

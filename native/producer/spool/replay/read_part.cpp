@@ -27,7 +27,9 @@ void ReadPart::decode() {
     }
     has_timeouts |= message->timeout_ms > 0;
     entries.push_back({frame.serial, frame.body, message->record.key, message->partition,
-                       last.second, message->is_partition_chosen, message->asks_partitioner});
+                       last.second, message->is_partition_chosen, message->asks_partitioner,
+                       static_cast<uint32_t>(message->record.content_size()),
+                       message->accepted_at_ms});
   }
   file.frames = {};
 }

@@ -19,6 +19,8 @@ struct ReadPart {
     uint32_t destination;
     bool is_partition_chosen;
     bool asks_partitioner;
+    uint32_t content_bytes;
+    int64_t accepted_at_ms;
     uint32_t next = kNoEntry;  // In its line.
   };
 

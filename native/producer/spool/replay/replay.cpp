@@ -39,6 +39,7 @@ void Replay::accept(SpooledTopic& topic, const Message& message, const SendSetti
   Line* line = &topic.unplaced;
   bool is_queued = false;
   topic.unsettled++;
+  meter.add(message);
   try {
     if (message.partition >= 0 && message.partition < topic.partition_count) {
       line = &lines.line_of(topic, message.partition);
@@ -310,6 +311,7 @@ void Replay::purge() {
 void Replay::lose(const Ranges& serials) {
   recovered.remove(serials);
   unqueued.lose(serials);
+  meter.note_loss();
   survey_.skip_lost();
 }
 
@@ -327,6 +329,7 @@ void Replay::stop() {
 void Replay::check_invariants() const {
   lines.check_invariants();
   unqueued.check_invariants();
+  meter.check_invariants(lines.schedule.queued_bytes());
 }
 
 }  // namespace shim::spool

@@ -40,6 +40,7 @@ class Replay {
   }
 
   bool is_surveying() const { return !survey_.is_done(); }
+  SpoolSummary summary() const { return meter.summary(survey_.next()); }
   void stop();
 
   void check_invariants() const;
@@ -55,6 +56,7 @@ class Replay {
   RecoveredBatches recovered{context_, store_, outlet_, lines};
   Placement placement{context_, store_, outlet_, lines, unqueued, recovered};
   ReportPacing pacing{context_, outlet_, lines.schedule};
+  BacklogMeter meter{context_, store_};
 
  private:
   bool step();
@@ -71,7 +73,7 @@ class Replay {
   void lose(const Ranges& serials);
 
   Expiry expiry_;
-  Survey survey_{context_, store_, lines, placement, expiry_};
+  Survey survey_{context_, store_, lines, placement, expiry_, meter};
   PartReader reader_;
   std::vector<std::pair<int32_t, int32_t>> gathering_;  // Topics and partitions.
   bool has_work_ = false;

@@ -23,6 +23,7 @@ class Schedule {
     line.in_memory += load;
     pools_[line.is_flowing].load += load;
   }
+  int64_t queued_bytes() const { return pools_[0].load.bytes + pools_[1].load.bytes; }
   void set_flowing(Line& line, bool is_flowing);
 
   // Call after any change to a line, or to its topic's barrier.

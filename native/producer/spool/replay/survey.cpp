@@ -8,12 +8,14 @@ constexpr Micros kSurveyPatience = 5 * kSecond;
 
 }  // namespace
 
-Survey::Survey(Context& context, Store& store, Lines& lines, Placement& placement, Expiry& expiry)
+Survey::Survey(Context& context, Store& store, Lines& lines, Placement& placement, Expiry& expiry,
+               BacklogMeter& meter)
     : context_(context),
       store_(store),
       lines_(lines),
       placement_(placement),
       expiry_(expiry),
+      meter_(meter),
       end_(store.contents().next_serial),
       began_at_(context.now) {
   move_to(0);
@@ -50,6 +52,7 @@ void Survey::take(ReadPart& part) {
     }
     if (!is_waiting || entry.serial < next_ || entry.serial >= end_) continue;
     counts[entry.destination]++;
+    meter_.add_inherited(entry.serial, entry.content_bytes, entry.accepted_at_ms);
     if ((part.has_timeouts || is_purged_) && entry.serial >= noted_until) {
       expiry_.note(entry.serial, context_.now);
       noted_until = serial_of(segment_of(entry.serial) + 1);

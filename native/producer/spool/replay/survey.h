@@ -1,14 +1,16 @@
 #pragma once
 
+#include "producer/spool/replay/backlog_meter.h"
 #include "producer/spool/replay/expiry.h"
 
 namespace shim::spool {
 
 // Reads what earlier producers left once through, to learn which lines it is in. Opening a spool
-// reads no messages, so that it takes no longer for a large backlog.
+// reads only a sample, so that it takes no longer for a large backlog.
 class Survey {
  public:
-  Survey(Context& context, Store& store, Lines& lines, Placement& placement, Expiry& expiry);
+  Survey(Context& context, Store& store, Lines& lines, Placement& placement, Expiry& expiry,
+         BacklogMeter& meter);
 
   bool is_done() const { return next_ == kSerialEnd; }
 
@@ -35,6 +37,7 @@ class Survey {
   Lines& lines_;
   Placement& placement_;
   Expiry& expiry_;
+  BacklogMeter& meter_;
   const Serial end_;
   const Instant began_at_;
   Serial next_ = 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "producer/spool/format/progress_record.h"
-#include "producer/spool/store/segment_table.h"
+#include "producer/spool/store/backlog_sample.h"
 
 namespace shim::spool {
 
@@ -43,6 +43,7 @@ struct Contents {
   std::vector<std::string> damage;
   std::vector<std::string> torn_tails;
   std::optional<DiskError> progress_failure;
+  BacklogSample sample;  // Only `open_spool` takes it.
 };
 
 // Reads only headers, progress and the segments that were being written, and changes nothing.

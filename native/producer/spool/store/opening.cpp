@@ -117,6 +117,7 @@ Contents open_spool(std::shared_ptr<Disk> disk, const SpoolSettings& settings, i
                     uint32_t random) {
   take_lock(*disk);
   Contents contents = read_contents(std::move(disk));
+  contents.sample = sample_backlog(*contents.disk, contents.segments);
   const std::string text = std::string(kLockTitle) + std::to_string(kFormatVersion) +
                            std::string(kHolderTitle) + std::to_string(process_id) +
                            std::string(kLimitTitle) + std::to_string(settings.bytes_max) + "\n";

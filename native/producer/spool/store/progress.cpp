@@ -114,10 +114,14 @@ void Progress::end_sync(bool succeeded) {
   syncing_ = kNoSlot;
 }
 
-size_t Progress::excess_bytes() const {
+size_t Progress::used_bytes() const {
   size_t bytes = 0;
   for (const ProgressFile& file : progress_.files) bytes += sizes_.in_whole_blocks(file.bytes);
-  return std::max(bytes, sizes_.for_progress) - sizes_.for_progress;
+  return bytes;
+}
+
+size_t Progress::excess_bytes() const {
+  return std::max(used_bytes(), sizes_.for_progress) - sizes_.for_progress;
 }
 
 void Progress::close() {

@@ -29,6 +29,8 @@ class Progress {
   std::vector<ProgressFile> begin_sync(bool wants_all);
   void end_sync(bool succeeded);
 
+  size_t used_bytes() const;
+
   // By how much the files have outgrown their share of the spool's size.
   size_t excess_bytes() const;
 

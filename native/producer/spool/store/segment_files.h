@@ -41,6 +41,8 @@ class SegmentFiles {
   void replace(std::span<const uint64_t> numbers, Segment packed);
   void unmap(Segment& segment);
 
+  size_t used_bytes() const { return used_bytes_; }
+
   // Whether the last `open` found no room, and none has been made since.
   bool is_full() const { return is_full_; }
   bool is_short_of_room() const { return is_full_ || used_bytes_ > sizes_.for_messages / 4 * 3; }

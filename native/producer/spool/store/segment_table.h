@@ -37,6 +37,7 @@ struct Segment {
   bool is_sealed = true;
   bool is_packed = false;
   bool is_damaged = false;
+  bool is_missing = false;         // A sync found that someone has deleted its file.
   bool is_finished = false;        // Nothing in it is needed, and its file is about to go.
   bool is_being_packed = false;    // Its file must stay.
   bool is_being_replaced = false;  // Its file must not be read.

@@ -247,6 +247,7 @@ void Store::release_finished() {
 }
 
 void Store::handle_sync() {
+  if (current_ != nullptr && current_->is_missing) seal();
   release_finished();
   on_safer_();
   // Progress files that a large backlog has made grow are cut as each takes its turn.

@@ -45,6 +45,13 @@ class Store {
   // Whether a record will last as well as the settings ask, or else the disk allows.
   bool is_safe(uint64_t receipt) const;
 
+  // See `Syncer`.
+  uint64_t request_sync() { return syncer_.request(); }
+  std::optional<Code> sync_result(uint64_t sync) const { return syncer_.result(sync); }
+
+  // Of all its files, with the lock file.
+  size_t disk_bytes() const { return files_.used_bytes() + progress_.used_bytes() + sizes_.block; }
+
   void note_cluster(const std::string& id);
   void note_live_bytes(Segment& segment, int64_t bytes);
 

@@ -8,15 +8,18 @@ constexpr Micros kSyncRetry = 500 * kMillisecond;
 struct SyncTarget {
   std::string name;
   std::weak_ptr<Mapping> mapping;
-  bool may_be_gone = false;
+  uint64_t segment = 0;  // 0 for a progress file.
 };
 
+// A segment's file may have been removed since the sync began. Then this gives false.
 template <class Step>
-void unless_gone(const SyncTarget& file, Step step) {
+bool unless_gone(const SyncTarget& file, Step step) {
   try {
     step();
+    return true;
   } catch (const DiskError& error) {
-    if (error.name != "ENOENT" || !file.may_be_gone) throw;
+    if (error.name != "ENOENT" || file.segment == 0) throw;
+    return false;
   }
 }
 
@@ -62,11 +65,29 @@ uint64_t Syncer::note_progress() {
   return started_ + 1;
 }
 
+uint64_t Syncer::request() {
+  if (written_.empty() && being_synced_.empty()) return completed_;
+  const bool is_covered = written_.empty() && started_at_ != kNever;
+  last_requested_ = is_covered ? started_ : started_ + 1;
+  if (!is_covered) schedule();
+  return last_requested_;
+}
+
+std::optional<Code> Syncer::result(uint64_t sync) const {
+  if (sync > completed_) return sync <= last_failed_ ? std::optional(Code::LocalFs) : std::nullopt;
+  const auto is_only_in_memory = [](const auto& entry) {
+    return entry.second.is_missing && entry.second.states.count(State::Unsettled) > 0;
+  };
+  if (has_met_missing_ && std::ranges::any_of(contents_.segments.by_number, is_only_in_memory))
+    return Code::LocalFs;
+  return Code::NoError;
+}
+
 // It starts early by what the last sync took, so as to end in time.
 void Syncer::schedule() {
   unsynced_since_ = std::min(unsynced_since_, context_.now);
   if (started_at_ != kNever) return;
-  const Micros interval = context_.settings.spool.sync_interval;
+  const Micros interval = last_requested_ > started_ ? 0 : context_.settings.spool.sync_interval;
   timer_.set_no_later_than(unsynced_since_ + (failure_ ? kSyncRetry : interval - last_took_));
 }
 
@@ -90,20 +111,23 @@ std::function<void()> Syncer::take_work(bool wants_all) {
   bool names_changed = wants_all;
   for (const uint64_t number : being_synced_) {
     const Segment* segment = contents_.segments.find(number);
-    if (segment != nullptr) files.push_back({segment->name(), segment->mapping, true});
+    if (segment != nullptr) files.push_back({segment->name(), segment->mapping, number});
     // A sealed segment may be packed at any time, and then its messages are in another file.
     names_changed |= segment == nullptr || segment->is_sealed || number > newest_named_;
   }
   for (const ProgressFile& file : progress_.begin_sync(wants_all))
     files.push_back({file.name, file.mapping});
-  return
-      [disk = contents_.disk, files = std::move(files), names_changed, flag = must_write_again_] {
-        const bool must_write_again = flag->exchange(true);
-        for (const SyncTarget& file : files)
-          unless_gone(file, [&] { sync_file(*disk, file, must_write_again); });
-        if (names_changed) disk->sync_directory();
-        *flag = false;
-      };
+  not_found_ = std::make_shared<std::vector<uint64_t>>();
+  return [disk = contents_.disk, files = std::move(files), names_changed, flag = must_write_again_,
+          not_found = not_found_] {
+    const bool must_write_again = flag->exchange(true);
+    for (const SyncTarget& file : files) {
+      if (!unless_gone(file, [&] { sync_file(*disk, file, must_write_again); }))
+        not_found->push_back(file.segment);
+    }
+    if (names_changed) disk->sync_directory();
+    *flag = false;
+  };
 }
 
 void Syncer::finish(const DiskFailure& failure) {
@@ -111,6 +135,8 @@ void Syncer::finish(const DiskFailure& failure) {
   progress_.end_sync(!failure);
   failures_in_a_row_ = failure ? failures_in_a_row_ + 1 : 0;
   failure_ = failure;
+  if (failure) last_failed_ = started_;
+  if (last_requested_ > completed_) context_.signal();
   if (failure || unsynced_since_ != kNever) schedule();
   if (!failure) {
     note_synced();
@@ -126,7 +152,18 @@ void Syncer::finish(const DiskFailure& failure) {
   on_done_();
 }
 
+// A segment that we removed ourselves has left the table by now.
+void Syncer::note_missing(uint64_t number) {
+  Segment* segment = contents_.segments.find(number);
+  if (segment == nullptr || std::exchange(segment->is_missing, true)) return;
+  has_met_missing_ = true;
+  report_trouble(context_, Code::LocalFs,
+                 "Spool file " + contents_.disk->path_of(segment->name()) +
+                     " has been deleted, so its messages would not survive this process");
+}
+
 void Syncer::note_synced() {
+  for (const uint64_t number : *not_found_) note_missing(number);
   if (!being_synced_.empty()) newest_named_ = std::max(newest_named_, *being_synced_.rbegin());
   being_synced_.clear();
   completed_ = started_;
@@ -135,6 +172,7 @@ void Syncer::note_synced() {
 
 void Syncer::sync_now() {
   const std::function<void()> work = take_work(true);
+  started_++;
   try {
     work();
   } catch (const DiskError&) {

@@ -20,6 +20,13 @@ class Syncer {
   // Gives the sync that will cover it.
   uint64_t note_progress();
 
+  // Gives the sync that covers every message written so far, and starts that sync as soon as the
+  // running one has ended. So all who ask meanwhile share it.
+  uint64_t request();
+
+  // Empty until that sync has ended. `LocalFs` turns into NoError once a later sync has succeeded.
+  std::optional<Code> result(uint64_t sync) const;
+
   uint64_t completed() const { return completed_; }
 
   // Set until a later sync succeeds.
@@ -36,6 +43,7 @@ class Syncer {
   std::function<void()> take_work(bool wants_all);
   void finish(const DiskFailure& failure);
   void note_synced();
+  void note_missing(uint64_t number);
 
   Context& context_;
   Contents& contents_;
@@ -49,11 +57,16 @@ class Syncer {
   Serial next_serial_at_start_ = 0;
   // Whether the last sync failed. The disk's thread keeps it, as its last result may go unread.
   const std::shared_ptr<std::atomic<bool>> must_write_again_;
+  // The segments whose files the last sync did not find. The disk's thread fills it.
+  std::shared_ptr<std::vector<uint64_t>> not_found_;
+  bool has_met_missing_ = false;
   Instant unsynced_since_ = kNever;
   Instant started_at_ = kNever;  // Of the sync that is running.
   Micros last_took_ = 0;
   uint64_t started_ = 0;
   uint64_t completed_ = 0;
+  uint64_t last_failed_ = 0;
+  uint64_t last_requested_ = 0;
   DiskFailure failure_;
   int64_t failures_in_a_row_ = 0;
   Timer timer_;

@@ -94,7 +94,7 @@ void History::note_end(Instant began_at) {
 void History::note_power_cut() {
   for (size_t id = 0; id < site_.ledger.size(); id++) {
     Fate& known = fate(id);
-    known.may_be_lost |= site_.ledger[id].produced_at >= synced_until_;
+    known.may_be_lost |= id >= synced_count_ && site_.ledger[id].produced_at >= synced_until_;
     if (known.firm && known.firm->at >= synced_until_) known.firm.reset();
   }
   has_lost_power_ = true;

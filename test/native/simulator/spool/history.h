@@ -22,6 +22,8 @@ class History {
 
   // Everything that happened before `time` is on the device.
   void note_synced_until(Instant time) { synced_until_ = std::max(synced_until_, time); }
+  // A sync that was asked for after the first `count` messages has succeeded.
+  void note_sync_of(size_t count) { synced_count_ = std::max(synced_count_, count); }
   // The first `count` were purged, and their producer ended before it had read all of them back.
   void note_purged_unread(size_t count);
 
@@ -69,6 +71,7 @@ class History {
   const Scenario& scenario_;
   std::vector<Fate> fates_;
   Instant synced_until_ = 0;
+  size_t synced_count_ = 0;
   int64_t losses_allowed_ = 0;
   int64_t repeats_announced_ = 0;
   bool may_repeat_unsaid_ = false;

@@ -3,6 +3,7 @@
 #include "producer/spool/store/sizes.h"
 #include "simulator/faults.h"
 #include "simulator/spool/outage.h"
+#include "support/allocation_faults.h"
 
 namespace shim::sim {
 namespace {
@@ -76,7 +77,11 @@ class SpoolRun {
     // Soon after a burst, much is in flight.
     world.run_until([&] { return life.has_died(); }, span);
     burst(life);
-    world.run_until([&] { return life.has_died(); }, dice_.span(20 * scenario_.latency_max));
+    if (dice_.one_in(2)) {
+      await_disk(life);
+    } else {
+      world.run_until([&] { return life.has_died(); }, dice_.span(20 * scenario_.latency_max));
+    }
     if (!life.has_died() && dice_.one_in(3)) destroy(life);
     end(life, ending);
   }
@@ -98,6 +103,31 @@ class SpoolRun {
       if (refusal == Code::NoError && life.has_died()) history_.doubt_newest_message();
       if (refusal == Code::LocalQueueFull) tally_["refused, spool full"]++;
       if (refusal == Code::LocalFs) tally_["refused, disk full or failing"]++;
+    }
+  }
+
+  // Several callers produce and ask for a sync, some while another's sync is running. It returns
+  // the moment that the last has its answer, so that no later sync can hide a wrong one.
+  void await_disk(Life& life) {
+    World& world = life.world;
+    std::map<uint64_t, size_t> counts_by_sync;
+    for (int32_t callers = dice_.between(1, 3); callers > 0 && !life.has_died(); callers--) {
+      if (disk_fails_ && dice_.one_in(2)) upset_disk(life);
+      burst(life);
+      const uint64_t sync = samples::fallibly([&] { return world.call().request_sync(); });
+      counts_by_sync[sync] = site_->ledger.size();
+      world.trace("SYNC " + std::to_string(sync));
+      if (callers > 1)
+        world.run_until([&] { return life.has_died(); }, dice_.span(Life::kDiskJobMax));
+    }
+    const auto is_answered = [&] {
+      return life.has_died() || world.producer.sync_result(counts_by_sync.rbegin()->first);
+    };
+    require(world.run_until(is_answered, 2 * kSecond), "A sync was awaited in vain");
+    for (const auto& [sync, count] : counts_by_sync) {
+      const std::optional<Code> result = world.producer.sync_result(sync);
+      if (result == Code::NoError) history_.note_sync_of(count);
+      if (result) tally_[result == Code::NoError ? "awaited syncs" : "awaited syncs that failed"]++;
     }
   }
 

@@ -62,7 +62,9 @@ void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, 
     records += earlier.header.record_count;
     oldest_timestamp_ms = std::min(oldest_timestamp_ms, earlier.header.max_timestamp_ms);
   }
-  int64_t offset = partition.sequencing.end_offset;
+  // An earlier producer's batches may be in the log ahead of all that this producer has written.
+  const Sequencing& own = partition.sequencing;
+  int64_t offset = witness.inherited && own.identity.valid() ? 0 : own.end_offset;
   const bool is_contiguous = base_offset == offset + records;
   const bool is_remembered = oldest_timestamp_ms >= unix_ms - kRememberedForMs;
   if (!is_contiguous && !(is_remembered && base_offset > offset + records)) return;

@@ -189,6 +189,7 @@ std::optional<Code> Spool::settle(Batch& batch, Code error) {
   if (!store_.segments().has(State::Unsettled, batch.serials.back())) {
     // It was purged or lost on the disk, or else memory ran out as it settled.
     if (context_.fatal) store_.record_again();
+    if (error == Code::LocalDestroy) error = Code::LocalCritSysResource;  // It does not stay.
     store_.finish_emptied({serials.front().begin, serials.back().end});
   } else if (error == Code::NoError) {
     store_.settle(serials, stored_bytes_each(topic, batch));

@@ -112,7 +112,7 @@ void History::note_damage(const std::string& file_name, ModelDisk::Damage kind) 
     may_repeat_unsaid_ |= !is_whole_file || may_miss_damage_;
   } else if (file_name.ends_with(".messages")) {
     has_lost_segment_ |= is_whole_file;
-    losses_allowed_ += is_whole_file ? INT32_MAX : 1;
+    losses_allowed_ += is_whole_file || has_swapped_ ? INT32_MAX : 1;
     may_repeat_unsaid_ = true;
   }
 }

@@ -34,7 +34,10 @@ class History {
   void note_power_cut();
   void note_damage(const std::string& file_name, ModelDisk::Damage kind);
   // A file whose header is damaged too no longer says which segment it is.
-  void note_swap() { losses_allowed_ += std::exchange(is_damaged_, true) ? INT32_MAX : 0; }
+  void note_swap() {
+    losses_allowed_ += std::exchange(is_damaged_, true) ? INT32_MAX : 0;
+    has_swapped_ = true;
+  }
   void note_forgotten_producers() { may_repeat_unsaid_ = true; }
 
   // Each awaited message from `first` on has had exactly one report.
@@ -80,6 +83,7 @@ class History {
   bool has_progress_failed_ = false;  // In the current process.
   bool has_purged_ = false;
   bool is_damaged_ = false;
+  bool has_swapped_ = false;
   bool has_lost_segment_ = false;
   bool has_lost_progress_ = false;
   bool is_damage_told_ = false;

@@ -39,11 +39,12 @@ class SpoolRun {
   Life& start() { return start(scenario_.settings); }
 
   Life& start(const Settings& settings) {
-    // Until it has drained, a spool whose limit was lowered may keep its size, and pack.
+    // A spool that starts too large may keep its size until it has drained, and pack. Its limit was
+    // lowered, or a power cut has undone the cutting of files.
     const spool::Sizes sizes(settings.spool);
     disk_->progress_share = sizes.for_progress;
     disk_->bytes_max = settings.spool.bytes_max;
-    if (is_limit_lowered_)
+    if (may_start_too_large_)
       disk_->bytes_max =
           std::max(disk_->bytes_max, disk_->used_bytes() + sizes.for_progress + sizes.segment);
     Life& life = lives_.emplace_back(settings, site_, disk_, dice_.seed());
@@ -176,6 +177,7 @@ class SpoolRun {
     if (synced_until > started_at_ && has_recovered && !world.producer.has_broken_down())
       history_.note_synced_until(synced_until);
     if (ending == Ending::PowerCut) history_.note_power_cut();
+    may_start_too_large_ |= ending == Ending::PowerCut;
     if (ending == Ending::PowerCut || !is_destroyed)
       tally_[ending == Ending::Kill ? "kills" : "power cuts"]++;
     disk_ = life.disk().remains();
@@ -184,7 +186,9 @@ class SpoolRun {
   void lie_idle() {
     World& world = lives_.back().world;
     world.run_for(1 + dice_.span(10 * kSecond));
-    if (dice_.one_in(30)) {
+    // A broker forgets only after a long silence, which no request outlasts.
+    const auto has_requests = [](Life& life) { return life.world.network.requests_under_way(); };
+    if (dice_.one_in(30) && std::ranges::none_of(lives_, has_requests)) {
       world.trace("FAULT the brokers forget their producers");
       world.cluster.topics().forget_producers();
       history_.note_forgotten_producers();
@@ -192,7 +196,7 @@ class SpoolRun {
     if (dice_.one_in(20) && scenario_.settings.spool.bytes_max > 16 << 10) {
       world.trace("The limit is lowered");
       scenario_.settings.spool.bytes_max /= 4;
-      is_limit_lowered_ = true;
+      may_start_too_large_ = true;
     }
     if (dice_.one_in(10)) damage(world);
   }
@@ -319,7 +323,7 @@ class SpoolRun {
   std::shared_ptr<ModelDisk> disk_ = std::make_shared<ModelDisk>(dice_.seed());
   std::list<Life> lives_;  // The dead stay, as their requests may still arrive.
   std::list<Faults> faults_;
-  bool is_limit_lowered_ = false;
+  bool may_start_too_large_ = false;
 
   // Of the current life.
   HandleId second_handle_ = kOwner;

@@ -51,6 +51,16 @@ test('stat adds up the parts, and names their holders', async () => {
   ]);
 });
 
+test("stat has the numbers of the producer's statistics", async () => {
+  const spool = makeSpool();
+  const p = spool.open(OFFLINE);
+  for (const value of numbers(20)) p.send(value, { key: 'key' });
+  expect(k.rd_kafka_spool_sync(p.rk, -1)).toBe(0);
+  const { messages, bytes, disk_bytes, disk_bytes_max, failed } = k.rd_kafka_spool_stats(p.rk);
+  const expected = { messages, bytes, disk_bytes, disk_bytes_max, failed };
+  expect(await statOf(spool.directory)).toMatchObject(expected);
+});
+
 test.each([
   ['version-1', 91, 0],
   ['version-2', 41, 1],

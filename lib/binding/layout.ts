@@ -174,4 +174,6 @@ export const enum EventLimit {
   NoticesMax = 10000,
   /** Past this much of their text, statistics are dropped. */
   StatisticsBytesMax = 16777216,
+  /** A bit for each `NoticeKind` that no poll counts. */
+  LogLikeKinds = 449,
 }

@@ -155,6 +155,8 @@ struct EventLimit {
   static constexpr size_t kNoticesMax = 10000;
   // Past this much of their text, statistics are dropped.
   static constexpr size_t kStatisticsBytesMax = 16777216;
+  // A bit for each `NoticeKind` that no poll counts.
+  static constexpr size_t kLogLikeKinds = 449;
 };
 
 }  // namespace shim

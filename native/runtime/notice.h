@@ -33,7 +33,7 @@ struct Notice {
 
   // Such notices are not counted among the events that a handle has yet to serve.
   bool is_log_like() const {
-    return kind == Kind::Log || kind == Kind::BrokerState || has_exchange();
+    return ((EventLimit::kLogLikeKinds >> static_cast<int>(kind)) & 1) != 0;
   }
 };
 

@@ -126,11 +126,7 @@ export const STRUCTS: readonly SharedStruct[] = [
   },
 ];
 
-export const ENUMS: readonly SharedEnum[] = [
-  {
-    name: 'NoticeKind',
-    comment: 'The kinds of event other than delivery reports.',
-    members: [
+const NOTICE_KINDS = [
       'Log',
       'Error',
       'Statistics',
@@ -140,7 +136,16 @@ export const ENUMS: readonly SharedEnum[] = [
       'RequestSent',
       'ResponseReceived',
       'BrokerState',
-    ],
+    ];
+
+const bitsOf = (...kinds: string[]): number =>
+  kinds.reduce((bits, kind) => bits | (1 << NOTICE_KINDS.indexOf(kind)), 0);
+
+export const ENUMS: readonly SharedEnum[] = [
+  {
+    name: 'NoticeKind',
+    comment: 'The kinds of event other than delivery reports.',
+    members: NOTICE_KINDS,
   },
   {
     name: 'TransactionCall',
@@ -158,4 +163,5 @@ export const ENUMS: readonly SharedEnum[] = [
 export const EVENT_LIMITS: readonly Constant[] = [
   ['NoticesMax', 10_000, 'Past this count, a droppable notice is dropped.'],
   ['StatisticsBytesMax', 16 << 20, 'Past this much of their text, statistics are dropped.'],
+  ['LogLikeKinds', bitsOf('Log', 'RequestSent', 'ResponseReceived', 'BrokerState'), 'A bit for each `NoticeKind` that no poll counts.'],
 ];

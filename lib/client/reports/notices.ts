@@ -4,7 +4,7 @@ import { RD_KAFKA_RESP_ERR__FATAL, type rd_kafka_resp_err_t } from '../../base/e
 import { EventType } from '../../base/handles/event-handle';
 import { printLog } from '../../base/logs/log-line';
 import type { Notice } from '../../binding/addon';
-import { NoticeKind } from '../../binding/layout';
+import { EventLimit, NoticeKind } from '../../binding/layout';
 import { enablesEvent, type ResolvedConf } from '../../conf/resolve/resolve';
 import type { SecurityCallbacks } from '../../security/security-callbacks';
 import type { HandleBase } from '../handle-base';
@@ -27,7 +27,7 @@ function isForInterceptors(kind: NoticeKind): boolean {
 
 /** Whether a notice goes uncounted by polls, and is still served when its handle ends. */
 export function isLogLike(kind: NoticeKind): boolean {
-  return kind === NoticeKind.Log || isForInterceptors(kind);
+  return ((EventLimit.LogLikeKinds >> kind) & 1) !== 0;
 }
 
 /** Whether log lines wait for a poll although there may be no callback. */

@@ -1,5 +1,6 @@
 // Finds a new producer its own part of the spool's directory.
-import { mkdirSync } from 'node:fs';
+import { closeSync, fsyncSync, mkdirSync, openSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { spoolPart } from '../../base/spool-parts';
 import type { Port, SpoolOptions } from '../../binding/addon';
 
@@ -13,9 +14,27 @@ export function isInUse(error: unknown): boolean {
   return (error as NodeJS.ErrnoException | null)?.code === 'EBUSY';
 }
 
+// A new directory outlasts a power cut only once its parent has been synced.
+function syncParent(directory: string): void {
+  let parent;
+  try {
+    parent = openSync(dirname(directory), 'r');
+    fsyncSync(parent);
+  } catch {
+    // Windows and some network volumes cannot sync a directory, and the spool still works there.
+  } finally {
+    if (parent !== undefined) closeSync(parent);
+  }
+}
+
 function makeDirectory(directory: string): void {
   try {
-    mkdirSync(directory, { recursive: true, mode: OWNER_ONLY });
+    const firstMade = mkdirSync(directory, { recursive: true, mode: OWNER_ONLY });
+    if (firstMade === undefined) return;
+    for (let made = directory; made !== dirname(made); made = dirname(made)) {
+      syncParent(made);
+      if (made === firstMade) break;
+    }
   } catch (cause) {
     throw new Error(`Cannot make the spool directory: ${(cause as Error).message}`, { cause });
   }

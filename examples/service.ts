@@ -159,7 +159,7 @@ async function main(args: string[]): Promise<void> {
   console.log('% Finishing the requests under way');
   setTimeout(() => server.closeAllConnections(), SHUTDOWN_MS).unref();
   await once(server, 'close');
-  // A flush would outlast an outage. What is left in a spool goes out after the next start.
+  // In an outage a flush would delay the exit. What is left in a spool goes out after the next start.
   if (spool) k.rd_kafka_destroy(rk);
 }
 

@@ -200,16 +200,15 @@ export class Client extends HandleBase {
   /** Ends the handle once its messages have settled. Rejects with a callback's first exception. */
   async flushAndDestroy(): Promise<void> {
     let failure: { error: unknown } | undefined;
-    // With no limit, a flush ends early only for a callback that yields or throws.
+    // Messages in a spool have no timeout, and can be left there once none settles for a while.
+    const limitMs = this.hasSpool ? this.conf.settings['socket.timeout.ms'] : Infinity;
+    // Otherwise a flush ends early only for a callback that yields or throws.
     while (!this.hasEnded() && !this.needsEventsDestroyed()) {
       try {
-        const code = await this.waitAsync(
-          Infinity,
-          flushing(this, true, Infinity),
-          undefined,
-          true,
-        );
-        if (code !== RD_KAFKA_RESP_ERR__TIMED_OUT) break;
+        const [startedAt, [unsettled]] = [addon.now(), addon.counts(this.port)];
+        const code = await this.waitAsync(limitMs, flushing(this, true, limitMs), undefined, true);
+        if (code !== RD_KAFKA_RESP_ERR__TIMED_OUT || this.hasEnded()) break;
+        if (addon.now() - startedAt >= limitMs && addon.counts(this.port)[0] >= unsettled) break;
       } catch (error) {
         failure ??= { error };
       }

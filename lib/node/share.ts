@@ -46,6 +46,7 @@ const SHARED_SETTINGS = [
   'queue.spool.directory',
   'sasl.mechanisms',
   'security.protocol',
+  'socket.timeout.ms',
   'sticky.partitioning.linger.ms',
   'transaction.timeout.ms',
   'transactional.id',

@@ -174,3 +174,29 @@ describe('KafkaJS', () => {
     await producer.disconnect();
   });
 });
+
+test("KafkaJS's calls keep no payload in memory, and are refused past their limit", async () => {
+  const { stdout } = await runProcess(
+    async ([entry, directory]) => {
+      const client = new (require(entry).Kafka)({
+        brokers: ['127.0.0.1:1'],
+        logLevel: 0,
+        retry: { retries: 0 },
+      });
+      const producer = client.producer({ conf: { 'queue.spool.directory': directory } });
+      const send = (value) => producer.send({ topic: 't', messages: [{ value }] });
+      await producer.connect();
+      const payload = new WeakRef(Buffer.alloc(10_000));
+      void send(payload.deref());
+      await producer.syncSpool();
+      globalThis.gc();
+      const isKept = payload.deref() !== undefined;
+      for (let calls = 1; calls < 100_000; calls++) void send('v');
+      const refusal = await send('one too many').catch((error) => error.message);
+      require('node:fs').writeSync(1, JSON.stringify([isKept, refusal]));
+      process.kill(process.pid, 'SIGKILL');
+    },
+    [require.resolve('rdkafka-shim/kafkajs'), makeSpool().directory],
+  );
+  expect(JSON.parse(stdout)).toEqual([false, expect.stringContaining('100000 calls')]);
+});

@@ -133,3 +133,12 @@ unlessSanitized('ASan holds freed memory back')(
     expect(parseFloat(stdout)).toBeLessThan(130);
   },
 );
+
+test('`await using` gives up in an outage, and leaves the messages in the spool', async () => {
+  const spool = makeSpool({ 'socket.timeout.ms': 100 });
+  const p = spool.open(OFFLINE);
+  p.send('kept');
+  await p.rk[Symbol.asyncDispose]();
+  spool.drain({ 'socket.timeout.ms': 60_000 });
+  expect(spool.mock.stored()).toEqual(['kept']);
+});

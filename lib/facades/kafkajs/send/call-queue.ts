@@ -11,6 +11,18 @@ import { Connection } from './connection';
 import { resultsOf } from './results';
 import { Topic } from './topic';
 
+// Each call's promise takes a few kilobytes of heap, and with a spool an outage has no time limit.
+const SPOOLED_CALLS_MAX = 100_000;
+
+// A function of its own, so that the callback shares no scope with the call's messages.
+function countCall(topic: Topic, group: MessageGroup): MessageGroup {
+  const round = topic.calls.begin();
+  void group.settled.then(() => {
+    topic.calls.end(round);
+  });
+  return group;
+}
+
 /** A call that has not queued its messages yet. */
 interface WaitingCall {
   readonly topics: readonly Topic[];
@@ -25,6 +37,7 @@ export class CallQueue {
   readonly #topics = new Map<string, Topic>();
   readonly #waiting = new Set<WaitingCall>();
   readonly #unsettled = new Pending();
+  #unreportedCalls = 0;
 
   constructor(
     private readonly context: ProducerContext,
@@ -46,14 +59,29 @@ export class CallQueue {
         ? this.#queue(topics, batch)
         : await this.#queueInTurn({ topics, batch });
       endStoring(groups.find((group) => group.failure)?.failure);
-      for (const { settled } of groups) await settled;
-      this.#checkDelivered(topics, groups);
-      if (batch.settings.acks === 0) return [];
-      return groups.flatMap((group, index) => resultsOf(topics[index].name, group));
+      // Awaiting the reports here would keep `batch`, with its bytes, in memory until they come.
+      return this.#awaitReports(topics, groups, batch.settings.acks, round);
     } catch (error) {
       endStoring(refusal(k.RD_KAFKA_RESP_ERR__FAIL, nonRetriable(error).message));
+      this.#unsettled.end(round);
       throw error;
+    }
+  }
+
+  async #awaitReports(
+    topics: readonly Topic[],
+    groups: readonly MessageGroup[],
+    acks: number,
+    round: ReturnType<Pending['begin']>,
+  ): Promise<RecordMetadata[]> {
+    this.#unreportedCalls++;
+    try {
+      for (const { settled } of groups) await settled;
+      this.#checkDelivered(topics, groups);
+      if (acks === 0) return [];
+      return groups.flatMap((group, index) => resultsOf(topics[index].name, group));
     } finally {
+      this.#unreportedCalls--;
       this.#unsettled.end(round);
     }
   }
@@ -119,6 +147,10 @@ export class CallQueue {
 
   #queue(topics: readonly Topic[], { byTopic }: CheckedBatch): MessageGroup[] {
     const { channel } = this.connection;
+    if (channel.hasSpool && this.#unreportedCalls >= SPOOLED_CALLS_MAX) {
+      const text = `${SPOOLED_CALLS_MAX} calls already await delivery from the spool`;
+      throw this.connection.errorFor(refusal(k.RD_KAFKA_RESP_ERR__QUEUE_FULL, text));
+    }
     const messagesFor = ({ name }: Topic) => byTopic.get(name) ?? [];
     try {
       for (const topic of topics)
@@ -128,14 +160,9 @@ export class CallQueue {
       throw nonRetriable(error);
     }
     channel.endLingering();
-    return topics.map((topic) => {
-      const round = topic.calls.begin();
-      const group = channel.sendGroup(topic.rkt, messagesFor(topic));
-      void group.settled.then(() => {
-        topic.calls.end(round);
-      });
-      return group;
-    });
+    return topics.map((topic) =>
+      countCall(topic, channel.sendGroup(topic.rkt, messagesFor(topic))),
+    );
   }
 
   #checkDelivered(topics: readonly Topic[], groups: readonly MessageGroup[]): void {

@@ -6,6 +6,9 @@ namespace {
 // A broker forgets a producer a day, by default, after the timestamp of its last batch.
 constexpr int64_t kRememberedForMs = int64_t{12} * 3600 * 1000;
 
+// That day is a setting, which some clusters lower to minutes.
+constexpr int64_t kSurelyRememberedForMs = int64_t{5} * 60 * 1000;
+
 bool follows(const Batch& batch, ProducerIdentity producer, int32_t base_sequence) {
   const BatchHeader& header = batch.header;
   return batch.has_sequence() && header.producer == producer &&
@@ -46,12 +49,15 @@ bool is_awaited_in_vain(Partition& partition) {
 }
 
 // The witness is the later batch that the broker has acknowledged. A broker that has forgotten the
-// producer takes any sequence, and then the witness proves nothing. So the earlier batches must
-// exactly fill the offsets before the witness, or fit in those offsets and have timestamps that are
-// too new for the producer to be forgotten.
+// producer takes any sequence, and then the witness proves nothing. So the earlier batches must fit
+// in the offsets before the witness, and two of three signs must agree: they fill those offsets
+// exactly, their timestamps are too new for the producer to be forgotten, and the broker has just
+// shown that it knows the producer by refusing them as out of order. Timestamps that are only
+// minutes old need no second sign.
 void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, int64_t unix_ms) {
   int64_t records = 0;
   int64_t oldest_timestamp_ms = partition.sequencing.max_timestamp_ms;
+  bool were_refused = true;
   auto first = witness.position;
   for (; first != partition.batches.begin(); --first) {
     const Batch& earlier = **std::prev(first);
@@ -59,6 +65,7 @@ void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, 
     if (earlier.sequence_status.overtaken || !follows(earlier, later.producer, later.base_sequence))
       break;
     if (!earlier.sequence_status.in_doubt) return;
+    were_refused &= earlier.sequence_status.awaits_proof;
     records += earlier.header.record_count;
     oldest_timestamp_ms = std::min(oldest_timestamp_ms, earlier.header.max_timestamp_ms);
   }
@@ -66,8 +73,10 @@ void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, 
   const Sequencing& own = partition.sequencing;
   int64_t offset = witness.inherited && own.identity.valid() ? 0 : own.end_offset;
   const bool is_contiguous = base_offset == offset + records;
-  const bool is_remembered = oldest_timestamp_ms >= unix_ms - kRememberedForMs;
-  if (!is_contiguous && !(is_remembered && base_offset > offset + records)) return;
+  const int signs = (is_contiguous ? 1 : 0) + (were_refused ? 1 : 0) +
+                    (oldest_timestamp_ms >= unix_ms - kRememberedForMs ? 1 : 0);
+  const bool is_surely_remembered = oldest_timestamp_ms >= unix_ms - kSurelyRememberedForMs;
+  if (base_offset < offset + records || (signs < 2 && !is_surely_remembered)) return;
 
   // If other producers have written in between, the batches' offsets are unknown.
   for (; first != witness.position; ++first) {

@@ -1,5 +1,6 @@
 // `enable.idempotence=auto`: batches are numbered where that is possible, and never fail for it.
 #include "simulator/fixture.h"
+#include "support/edit_replies.h"
 
 namespace shim::sim {
 namespace {
@@ -177,6 +178,23 @@ TEST_P(EitherIdempotence, ALaterBatchProvesNothingOnceTheBrokerHasForgottenTheId
   world_->settle();
   checked_ = false;
   ledger().check(world_->logs(), Promises{.no_duplicates = true});
+}
+
+// The broker has forgotten the id, and another producer's record sits where the first batch would.
+TEST_P(EitherIdempotence, AnOffsetThatFitsProvesNothingAloneForOldMessages) {
+  fault(kProduce, {RequestTimedOut});
+  cluster().topics().forget_producers();
+  edit_replies<ProduceRequest>(network(), [](ProduceResponse& reply) {
+    ProduceResult& result = reply.topics[0].partitions[0];
+    if (result.error == NoError) result.base_offset++;
+  });
+  produce(2);
+  ASSERT_TRUE(world_->settle());
+  checked_ = false;
+  const auto stored = world_->logs()[0].records->read(mock::Isolation::ReadUncommitted);
+  const bool is_stored = std::ranges::any_of(
+      stored, [this](const auto& record) { return ledger().identify(record) == 1; });
+  EXPECT_EQ(ledger()[1].delivered(), is_stored);
 }
 
 INSTANTIATE_TEST_SUITE_P(Modes, EitherIdempotence,

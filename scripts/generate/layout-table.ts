@@ -127,16 +127,16 @@ export const STRUCTS: readonly SharedStruct[] = [
 ];
 
 const NOTICE_KINDS = [
-      'Log',
-      'Error',
-      'Statistics',
-      'Throttle',
-      'TokenRefresh',
-      'Certificates',
-      'RequestSent',
-      'ResponseReceived',
-      'BrokerState',
-    ];
+  'Log',
+  'Error',
+  'Statistics',
+  'Throttle',
+  'TokenRefresh',
+  'Certificates',
+  'RequestSent',
+  'ResponseReceived',
+  'BrokerState',
+];
 
 const bitsOf = (...kinds: string[]): number =>
   kinds.reduce((bits, kind) => bits | (1 << NOTICE_KINDS.indexOf(kind)), 0);
@@ -163,5 +163,9 @@ export const ENUMS: readonly SharedEnum[] = [
 export const EVENT_LIMITS: readonly Constant[] = [
   ['NoticesMax', 10_000, 'Past this count, a droppable notice is dropped.'],
   ['StatisticsBytesMax', 16 << 20, 'Past this much of their text, statistics are dropped.'],
-  ['LogLikeKinds', bitsOf('Log', 'RequestSent', 'ResponseReceived', 'BrokerState'), 'A bit for each `NoticeKind` that no poll counts.'],
+  [
+    'LogLikeKinds',
+    bitsOf('Log', 'RequestSent', 'ResponseReceived', 'BrokerState'),
+    'A bit for each `NoticeKind` that no poll counts.',
+  ],
 ];

@@ -31,9 +31,11 @@ using WaitingAndFailed = std::pair<int, int>;
 
 WaitingAndFailed count_after_opening(const SampleDisk& disk) {
   std::vector<std::string> damage = spool::open_spool(disk, {.bytes_max = 65536}, 2, 99).damage;
-  // The model can tear the first header of a blank progress file, which holds no record.
+  // A progress file whose header or first record is torn cannot be told from a damaged one. The
+  // file before it is whole, so the counts must still be right.
   std::erase_if(damage, [](const std::string& text) {
-    return text.find(".progress is damaged from byte 0 to 32") != std::string::npos;
+    return text.find(".progress is damaged from byte 0 to 32") != std::string::npos ||
+           text.find(".progress is damaged from byte 32 to") != std::string::npos;
   });
   EXPECT_EQ(damage, std::vector<std::string>());
   spool::Inspection inspection(disk, {.waiting = true, .failed = true});

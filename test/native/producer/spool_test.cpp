@@ -160,7 +160,7 @@ TEST_F(Spooled, ABacklogIsDescribedBeforeItIsRead) {
   EXPECT_EQ(spool.summary().messages, 2000);
   EXPECT_EQ(spool.count_inherited(), 2000);
   EXPECT_NEAR(spool.summary().bytes, left.bytes, 2000);
-  EXPECT_NEAR(spool.summary().oldest_age_ms, (next.now() - began_at) / kMillisecond, 1);
+  EXPECT_LE(std::abs(spool.summary().oldest_age_ms - ((next.now() - began_at) / kMillisecond)), 1);
   next.run_for(10 * kSecond);
   EXPECT_EQ(spool.summary().bytes, left.bytes);
   EXPECT_EQ(spool.summary().disk_bytes, static_cast<int64_t>(disk_->used_bytes()));

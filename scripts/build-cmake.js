@@ -8,7 +8,8 @@ const folder = path.join(ROOT, 'out/cmake-js');
 
 setUpSystem();
 setUpNodeModules();
-buildAddonWithCmake(folder);
+// This checks the build files, so it spares the time that optimising takes.
+buildAddonWithCmake(folder, ['--CDCMAKE_CXX_FLAGS_RELEASE=-DNDEBUG']);
 
 const addon = path.join(folder, 'Release/rdkafka_shim.node');
 const names = Object.keys(require(addon));

@@ -8,6 +8,8 @@ const NOT_COMMITTED = ['.git', 'node_modules', 'build', 'dist', 'out', 'prebuild
 
 const prefix = scratch('codecs');
 const env = { RDKAFKA_SHIM_CODEC_PREFIX: prefix };
+// Optimising would take most of the time of a build whose speed no test here measures.
+const unoptimised = { ...env, CXXFLAGS: '-O0' };
 const project = emptyProject('from-git');
 const { found } = detectCodecs();
 
@@ -32,7 +34,7 @@ async function snapshot() {
 
 beforeAll(async () => {
   found.filter(({ name }) => name !== 'zstd').forEach(provide);
-  await npmInstall(project, [`git+file://${await snapshot()}`], { env });
+  await npmInstall(project, [`git+file://${await snapshot()}`], { env: unoptimised });
 });
 
 test.each(['gzip', 'snappy', 'lz4'])('an install from git produces with %s', async (codec) => {

@@ -11,8 +11,8 @@ test('it holds the binary and the notices, and no tests or benchmarks', async ()
   const listing = await run(project, 'tar', ['-tzf', tarball()]);
   const files = listing.trim().replaceAll('package/', '').split('\n');
   expect([...new Set(files.map((file) => file.split('/')[0]))].sort()).toEqual([
-    ...['LICENSE', 'README.md', 'THIRD-PARTY-NOTICES', 'binding.gyp', 'dist', 'docs', 'native'],
-    ...['package.json', 'prebuilds', 'scripts'],
+    ...['CHANGELOG.md', 'LICENSE', 'README.md', 'THIRD-PARTY-NOTICES', 'binding.gyp', 'dist'],
+    ...['docs', 'native', 'package.json', 'prebuilds', 'scripts'],
   ]);
   expect(files.filter((file) => /\btests?\b|_test|bench|fuzz/.test(file))).toEqual([]);
   expect(files).toContain(`prebuilds/linux-${process.arch}/rdkafka-shim.glibc.node`);

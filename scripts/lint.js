@@ -127,10 +127,10 @@ async function main() {
     console.error(violation);
     process.exitCode = 1;
   }
-  // The second project imports the package, whose declarations this emits.
-  await runAll([nodeTool(TSC, '--project', 'tsconfig.json')]);
+  // ESLint needs the declarations that this emits. It rewrites nothing that is up to date, so tests
+  // can run meanwhile.
+  await runAll([nodeTool(TSC, '--build', 'tsconfig.json', 'tsconfig.tools.json')]);
   await runAll([
-    nodeTool(TSC, '--project', 'tsconfig.tools.json'),
     nodeTool(
       ESLINT,
       '--max-warnings=0',

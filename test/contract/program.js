@@ -83,8 +83,8 @@ class Program {
     return heapUsed + arrayBuffers;
   }
 
-  countRetained() {
-    return this.sender.countRetained();
+  countRetained(allowed) {
+    return this.sender.countRetained(allowed);
   }
 
   async closeWorkers() {

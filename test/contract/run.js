@@ -199,7 +199,7 @@ class Trial {
   }
 
   async #expectNothingRetained() {
-    const counts = await this.#ask('countRetained');
+    const counts = await this.#ask('countRetained', RETAINED_MAX);
     if (counts?.retained > RETAINED_MAX)
       this.#violate(
         'retained',

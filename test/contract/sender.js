@@ -54,13 +54,18 @@ class Sender {
   }
 
   /** What the producer still holds, of a sample of the messages and their buffers. */
-  async countRetained() {
-    await nextTurn();
-    globalThis.gc();
+  async countRetained(allowed) {
     const watched = this.#watched.splice(0);
+    let retained = Infinity;
+    // Work that is still under way can keep messages for a moment. A leak outlasts every round.
+    for (let round = 0; round < 20 && retained > allowed; round++) {
+      await new Promise((resolve) => setTimeout(resolve, 10 * round));
+      globalThis.gc();
+      retained = watched.filter((reference) => reference.deref()).length;
+    }
     return {
       watched: watched.length,
-      retained: watched.filter((reference) => reference.deref()).length,
+      retained,
       unacknowledged: this.countUnacknowledged(),
     };
   }

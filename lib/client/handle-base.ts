@@ -1,7 +1,7 @@
 import { type HandleState, rd_kafka_t } from '../base/handles/handle';
 import type { LogLevel } from '../base/logs/log-level';
 import { addon, type Port, type PortOptions } from '../binding/addon';
-import { PendingField } from '../binding/layout';
+import { PendingField, Ticket } from '../binding/layout';
 import type { ResolvedConf } from '../conf/resolve/resolve';
 
 // Padded on both sides, so that the array shares no cache line with another thread's data.
@@ -69,6 +69,11 @@ export abstract class HandleBase implements HandleState {
 
   get isInCallback(): boolean {
     return this.#callbackDepth > 0;
+  }
+
+  /** Whether the handle has a report callback, or report events, of its own. */
+  get hasOwnReports(): boolean {
+    return this.reportFlags !== 0 && (this.reportFlags & Ticket.ToOwner) === 0;
   }
 
   /** Whether a running callback has destroyed the handle. */

@@ -5,7 +5,6 @@ import {
   type rd_kafka_msg_status_t,
 } from '../base/messages/message';
 import { addon } from '../binding/addon';
-import { Ticket } from '../binding/layout';
 import type { Client } from '../client/client';
 import type { Awaiter, Outgoing } from '../client/send/outgoing';
 import { onAbort } from '../client/waits/waiting';
@@ -58,10 +57,9 @@ export class AbortableSend implements Awaiter {
     this.#end();
     (this.#late ?? this.promise).reject(reason);
     if (!this.#late || this.#isResumed) return;
-    const { destroyed, port, reportFlags } = this.client;
-    const hasCallback = reportFlags !== 0 && (reportFlags & Ticket.ToOwner) === 0;
+    const { destroyed, port, hasOwnReports } = this.client;
     const { code } = reason as { code: rd_kafka_resp_err_t };
-    if (!hasCallback && !destroyed) addon.addAbandonedFailure(port, this.#topic, code);
+    if (!hasOwnReports && !destroyed) addon.addAbandonedFailure(port, this.#topic, code);
   };
 
   #end(): void {

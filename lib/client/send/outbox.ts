@@ -122,9 +122,7 @@ export class Outbox {
   // An interceptor only watches. Its acknowledgement does not tell the program of a failure.
   #flagsOf({ isUnawaited }: Awaiter): number {
     if (isUnawaited !== true) return AWAITED;
-    const { reportFlags } = this.#host;
-    const hasCallback = reportFlags !== 0 && (reportFlags & Ticket.ToOwner) === 0;
-    return AWAITED | Ticket.NoPromise | (hasCallback ? 0 : Ticket.NoCallback);
+    return AWAITED | Ticket.NoPromise | (this.#host.hasOwnReports ? 0 : Ticket.NoCallback);
   }
 
   #writeWithSlot(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {

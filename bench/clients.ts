@@ -26,7 +26,8 @@ export interface Client {
   command: string[];
 }
 
-const PLATFORMATIC_NODE_VERSION = '22.22.3';
+/** The Node that runs every Node client, whichever runs the harness. */
+export const benchNode = () => join(installFromConda('nodejs', '24'), 'bin', 'node');
 
 const runnerPath = (name: string) => join(__dirname, 'runners', `${name}.js`);
 
@@ -36,12 +37,12 @@ export function commandOf({ command }: Client, runner: string = OURS): string[] 
 }
 
 function prepareCheckout(folder: string, nodeFlags: string[]): Omit<Client, 'name'> {
-  return { title: OURS, command: [process.execPath, ...nodeFlags, runnerPath(OURS), folder] };
+  return { title: OURS, command: [benchNode(), ...nodeFlags, runnerPath(OURS), folder] };
 }
 
 /** Our own runner on another checkout, so that only the package differs. Throws unless it loads. */
 export function prepareBaseline(folder: string, nodeFlags: string[]): Client {
-  const load = spawnSync(process.execPath, ['--eval', `require('${OURS}')`], { cwd: folder });
+  const load = spawnSync(benchNode(), ['--eval', `require('${OURS}')`], { cwd: folder });
   if (load.status !== 0) throw new Error(`--baseline: ${folder} is no built checkout of ${OURS}`);
   const { command } = prepareCheckout(folder, nodeFlags);
   return { name: BASELINE, title: `${BASELINE} (${folder})`, command };
@@ -66,12 +67,8 @@ function prepareFranzGo(): Omit<Client, 'name'> {
   return { title: `franz-go ${/franz-go\s+v(\S+)/.exec(modules)?.[1]}`, command: [program] };
 }
 
-function prepareNodePeer(
-  name: ClientName,
-  npmName: string,
-  version: string,
-  node = process.execPath,
-): Omit<Client, 'name'> {
+function prepareNodePeer(name: ClientName, npmName: string, version: string): Omit<Client, 'name'> {
+  const node = benchNode();
   // An addon among them is tied to the major version of Node that built it.
   const major = /\d+/.exec(execFileSync(node, ['--version'], { encoding: 'utf8' }))?.[0];
   const folder = cachePath('bench', `${name}-${version}-node${major}`);
@@ -100,11 +97,6 @@ function prepareNodePeer(
   return { title: `${npmName} ${version}`, command: [node, runnerPath(name), folder] };
 }
 
-function preparePlatformatic(): Omit<Client, 'name'> {
-  const node = join(installFromConda('nodejs', PLATFORMATIC_NODE_VERSION), 'bin', 'node');
-  return prepareNodePeer('platformatic', '@platformatic/kafka', '2.15.0', node);
-}
-
 /** Installs and builds what a client needs, or throws. `nodeFlags` go to our own runner. */
 export function prepareClient(name: ClientName, nodeFlags: string[]): Client {
   const preparers = {
@@ -112,7 +104,7 @@ export function prepareClient(name: ClientName, nodeFlags: string[]): Client {
     librdkafka: prepareLibrdkafka,
     'franz-go': prepareFranzGo,
     'node-rdkafka': () => prepareNodePeer(name, 'node-rdkafka', '3.6.1'),
-    platformatic: preparePlatformatic,
+    platformatic: () => prepareNodePeer(name, '@platformatic/kafka', '2.15.0'),
     kafkajs: () => prepareNodePeer(name, 'kafkajs', '2.2.4'),
   };
   return { name, ...preparers[name]() };

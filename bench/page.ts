@@ -1,9 +1,11 @@
 // Writes results into the performance page, and its chart beside it.
+import { execFileSync } from 'node:child_process';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { availableParallelism, cpus, totalmem, type } from 'node:os';
 import { join } from 'node:path';
 import { ROOT } from '../scripts/build/manifest';
 import { drawChart } from './chart';
+import { benchNode } from './clients';
 import { growth } from './targets';
 import { rounded, targetsTable, type Result } from './tables';
 
@@ -14,7 +16,10 @@ const END = '<!-- results:end -->';
 
 export function hardware(): string {
   const memory = `${Math.round(totalmem() / 2 ** 30)} GiB`;
-  return `${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${type()} ${process.arch}, Node ${process.versions.node}`;
+  const node = execFileSync(benchNode(), ['--print', 'process.versions.node'], {
+    encoding: 'utf8',
+  });
+  return `${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${type()} ${process.arch}, Node ${node.trim()}`;
 }
 
 function growthOfEachClient({ figures }: Result): string {

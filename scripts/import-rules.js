@@ -7,7 +7,12 @@ const LIB = path.join(__dirname, '..', 'lib');
 
 // Each may import those before it. Any other folder stands on the public API.
 const LAYERS = ['base', 'binding', 'conf', 'security', 'client', 'api', 'node', 'index.ts'];
-const OPEN_TO_ALL = ['index.ts', 'runtime.ts', path.join('base', 'version.ts')];
+const OPEN_TO_ALL = [
+  'index.ts',
+  'runtime.ts',
+  path.join('base', 'builtins.ts'),
+  path.join('base', 'version.ts'),
+];
 // The command also reads a spool's files, which the public API does not offer.
 const OPEN_TO_COMMAND = path.join('binding', 'spool-files.ts');
 
@@ -58,6 +63,7 @@ function wayBetween(from, to, seen = new Set()) {
  */
 function objection(file, imported) {
   const [from, to] = [file, imported].map((one) => path.relative(LIB, one));
+  if (from === 'internals.ts') return undefined;
   const [own, other] = [from, to].map((one) => LAYERS.indexOf(one.split(path.sep)[0]));
   const isOpen =
     OPEN_TO_ALL.includes(to) || (to === OPEN_TO_COMMAND && from.startsWith(`cli${path.sep}`));

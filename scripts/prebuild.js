@@ -5,7 +5,7 @@ const path = require('node:path');
 const { promisify } = require('node:util');
 const { buildAddon } = require('./build/addon');
 const { missingCodecs } = require('./build/codecs');
-const { runTool } = require('./build/commands');
+const { run, runTool } = require('./build/commands');
 const { ROOT } = require('./build/manifest');
 const { setUpNodeModules, setUpSystem } = require('./build/setup');
 const { removeStaleOutput } = require('./build/stale-output');
@@ -17,6 +17,7 @@ async function main() {
   setUpSystem();
   setUpNodeModules();
   runTool('typescript/bin/tsc', ['--build', 'tsconfig.json']);
+  run(process.execPath, ['scripts/bundle.js']);
   const { runningLibc } = require(`${ROOT}/dist/binding/libc`);
   rmSync(FOLDER, { recursive: true, force: true });
   // @ts-expect-error The package has no type declarations.

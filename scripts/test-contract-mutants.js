@@ -2,12 +2,13 @@
 // Shows that the contract test can fail: plants each fault in a copy of the package, and expects a
 // seed to catch it.
 const { spawnSync } = require('node:child_process');
-const { cpSync, readFileSync, rmSync, writeFileSync } = require('node:fs');
+const { cpSync, readFileSync, rmSync } = require('node:fs');
 const path = require('node:path');
 const { parseArgs } = require('node:util');
 const ts = require('typescript');
 const MUTANTS = require('../test/contract/mutants');
 const { ROOT } = require('./build/manifest');
+const { bundle } = require('./bundle');
 
 // Inside the checkout, where the copy finds node_modules.
 const COPY = path.join(ROOT, 'out', 'contract-mutant');
@@ -24,25 +25,32 @@ const { config } = ts.readConfigFile(path.join(ROOT, 'tsconfig.json'), ts.sys.re
 const { options } = ts.parseJsonConfigFileContent(config, ts.sys, ROOT);
 
 /**
- * Copies the package and the test, with one file compiled from mutated source.
+ * Copies the test, and bundles the package beside it with one file compiled from mutated source.
  * @param {{ file: string, code: string, mutation: string }} mutant
  */
-function plant({ file, code, mutation }) {
+async function plant({ file, code, mutation }) {
   const source = path.join(ROOT, 'lib', file);
   const parts = readFileSync(source, 'utf8').split(code);
   if (parts.length !== 2) throw new Error(`${file} must have this exactly once: ${code}`);
   rmSync(COPY, { recursive: true, force: true });
-  for (const name of ['package.json', 'dist', 'test/contract', 'test/support'])
+  for (const name of ['package.json', 'test/contract', 'test/support'])
     cpSync(path.join(ROOT, name), path.join(COPY, name), { recursive: true });
 
   // A whole program, as the file's const enums come from other files.
   const host = ts.createCompilerHost(options);
   host.readFile = (name) =>
     path.resolve(name) === source ? parts.join(mutation) : ts.sys.readFile(name);
-  const program = ts.createProgram([source], { ...options, declaration: false }, host);
-  program.emit(program.getSourceFile(source), (name, text) => {
-    writeFileSync(path.join(COPY, path.relative(ROOT, name)), text);
-  });
+  const program = ts.createProgram(
+    [source],
+    { ...options, declaration: false, declarationDir: undefined },
+    host,
+  );
+  /** @type {Map<string, string>} */
+  const mutated = new Map();
+  program.emit(program.getSourceFile(source), (name, text) =>
+    mutated.set(path.resolve(name), text),
+  );
+  await bundle(path.join(COPY, 'dist'), mutated);
 }
 
 /**
@@ -62,16 +70,20 @@ function firstFailure(root, flags) {
   return failure && { seed: failure[1], text: failure[2] };
 }
 
-for (const mutant of MUTANTS.filter(({ rule }) => rule.includes(positionals.join(' ')))) {
-  plant(mutant);
-  const failure = firstFailure(COPY, ['--seeds', String(SEEDS), '--only', mutant.only]);
-  if (failure && firstFailure(ROOT, ['--seed', failure.seed]))
-    throw new Error(`Seed ${failure.seed} fails without any mutation`);
-  if (!failure) process.exitCode = 1;
-  console.log(
-    failure
-      ? `caught    ${mutant.rule}\n          Seed ${failure.seed}: ${failure.text}`
-      : `SURVIVED  ${mutant.rule}`,
-  );
+async function main() {
+  for (const mutant of MUTANTS.filter(({ rule }) => rule.includes(positionals.join(' ')))) {
+    await plant(mutant);
+    const failure = firstFailure(COPY, ['--seeds', String(SEEDS), '--only', mutant.only]);
+    if (failure && firstFailure(ROOT, ['--seed', failure.seed]))
+      throw new Error(`Seed ${failure.seed} fails without any mutation`);
+    if (!failure) process.exitCode = 1;
+    console.log(
+      failure
+        ? `caught    ${mutant.rule}\n          Seed ${failure.seed}: ${failure.text}`
+        : `SURVIVED  ${mutant.rule}`,
+    );
+  }
+  rmSync(COPY, { recursive: true, force: true });
 }
-rmSync(COPY, { recursive: true, force: true });
+
+void main();

@@ -1,4 +1,5 @@
 // The binary's exports, as native/binding defines them.
+import '../runtime';
 import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import type { rd_kafka_metadata_t } from '../base/cluster/metadata-types';
 import type { rd_kafka_spool_stats_t } from '../base/spool-stats';

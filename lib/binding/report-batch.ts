@@ -1,5 +1,5 @@
 // Reads the packs that native/binding/report_pack.cpp writes. Records are parsed only on demand.
-import { markAsUntransferable } from 'node:worker_threads';
+import { nodeWorkerThreads } from '../base/builtins';
 import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import type { Header } from '../base/messages/headers';
 import type { MessageSource, rd_kafka_msg_status_t } from '../base/messages/message';
@@ -29,7 +29,7 @@ export interface Pack {
 export function packOf(bytes: Buffer): Pack {
   const memory = bytes.buffer;
   // Transferring one report's payload to a worker would take away every report in the pack.
-  markAsUntransferable(memory);
+  nodeWorkerThreads().markAsUntransferable(memory);
   const doubles = new Float64Array(memory, 0, bytes.length >>> 3);
   const ints = new Int32Array(memory, 0, bytes.length >>> 2);
   return { memory, bytes, doubles, ints };

@@ -29,7 +29,7 @@ export interface Outcomes {
 export interface AwaitedMessage extends Message, Outcomes {
   readonly topic: string;
   /**
-   * A number from 0 to 2³¹ - 1. The partition is its remainder by the count of partitions. Needs
+   * A number from 0 to 2^31 - 1. The partition is its remainder by the count of partitions. Needs
    * `ChannelOptions.placesByHash`.
    */
   readonly partitionHash?: number;

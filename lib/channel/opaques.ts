@@ -1,6 +1,6 @@
 // A spool stores a message's numeric opaque, and gives it to the next producer. So a channel's
 // opaques have two parts: which channel sent the message, and one number about the message.
-import { randomInt } from 'node:crypto';
+import { nodeCrypto } from '../base/builtins';
 import * as k from '../index';
 import { INT32_MAX, readProperty } from './properties';
 
@@ -15,7 +15,7 @@ type PartitionerName = Extract<keyof typeof k, `rd_kafka_msg_partitioner_${strin
 
 /** One channel's range of opaques. */
 export class Opaques {
-  readonly #first = randomInt(1, CHANNELS) * NUMBERS_PER_CHANNEL;
+  readonly #first = nodeCrypto().randomInt(1, CHANNELS) * NUMBERS_PER_CHANNEL;
 
   of(number: number): number {
     return this.#first + number;

@@ -1,6 +1,6 @@
 // Sends a handle's remaining messages when the handle is destroyed, or when its thread exits.
 import { inspect } from 'node:util';
-import { isMainThread } from 'node:worker_threads';
+import { nodeWorkerThreads } from '../base/builtins';
 import { LogLevel } from '../base/logs/log-level';
 import { addon } from '../binding/addon';
 import type { HandleBase } from './handle-base';
@@ -18,7 +18,7 @@ const TURN_MS = 5;
 const openDrains = new Set<Drain>();
 
 function drainAtExit(): void {
-  if (isMainThread) addon.beginProcessExit();
+  if (nodeWorkerThreads().isMainThread) addon.beginProcessExit();
   Drain.runTogether([...openDrains]);
 }
 
@@ -31,6 +31,8 @@ export class Drain {
     private readonly client: Host,
     private readonly outbox: Outbox,
   ) {
+    // Loaded now, since a sandbox such as jest's refuses to load a module once its tests have ended.
+    nodeWorkerThreads();
     if (openDrains.size === 0) process.on('exit', drainAtExit);
     openDrains.add(this);
     client.onDestroy(() => {

@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
-import { Writable } from 'node:stream';
+import type { Writable } from 'node:stream';
+import { nodeStream } from '../base/builtins';
 import {
   type Bytes,
   checkBytes,
@@ -116,131 +117,141 @@ interface BufferedWrite {
   readonly chunk: Chunk | WriteInContext;
 }
 
-class TopicStream extends Writable {
-  readonly #rkt: rd_kafka_topic_t;
-  readonly #client: Client;
-  readonly #withdrawal = new AbortController();
-  #defaultEncoding: BufferEncoding = 'utf8';
-  #undelivered = 0;
-  #onAllDelivered: Done | null = null;
-  // Set while writes wait in the stream's buffer.
-  #cancelBeforeDrain: (() => void) | null = null;
-  // The deliveries of the buffered writes that a drain has sent already, the next one last.
-  #sentEarly: Promise<unknown>[] = [];
+// A function, so that `node:stream` loads with the first stream.
+const defineTopicStream = () =>
+  class TopicStream extends nodeStream().Writable {
+    readonly #rkt: rd_kafka_topic_t;
+    readonly #client: Client;
+    readonly #withdrawal = new AbortController();
+    #defaultEncoding: BufferEncoding = 'utf8';
+    #undelivered = 0;
+    #onAllDelivered: Done | null = null;
+    // Set while writes wait in the stream's buffer.
+    #cancelBeforeDrain: (() => void) | null = null;
+    // The deliveries of the buffered writes that a drain has sent already, the next one last.
+    #sentEarly: Promise<unknown>[] = [];
 
-  constructor(rkt: rd_kafka_topic_t, client: Client) {
-    // In object mode each write is one message, even an empty one, and text is not encoded twice.
-    super({ objectMode: true });
-    this.#rkt = rkt;
-    this.#client = client;
-  }
-
-  override write(chunk: unknown, ...rest: unknown[]): boolean {
-    const hasRoom = super.write(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
-    this.#watchBuffer();
-    return hasRoom;
-  }
-
-  override end(chunk?: unknown, ...rest: unknown[]): this {
-    super.end(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
-    this.#watchBuffer();
-    return this;
-  }
-
-  override setDefaultEncoding(encoding: BufferEncoding): this {
-    super.setDefaultEncoding(encoding);
-    this.#defaultEncoding = encoding;
-    return this;
-  }
-
-  override _write(chunk: Chunk | WriteInContext, _encoding: unknown, done: Done): void {
-    let delivery;
-    try {
-      delivery = this.#sentEarly.pop() ?? this.#send(chunk);
-    } catch (error) {
-      done(error as Error);
-      return;
+    constructor(rkt: rd_kafka_topic_t, client: Client) {
+      // In object mode each write is one message, even an empty one, and text is not encoded twice.
+      super({ objectMode: true });
+      this.#rkt = rkt;
+      this.#client = client;
     }
-    this.#undelivered++;
-    // A send that found the queue full holds back the next until it is delivered.
-    const isWaiting = this.#client.waitingSends > 0;
-    if (isWaiting && !this.#client.destroyed) addon.expedite(this.#client.port);
-    delivery.then(
-      () => {
-        if (--this.#undelivered === 0) this.#onAllDelivered?.();
-        if (isWaiting) done();
-        this.#watchBuffer();
-      },
-      (error: unknown) => {
-        if (isWaiting) done(error as Error);
-        else this.destroy(error as Error);
-      },
-    );
-    if (!isWaiting) done();
-  }
 
-  override _final(done: Done): void {
-    if (this.#undelivered === 0) {
-      done();
-      return;
+    override write(chunk: unknown, ...rest: unknown[]): boolean {
+      const hasRoom = super.write(
+        this.#withContext(this.#decoded(chunk, rest[0])),
+        ...(rest as []),
+      );
+      this.#watchBuffer();
+      return hasRoom;
     }
-    this.#onAllDelivered = done;
-    if (!this.#client.destroyed) addon.expedite(this.#client.port);
-  }
 
-  override _destroy(error: Error | null, done: Done): void {
-    this.#withdrawal.abort(error ?? undefined);
-    this.#watchBuffer();
-    done(error);
-  }
-
-  // The producer refers to the stream only while it has buffered writes, so an idle stream is collected.
-  #watchBuffer(): void {
-    if (this.writableLength > 0 && !this.destroyed) {
-      this.#cancelBeforeDrain ??= this.#client.beforeDrain(this.#sendBuffered.bind(this));
-    } else if (this.#cancelBeforeDrain) {
-      this.#cancelBeforeDrain();
-      this.#cancelBeforeDrain = null;
+    override end(chunk?: unknown, ...rest: unknown[]): this {
+      super.end(this.#withContext(this.#decoded(chunk, rest[0])), ...(rest as []));
+      this.#watchBuffer();
+      return this;
     }
-  }
 
-  #sendBuffered(): void {
-    const { writableBuffer } = this as unknown as { writableBuffer: (BufferedWrite | null)[] };
-    // Node leaves null for the writes that it is passing to `_write` just now.
-    const writes = writableBuffer.filter((write) => write !== null);
-    const sent = this.#sentEarly.reverse();
-    try {
-      for (const { chunk } of writes.slice(sent.length)) {
-        const delivery = this.#send(chunk);
-        // `_write` reports a failure, unless an earlier one has destroyed the stream.
-        delivery.catch(() => undefined);
-        sent.push(delivery);
+    override setDefaultEncoding(encoding: BufferEncoding): this {
+      super.setDefaultEncoding(encoding);
+      this.#defaultEncoding = encoding;
+      return this;
+    }
+
+    override _write(chunk: Chunk | WriteInContext, _encoding: unknown, done: Done): void {
+      let delivery;
+      try {
+        delivery = this.#sentEarly.pop() ?? this.#send(chunk);
+      } catch (error) {
+        done(error as Error);
+        return;
       }
-    } finally {
-      sent.reverse();
+      this.#undelivered++;
+      // A send that found the queue full holds back the next until it is delivered.
+      const isWaiting = this.#client.waitingSends > 0;
+      if (isWaiting && !this.#client.destroyed) addon.expedite(this.#client.port);
+      delivery.then(
+        () => {
+          if (--this.#undelivered === 0) this.#onAllDelivered?.();
+          if (isWaiting) done();
+          this.#watchBuffer();
+        },
+        (error: unknown) => {
+          if (isWaiting) done(error as Error);
+          else this.destroy(error as Error);
+        },
+      );
+      if (!isWaiting) done();
     }
-  }
 
-  // A stream in object mode leaves a string's encoding to its implementation.
-  #decoded(chunk: unknown, given: unknown): unknown {
-    const encoding = typeof given === 'string' ? (given as BufferEncoding) : this.#defaultEncoding;
-    return typeof chunk === 'string' && encoding !== 'utf8' ? Buffer.from(chunk, encoding) : chunk;
-  }
+    override _final(done: Done): void {
+      if (this.#undelivered === 0) {
+        done();
+        return;
+      }
+      this.#onAllDelivered = done;
+      if (!this.#client.destroyed) addon.expedite(this.#client.port);
+    }
 
-  // Only interceptors can see a write's async context, so it is kept only for them.
-  #withContext(chunk: unknown): unknown {
-    const isMessage = chunk != null && typeof chunk !== 'function';
-    return isMessage && this.#client.interception ? new WriteInContext(chunk as Chunk) : chunk;
-  }
+    override _destroy(error: Error | null, done: Done): void {
+      this.#withdrawal.abort(error ?? undefined);
+      this.#watchBuffer();
+      done(error);
+    }
 
-  #send(chunk: Chunk | WriteInContext): Promise<unknown> {
-    if (chunk instanceof WriteInContext)
-      return chunk.runInAsyncScope(() => this.#send(chunk.chunk));
-    const isPayload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk);
-    const message = messageOf(this.#rkt, isPayload ? { payload: chunk } : chunk);
-    return sendAwaited(this.#client, message, this.#withdrawal.signal, false);
-  }
-}
+    // The producer refers to the stream only while it has buffered writes, so an idle stream is collected.
+    #watchBuffer(): void {
+      if (this.writableLength > 0 && !this.destroyed) {
+        this.#cancelBeforeDrain ??= this.#client.beforeDrain(this.#sendBuffered.bind(this));
+      } else if (this.#cancelBeforeDrain) {
+        this.#cancelBeforeDrain();
+        this.#cancelBeforeDrain = null;
+      }
+    }
+
+    #sendBuffered(): void {
+      const { writableBuffer } = this as unknown as { writableBuffer: (BufferedWrite | null)[] };
+      // Node leaves null for the writes that it is passing to `_write` just now.
+      const writes = writableBuffer.filter((write) => write !== null);
+      const sent = this.#sentEarly.reverse();
+      try {
+        for (const { chunk } of writes.slice(sent.length)) {
+          const delivery = this.#send(chunk);
+          // `_write` reports a failure, unless an earlier one has destroyed the stream.
+          delivery.catch(() => undefined);
+          sent.push(delivery);
+        }
+      } finally {
+        sent.reverse();
+      }
+    }
+
+    // A stream in object mode leaves a string's encoding to its implementation.
+    #decoded(chunk: unknown, given: unknown): unknown {
+      const encoding =
+        typeof given === 'string' ? (given as BufferEncoding) : this.#defaultEncoding;
+      return typeof chunk === 'string' && encoding !== 'utf8'
+        ? Buffer.from(chunk, encoding)
+        : chunk;
+    }
+
+    // Only interceptors can see a write's async context, so it is kept only for them.
+    #withContext(chunk: unknown): unknown {
+      const isMessage = chunk != null && typeof chunk !== 'function';
+      return isMessage && this.#client.interception ? new WriteInContext(chunk as Chunk) : chunk;
+    }
+
+    #send(chunk: Chunk | WriteInContext): Promise<unknown> {
+      if (chunk instanceof WriteInContext)
+        return chunk.runInAsyncScope(() => this.#send(chunk.chunk));
+      const isPayload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk);
+      const message = messageOf(this.#rkt, isPayload ? { payload: chunk } : chunk);
+      return sendAwaited(this.#client, message, this.#withdrawal.signal, false);
+    }
+  };
+
+let TopicStream: ReturnType<typeof defineTopicStream> | undefined;
 
 /**
  * A stream for `stream.pipeline` that sends each write as one message: a `Uint8Array`, a string or
@@ -251,5 +262,6 @@ class TopicStream extends Writable {
  * an `rd_kafka_produce_error_t`; those already queued are still sent. The topic stays open.
  */
 export function rd_kafka_writable(rkt: rd_kafka_topic_t): Writable {
+  TopicStream ??= defineTopicStream();
   return new TopicStream(rkt, topicOf(CALL, rkt).client);
 }

@@ -1,7 +1,7 @@
 // The JWT that a client presents as its grant, or in place of its secret (RFC 7523). Its files are
 // read for each request, so they can be replaced while the producer runs.
-import { createPrivateKey, randomUUID, sign } from 'node:crypto';
 import { TextDecoder } from 'node:util';
+import { nodeCrypto } from '../base/builtins';
 import type { GlobalSettings } from '../conf/properties/scope';
 import { ASSERTION_SOURCES } from '../conf/resolve/resolve-security';
 import { pathOf, readFileOf } from './files';
@@ -69,7 +69,7 @@ function readSigningKey(settings: AssertionSettings): string {
     pem === '' ? readFileOf(property, settings[`${STEM}.private.key.file`]) : Buffer.from(pem);
   const passphrase = `${STEM}.private.key.passphrase`;
   const decrypted = readKey(`\`${property}\``, bytes, settings[passphrase], passphrase);
-  const key = createPrivateKey(decrypted);
+  const key = nodeCrypto().createPrivateKey(decrypted);
   const algorithm = settings[`${STEM}.algorithm`];
   const [fits, wanted] =
     algorithm === 'RS256'
@@ -91,7 +91,7 @@ function claimsOf(settings: AssertionSettings): object {
     exp: now + settings[`${STEM}.claim.exp.seconds`],
     nbf: now - settings[`${STEM}.claim.nbf.seconds`],
     ...Object.fromEntries(named),
-    ...(settings[`${STEM}.claim.jti.include`] && { jti: randomUUID() }),
+    ...(settings[`${STEM}.claim.jti.include`] && { jti: nodeCrypto().randomUUID() }),
   };
 }
 
@@ -109,7 +109,10 @@ export function makeAssertion(options: AssertionOptions, files: LastGood): strin
     .map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'))
     .join('.');
   // RFC 7518 wants an ES256 signature as two plain numbers, where OpenSSL's default is DER.
-  const signature = sign('sha256', Buffer.from(signed), { key, dsaEncoding: 'ieee-p1363' });
+  const signature = nodeCrypto().sign('sha256', Buffer.from(signed), {
+    key,
+    dsaEncoding: 'ieee-p1363',
+  });
   return `${signed}.${signature.toString('base64url')}`;
 }
 

@@ -1,5 +1,5 @@
 // The CAs that `node:tls` trusts when it is given none.
-import * as tls from 'node:tls';
+import { nodeTls } from '../base/builtins';
 import { readAuthoritiesAt } from './files';
 import type { TlsOptions } from './native';
 import { orRefusal } from './refusal';
@@ -7,10 +7,10 @@ import { orRefusal } from './refusal';
 /** The CAs that a TLS context is to trust. */
 export type Trust = Pick<TlsOptions, 'authorities' | 'opensslStore'>;
 
-// From Node 22.15. It knows of `--use-system-ca` and `tls.setDefaultCACertificates`.
-const { getCACertificates } = tls as {
+interface NewerTls {
+  /** From Node 22.15. It knows of `--use-system-ca` and `tls.setDefaultCACertificates`. */
   getCACertificates?: (type: 'default' | 'extra') => string[];
-};
+}
 
 // Some distributions build Node to trust OpenSSL's store by default.
 function prefersOpensslStore(): boolean {
@@ -37,6 +37,8 @@ function extraAuthorities(): string {
 
 /** What Node trusts now. */
 export function nodeTrust(): Trust {
+  const tls = nodeTls();
+  const { getCACertificates } = tls as NewerTls;
   const opensslStore = usesOpensslStore();
   if (!getCACertificates) {
     const bundled = opensslStore ? [] : tls.rootCertificates;

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Worker } from 'node:worker_threads';
+import { nodeWorkerThreads } from '../base/builtins';
 import type { OauthbearerTokenRefreshCallback } from '../base/callbacks/callbacks';
 import { EventType } from '../base/handles/event-handle';
 import type { rd_kafka_t } from '../base/handles/handle';
@@ -68,8 +68,11 @@ export class SecurityCallbacks {
     const files = new LastGood();
     const options = readOidcOptions(this.#client.conf, files);
     const workerData: OidcJob = { producer, options, fileValues: files.values };
+    const { Worker } = nodeWorkerThreads();
+    // This code runs from a chunk of the bundle, in a folder beside security/.
+    const script = join(__dirname, '../security/oidc-thread.js');
     // The program's own flags, such as `--require`, are not meant for this thread.
-    const thread = new Worker(join(__dirname, 'oidc-thread.js'), { workerData, execArgv: [] });
+    const thread = new Worker(script, { workerData, execArgv: [] });
     thread.on('error', (error) => {
       native.failToken(producer, `The OIDC thread has failed: ${messageOf(error)}`);
     });

@@ -6,7 +6,7 @@ const {
   checkTruth,
   copyBytes,
   writeText,
-} = require('../../dist/base/calls/arguments');
+} = require('../../dist/internals');
 
 test.each([
   [1.5, RangeError],

@@ -1,7 +1,6 @@
 // In a burst, small messages reach the core without a native call. Nothing may tell the difference.
 const k = require('rdkafka-shim');
-const { addon } = require('../../dist/binding/addon');
-const { clientOf } = require('../../dist/client/client');
+const { addon, clientOf } = require('../../dist/internals');
 const { blockUntil, makeProducer } = require('../support/producer');
 
 const COPY = k.RD_KAFKA_MSG_F_COPY;

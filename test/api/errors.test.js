@@ -1,7 +1,6 @@
 const { constants } = require('node:os');
 const k = require('rdkafka-shim');
-const { newError } = require('../../dist/base/errors/error');
-const { setLastError } = require('../../dist/base/errors/last-error');
+const { newError, setLastError } = require('../../dist/internals');
 
 test('every listed code has its constant, name and text', () => {
   const [descs, count] = [k.cell(), k.cell()];

@@ -1,7 +1,7 @@
 // Copying such an array takes minutes, which would end each test by its timeout.
 const k = require('rdkafka-shim');
 const { KafkaProducer } = require('rdkafka-shim/kafka-python');
-const { checkArray } = require('../../dist/facades/common/checks');
+const { checkArray } = require('../../dist/internals');
 const { makeProducer } = require('../support/producer');
 
 const SIZE = 1e9;

@@ -1,4 +1,4 @@
-const { parseOptions } = require('../../dist/cli/options');
+const { parseOptions } = require('../../dist/internals');
 const { COMMAND, file, makeCluster, run } = require('./command');
 
 test.each([

@@ -1,4 +1,4 @@
-const { Splitter } = require('../../dist/cli/splitter');
+const { Splitter } = require('../../dist/internals');
 
 test('however a stream is chunked, the pieces are those of splitting it whole', () => {
   let seed = 1;

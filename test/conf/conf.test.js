@@ -1,8 +1,6 @@
 const { inspect } = require('node:util');
 const k = require('rdkafka-shim');
-const { confs } = require('../../dist/conf/state/conf-handles');
-const { GLOBAL_SCOPE } = require('../../dist/conf/properties/scope');
-const native = require('../../dist/binding/addon');
+const { confs, GLOBAL_SCOPE, addon } = require('../../dist/internals');
 const { confWith, readBack, topicConfWith } = require('../support/conf');
 
 const { RD_KAFKA_CONF_INVALID: INVALID, RD_KAFKA_CONF_UNKNOWN: UNKNOWN } = k;
@@ -71,8 +69,9 @@ test('no security property but a shell command is accepted without effect', () =
 });
 
 test('a codec that the binary lacks names its package', () => {
-  jest.spyOn(native, 'features').mockReturnValue(['gzip']);
-  expect(readBack(confWith({ 'compression.type': 'gzip' }), 'builtin.features')).toBe('gzip');
+  jest.spyOn(addon, 'codecs').mockReturnValue(['gzip']);
+  const features = readBack(confWith({ 'compression.type': 'gzip' }), 'builtin.features');
+  expect(features).toMatch(/^gzip,ssl,/);
   for (const name of ['compression.type', 'topic.compression.codec', 'builtin.features']) {
     expect(attempt(name, 'zstd')).toEqual([INVALID, expect.stringContaining('libzstd-dev')]);
   }

@@ -1,5 +1,5 @@
 const k = require('rdkafka-shim');
-const { resolveConf, resolveTopicConf } = require('../../dist/conf/resolve/resolve');
+const { resolveConf, resolveTopicConf } = require('../../dist/internals');
 const { confWith, topicConfWith } = require('../support/conf');
 const { makeProducer } = require('../support/producer');
 

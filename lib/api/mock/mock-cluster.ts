@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { nodeCrypto } from '../../base/builtins';
 import { usedAfterDestroy, wrongType } from '../../base/calls/arguments';
 import type { rd_kafka_t } from '../../base/handles/handle';
 import type { Client } from '../../client/client';
@@ -44,7 +44,7 @@ export function startMockCluster(
   rttMs: number,
 ): rd_kafka_mock_cluster_t {
   const native = createNativeMockCluster(brokerCount);
-  native.setClusterId(`mock-cluster-${randomUUID()}`);
+  native.setClusterId(`mock-cluster-${nodeCrypto().randomUUID()}`);
   native.setRtt(ALL_BROKERS, rttMs);
   const cluster = new rd_kafka_mock_cluster_t(client.handle, native);
   client.onDestroy(() => {

@@ -1,4 +1,4 @@
-import { randomInt } from 'node:crypto';
+import { nodeCrypto } from '../../../base/builtins';
 import * as k from '../../../index';
 import type { Data } from '../../../channel/message';
 import { dataOf, type Message } from './records';
@@ -51,7 +51,7 @@ function byKeyOrInTurn(place: typeof placeAsJava): ICustomPartitioner {
       if (message.partition != null) return message.partition;
       const key = dataOf('key', message.key);
       if (key !== null) return place(key, partitionMetadata.length);
-      let turn = turns.get(topic) ?? randomInt(1 << 30);
+      let turn = turns.get(topic) ?? nodeCrypto().randomInt(1 << 30);
       let chosen;
       // A partition without a leader is passed over, unless no partition has one.
       let left = partitionMetadata.length;

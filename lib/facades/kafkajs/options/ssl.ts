@@ -1,5 +1,5 @@
 // The `ssl` option, which KafkaJS passes to `node:tls`.
-import { createPrivateKey, X509Certificate } from 'node:crypto';
+import { nodeCrypto } from '../../../base/builtins';
 import * as k from '../../../index';
 import { readProperty } from '../../../channel/properties';
 import { checkData, checkText } from '../../common/checks';
@@ -52,6 +52,7 @@ function lastSecretOf(ssl: Options, option: 'key' | 'pfx'): Secret | undefined {
 
 function isChainOf({ bytes, passphrase }: Secret, chain: string): boolean {
   try {
+    const { createPrivateKey, X509Certificate } = nodeCrypto();
     return new X509Certificate(chain).checkPrivateKey(createPrivateKey({ key: bytes, passphrase }));
   } catch {
     // The library says what is wrong with either, when the producer connects.

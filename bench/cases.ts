@@ -1,61 +1,76 @@
-// Every case of the benchmark, with its targets.
-import { CLIENT_NAMES, NATIVE_PEERS, NODE_PEERS, OURS, type ClientName } from './clients';
+// Every case of the benchmark, with what it reports and its targets.
+import { NATIVE_PEERS, NODE_PEERS, type Peer, type RunnerChoice } from './clients';
+import type { Figure } from './figures';
 import type { Job } from './job';
-import * as target from './targets';
+import * as m from './measures';
+import { cpu, rate, wanted, wantedTuned } from './measures';
 
-export interface Case {
+/** What a program could change to do better in a case. */
+export interface Tuning {
+  label: string;
+  job: Partial<Job>;
+}
+
+export interface Case extends RunnerChoice {
   name: string;
   title: string;
   broker: 'discard' | 'kafka' | 'kafka-tls';
   partitions: number;
-  clients: readonly ClientName[];
+  peers: readonly Peer[];
   /** Where the job differs from the usual one. */
   job: Partial<Job>;
+  /** Where the peers' job differs from ours. */
+  peerJob?: Partial<Job>;
+  tuning?: Tuning;
   /** How long the discarding broker holds back each reply. */
   replyDelayMs?: number;
   /** The size of the pool of messages, if not the usual one. */
   poolBytes?: number;
-  /** The file in runners/ that this package runs, if not its usual one. */
-  runner?: string;
   /** Whether this package queues on disk. */
   hasSpool?: boolean;
-  /** For a case too long to repeat. */
-  once?: boolean;
-  targets: target.Target[];
+  /** The number of rounds, if not the usual one. A case with 1 is too long to repeat at all. */
+  rounds?: number;
+  measures: m.Measure[];
+  /** The figures that must not fall behind the baseline's. */
+  compared: Figure[];
 }
-
-const PARTITIONS = 6;
 
 // For a case that ends at a count of messages.
 const UNTIMED_SECONDS = 600;
 
+const USUAL_FIGURES: Figure[] = ['rate', 'cpuNanoseconds', 'peakMegabytes'];
+
 function define(
   name: string,
   title: string,
-  targets: target.Target[],
+  measures: m.Measure[],
   job: Partial<Job> = {},
   rest: Partial<Case> = {},
 ): Case {
-  const clients = [OURS, ...NATIVE_PEERS] as const;
-  return { name, title, broker: 'discard', partitions: PARTITIONS, clients, job, targets, ...rest };
+  const usual = { partitions: 6, peers: NATIVE_PEERS, compared: USUAL_FIGURES };
+  return { name, title, broker: 'discard', ...usual, job, measures, ...rest };
 }
 
-const codec = (name: string, ratio: number) =>
-  define(name, `100 B, ${name}`, [target.rate(ratio), target.outputSize], { codec: name });
+function tunedWith(name: string, value: string): Partial<Case> {
+  const job = { ownProperties: { [name]: value } };
+  return { tuning: { label: `\`${name}=${value}\``, job } };
+}
 
-const partitioned = (partitions: number) =>
-  define(
-    `${partitions}-partitions`,
-    `100 B, ${partitions.toLocaleString('en')} partitions`,
-    [target.rate(3), target.resident(300)],
-    {},
-    { partitions },
-  );
+const WITHOUT_CONTENTS = tunedWith('delivery.report.contents', 'false');
+const BORROWED = tunedWith('enable.zero.copy', 'borrow');
 
-const real = (broker: Case['broker'], title: string) =>
-  define(broker, title, [target.rate(1.5), target.cpu(1 / 3)], {}, { broker });
+const RATE_AND_CPU = [rate(), cpu()];
+const FASTER_WITHOUT_CONTENTS = wantedTuned(rate(m.RELEASE), 1.4);
+const LEVEL_WHEN_BORROWED = wantedTuned(rate(m.LIBRDKAFKA), 1);
 
-const both = (rate: number, cpu: number) => [target.rate(rate), target.cpu(cpu)];
+const BESIDE_LIBRDKAFKA: Partial<Case> = { peers: ['librdkafka'] };
+// Confluent's client has a runner for the HTTP cases only.
+const BESIDE_NODE_CLIENTS: Partial<Case> = { peers: ['node-rdkafka', 'platformatic', 'kafkajs'] };
+const SPOOLED: Partial<Case> = { ...BESIDE_LIBRDKAFKA, hasSpool: true };
+// As this package is by default.
+const IDEMPOTENT_PEERS: Partial<Case> = { peerJob: { idempotent: true } };
+
+const SERVICE: Partial<Job> = { mode: 'service', topics: 8, valueBytes: 400, objectOpaques: true };
 
 const large = (valueBytes: number): Partial<Job> => ({
   valueBytes,
@@ -63,129 +78,220 @@ const large = (valueBytes: number): Partial<Job> => ({
   chunk: 100_000 / valueBytes,
 });
 
-const SERVICE: Partial<Job> = {
-  mode: 'service',
-  topics: 8,
-  idempotent: true,
-  valueBytes: 400,
-  objectOpaques: true,
-};
+/** `phases` is the number of sending phases in a run. */
+function http(pace: number, timesLess: number, phases: number): Case {
+  return define(
+    `http-${pace}`,
+    `HTTP service, ${pace.toLocaleString('en')} a second`,
+    [
+      m.own('event loop', 'loopMicroseconds', ' µs'),
+      m.own('process', 'processMicroseconds', ' µs'),
+      wanted(m.timesLess('event loop', 'loopMicroseconds'), timesLess),
+      m.timesLess('process', 'processMicroseconds'),
+    ],
+    { ...SERVICE, pace, phases, warmUpSeconds: 1.2 },
+    {
+      ...IDEMPOTENT_PEERS,
+      ...WITHOUT_CONTENTS,
+      peers: NODE_PEERS,
+      runnerFolder: 'http',
+      rounds: 3,
+      compared: ['loopMicroseconds', 'processMicroseconds', 'peakMegabytes'],
+    },
+  );
+}
 
-const BESIDE_LIBRDKAFKA: Partial<Case> = { clients: [OURS, 'librdkafka'] };
+const codec = (name: string, ofRate: m.Measure) =>
+  define(name, `100 B, ${name}`, [ofRate, wanted(m.outputSize, 1.05)], { codec: name });
 
-const SPOOLED: Partial<Case> = { ...BESIDE_LIBRDKAFKA, hasSpool: true };
+const partitioned = (partitions: number) =>
+  define(
+    `${partitions}-partitions`,
+    `100 B, ${partitions.toLocaleString('en')} partitions`,
+    [rate(), wanted(m.peakMemory, 300)],
+    {},
+    { partitions },
+  );
 
 export const CASES: Case[] = [
-  define('service', 'Service mix', both(1.5, 0.66), SERVICE),
-  define('service-steady', 'Service mix, 10,000 a second', [target.cpuToLeanest(1)], {
-    ...SERVICE,
-    pace: 10_000,
-    chunk: 10,
-    warmUpSeconds: 2,
-  }),
+  // The cost at the lower rate is a small difference of large times, so it needs more phases.
+  http(5000, 2.5, 8),
+  http(50_000, 4, 4),
+  define(
+    'service',
+    'Service mix',
+    [...RATE_AND_CPU, wanted(FASTER_WITHOUT_CONTENTS, 1.1), m.peakMemory],
+    SERVICE,
+    { ...IDEMPOTENT_PEERS, ...WITHOUT_CONTENTS },
+  ),
+  define(
+    'service-steady',
+    'Service mix, 10,000 a second',
+    [cpu(m.LEANER_PEER)],
+    { ...SERVICE, pace: 10_000, chunk: 10, warmUpSeconds: 2 },
+    { ...IDEMPOTENT_PEERS, compared: ['cpuNanoseconds', 'peakMegabytes'] },
+  ),
   define(
     'service-async',
     'Service mix, producev_async',
-    [target.rateToNodeClients(5)],
+    [rate(m.FASTEST_NODE_CLIENT)],
     { ...SERVICE, mode: 'service-async' },
-    { clients: [OURS, ...NODE_PEERS] },
+    { ...IDEMPOTENT_PEERS, ...BESIDE_NODE_CLIENTS },
   ),
-  define('100b', '100 B', both(3.5, 1 / 4), {}, { clients: CLIENT_NAMES }),
-  define('8-topics', '100 B, 8 topics', both(3, 1 / 3), { topics: 8 }),
-  define('opaques', '100 B, object opaques', both(3, 1 / 3), { objectOpaques: true }),
-  define('linger-1', '100 B, linger.ms=1', both(3, 1 / 3), { lingerMs: 1 }),
-  define('linger-0', '100 B, linger.ms=0', both(3, 1 / 3), { lingerMs: 0 }),
-  define('idempotent', '100 B, idempotent', [target.rate(3)], { idempotent: true }),
-  define('strings', '100 B, as strings', [target.rate(2)], { mode: 'strings' }),
-  define('headers', '100 B, two headers', [target.rate(1.5)], { mode: 'headers' }),
-  define('payloads', '100 B, dr_cb reads payloads', [target.rate(1.5)], { mode: 'payloads' }),
-  codec('lz4', 2.5),
-  codec('snappy', 2.5),
-  codec('zstd', 2),
-  codec('gzip', 1.5),
-  define('1kb', '1 kB', both(1.5, 0.66), large(1000)),
-  define('10kb', '10 kB', both(1, 1.1), large(10_000)),
-  define('100kb', '100 kB', both(0.9, 1.3), large(100_000)),
+  define('100b', '100 B', [...RATE_AND_CPU, FASTER_WITHOUT_CONTENTS], {}, WITHOUT_CONTENTS),
+  define('8-topics', '100 B, 8 topics', RATE_AND_CPU, { topics: 8 }),
+  define(
+    'opaques',
+    '100 B, object opaques',
+    [...RATE_AND_CPU, FASTER_WITHOUT_CONTENTS],
+    { objectOpaques: true },
+    WITHOUT_CONTENTS,
+  ),
+  define('linger-1', '100 B, linger.ms=1', RATE_AND_CPU, { lingerMs: 1 }),
+  define('linger-0', '100 B, linger.ms=0', RATE_AND_CPU, { lingerMs: 0 }),
+  define('idempotent', '100 B, all idempotent', [rate()], { idempotent: true }),
+  define('strings', '100 B, as strings', [wanted(rate(), 2)], { mode: 'strings' }),
+  define('headers', '100 B, two headers', [wanted(rate(), 1.5)], { mode: 'headers' }),
+  define('payloads', '100 B, dr_cb reads payloads', [wanted(rate(), 1.5)], { mode: 'payloads' }),
+  codec('lz4', wanted(rate(), 2.5)),
+  codec('snappy', rate()),
+  codec('zstd', wanted(rate(), 2)),
+  codec('gzip', wanted(rate(), 1.5)),
+  define('1kb', '1 kB', RATE_AND_CPU, large(1000)),
+  define(
+    '10kb',
+    '10 kB',
+    [wanted(rate(), 1), wanted(cpu(), 1.1), LEVEL_WHEN_BORROWED],
+    large(10_000),
+    BORROWED,
+  ),
+  define('100kb', '100 kB', [...RATE_AND_CPU, LEVEL_WHEN_BORROWED], large(100_000), BORROWED),
   define(
     '100kb-free',
     '100 kB, F_FREE',
-    [target.rateToLibrdkafka(1)],
+    [rate(m.LIBRDKAFKA)],
     { ...large(100_000), mode: 'free', ownProperties: { 'enable.zero.copy': 'true' } },
     BESIDE_LIBRDKAFKA,
   ),
   define(
     'slow-replies',
     '20 kB, idempotent, replies after 50 ms',
-    [target.rateToLibrdkafka(1)],
+    [wanted(rate(m.LIBRDKAFKA), 1)],
     // A short queue, or the last flush would take ten seconds.
     { ...large(20_000), idempotent: true, queueMessages: 2000 },
-    { ...BESIDE_LIBRDKAFKA, replyDelayMs: 50 },
+    // The delay decides the rate, so the rounds hardly differ.
+    { ...BESIDE_LIBRDKAFKA, replyDelayMs: 50, rounds: 3 },
   ),
   define(
     'reopen',
     '100 B, topic opened for each',
-    [target.cpuToLibrdkafka(1)],
+    [cpu(m.LIBRDKAFKA)],
     { mode: 'reopen' },
     BESIDE_LIBRDKAFKA,
   ),
-  define('spool', '100 B, with a spool', [target.rateToLibrdkafka(1)], {}, SPOOLED),
-  define('spool-1kb', '1 kB, with a spool', [target.rateToLibrdkafka(0.5)], large(1000), SPOOLED),
+  define('spool', '100 B, with a spool', [rate(m.LIBRDKAFKA)], {}, SPOOLED),
+  define(
+    'spool-1kb',
+    '1 kB, with a spool',
+    [wanted(rate(m.LIBRDKAFKA), 0.5)],
+    large(1000),
+    SPOOLED,
+  ),
   define(
     'spool-backlog',
     'A spool of 1 GB',
-    target.backlog,
+    [
+      wanted(m.peakMemory, 200),
+      wanted(m.own('opening', 'openMilliseconds', ' ms'), 100),
+      wanted(m.own('draining, to 100 MB', 'drainRatio', '×'), 10),
+    ],
     { seconds: UNTIMED_SECONDS, ownProperties: { 'queue.spool.max.kbytes': '2000000' } },
-    { ...SPOOLED, clients: [OURS], runner: 'rdkafka-shim-backlog', poolBytes: 100_000, once: true },
+    { ...SPOOLED, peers: [], runner: 'rdkafka-shim-backlog', poolBytes: 100_000, rounds: 1 },
   ),
   define(
     'spool-sync',
     '256 loops that await the disk',
-    [target.rateToOneLoop],
+    [wanted(m.rateToOneLoop, 30)],
     { chunk: 1 },
-    { ...SPOOLED, clients: [OURS], runner: 'rdkafka-shim-sync' },
+    { ...SPOOLED, peers: [], runner: 'rdkafka-shim-sync', rounds: 3 },
   ),
   partitioned(1000),
   partitioned(10_000),
   define(
     'async',
-    '100 B, produce_async',
-    [target.rateToNodeClients(5)],
+    '100 B, 1,000 awaited together',
+    [rate(m.FASTEST_NODE_CLIENT), wantedTuned(cpu(m.ONE_PROMISE_EACH), 0.6)],
     { mode: 'async' },
-    { clients: [OURS, ...NODE_PEERS] },
+    {
+      ...BESIDE_NODE_CLIENTS,
+      tuning: { label: '`rd_kafka_produce_batch_async`', job: { mode: 'batch-async' } },
+    },
   ),
   define(
     'kafkajs',
     "100 B, KafkaJS's send",
-    [target.rate(8, ['kafkajs'], 'rate, to KafkaJS')],
+    [wanted(rate(m.KAFKAJS), 8)],
     {},
-    { clients: [OURS, 'kafkajs'], runner: 'rdkafka-shim-kafkajs' },
+    { peers: ['kafkajs'], runner: 'rdkafka-shim-kafkajs' },
   ),
-  define('latency', 'One message at a time', target.latencies, {
-    mode: 'latency',
-    lingerMs: 0,
-    chunk: 1,
-  }),
+  define(
+    'latency',
+    'One message at a time',
+    [
+      wanted(m.ratio('median', 'medianMicroseconds', m.LIBRDKAFKA), 1),
+      wanted(m.ratio('99th percentile', 'p99Microseconds', m.LIBRDKAFKA), 1),
+    ],
+    { mode: 'latency', lingerMs: 0, chunk: 1 },
+    { ...BESIDE_LIBRDKAFKA, compared: [...USUAL_FIGURES, 'medianMicroseconds', 'p99Microseconds'] },
+  ),
+  define(
+    'require',
+    'Loading the package',
+    [
+      m.own('time', 'loadMilliseconds', ' ms'),
+      m.own('memory', 'loadMegabytes', ' MB'),
+      wanted(m.ratio('time', 'loadMilliseconds', m.RELEASE), 0.55),
+      wanted(m.ratio('memory', 'loadMegabytes', m.RELEASE), 0.5),
+    ],
+    {},
+    {
+      peers: [],
+      runner: 'rdkafka-shim-require',
+      rounds: 15,
+      compared: ['loadMilliseconds', 'loadMegabytes'],
+    },
+  ),
   define(
     'memory',
     '100 B, from a small pool',
-    [target.growth],
+    [
+      m.own('growth', 'grownMegabytes', ' MB'),
+      m.growth(m.LIBRDKAFKA),
+      wantedTuned(m.growth(m.RELEASE), 0.8),
+    ],
     {},
-    { clients: CLIENT_NAMES, poolBytes: 100_000 },
+    { ...BESIDE_LIBRDKAFKA, ...WITHOUT_CONTENTS, poolBytes: 100_000 },
   ),
   define(
     'full-queue',
     'A full queue of a million',
-    [target.queueMemory],
+    [wanted(m.own('memory, to wire size', 'queueToWire', '×'), 1.5)],
     { mode: 'fill', queueMessages: 1e6, messages: 1e6, warmUpSeconds: 0, seconds: UNTIMED_SECONDS },
-    BESIDE_LIBRDKAFKA,
+    { peers: [] },
   ),
   define(
     'flat-memory',
     '100 million messages',
-    [target.flatMemory],
+    [wanted(m.own('peak memory, to that after warm-up', 'peakGrowth', '×'), 1.1)],
     { messages: 1e8, warmUpSeconds: 2, seconds: UNTIMED_SECONDS },
-    { clients: [OURS], once: true },
+    { peers: [], rounds: 1 },
   ),
-  real('kafka', '100 B, real Kafka'),
-  real('kafka-tls', '100 B, real Kafka, TLS'),
+  define('kafka', '100 B, real Kafka', RATE_AND_CPU, {}, { broker: 'kafka' }),
+  define(
+    'kafka-tls',
+    '100 B, real Kafka, TLS',
+    [wanted(rate(), 1.5), cpu()],
+    {},
+    { broker: 'kafka-tls' },
+  ),
 ];

@@ -1,111 +1,106 @@
 // The clients under test, and how each is installed and started.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { delimiter, dirname, join } from 'node:path';
+import { join } from 'node:path';
 import { ROOT } from '../scripts/build/manifest';
-import { cachePath } from '../scripts/cache';
-import { installFromConda } from '../scripts/conda';
 import { installLibrdkafka, LIBRDKAFKA_VERSION } from '../scripts/librdkafka';
 import { compile, sourcePath } from './compile';
+import { benchNode, installNodePeer, type NodePeer } from './node-peers';
 
+/** This package with its default settings. */
 export const OURS = 'rdkafka-shim';
-/** Another checkout of this package, which runs wherever this one does. */
+/** This package with what a case gives as its tuning. */
+export const TUNED = 'tuned';
+/** Another checkout of this package, with its own defaults. It runs in every case. */
 export const BASELINE = 'baseline';
 export const NATIVE_PEERS = ['librdkafka', 'franz-go'] as const;
-export const NODE_PEERS = ['node-rdkafka', 'platformatic', 'kafkajs'] as const;
-export const CLIENT_NAMES = [OURS, ...NATIVE_PEERS, ...NODE_PEERS] as const;
+export const NODE_PEERS = ['node-rdkafka', 'confluent', 'platformatic', 'kafkajs'] as const;
+export const CLIENT_NAMES = [OURS, TUNED, ...NATIVE_PEERS, ...NODE_PEERS] as const;
 export type ClientName = (typeof CLIENT_NAMES)[number];
-export const CONTENDERS = [OURS, BASELINE, ...NATIVE_PEERS, ...NODE_PEERS] as const;
+export const CONTENDERS = [TUNED, OURS, BASELINE, ...NATIVE_PEERS, ...NODE_PEERS] as const;
 export type Contender = (typeof CONTENDERS)[number];
+export type Peer = (typeof NATIVE_PEERS)[number] | (typeof NODE_PEERS)[number];
+
+export const isCheckout = (name: Contender) => name === OURS || name === TUNED || name === BASELINE;
+
+export const isNative = (name: Contender) => NATIVE_PEERS.some((peer) => peer === name);
+
+/** Which file in runners/ a Node client runs. Without these, the file that has the client's name. */
+export interface RunnerChoice {
+  runnerFolder?: string;
+  /** For this package and the baseline. */
+  runner?: string;
+}
 
 /** A client that is ready to run. */
 export interface Client {
   name: Contender;
   /** Its full name and version. */
   title: string;
-  command: string[];
+  command(choice: RunnerChoice): string[];
 }
 
-/** The Node that runs every Node client, whichever runs the harness. */
-export const benchNode = () => join(installFromConda('nodejs', '24'), 'bin', 'node');
+type Prepared = Omit<Client, 'name'>;
 
-const runnerPath = (name: string) => join(__dirname, 'runners', `${name}.js`);
+const NODE_PACKAGES: Record<(typeof NODE_PEERS)[number], NodePeer> = {
+  'node-rdkafka': { npmName: 'node-rdkafka', version: '3.6.1', isBinding: true },
+  confluent: { npmName: '@confluentinc/kafka-javascript', version: '1.11.1', isBinding: true },
+  platformatic: { npmName: '@platformatic/kafka', version: '2.15.0' },
+  kafkajs: { npmName: 'kafkajs', version: '2.2.4' },
+};
 
-/** A client's command, with `runner` in the place of this package's usual one. */
-export function commandOf({ command }: Client, runner: string = OURS): string[] {
-  return command.map((word) => (word === runnerPath(OURS) ? runnerPath(runner) : word));
-}
+const runnerPath = (folder: string, name: string) =>
+  join(__dirname, 'runners', folder, `${name}.js`);
 
-function prepareCheckout(folder: string, nodeFlags: string[]): Omit<Client, 'name'> {
-  return { title: OURS, command: [benchNode(), ...nodeFlags, runnerPath(OURS), folder] };
-}
-
-/** Our own runner on another checkout, so that only the package differs. Throws unless it loads. */
-export function prepareBaseline(folder: string, nodeFlags: string[]): Client {
-  const load = spawnSync(benchNode(), ['--eval', `require('${OURS}')`], { cwd: folder });
-  if (load.status !== 0) throw new Error(`--baseline: ${folder} is no built checkout of ${OURS}`);
-  const { command } = prepareCheckout(folder, nodeFlags);
-  return { name: BASELINE, title: `${BASELINE} (${folder})`, command };
-}
-
-function prepareLibrdkafka(): Omit<Client, 'name'> {
-  const { library, compilerFlags } = installLibrdkafka();
-  const source = sourcePath('runners', 'librdkafka.c');
-  const build = (output: string) => ['cc', '-O2', '-g', '-o', output, source, ...compilerFlags];
+/** Our own runner on any checkout, so that only the package differs. Throws unless it loads. */
+function prepareCheckout(folder: string, nodeFlags: string[]): Prepared {
+  const node = benchNode();
+  const script = `require('${OURS}'), require('${OURS}/package.json').version`;
+  const load = spawnSync(node, ['--print', script], { cwd: folder, encoding: 'utf8' });
+  if (load.status !== 0) throw new Error(`${folder} is no built checkout of ${OURS}`);
   return {
-    title: `librdkafka ${LIBRDKAFKA_VERSION}`,
-    command: [compile('librdkafka', [source, library], build)],
+    title: `${OURS} ${load.stdout.trim()}`,
+    command: ({ runnerFolder = '', runner = OURS }) => [
+      ...[node, ...nodeFlags],
+      ...[runnerPath(runnerFolder, runner), folder],
+    ],
   };
 }
 
-function prepareFranzGo(): Omit<Client, 'name'> {
+export function prepareBaseline(folder: string, nodeFlags: string[]): Client {
+  const { title, command } = prepareCheckout(folder, nodeFlags);
+  return { name: BASELINE, title: `${title} as the ${BASELINE}`, command };
+}
+
+function prepareLibrdkafka(): Prepared {
+  const { library, compilerFlags } = installLibrdkafka();
+  const source = sourcePath('runners', 'librdkafka.c');
+  const build = (output: string) => ['cc', '-O2', '-g', '-o', output, source, ...compilerFlags];
+  const program = compile('librdkafka', [source, library], build);
+  return { title: `librdkafka ${LIBRDKAFKA_VERSION}`, command: () => [program] };
+}
+
+function prepareFranzGo(): Prepared {
   const folder = sourcePath('runners', 'franz-go');
   const sources = ['main.go', 'go.mod'].map((file) => join(folder, file));
   const build = (output: string) => ['go', 'build', '-C', folder, '-buildvcs=false', '-o', output];
   const program = compile('franz-go', sources, build);
   const modules = execFileSync('go', ['version', '-m', program], { encoding: 'utf8' });
-  return { title: `franz-go ${/franz-go\s+v(\S+)/.exec(modules)?.[1]}`, command: [program] };
+  return { title: `franz-go ${/franz-go\s+v(\S+)/.exec(modules)?.[1]}`, command: () => [program] };
 }
 
-function prepareNodePeer(name: ClientName, npmName: string, version: string): Omit<Client, 'name'> {
-  const node = benchNode();
-  // An addon among them is tied to the major version of Node that built it.
-  const major = /\d+/.exec(execFileSync(node, ['--version'], { encoding: 'utf8' }))?.[0];
-  const folder = cachePath('bench', `${name}-${version}-node${major}`);
-  const marker = join(folder, '.installed');
-  if (!existsSync(marker)) {
-    console.error(`Installing ${npmName} ${version} into ${folder}`);
-    mkdirSync(folder, { recursive: true });
-    // node-rdkafka's build fails when make runs jobs in parallel.
-    const env = {
-      ...process.env,
-      JOBS: '1',
-      MAKEFLAGS: '',
-      PATH: dirname(node) + delimiter + process.env.PATH,
-    };
-    const args = [
-      'install',
-      '--prefix',
-      folder,
-      '--no-audit',
-      '--no-fund',
-      `${npmName}@${version}`,
-    ];
-    execFileSync('npm', args, { cwd: folder, env, stdio: ['ignore', 2, 2], timeout: 1_800_000 });
-    writeFileSync(marker, '');
-  }
-  return { title: `${npmName} ${version}`, command: [node, runnerPath(name), folder] };
-}
-
-/** Installs and builds what a client needs, or throws. `nodeFlags` go to our own runner. */
-export function prepareClient(name: ClientName, nodeFlags: string[]): Client {
-  const preparers = {
-    [OURS]: () => prepareCheckout(ROOT, nodeFlags),
-    librdkafka: prepareLibrdkafka,
-    'franz-go': prepareFranzGo,
-    'node-rdkafka': () => prepareNodePeer(name, 'node-rdkafka', '3.6.1'),
-    platformatic: () => prepareNodePeer(name, '@platformatic/kafka', '2.15.0'),
-    kafkajs: () => prepareNodePeer(name, 'kafkajs', '2.2.4'),
+async function prepareNodePeer(name: keyof typeof NODE_PACKAGES): Promise<Prepared> {
+  const peer = NODE_PACKAGES[name];
+  const [node, folder] = [benchNode(), await installNodePeer(peer)];
+  return {
+    title: `${peer.npmName} ${peer.version}`,
+    command: ({ runnerFolder = '' }) => [node, runnerPath(runnerFolder, name), folder],
   };
-  return { name, ...preparers[name]() };
+}
+
+/** Installs and builds what a client needs, or rejects. `nodeFlags` go to our own runner. */
+export async function prepareClient(name: ClientName, nodeFlags: string[]): Promise<Client> {
+  if (name === OURS || name === TUNED) return { name, ...prepareCheckout(ROOT, nodeFlags) };
+  if (name === 'librdkafka') return { name, ...prepareLibrdkafka() };
+  if (name === 'franz-go') return { name, ...prepareFranzGo() };
+  return { name, ...(await prepareNodePeer(name)) };
 }

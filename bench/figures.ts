@@ -22,16 +22,25 @@ export interface Figures {
   openMilliseconds: number;
   drainRatio: number;
   rateToOneLoop: number;
+  /** In the HTTP cases: what sending adds for each message, on the main thread and in all. */
+  loopMicroseconds: number;
+  processMicroseconds: number;
+  /** In the HTTP cases: the rate, as a share of the rate that was offered. */
+  offeredShare: number;
+  loadMilliseconds: number;
+  loadMegabytes: number;
 }
 
-/** One case's medians. */
+export type Figure = keyof Figures;
+
+/** One round of a case, or its medians. */
 export type FiguresByClient = Partial<Record<Contender, Figures>>;
 
 export function figuresOf(outcome: Outcome, received: Received): Figures {
   const batchBytes = received.batchBytes ?? NaN;
   return {
     rate: outcome.messages / outcome.seconds,
-    cpuNanoseconds: (outcome.cpuSeconds / outcome.messages) * 1e9,
+    cpuNanoseconds: ((outcome.cpuSeconds ?? NaN) / outcome.messages) * 1e9,
     peakMegabytes: outcome.peakBytes / 1e6,
     grownMegabytes: (outcome.peakBytes - outcome.idleBytes) / 1e6,
     peakGrowth: outcome.peakBytes / outcome.warmPeakBytes,
@@ -42,15 +51,23 @@ export function figuresOf(outcome: Outcome, received: Received): Figures {
     openMilliseconds: (outcome.openSeconds ?? NaN) * 1e3,
     drainRatio: outcome.drainRatio ?? NaN,
     rateToOneLoop: outcome.messages / outcome.seconds / (outcome.oneLoopRate ?? NaN),
+    loopMicroseconds: (outcome.sendLoopSeconds ?? NaN) * 1e6,
+    processMicroseconds: (outcome.sendProcessSeconds ?? NaN) * 1e6,
+    offeredShare: outcome.offeredShare ?? NaN,
+    loadMilliseconds: (outcome.loadSeconds ?? NaN) * 1e3,
+    loadMegabytes: (outcome.loadBytes ?? NaN) / 1e6,
   };
+}
+
+export function median(values: number[]): number {
+  const sorted = Float64Array.from(values).sort();
+  return (sorted[(values.length - 1) >> 1] + sorted[values.length >> 1]) / 2;
 }
 
 /** Each figure's own median over several runs. */
 export function medians(runs: Figures[]): Figures {
   const result = { ...runs[0] };
-  for (const name of Object.keys(result) as (keyof Figures)[]) {
-    const sorted = Float64Array.from(runs, (run) => run[name]).sort();
-    result[name] = (sorted[(runs.length - 1) >> 1] + sorted[runs.length >> 1]) / 2;
-  }
+  for (const name of Object.keys(result) as Figure[])
+    result[name] = median(runs.map((run) => run[name]));
   return result;
 }

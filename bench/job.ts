@@ -10,6 +10,7 @@ export type Mode =
   | 'headers'
   | 'payloads'
   | 'async'
+  | 'batch-async'
   | 'service'
   | 'service-async'
   | 'reopen'
@@ -40,6 +41,7 @@ export interface Job {
   /** Messages between two polls, and between two looks at the clock. */
   chunk: number;
   codec: string;
+  /** Whether to ask for idempotence. If not, this package keeps its default and a peer has none. */
   idempotent: boolean;
   lingerMs: number;
   queueMessages: number;
@@ -51,6 +53,8 @@ export interface Job {
   /** The timed part ends at `seconds` or at `messages`, whichever comes first. */
   seconds: number;
   messages: number;
+  /** In the HTTP cases, the timed part is instead this many phases of sending. */
+  phases: number;
 }
 
 export interface Outcome {
@@ -59,7 +63,7 @@ export interface Outcome {
   /** These three cover the timed part. */
   messages: number;
   seconds: number;
-  cpuSeconds: number;
+  cpuSeconds?: number;
   /** Resident memory before the runner had loaded its messages or its client. */
   idleBytes: number;
   /** Peak resident memory when the warm-up ended, and when the run did. */
@@ -75,6 +79,14 @@ export interface Outcome {
   drainRatio?: number;
   /** For loops that await the disk: the messages a second of one loop alone. */
   oneLoopRate?: number;
+  /** In the HTTP cases: the CPU time that sending adds for each message, on the main thread and in all. */
+  sendLoopSeconds?: number;
+  sendProcessSeconds?: number;
+  /** In the HTTP cases: the rate of a sending phase, as a share of `pace`. */
+  offeredShare?: number;
+  /** What `require` took. */
+  loadSeconds?: number;
+  loadBytes?: number;
 }
 
 /** What a runner prints in mode `fill` to have the stalled broker read again. */

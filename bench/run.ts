@@ -1,10 +1,11 @@
 // One run: one client, one case, one process.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import type { Case } from './cases';
+import { isCheckout, isNative, TUNED, type Contender } from './clients';
 import type { Destination } from './destination';
 import { eventsFile } from './events';
 import { figuresOf, type Figures } from './figures';
@@ -13,9 +14,21 @@ import { jobEnvironment, QUEUE_IS_FULL, type Job, type Outcome } from './job';
 // Beyond the job's own time: starting, the last flush, and a profiler writing its file.
 const GRACE_SECONDS = 120;
 
-/** The job for a case. `folder` holds the pools of events. */
+// C and Go compile nothing as they run. They only fill their queues and connect.
+const NATIVE_WARM_UP_SECONDS = 0.15;
+
+const SPOOL_PROPERTY = 'queue.spool.directory';
+
+function changesFor(client: Contender, { peerJob, tuning }: Case): Partial<Job> | undefined {
+  if (client === TUNED) return tuning?.job;
+  if (isCheckout(client)) return undefined;
+  return isNative(client) ? { ...peerJob, warmUpSeconds: NATIVE_WARM_UP_SECONDS } : peerJob;
+}
+
+/** One client's job for a case. `folder` holds the pools of events. */
 export function jobFor(
   benchCase: Case,
+  client: Contender,
   destination: Destination,
   seconds: number,
   folder: string,
@@ -23,7 +36,8 @@ export function jobFor(
   const { brokers, topic, caFile } = destination;
   const valueBytes = benchCase.job.valueBytes ?? 100;
   const spool: Job['ownProperties'] = {};
-  if (benchCase.hasSpool) spool['queue.spool.directory'] = mkdtempSync(join(folder, 'spool-'));
+  if (benchCase.hasSpool) spool[SPOOL_PROPERTY] = mkdtempSync(join(folder, 'spool-'));
+  const changes = changesFor(client, benchCase);
   return {
     mode: 'bytes',
     brokers,
@@ -41,12 +55,20 @@ export function jobFor(
     idempotent: false,
     lingerMs: 5,
     queueMessages: 100_000,
-    warmUpSeconds: 0.6,
+    warmUpSeconds: 0.5,
     seconds,
     messages: Number.MAX_SAFE_INTEGER,
+    phases: 0,
     ...benchCase.job,
-    ownProperties: { ...benchCase.job.ownProperties, ...spool },
+    ...changes,
+    ownProperties: { ...benchCase.job.ownProperties, ...changes?.ownProperties, ...spool },
   };
+}
+
+/** Removes a job's spool, which the kernel would otherwise write to the disk during later runs. */
+export function removeSpool({ ownProperties }: Job): void {
+  const spool = ownProperties[SPOOL_PROPERTY];
+  if (spool) rmSync(spool, { recursive: true, force: true });
 }
 
 async function runRunner(

@@ -28,7 +28,7 @@ export async function runOn(packageName: string): Promise<void> {
   };
   const messages = isService ? loadServiceMessages() : loadEvents(asBuffer);
   const producer = new Kafka({ brokers: [job.brokers] }).producer({
-    idempotent: job.idempotent,
+    ...(job.idempotent ? { idempotent: true } : {}),
     createPartitioner: Partitioners.DefaultPartitioner,
   });
   let delivered = 0;

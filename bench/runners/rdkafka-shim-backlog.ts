@@ -1,7 +1,5 @@
 // Fills a spool while no broker is known, and has a second producer drain it: 100 MB, and then 1 GB.
-import { writeSync } from 'node:fs';
 import type * as Shim from 'rdkafka-shim';
-import type { Outcome } from '../job';
 import {
   asBuffer,
   fail,
@@ -10,6 +8,7 @@ import {
   loadEvents,
   loadPackage,
   peakBytes,
+  printOutcome,
   properties,
 } from './runner';
 
@@ -70,11 +69,10 @@ function fillAndDrain(bytes: number) {
 fillAndDrain(1e7); // Warms up.
 const tenth = fillAndDrain(1e8);
 const whole = fillAndDrain(1e9);
-const outcome: Outcome = {
+printOutcome({
   ...whole,
   delivered,
   idleBytes,
   peakBytes: peakBytes(),
   drainRatio: whole.cpuSeconds / tenth.cpuSeconds,
-};
-writeSync(1, `${JSON.stringify(outcome)}\n`);
+});

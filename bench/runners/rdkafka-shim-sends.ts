@@ -23,6 +23,11 @@ const { RD_KAFKA_V_RKT, RD_KAFKA_V_MSGFLAGS, RD_KAFKA_V_VALUE, RD_KAFKA_V_KEY } 
 const { RD_KAFKA_V_HEADER, RD_KAFKA_V_OPAQUE, RD_KAFKA_V_END, RD_KAFKA_PARTITION_UA } = k;
 const { rd_kafka_producev_async, rd_kafka_topic_new, rd_kafka_topic_destroy } = k;
 const { rd_kafka_mem_malloc, RD_KAFKA_MSG_F_FREE } = k;
+const { rd_kafka_produce_batch_async } = k as unknown as {
+  rd_kafka_produce_batch_async: (
+    ...args: Parameters<typeof Shim.rd_kafka_produce_batch>
+  ) => Promise<Shim.rd_kafka_message_t[]>;
+};
 
 const CLOSING_BRACE = 0x7d;
 const SOURCE = Buffer.from('bench');
@@ -175,6 +180,17 @@ async function produceAsync(first: number, count: number): Promise<void> {
   for (const message of await Promise.all(sends)) countReport(message.err, message._private);
 }
 
+async function produceBatchAsync(first: number, count: number): Promise<void> {
+  const batch = [];
+  for (let index = first; index < first + count; index++) {
+    const { key, value } = events[index];
+    batch.push({ payload: value, len: valueBytes, key, key_len: KEY_BYTES, _private: index });
+    tally.opaqueBalance += index;
+  }
+  const sent = rd_kafka_produce_batch_async(rkt, RD_KAFKA_PARTITION_UA, flags, batch, count);
+  for (const message of await sent) countReport(message.err, message._private);
+}
+
 function sendOfService<Result>(
   send: (rk: Shim.rd_kafka_t, ...fields: Shim.rd_kafka_vu_t[]) => Result,
   index: number,
@@ -214,6 +230,7 @@ async function produceServiceAsync(first: number, count: number): Promise<void> 
 export const SENDS: Partial<Record<Mode, Sender['send']>> = {
   headers: produceWithHeaders,
   async: produceAsync,
+  'batch-async': produceBatchAsync,
   service: produceService,
   'service-async': produceServiceAsync,
   reopen: produceReopening,

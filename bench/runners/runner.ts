@@ -23,7 +23,7 @@ export const properties: Record<string, string> = {
   'linger.ms': String(job.lingerMs),
   'queue.buffering.max.messages': String(job.queueMessages),
   'compression.type': job.codec,
-  'enable.idempotence': String(job.idempotent),
+  ...(job.idempotent ? { 'enable.idempotence': 'true' } : {}),
   ...(job.caFile ? { 'security.protocol': 'ssl', 'ssl.ca.location': job.caFile } : {}),
 };
 
@@ -127,6 +127,10 @@ export function peakBytes(): number {
   return Number(/VmHWM:\s*(\d+)/.exec(readFileSync('/proc/self/status', 'utf8'))?.[1]) * 1024;
 }
 
+export function printOutcome(outcome: Outcome): void {
+  writeSync(1, `${JSON.stringify(outcome)}\n`);
+}
+
 /** What a mode measures besides rate, CPU and peak memory. */
 export interface Probe {
   start(): void;
@@ -158,5 +162,5 @@ export async function measure(sender: Sender, poolSize: number, probe?: Probe): 
     ...probe?.finish(),
   };
   await sender.close();
-  writeSync(1, `${JSON.stringify(outcome)}\n`);
+  printOutcome(outcome);
 }

@@ -91,9 +91,10 @@ function http(pace: number, timesLess: number, phases: number): Case {
     ],
     { ...SERVICE, pace, phases, warmUpSeconds: 1.2 },
     {
-      ...IDEMPOTENT_PEERS,
       ...WITHOUT_CONTENTS,
       peers: NODE_PEERS,
+      // With room to fall behind, so that a slow peer is shown as slow and does not fail.
+      peerJob: { idempotent: true, queueMessages: 1e6 },
       runnerFolder: 'http',
       rounds: 3,
       compared: ['loopMicroseconds', 'processMicroseconds', 'peakMegabytes'],

@@ -166,10 +166,9 @@ export {
   RD_KAFKA_MSG_F_COPY,
   RD_KAFKA_MSG_F_BLOCK,
   RD_KAFKA_MSG_F_PARTITION,
-  type rd_kafka_batch_message_t,
   rd_kafka_produce,
-  rd_kafka_produce_batch,
 } from './api/produce/produce';
+export { type rd_kafka_batch_message_t, rd_kafka_produce_batch } from './api/produce/produce-batch';
 export {
   RD_KAFKA_VTYPE_END,
   RD_KAFKA_VTYPE_TOPIC,
@@ -204,6 +203,7 @@ export {
   rd_kafka_produceva_async,
   rd_kafka_wait_queued_async,
 } from './node/produce-async';
+export * from './node/produce-batch-async';
 export type { rd_kafka_abort_error_t } from './node/abortable-send';
 export * from './api/lifecycle';
 export * from './api/identity';

@@ -162,6 +162,16 @@ interface Addon {
     headers: Buffer | null,
     transfer: (memory: ArrayBuffer) => ArrayBuffer,
   ): ArrayBuffer | undefined;
+  /** As `submit`, for a value that stays the caller's. The core keeps `share` while it reads the value. */
+  submitBorrowed(
+    port: Port,
+    value: Uint8Array,
+    key: unknown,
+    headers: Buffer | null,
+    share: ArrayBuffer,
+  ): void;
+  /** A second `ArrayBuffer` on the same memory. Undefined if the host cannot make one. */
+  shareMemory(memory: ArrayBuffer): ArrayBuffer | undefined;
   /** The memory of one loan that has ended. Undefined if there is none, or the port is closed. */
   takeBackLoan(port: Port): ArrayBuffer | undefined;
   /** Detaches the memory and frees it now. A transfer would leave that to the garbage collector. */

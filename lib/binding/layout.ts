@@ -22,6 +22,8 @@ export const enum Ticket {
   OpaqueIsUndefined = 512,
   /** With `NoPromise`: no callback or event gets its report either. */
   NoCallback = 1024,
+  /** If it succeeds, its report needs no key, payload or headers. */
+  NoContents = 2048,
   /** In a pack: another handle's message, or one that wants no report. */
   Foreign = 16384,
   /** In a pack: the message failed for another record's fault. */
@@ -38,10 +40,23 @@ export const enum TicketField {
   Flags = 7,
 }
 
+/** What a report without contents still tells of its record. */
+export const enum RecordSummary {
+  /** Its size. */
+  Bytes = 12,
+}
+
+/** Each field's index in an array of its own type. */
+export const enum RecordSummaryField {
+  KeyBytes = 0,
+  ValueBytes = 1,
+  TimestampDelta = 2,
+}
+
 /** A message in a ring. Its value, key and headers follow, padded to eight bytes. */
 export const enum Entry {
   /** Its size. */
-  Bytes = 32,
+  Bytes = 40,
   /** As a length: the value or key is null. */
   Null = -1,
   /** As a length: a string that is passed as an argument of `submit`. */
@@ -57,19 +72,21 @@ export const enum EntryField {
   Token = 0,
   /** 0 is now. A fraction is dropped, so 0.5 is the epoch. */
   TimestampMs = 1,
-  Topic = 4,
-  Partition = 5,
-  TicketFlags = 12,
-  ValueLength = 13,
-  KeyLength = 14,
+  /** On the core's clock. Set only under a steady lease. */
+  WrittenAtMs = 2,
+  Topic = 6,
+  Partition = 7,
+  TicketFlags = 16,
+  ValueLength = 17,
+  KeyLength = 18,
   /** In wire format, their count first. 0 for none. */
-  HeaderBytes = 15,
+  HeaderBytes = 19,
 }
 
 /** The state of a handle's ring. */
 export const enum RingControl {
   /** Its size. */
-  Bytes = 52,
+  Bytes = 56,
 }
 
 /** Each field's index in an array of its own type. */
@@ -82,20 +99,22 @@ export const enum RingControlField {
   End = 2,
   WrittenMax = 3,
   ContentBytesMax = 4,
+  /** 1 if sweeps are so far apart that each entry needs its own time. */
+  IsSteady = 5,
   /** `Topics::revision` when the last entry was accepted. */
-  TopicsRevision = 5,
+  TopicsRevision = 6,
   /** Of the last entry's topic, or 0 if no lease may cover that topic. */
-  PartitionCount = 6,
+  PartitionCount = 7,
   /** The size that the ring should have. */
-  BytesWanted = 7,
+  BytesWanted = 8,
   /** The position of the entry that `submit` accepts or refuses. */
-  SubmittedAt = 8,
+  SubmittedAt = 9,
   /** This and the next two describe the arguments of `submit`. */
-  ValueLength = 9,
-  KeyLength = 10,
-  HeaderBytes = 11,
+  ValueLength = 10,
+  KeyLength = 11,
+  HeaderBytes = 12,
   /** Why the submitted entry was refused, or 0. */
-  Error = 12,
+  Error = 13,
 }
 
 /** What waits for a handle, so that an idle poll needs no native call. */
@@ -113,7 +132,7 @@ export const enum PendingField {
 /** One batch of a pack of reports. */
 export const enum Descriptor {
   /** Its size. */
-  Bytes = 136,
+  Bytes = 144,
 }
 
 /** Each field's index in an array of its own type. */
@@ -132,10 +151,12 @@ export const enum DescriptorField {
   LoadMessages = 11,
   LoadBytes = 12,
   RecordsAt = 13,
-  DetailAt = 14,
-  DetailBytes = 15,
+  /** 0 if a `RecordSummary` stands in for each record. */
+  HasContents = 14,
+  DetailAt = 15,
+  DetailBytes = 16,
   /** Of every ticket, or -1 if they may differ. */
-  CommonFlags = 16,
+  CommonFlags = 17,
 }
 
 /** The kinds of event other than delivery reports. */

@@ -5,6 +5,7 @@ import { MessageFlag } from '../base/messages/message-flags';
 import { transfer } from '../base/messages/transfer';
 import { addon, type Port } from './addon';
 import { Entry } from './layout';
+import { shareOf } from './memory-shares';
 
 /** One lent value. No caller's code can reach the memory while the core may read it. */
 class LentMemory implements Loan {
@@ -41,22 +42,37 @@ class LentMemory implements Loan {
 export class Loans {
   readonly #lent = new WeakMap<ArrayBuffer, LentMemory>();
 
-  constructor(private readonly port: Port) {}
+  /** With `borrows`, a payload without `F_COPY` or `F_FREE` is lent too, but stays the caller's. */
+  constructor(
+    private readonly port: Port,
+    private readonly borrows: boolean,
+  ) {}
 
-  /** Whether a message's payload is handed over, and large enough to lend. */
-  covers(flags: number, payload: Bytes, size: number): payload is Uint8Array {
-    const isLarge = size > (Entry.ContentBytesMax as number);
-    return isLarge && (flags & MessageFlag.Free) !== 0 && isAllocated(payload as Uint8Array);
+  /** In place of `addon.submit`. False if the payload cannot be lent, and so was not submitted. */
+  submit(flags: number, payload: Bytes, size: number, key: Bytes, headers: Buffer | null): boolean {
+    if (size <= (Entry.ContentBytesMax as number) || flags & MessageFlag.Copy) return false;
+    this.collect();
+    const bytes = payload as Uint8Array;
+    return flags & MessageFlag.Free
+      ? this.#submitHandedOver(bytes, key, headers)
+      : this.#submitBorrowed(bytes, key, headers);
   }
 
-  /** In place of `addon.submit`. If the message is accepted, its payload is detached. */
-  submit(payload: Uint8Array, key: Bytes, headers: Buffer | null): void {
-    this.collect();
+  // If the message is accepted, its payload is detached.
+  #submitHandedOver(payload: Uint8Array, key: Bytes, headers: Buffer | null): boolean {
+    if (!isAllocated(payload)) return false;
     const memory = addon.submitLent(this.port, payload, key, headers, transfer);
-    if (memory === undefined) return;
+    if (memory === undefined) return true;
     const loan = new LentMemory(this, memory);
     this.#lent.set(memory, loan);
     noteLoan(payload, loan);
+    return true;
+  }
+
+  #submitBorrowed(payload: Uint8Array, key: Bytes, headers: Buffer | null): boolean {
+    const share = this.borrows ? shareOf(payload) : null;
+    if (share !== null) addon.submitBorrowed(this.port, payload, key, headers, share);
+    return share !== null;
   }
 
   /** Takes back the memory of the loans that have ended. */

@@ -4,7 +4,14 @@ import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import type { Header } from '../base/messages/headers';
 import type { MessageSource, rd_kafka_msg_status_t } from '../base/messages/message';
 import { NoPartition } from '../base/messages/message-flags';
-import { Descriptor, DescriptorField, Ticket, TicketField } from './layout';
+import {
+  Descriptor,
+  DescriptorField,
+  RecordSummary,
+  RecordSummaryField,
+  Ticket,
+  TicketField,
+} from './layout';
 import { RecordCursor } from './record-cursor';
 
 /** An amount of queue room. */
@@ -43,6 +50,8 @@ export class ReportBatch implements MessageSource {
   declare readonly error: rd_kafka_resp_err_t;
   /** Negative if the messages have no offsets. */
   declare readonly baseOffset: number;
+  /** False if the pack has no keys, payloads or headers for these messages. */
+  declare readonly hasContents: boolean;
   readonly #pack: Pack;
   readonly #descriptorAt: number;
   // In units of four bytes.
@@ -64,6 +73,7 @@ export class ReportBatch implements MessageSource {
     this.partition = partition === NoPartition.Invalid ? NoPartition.Unassigned : partition;
     this.error = (doubles[at + DescriptorField.Error] | 0) as rd_kafka_resp_err_t;
     this.baseOffset = doubles[at + DescriptorField.BaseOffset];
+    this.hasContents = doubles[at + DescriptorField.HasContents] !== 0;
   }
 
   /** The batches of the pack that starts at this byte, in order. There is at least one. */
@@ -122,7 +132,10 @@ export class ReportBatch implements MessageSource {
   }
 
   createTime(index: number): number {
-    return this.#read(DescriptorField.BaseTimestamp) + this.#record(index).timestampDelta();
+    const delta = this.hasContents
+      ? this.#record(index).timestampDelta()
+      : this.#summary(index, RecordSummaryField.TimestampDelta);
+    return this.#read(DescriptorField.BaseTimestamp) + delta;
   }
 
   payload(index: number): Buffer | null {
@@ -131,6 +144,7 @@ export class ReportBatch implements MessageSource {
   }
 
   payloadLength(index: number): number {
+    if (!this.hasContents) return this.#summary(index, RecordSummaryField.ValueBytes);
     return Math.max(0, this.#record(index).valueLength);
   }
 
@@ -140,6 +154,7 @@ export class ReportBatch implements MessageSource {
   }
 
   keyLength(index: number): number {
+    if (!this.hasContents) return this.#summary(index, RecordSummaryField.KeyBytes);
     return Math.max(0, this.#record(index).keyLength);
   }
 
@@ -175,6 +190,11 @@ export class ReportBatch implements MessageSource {
 
   #ticketAt(index: number): number {
     return this.#ticketsAt + index * (Ticket.Bytes / 4);
+  }
+
+  #summary(index: number, field: RecordSummaryField): number {
+    const at = this.#read(DescriptorField.RecordsAt) + index * RecordSummary.Bytes;
+    return this.#pack.ints[(at >> 2) + field];
   }
 
   #slice(at: number, length: number): Buffer | null {

@@ -25,31 +25,23 @@ export interface RingTopic {
   partitionCount: number;
 }
 
-/** What an entry is written from. Sizes are those of `checkBytes`. */
-export interface RingMessage {
-  readonly topic: RingTopic;
-  readonly flags: number;
+interface KeyAndPayload {
   readonly payload: Bytes;
   readonly size: number;
   readonly key: Bytes;
   readonly keySize: number;
-  /** 0 means now. */
-  readonly timestamp: number;
-  /** Only the first `headerCount` count. */
-  readonly headers: readonly OutgoingHeader[];
-  readonly headerCount: number;
 }
 
 type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.ms', number>>;
 
-// A power of two, so that a lease's first message also reads the clock.
+// In a burst. A power of two, so that a lease's first message also reads the clock.
 const MESSAGES_PER_CLOCK_READING = 64;
 
 // With a shorter linger, the wait for the core's next sweep would be much of a message's latency.
 const SHORT_LINGER_MS = 2;
 
 // Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
-const { submit, wallClock } = addon;
+const { now, submit, wallClock } = addon;
 const { compareExchange } = Atomics;
 
 // A UTF-16 unit takes at most three bytes.
@@ -102,14 +94,27 @@ export class Ring {
   }
 
   /**
-   * Writes the message's entry. Without a lease, the core then accepts or refuses the entry at
-   * once.
+   * Writes a message's entry. Without a lease, the core then accepts or refuses the entry at once.
+   * Sizes are those of `checkBytes`, a timestamp of 0 means now, and only the first `headerCount`
+   * headers count. The fields come one by one, which spares an object for each message.
    */
-  send(message: RingMessage, partition: number, flags: number, token: number): rd_kafka_resp_err_t {
-    const { topic, payload, size, key, keySize, headerCount } = message;
+  send(
+    topic: RingTopic,
+    partition: number,
+    flags: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    timestamp: number,
+    headers: readonly OutgoingHeader[],
+    headerCount: number,
+    ticket: number,
+    token: number,
+  ): rd_kafka_resp_err_t {
     let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
     if (headerCount !== 0) {
-      const atLeast = headerBytesAtLeast(message.headers, headerCount);
+      const atLeast = headerBytesAtLeast(headers, headerCount);
       if (atLeast < 0) return RD_KAFKA_RESP_ERR__INVALID_ARG;
       atMost += headerBytesAtMost(atLeast, headerCount);
     }
@@ -119,7 +124,7 @@ export class Ring {
     const memory = this.#memory;
     const tail = control[RingControlField.Tail];
     const written = control[RingControlField.Written];
-    let { timestamp } = message;
+    const { ints, doubles } = memory;
     // Without a lease, the entry goes at the start of the memory, ahead of the ring.
     let start = 0;
     if (
@@ -132,11 +137,12 @@ export class Ring {
       partition < topic.partitionCount
     ) {
       start = (Entry.SlotBytes + (tail & (memory.ringBytes - 1))) | 0;
-      if ((written & (MESSAGES_PER_CLOCK_READING - 1)) === 0) this.#now = wallClock();
+      const isSteady = control[RingControlField.IsSteady] !== 0;
+      if (isSteady) doubles[(start >> 3) + EntryField.WrittenAtMs] = now();
+      if (isSteady || (written & (MESSAGES_PER_CLOCK_READING - 1)) === 0) this.#now = wallClock();
       control[RingControlField.Written] = written + 1;
       if (timestamp === 0) timestamp = this.#now;
     }
-    const { ints, doubles } = memory;
     const entry = start >> 2;
     doubles[(start >> 3) + EntryField.Token] = token;
     doubles[(start >> 3) + EntryField.TimestampMs] = timestamp;
@@ -151,10 +157,10 @@ export class Ring {
     if (isInline) {
       if (payload !== null) at += valueLength = memory.put(payload, size, at);
       if (key !== null) at += keyLength = memory.put(key, keySize, at);
-      if (headerCount !== 0) headerBytes = memory.putHeaders(message.headers, headerCount, at) - at;
+      if (headerCount !== 0) headerBytes = memory.putHeaders(headers, headerCount, at) - at;
     }
     // Two fields at a time.
-    ints[entry + (EntryField.TicketFlags >> 1)] = flags | (valueLength << 16);
+    ints[entry + (EntryField.TicketFlags >> 1)] = ticket | (valueLength << 16);
     ints[entry + (EntryField.KeyLength >> 1)] = (keyLength & 0xffff) | (headerBytes << 16);
 
     if (start !== 0) {
@@ -162,11 +168,15 @@ export class Ring {
       if (compareExchange(control, RingControlField.Tail, tail, next) === tail) return 0;
     }
     control[RingControlField.SubmittedAt] = start;
-    return this.#submit(message, isInline);
+    const error = isInline
+      ? this.#submit()
+      : this.#submitLarge(flags, payload, size, key, keySize, headers, headerCount);
+    if (error === 0) this.#noteAccepted(topic);
+    return error;
   }
 
   /** Why a message would be refused, or 0. Without `needsRoom`, a full queue is no reason. */
-  refusal({ payload, size, key, keySize }: RingMessage, needsRoom: boolean): rd_kafka_resp_err_t {
+  refusal({ payload, size, key, keySize }: KeyAndPayload, needsRoom: boolean): rd_kafka_resp_err_t {
     const keyBytes = sizeAtLeast(key, keySize);
     return addon.refusal(this.#port, keyBytes, sizeAtLeast(payload, size), needsRoom);
   }
@@ -186,18 +196,17 @@ export class Ring {
     this.#memory = memory;
   }
 
-  #submit(message: RingMessage, isInline: boolean): rd_kafka_resp_err_t {
+  #submit(): rd_kafka_resp_err_t {
+    submit(this.#port);
+    return this.#control[RingControlField.Error] as rd_kafka_resp_err_t;
+  }
+
+  #noteAccepted(topic: RingTopic): void {
     const control = this.#control;
-    if (isInline) submit(this.#port);
-    else control[RingControlField.Error] = this.#submitLarge(message);
-    const error = control[RingControlField.Error] as rd_kafka_resp_err_t;
-    if (error !== 0) return error;
-    const { topic } = message;
     topic.partitionCount = control[RingControlField.PartitionCount];
     topic.checkedAt = topic.partitionCount === 0 ? 0 : control[RingControlField.TopicsRevision];
     this.resize();
     if (this.#mayEndLease && control[RingControlField.Tail] !== 0) void this.#endLeaseSoon();
-    return 0;
   }
 
   // Ends the lease when the caller's synchronous code has returned. Fake timers do not delay
@@ -209,12 +218,19 @@ export class Ring {
     if (this.#control[RingControlField.Tail] !== 0) addon.endLease(this.#port);
   }
 
-  #submitLarge(message: RingMessage): number {
-    const { payload, size, key, keySize, headers, headerCount } = message;
+  #submitLarge(
+    flags: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    headers: readonly OutgoingHeader[],
+    headerCount: number,
+  ): rd_kafka_resp_err_t {
     const control = this.#control;
     // What is far too large is refused before it is encoded.
     if (Math.max(sizeAtLeast(payload, size), sizeAtLeast(key, keySize)) > this.#bytesMax)
-      return this.refusal(message, false);
+      return this.refusal({ payload, size, key, keySize }, false);
     let encoded = null;
     control[RingControlField.HeaderBytes] = 0;
     if (headerCount !== 0) {
@@ -227,8 +243,8 @@ export class Ring {
     }
     control[RingControlField.ValueLength] = largeFieldLength(payload, size);
     control[RingControlField.KeyLength] = largeFieldLength(key, keySize);
-    if (this.loans?.covers(message.flags, payload, size)) this.loans.submit(payload, key, encoded);
-    else submit(this.#port, payload, key, encoded);
-    return control[RingControlField.Error];
+    if (!this.loans?.submit(flags, payload, size, key, encoded))
+      submit(this.#port, payload, key, encoded);
+    return control[RingControlField.Error] as rd_kafka_resp_err_t;
   }
 }

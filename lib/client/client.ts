@@ -1,7 +1,8 @@
-import { usedAfterDestroy } from '../base/calls/arguments';
+import { type Bytes, usedAfterDestroy } from '../base/calls/arguments';
 import type { LogCallback } from '../base/callbacks/callbacks';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
+  RD_KAFKA_RESP_ERR__QUEUE_FULL,
   RD_KAFKA_RESP_ERR__TIMED_OUT,
   type rd_kafka_resp_err_t,
 } from '../base/errors/error-codes';
@@ -9,6 +10,7 @@ import { EventType } from '../base/handles/event-handle';
 import { rd_kafka_t } from '../base/handles/handle';
 import { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon, type Notice, type Port, type PortOptions } from '../binding/addon';
+import type { OutgoingHeader } from '../binding/field-writer';
 import { NoticeKind, Ticket } from '../binding/layout';
 import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
@@ -23,7 +25,7 @@ import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
 import { queuesLogs, serveNotice, wantedNoticeKinds } from './reports/notices';
 import { Outbox } from './send/outbox';
-import { type Outgoing } from './send/outgoing';
+import { type Outgoing, outgoing } from './send/outgoing';
 import { Slots } from './slots';
 import { type Topic, Topics } from './topics';
 import { AdminRequests } from './waits/admin-requests';
@@ -31,12 +33,16 @@ import { flushing } from './waits/flush';
 import { SpoolSyncs } from './waits/spool-syncs';
 import { type Wait, Waiters } from './waits/waiting';
 
+// A module constant, so that V8 can inline it.
+const QUEUE_FULL = RD_KAFKA_RESP_ERR__QUEUE_FULL;
+
 /** The `Ticket` flags for the reports that a conf wants. */
 export function reportFlagsOf(conf: ResolvedConf): number {
   const { dr_cb, dr_msg_cb } = conf.callbacks;
   if (!dr_cb && !dr_msg_cb && !enablesEvent(conf, EventType.Report)) return 0;
   if (conf.settings['delivery.report.only.error']) return Ticket.ReportFailure;
-  return Ticket.ReportFailure | Ticket.ReportSuccess;
+  const contents = conf.settings['delivery.report.contents'] ? 0 : Ticket.NoContents;
+  return Ticket.ReportFailure | Ticket.ReportSuccess | contents;
 }
 
 /** What stands behind an `rd_kafka_t`: one thread's use of a native producer. */
@@ -74,7 +80,8 @@ export class Client extends HandleBase {
     this.#dispatcher = new Dispatcher(this, this.#slots, this.serveNotice.bind(this));
     this.#waiters = new Waiters(this, this.#slots, security, this.#doPendingWork.bind(this));
     const ring = new Ring(this.port, ringControl, conf.settings);
-    if (conf.settings['enable.zero.copy']) ring.loans = new Loans(this.port);
+    const zeroCopy = conf.settings['enable.zero.copy'];
+    if (zeroCopy !== 'false') ring.loans = new Loans(this.port, zeroCopy === 'borrow');
     this.#outbox = new Outbox(this, this.#slots, ring);
     this.#drain = new Drain(this, this.#outbox);
     this.spoolSyncs = this.hasSpool ? new SpoolSyncs(this, this.#outbox.waiting) : null;
@@ -87,6 +94,33 @@ export class Client extends HandleBase {
       addon.wake(this.port);
     if (this.interception !== null) return this.interception.send(message, signal);
     return this.#outbox.send(message, signal);
+  }
+
+  /** As `send`, for a message that nobody awaits. Most such messages never become an object. */
+  sendFields(
+    topic: Topic,
+    partition: number,
+    flags: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    opaque: unknown,
+    timestamp: number,
+    headers: readonly OutgoingHeader[],
+    headerCount: number,
+  ): rd_kafka_resp_err_t {
+    if (this.interception === null) {
+      // prettier-ignore
+      const code = this.#outbox.sendFields(
+        topic, partition, flags, payload, size, key, keySize, opaque, timestamp, headers, headerCount,
+      );
+      if (code !== QUEUE_FULL) return code;
+    }
+    // prettier-ignore
+    return this.send(
+      outgoing(topic, partition, flags, payload, size, key, keySize, opaque, timestamp, headers, headerCount),
+    );
   }
 
   /** Puts interceptors on the path of every message from now on. */
@@ -121,7 +155,7 @@ export class Client extends HandleBase {
 
   /** Throws for an opaque that cannot reach the thread that serves this handle's reports. */
   checkOpaque(call: string, opaque: unknown): void {
-    this.#outbox.checkOpaque(call, opaque);
+    this.#outbox.tickets.checkOpaque(call, opaque);
   }
 
   /** Whether a poll would find nothing to do. Without a spool, it makes no native call. */

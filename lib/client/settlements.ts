@@ -1,5 +1,5 @@
 import type { rd_kafka_message_t } from '../base/messages/message';
-import { type Awaiter, settle } from './send/outgoing';
+import type { Awaiter } from './send/outgoing';
 
 // Sorting gains nothing for fewer sends, or for sends whose serials are further apart.
 const ORDERED_MIN = 64;
@@ -48,6 +48,6 @@ export class Settlements {
     const awaiter = this.#awaiters[at];
     const message = this.#messages[at];
     this.#awaiters[at] = this.#messages[at] = null;
-    if (awaiter !== null && message !== null) settle(awaiter, message);
+    if (awaiter !== null && message !== null) awaiter.settle(message);
   }
 }

@@ -8,7 +8,7 @@ import { addon } from '../binding/addon';
 import { Ticket } from '../binding/layout';
 import type { ReportBatch } from '../binding/report-batch';
 import type { HandleBase } from './handle-base';
-import { type Awaiter, reportOf, settle } from './send/outgoing';
+import { type Awaiter, reportOf } from './send/outgoing';
 import { Settlements } from './settlements';
 
 // Powers of two, as every size of the table is.
@@ -70,6 +70,15 @@ export class Slots {
   /** Makes `vacate` free the slot's payload. */
   freeWith(slot: number): void {
     this.#toFree.add(slot);
+  }
+
+  /** As `opaque`, and ends the ticket's slot, which may have no payload and no awaiter. */
+  takeOpaque(flags: number, token: number): unknown {
+    if (!(flags & Ticket.TokenIsSlot)) return this.opaque(flags, token);
+    const opaque = this.#opaques[token | 0];
+    this.#opaques[token | 0] = VACANT;
+    this.#taken--;
+    return opaque;
   }
 
   /** The opaque of a ticket, which may have no slot. */
@@ -139,8 +148,12 @@ export class Slots {
     const unknownFate = RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED;
     for (const awaiter of this.#awaiters) {
       if (awaiter?.message)
-        settle(awaiter, reportOf(awaiter.message, RD_KAFKA_RESP_ERR__DESTROY, unknownFate));
-      else awaiter?.reject(new RangeError('There was no memory for the report of this message'));
+        awaiter.settle(reportOf(awaiter.message, RD_KAFKA_RESP_ERR__DESTROY, unknownFate));
+      else
+        awaiter?.abandon(
+          new RangeError('There was no memory for the report of this message'),
+          null,
+        );
     }
     for (const slot of this.#toFree) this.vacate(slot);
     this.#opaques = [];

@@ -6,11 +6,10 @@ import {
 } from '../base/messages/message';
 import { addon } from '../binding/addon';
 import type { Client } from '../client/client';
-import type { Awaiter, Outgoing } from '../client/send/outgoing';
 import { onAbort } from '../client/waits/waiting';
 
 /** Why an awaited send rejected, if its signal came when the message was already queued. */
-export interface rd_kafka_abort_error_t extends Error {
+export interface rd_kafka_abort_error_t<Result = rd_kafka_message_t> extends Error {
   readonly name: 'AbortError';
   /** `_INTR`. */
   readonly code: rd_kafka_resp_err_t;
@@ -19,27 +18,28 @@ export interface rd_kafka_abort_error_t extends Error {
   /** The signal's reason. */
   readonly cause: unknown;
   /** Waits for the message after all, and settles as the send would have without its signal. */
-  readonly resume: () => Promise<rd_kafka_message_t>;
+  readonly resume: () => Promise<Result>;
+}
+
+/** @internal The two functions that settle a promise. */
+export interface Resolvers<Result> {
+  readonly resolve: (result: Result) => void;
+  readonly reject: (reason: unknown) => void;
 }
 
 /** @internal The promise of a send with a signal, which ends the wait while the message goes on. */
-export class AbortableSend implements Awaiter {
-  readonly message: Outgoing | null;
-  readonly #topic: string;
+export class AbortableSend<Result> implements Resolvers<Result> {
   #forgetSignal: (() => void) | undefined;
   #isSettled = false;
   // Set once the caller has stopped waiting.
-  #late: Pick<Awaiter, 'resolve' | 'reject'> | undefined;
+  #late: Resolvers<Result> | undefined;
   #isResumed = false;
 
   constructor(
     private readonly client: Client,
-    message: Outgoing,
-    private readonly promise: Awaiter,
-  ) {
-    this.message = promise.message;
-    this.#topic = message.topic.name;
-  }
+    private readonly topic: string,
+    private readonly promise: Resolvers<Result>,
+  ) {}
 
   /** Call once the send is accepted, so that a send which waits for room is withdrawn first. */
   watch(signal: AbortSignal): void {
@@ -48,9 +48,9 @@ export class AbortableSend implements Awaiter {
     else this.#forgetSignal = onAbort(signal, () => this.#abandon(signal.reason));
   }
 
-  readonly resolve = (report: rd_kafka_message_t): void => {
+  readonly resolve = (result: Result): void => {
     this.#end();
-    (this.#late ?? this.promise).resolve(report);
+    (this.#late ?? this.promise).resolve(result);
   };
 
   readonly reject = (reason: unknown): void => {
@@ -59,7 +59,7 @@ export class AbortableSend implements Awaiter {
     if (!this.#late || this.#isResumed) return;
     const { destroyed, port, hasOwnReports } = this.client;
     const { code } = reason as { code: rd_kafka_resp_err_t };
-    if (!hasOwnReports && !destroyed) addon.addAbandonedFailure(port, this.#topic, code);
+    if (!hasOwnReports && !destroyed) addon.addAbandonedFailure(port, this.topic, code);
   };
 
   #end(): void {
@@ -69,13 +69,13 @@ export class AbortableSend implements Awaiter {
 
   #abandon(cause: unknown): void {
     this.#forgetSignal?.();
-    const late = new Promise<rd_kafka_message_t>((resolve, reject) => {
+    const late = new Promise<Result>((resolve, reject) => {
       this.#late = { resolve, reject };
     });
     // A failure that nobody resumes the wait for is logged, and is no unhandled rejection.
     late.catch(() => undefined);
     const text = 'The wait was aborted. The message is queued, and may still be delivered';
-    const error: rd_kafka_abort_error_t = Object.assign(new Error(text), {
+    const error: rd_kafka_abort_error_t<Result> = Object.assign(new Error(text), {
       name: 'AbortError' as const,
       code: RD_KAFKA_RESP_ERR__INTR as rd_kafka_resp_err_t,
       status: RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED as rd_kafka_msg_status_t,

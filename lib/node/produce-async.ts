@@ -1,5 +1,5 @@
 import type { rd_kafka_vu_t } from '../api/produce/fields';
-import { messageOf } from '../api/produce/producev';
+import { readFields } from '../api/produce/producev';
 import { type Bytes, checkArray, checkBytes, checkInt32 } from '../base/calls/arguments';
 import { RD_KAFKA_RESP_ERR__CONFLICT, type rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import type { rd_kafka_t } from '../base/handles/handle';
@@ -10,7 +10,7 @@ import {
 } from '../base/messages/message';
 import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { type Client, clientOf, topicOf } from '../client/client';
-import { type Awaiter, type Outgoing, outgoing, reportOf, settle } from '../client/send/outgoing';
+import { type Awaiter, errorOf, type Outgoing, outgoing, reportOf } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';
 import { AbortableSend } from './abortable-send';
 
@@ -40,10 +40,19 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
 // would keep its report alive until a full collection.
 class Promised implements Awaiter {
   constructor(
-    readonly resolve: Resolve,
-    readonly reject: Reject,
+    private readonly resolve: Resolve,
+    private readonly reject: Reject,
     readonly message: Outgoing | null,
   ) {}
+
+  settle(report: rd_kafka_message_t): void {
+    if (report.err === 0) this.resolve(report);
+    else this.reject(errorOf(report));
+  }
+
+  abandon(reason: unknown): void {
+    this.reject(reason);
+  }
 }
 
 /**
@@ -60,13 +69,17 @@ export function sendAwaited(
   const { resolve, reject } = resolvers;
   // Otherwise the resolvers would keep the last report, and its producer, from being collected.
   captureResolvers(ignore, ignore);
-  const promised = new Promised(resolve, reject, client.isOwner ? null : message);
-  const abortable = signal && abortsWait ? new AbortableSend(client, message, promised) : null;
-  const awaiter = (message.awaiter = abortable ?? promised);
+  const abortable =
+    signal && abortsWait
+      ? new AbortableSend(client, message.topic.name, { resolve, reject })
+      : null;
+  const kept = client.isOwner ? null : message;
+  const awaiter = new Promised(abortable?.resolve ?? resolve, abortable?.reject ?? reject, kept);
+  message.awaiter = awaiter;
   try {
     signal?.throwIfAborted();
     const code = client.send(message, signal);
-    if (code !== 0) settle(awaiter, reportOf(message, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
+    if (code !== 0) awaiter.settle(reportOf(message, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
     else if (signal) abortable?.watch(signal);
   } catch (error) {
     reject(error);
@@ -110,7 +123,7 @@ function sendFields(
   fields: unknown[],
   signal?: AbortSignal,
 ): Promise<rd_kafka_message_t> {
-  const message = messageOf(call, client, fields);
+  const message = readFields(call, client, fields, outgoing);
   if (typeof message !== 'number') return sendAwaited(client, message, signal);
   const cause =
     message === RD_KAFKA_RESP_ERR__CONFLICT

@@ -52,6 +52,7 @@ const SHARED_SETTINGS = [
   'transactional.id',
 ] as const;
 const PER_HANDLE_SETTINGS = [
+  'delivery.report.contents',
   'delivery.report.only.error',
   'enabled_events',
   'enable_sasl_queue',

@@ -8,17 +8,15 @@ import {
   checkMessageFields,
   checkString,
   outOfRange,
-  wrongType,
 } from '../base/calls/arguments';
-import { headerEntries, rd_kafka_headers_t } from '../base/messages/headers';
 import { checkTimestamp } from '../base/messages/timestamp';
 import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon } from '../binding/addon';
-import type { OutgoingHeader } from '../binding/field-writer';
 import { type Client, topicOf } from '../client/client';
 import { type Outgoing, outgoing } from '../client/send/outgoing';
 import { type Topic, TOPIC_NAME_BYTES_MAX } from '../client/topics';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
+import { checkHeaders, type GivenHeaders } from './given-headers';
 import { sendAwaited } from './produce-async';
 
 /**
@@ -32,11 +30,7 @@ export interface rd_kafka_writable_message_t {
   readonly topic?: string | null;
   readonly partition?: number;
   /** An object, a header list, or name and value pairs, which may repeat a name. */
-  readonly headers?:
-    | Iterable<readonly [name: string, value: Bytes]>
-    | Readonly<Record<string, Bytes>>
-    | rd_kafka_headers_t
-    | null;
+  readonly headers?: GivenHeaders | null;
   /** In milliseconds since the epoch. Without it, or with 0, the time of the send. */
   readonly timestamp?: number | bigint | Date | null;
   /** The message's opaque, for a report callback. */
@@ -57,23 +51,6 @@ const FIELDS = new Set([
   '_private',
 ]);
 
-function headerOf(pair: unknown): OutgoingHeader {
-  if (!Array.isArray(pair) || pair.length !== 2)
-    throw wrongType(CALL, 'each header', 'a name and a value', pair);
-  const name = checkString(CALL, "a header's name", pair[0]);
-  const value = pair[1] as Bytes;
-  return { name, value, size: checkBytes(CALL, `header "${name}"`, value, -1) };
-}
-
-function headersOf(given: unknown): OutgoingHeader[] {
-  if (given instanceof rd_kafka_headers_t)
-    return headerEntries(CALL, 'headers', given).map(({ name, value }) => headerOf([name, value]));
-  if (typeof given !== 'object' || given === null)
-    throw wrongType(CALL, 'headers', 'an object or a list of pairs', given);
-  const pairs = Symbol.iterator in given ? (given as Iterable<unknown>) : Object.entries(given);
-  return Array.from(pairs, headerOf);
-}
-
 function destinationOf(rkt: rd_kafka_topic_t, name: unknown): Topic {
   const own = topicOf(CALL, rkt);
   if (name == null || name === own.name) return own;
@@ -86,7 +63,7 @@ function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): 
   const { payload, key = null, partition = RD_KAFKA_PARTITION_UA, _private = null } = fields;
   // Headers come first: their iterator is the caller's code, which could destroy the topic or free
   // a buffer after it was checked.
-  const headers = fields.headers == null ? null : headersOf(fields.headers);
+  const headers = fields.headers == null ? null : checkHeaders(CALL, fields.headers);
   const message = outgoing(
     destinationOf(rkt, fields.topic),
     checkInt32(CALL, 'partition', partition),

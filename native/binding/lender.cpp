@@ -63,12 +63,17 @@ napi_value Lender::Value::seize(napi_value array, napi_value transfer) {
     return nullptr;
   }
   const Bytes moved = contents_of(env, after);
-  if (moved.size() < end || napi_create_reference(env, after, 1, &*reference_) != napi_ok)
-    throw std::bad_alloc();
+  if (moved.size() < end) throw std::bad_alloc();
   bytes = moved.subspan(offset, bytes.size());
+  keep(after);
+  return after;
+}
+
+void Lender::Value::keep(napi_value memory) {
+  if (napi_create_reference(lender_->env_, memory, 1, &*reference_) != napi_ok)
+    throw std::bad_alloc();
   const std::lock_guard lock(lender_->mutex_);
   lender_->lent_.splice(lender_->lent_.end(), unused_);
-  return after;
 }
 
 }  // namespace shim

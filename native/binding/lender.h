@@ -49,6 +49,10 @@ class Lender::Value : public Loan {
   // returns null. Throws `std::bad_alloc` if the bytes are lost.
   napi_value seize(napi_value array, napi_value transfer);
 
+  // Keeps the ArrayBuffer that has the bytes, which no caller may be able to reach, until the loan
+  // ends. Throws `std::bad_alloc` if it cannot.
+  void keep(napi_value memory);
+
  private:
   std::shared_ptr<Lender> lender_;
   // The loan's list node is allocated in advance, so that taking the memory cannot fail.

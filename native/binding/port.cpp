@@ -87,7 +87,8 @@ void Port::use_ring(Napi::Uint8Array memory, int32_t ring_bytes) {
 // brings its report.
 void Port::update_keep_alive() {
   if (shared_->is_adopter()) return;
-  if (awaited_) return waker_->keep_process_alive(true);
+  // Counting the messages would end the lease. The core wakes the handle once its leases are over.
+  if (awaited_ || ring_control_->tail != 0) return waker_->keep_process_alive(true);
   const Engine::Access producer(engine());
   // The IO thread releases the lock between settling a batch and waking the handles. Without this
   // wake, the process could exit with a report unserved.

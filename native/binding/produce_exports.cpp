@@ -1,6 +1,7 @@
 #include <array>
 
 #include "binding/exports.h"
+#include "binding/memory_share.h"
 #include "binding/port.h"
 
 namespace shim {
@@ -121,9 +122,10 @@ Code submit_large(napi_env env, Port& port, std::span<const napi_value> argument
   return submit_to_core(port, &large);
 }
 
-// The value's memory is taken only once the message is accepted. A refused value stays the
-// caller's.
-Code submit_lent(Call call, Port& port, napi_value& memory) {
+// `secure(value)` makes the value's memory last. It runs only once the message is accepted, so a
+// refused value stays the caller's.
+template <class Secure>
+Code submit_lent(Call call, Port& port, Secure secure) {
   const std::array<napi_value, 4> arguments{call[0], call[1], call[2], call[3]};
   LargeContentReader content;
   std::shared_ptr<Lender::Value> value;
@@ -137,7 +139,7 @@ Code submit_lent(Call call, Port& port, napi_value& memory) {
   const LargeContent large{content.record, port.id() == kOwner ? value : nullptr};
   return submit_to_core(port, &large, [&](Producer& producer) {
     try {
-      memory = value->seize(call[1], call[4]);
+      secure(*value);
     } catch (const std::bad_alloc&) {
       producer.handle_out_of_memory();
     }
@@ -147,8 +149,19 @@ Code submit_lent(Call call, Port& port, napi_value& memory) {
 Napi::Value lend(Call call) {
   Port& port = Port::of(call);
   napi_value memory = nullptr;
-  port.ring_control().error = static_cast<int32_t>(submit_lent(call, port, memory));
+  const auto seize = [&](Lender::Value& value) { memory = value.seize(call[1], call[4]); };
+  port.ring_control().error = static_cast<int32_t>(submit_lent(call, port, seize));
   return {call.Env(), memory};
+}
+
+void submit_borrowed(Call call) {
+  Port& port = Port::of(call);
+  const auto keep = [&](Lender::Value& value) { value.keep(call[4]); };
+  port.ring_control().error = static_cast<int32_t>(submit_lent(call, port, keep));
+}
+
+Napi::Value share_array_buffer(Call call) {
+  return {call.Env(), call[0].IsArrayBuffer() ? share_memory(call[0]) : nullptr};
 }
 
 Napi::Value take_back_loan(Call call) {
@@ -231,6 +244,8 @@ void export_produce(Napi::Object exports) {
     exports.Set(name, function);
   }
   export_function<lend>(exports, "submitLent");
+  export_function<submit_borrowed>(exports, "submitBorrowed");
+  export_function<share_array_buffer>(exports, "shareMemory");
   export_function<take_back_loan>(exports, "takeBackLoan");
   export_function<free_memory>(exports, "freeMemory");
   export_function<use_ring>(exports, "useRing");

@@ -6,7 +6,16 @@
 namespace shim {
 namespace {
 
+// The next batch's summaries are read as 32-bit words.
+size_t aligned(size_t size) { return (size + 3) & ~size_t{3}; }
+
+Bytes summaries_of(const Batch& batch) {
+  return {reinterpret_cast<const uint8_t*>(batch.summaries.data()),
+          batch.summaries.size() * sizeof(RecordSummary)};
+}
+
 size_t packed_size(const Batch& batch) {
+  if (!batch.reports_contents()) return summaries_of(batch).size();
   size_t size = batch.records.size();
   for (const Extent& value : batch.held_values) size -= value.size;
   return size;
@@ -14,6 +23,7 @@ size_t packed_size(const Batch& batch) {
 
 // Leaves out held payloads, which JavaScript still has. Returns the end of the bytes written.
 uint8_t* copy_records(const Batch& batch, uint8_t* out) {
+  if (!batch.reports_contents()) return store_bytes(out, summaries_of(batch));
   constexpr size_t kFetchedAhead = 8;
   const Bytes records = batch.records.bytes();
   const std::vector<Extent>& held = batch.held_values;
@@ -70,6 +80,7 @@ Descriptor describe(const Report& report, size_t tickets_at, size_t records_at, 
           .load_messages = number(report.load.messages),
           .load_bytes = number(report.load.bytes),
           .records_at = number(records_at),
+          .has_contents = number(batch.reports_contents()),
           .detail_at = number(detail_at),
           .detail_bytes = number(outcome.detail.size()),
           .common_flags = number(common_flags(batch))};
@@ -84,12 +95,14 @@ size_t pack_size(std::span<const Report> reports) {
     const Batch& batch = *report.batch;
     prefetch(batch.tickets.data());
     prefetch(batch.records.data());
-    size += batch.count() * sizeof(Ticket) + packed_size(batch) + batch.outcome.detail.size();
+    size +=
+        batch.count() * sizeof(Ticket) + aligned(packed_size(batch) + batch.outcome.detail.size());
   }
   return size;
 }
 
-// The layout: a descriptor for each batch, then all tickets, then each batch's records and detail.
+// The layout: a descriptor for each batch, then all tickets, then each batch's records (or their
+// summaries) and detail.
 void write_pack(std::span<const Report> reports, HandleId reader, uint8_t* memory, size_t at) {
   auto* descriptor = reinterpret_cast<Descriptor*>(memory + at);
   size_t tickets_at = at + reports.size() * sizeof(Descriptor);
@@ -101,7 +114,8 @@ void write_pack(std::span<const Report> reports, HandleId reader, uint8_t* memor
     uint8_t* end = copy_records(batch, memory + records_at);
     *descriptor++ = describe(report, tickets_at, records_at, static_cast<size_t>(end - memory));
     tickets_at += batch.count() * sizeof(Ticket);
-    records_at = static_cast<size_t>(store_bytes(end, as_bytes(batch.outcome.detail)) - memory);
+    records_at =
+        aligned(static_cast<size_t>(store_bytes(end, as_bytes(batch.outcome.detail)) - memory));
   }
 }
 

@@ -46,14 +46,12 @@ Instant Producer::poll_deadline() const {
   if (const auto& breakdown = context_.ending.breakdown)
     return std::min(lasting, breakdown->fail_messages_at);
   if (must_discard() || front_->has_work()) return context_.now;
-  const Instant sweep = rings_.in_burst() ? swept_at_ + Rings::kSweepInterval : kNever;
-  return std::min({lasting, sweep, context_.timers.next()});
+  return std::min({lasting, rings_.next_sweep(), context_.timers.next()});
 }
 
 void Producer::handle_timeout() {
   run_or_break_down([this] {
     rings_.sweep();
-    swept_at_ = context_.now;
     front_->feed();
     do {
       discarded_ = session_->is_halted();

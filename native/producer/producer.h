@@ -32,7 +32,7 @@ class Producer final : private MetadataObserver {
   void advance(Instant now) { context_.now = std::max(context_.now, now); }
   void begin_call(Instant now) {
     advance(now);
-    if (rings_.in_burst()) run_or_break_down([this] { rings_.end_lease(); });
+    if (rings_.is_leased()) run_or_break_down([this] { rings_.end_lease(); });
   }
   void wake_handles() { context_.handles.wake_if_signalled(); }
   Instant poll_deadline() const;
@@ -168,7 +168,7 @@ class Producer final : private MetadataObserver {
   PartitionQueues queues_;
   Sender sender_;
   Intake intake_;
-  Rings rings_{context_, topics_, intake_};
+  Rings rings_{context_, topics_, intake_, sender_};
   TopicLifetimes topic_lifetimes_{context_, topics_, metadata_, *session_, sender_};
   TransactionCalls transactions_;
   Queries queries_{context_, cluster_, metadata_};
@@ -177,7 +177,6 @@ class Producer final : private MetadataObserver {
   TimeoutCauses timeout_causes_{context_, cluster_, topics_, *session_};
   UnreportedFailures unreported_failures_{context_, topics_};
   std::unique_ptr<FrontStage> front_ = std::make_unique<FrontStage>();
-  Instant swept_at_ = 0;
   bool discarded_ = false;  // The queue has been emptied since the session last halted.
 };
 

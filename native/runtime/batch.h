@@ -83,6 +83,8 @@ struct Batch {
   // Where the held payloads lie, in order. Reports leave those out, and finding them by a walk of
   // the records would cost one cache miss after another.
   std::vector<Extent> held_values;
+  // One for each record, up to the first record whose report needs contents.
+  std::vector<RecordSummary> summaries;
   std::vector<Gap> gaps;    // In order.
   int64_t value_bytes = 0;  // What counts against the queue's byte limit.
   Instant first_enqueued_at = 0;
@@ -130,14 +132,20 @@ struct Batch {
     outcome.persisted = Persisted::Possibly;
     sequence_status.in_doubt = has_sequence();
   }
+  bool reports_contents() const {
+    return state != State::Settled || outcome.failed() || summaries.size() != count();
+  }
   Bytes wire_records() const { return compressed.empty() ? records.bytes() : compressed.bytes(); }
 
   // The batch's allocated memory, used or not.
   size_t footprint() const {
     return sizeof(Batch) + records.capacity() + compressed.capacity() +
            tickets.capacity() * sizeof(Ticket) + held_values.capacity() * sizeof(Extent) +
-           serials.capacity() * sizeof(uint64_t);
+           summaries.capacity() * sizeof(RecordSummary) + serials.capacity() * sizeof(uint64_t);
   }
+
+  // Whether a lent value differs from when it was checksummed. Only its sender can have done that.
+  bool has_changed_loan() const;
 
   void check_invariants() const;
 
@@ -161,7 +169,11 @@ struct Batch {
     if (size > records.capacity() - records.size() || tickets.size() == tickets.capacity())
       grow(size);
     const bool is_held = has_flag(message.ticket, Ticket::kPayloadIsHeld);
-    if (is_held && held_values.size() == held_values.capacity()) grow_held_values();
+    if (is_held && held_values.size() == held_values.capacity()) grow(held_values);
+    const bool is_summarized = has_flag(message.ticket, Ticket::kNoContents) &&
+                               summaries.size() == count() &&
+                               std::in_range<int32_t>(timestamp_delta);
+    if (is_summarized && summaries.size() == summaries.capacity()) grow(summaries);
     if (message.loan != nullptr) make_room(gaps);
     if (message.serial != 0) {
       serials.push_back(message.serial);
@@ -172,6 +184,11 @@ struct Batch {
     uint8_t* at = records.extend(size);
     tickets.emplace_back(ticket).enqueued_after =
         static_cast<int32_t>(message.enqueued_at - first_enqueued_at);
+    if (is_summarized) {
+      summaries.push_back({static_cast<int32_t>(message.record.key.size()),
+                           static_cast<int32_t>(message.record.value.size()),
+                           static_cast<int32_t>(timestamp_delta)});
+    }
     header.record_count++;
     any_ticket_flags |= ticket.flags;
     all_ticket_flags &= ticket.flags;
@@ -230,8 +247,9 @@ struct Batch {
     update_meter();
   }
 
-  [[gnu::noinline]] void grow_held_values() {
-    make_room(held_values);
+  template <class Element>
+  [[gnu::noinline]] void grow(std::vector<Element>& list) {
+    make_room(list);
     update_meter();
   }
 

@@ -32,11 +32,13 @@ void clear_keeping_memory(Batch& batch) {
   fresh.compressed.swap(batch.compressed);
   fresh.tickets.swap(batch.tickets);
   fresh.held_values.swap(batch.held_values);
+  fresh.summaries.swap(batch.summaries);
   batch = std::move(fresh);
   batch.records.clear();
   batch.compressed.clear();
   batch.tickets.clear();
   batch.held_values.clear();
+  batch.summaries.clear();
 }
 
 }  // namespace

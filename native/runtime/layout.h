@@ -26,6 +26,8 @@ struct Ticket {
   static constexpr uint16_t kOpaqueIsUndefined = 512;
   // With `NoPromise`: no callback or event gets its report either.
   static constexpr uint16_t kNoCallback = 1024;
+  // If it succeeds, its report needs no key, payload or headers.
+  static constexpr uint16_t kNoContents = 2048;
   // In a pack: another handle's message, or one that wants no report.
   static constexpr uint16_t kForeign = 16384;
   // In a pack: the message failed for another record's fault.
@@ -38,6 +40,14 @@ struct Ticket {
   uint16_t flags = 0;
 };
 static_assert(sizeof(Ticket) == 16);
+
+// What a report without contents still tells of its record.
+struct RecordSummary {
+  int32_t key_bytes = 0;
+  int32_t value_bytes = 0;
+  int32_t timestamp_delta = 0;
+};
+static_assert(sizeof(RecordSummary) == 12);
 
 // A message in a ring. Its value, key and headers follow, padded to eight bytes.
 struct Entry {
@@ -52,6 +62,8 @@ struct Entry {
   double token = 0;
   // 0 is now. A fraction is dropped, so 0.5 is the epoch.
   double timestamp_ms = 0;
+  // On the core's clock. Set only under a steady lease.
+  double written_at_ms = 0;
   int32_t topic = 0;
   int32_t partition = 0;
   uint16_t ticket_flags = 0;
@@ -60,7 +72,7 @@ struct Entry {
   // In wire format, their count first. 0 for none.
   uint16_t header_bytes = 0;
 };
-static_assert(sizeof(Entry) == 32);
+static_assert(sizeof(Entry) == 40);
 
 // The state of a handle's ring.
 struct RingControl {
@@ -72,6 +84,8 @@ struct RingControl {
   std::atomic<int32_t> end = 0;
   std::atomic<int32_t> written_max = 0;
   int32_t content_bytes_max = 0;
+  // 1 if sweeps are so far apart that each entry needs its own time.
+  int32_t is_steady = 0;
   // `Topics::revision` when the last entry was accepted.
   int32_t topics_revision = 0;
   // Of the last entry's topic, or 0 if no lease may cover that topic.
@@ -87,7 +101,7 @@ struct RingControl {
   // Why the submitted entry was refused, or 0.
   int32_t error = 0;
 };
-static_assert(sizeof(RingControl) == 52);
+static_assert(sizeof(RingControl) == 56);
 
 // What waits for a handle, so that an idle poll needs no native call.
 struct Pending {
@@ -112,12 +126,14 @@ struct Descriptor {
   double load_messages = 0;
   double load_bytes = 0;
   double records_at = 0;
+  // 0 if a `RecordSummary` stands in for each record.
+  double has_contents = 0;
   double detail_at = 0;
   double detail_bytes = 0;
   // Of every ticket, or -1 if they may differ.
   double common_flags = 0;
 };
-static_assert(sizeof(Descriptor) == 136);
+static_assert(sizeof(Descriptor) == 144);
 
 // The kinds of event other than delivery reports.
 enum class NoticeKind : uint8_t {

@@ -41,6 +41,8 @@ struct RingSettings {
   int64_t burst_messages = 128;
   int32_t bytes_min = 128 << 10;
   int32_t bytes_max = 4 << 20;  // A few milliseconds of a burst at full speed.
+  // A rate is steady once messages have come in this many separate milliseconds, with no pause.
+  int64_t steady_windows = 8;
 };
 
 struct TopicSettings {

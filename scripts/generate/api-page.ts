@@ -8,7 +8,9 @@ const SECTIONS: Record<string, string[]> = {
   Topics: ['topic-handle', 'topic', 'partitioners', 'pause'],
   Producing: [
     'produce',
+    'produce-batch',
     'produce-async',
+    'produce-batch-async',
     'abortable-send',
     'fields',
     'producev',

@@ -46,8 +46,18 @@ export const STRUCTS: readonly SharedStruct[] = [
       ['OpaqueIsNull', 256],
       ['OpaqueIsUndefined', 512],
       ['NoCallback', 1024, 'With `NoPromise`: no callback or event gets its report either.'],
+      ['NoContents', 2048, 'If it succeeds, its report needs no key, payload or headers.'],
       ['Foreign', 0x4000, "In a pack: another handle's message, or one that wants no report."],
       ['Blameless', 0x8000, "In a pack: the message failed for another record's fault."],
+    ],
+  },
+  {
+    name: 'RecordSummary',
+    comment: 'What a report without contents still tells of its record.',
+    fields: [
+      ['key_bytes', 'int32'],
+      ['value_bytes', 'int32'],
+      ['timestamp_delta', 'int32'],
     ],
   },
   {
@@ -56,6 +66,7 @@ export const STRUCTS: readonly SharedStruct[] = [
     fields: [
       ['token', 'double'],
       ['timestamp_ms', 'double', '0 is now. A fraction is dropped, so 0.5 is the epoch.'],
+      ['written_at_ms', 'double', "On the core's clock. Set only under a steady lease."],
       ['topic', 'int32'],
       ['partition', 'int32'],
       ['ticket_flags', 'uint16'],
@@ -79,6 +90,7 @@ export const STRUCTS: readonly SharedStruct[] = [
       ['end', 'atomic', 'Entries may reach this position.'],
       ['written_max', 'atomic'],
       ['content_bytes_max', 'int32'],
+      ['is_steady', 'int32', '1 if sweeps are so far apart that each entry needs its own time.'],
       ['topics_revision', 'int32', '`Topics::revision` when the last entry was accepted.'],
       [
         'partition_count',
@@ -119,6 +131,7 @@ export const STRUCTS: readonly SharedStruct[] = [
       ['load_messages', 'double'],
       ['load_bytes', 'double'],
       ['records_at', 'double'],
+      ['has_contents', 'double', '0 if a `RecordSummary` stands in for each record.'],
       ['detail_at', 'double'],
       ['detail_bytes', 'double'],
       ['common_flags', 'double', 'Of every ticket, or -1 if they may differ.'],

@@ -1,7 +1,8 @@
 // In a burst, small messages reach the core without a native call. Nothing may tell the difference.
 const k = require('rdkafka-shim');
-const { addon, clientOf } = require('../../dist/internals');
+const { addon } = require('../../dist/internals');
 const { blockUntil, makeProducer } = require('../support/producer');
+const { spyOnRings } = require('../support/rings');
 
 const COPY = k.RD_KAFKA_MSG_F_COPY;
 const UA = k.RD_KAFKA_PARTITION_UA;
@@ -11,19 +12,7 @@ const TEN_BYTES = Buffer.from('0123456789');
 const bytesOf = (length) => Uint8Array.from({ length }, (_, i) => i * 7);
 const hexOf = (data) => Buffer.from(data).toString('hex');
 
-const [TAIL, WRITTEN] = [0, 1];
-const ringControls = new Map();
-beforeEach(() => {
-  const { create } = addon;
-  jest.spyOn(addon, 'create').mockImplementation((settings, options, ...rest) => {
-    const port = create(settings, options, ...rest);
-    ringControls.set(port, options.ringControl);
-    return port;
-  });
-});
-afterEach(() => jest.restoreAllMocks());
-
-const controlOf = (rk) => ringControls.get(clientOf('test', rk).port);
+const rings = spyOnRings();
 
 // One whose topic is known, and whose code has been through a burst.
 function warmProducer(properties, options) {
@@ -37,9 +26,8 @@ function warmProducer(properties, options) {
 
 // Sends until a message has been accepted under a lease, as one soon is on any machine.
 function burstUntilLeased({ rk, rkt }) {
-  const control = controlOf(rk);
   let sent = 0;
-  const isLeased = () => control[TAIL] !== 0 && control[WRITTEN] > 0;
+  const isLeased = () => rings.isLeased(rk) && rings.written(rk) > 0;
   blockUntil(isLeased, () => {
     if (k.rd_kafka_produce(rkt, 0, COPY, TEN_BYTES, -1, null, 0, sent) === 0) sent++;
     else k.rd_kafka_poll(rk, 1);
@@ -103,10 +91,9 @@ test('every kind of small message arrives whole, in order, with its opaque', () 
 
 test('a lease covers several topics, object opaques, held payloads, headers and timestamps', () => {
   const { rk, flush } = warmProducer();
-  const control = controlOf(rk);
   let sent = 0;
   blockUntil(
-    () => control[WRITTEN] >= 16,
+    () => rings.written(rk) >= 16,
     () => {
       const fields = [
         k.RD_KAFKA_V_TOPIC(`topic-${sent % 8}`),
@@ -161,17 +148,16 @@ test('with a short linger, a lease ends as soon as the synchronous code does', a
     burstUntilLeased(producer);
     await null;
     await null;
-    expect(controlOf(producer.rk)[TAIL]).toBe(0);
+    expect(rings.isLeased(producer.rk)).toBe(false);
   }
 });
 
 test('a handle may be destroyed before its lease is handed back', async () => {
   const producer = warmProducer({ 'linger.ms': 0, log_level: 0 });
-  const control = controlOf(producer.rk);
   burstUntilLeased(producer);
   k.rd_kafka_destroy(producer.rk);
   await new Promise(setImmediate);
-  expect(control[TAIL]).toBe(0);
+  expect(rings.isLeased(producer.rk)).toBe(false);
 });
 
 test('a refusal in a burst is immediate', () => {

@@ -53,8 +53,8 @@ module.exports = [
   {
     rule: 'A withdrawn send is not sent',
     file: 'client/send/send-queue.ts',
-    code: '    this.#remove(send);\n    send.awaiter?.reject',
-    mutation: 'send.awaiter?.reject',
+    code: '    this.#remove(send);\n    send.awaiter?.abandon',
+    mutation: 'send.awaiter?.abandon',
     only: 'awaited,signals',
   },
   {
@@ -67,8 +67,8 @@ module.exports = [
   {
     rule: "A report gives the message's own offset",
     file: 'client/reports/dispatcher.ts',
-    code: 'baseOffset + index',
-    mutation: 'baseOffset',
+    code: 'hasOffsets ? baseOffset + index',
+    mutation: 'hasOffsets ? baseOffset',
     only: 'awaited',
   },
   {
@@ -95,8 +95,8 @@ module.exports = [
   {
     rule: 'The stream tells of a failed delivery',
     file: 'node/produce-async.ts',
-    code: 'new Promised(resolve, reject,',
-    mutation: 'new Promised(resolve, resolve as Reject,',
+    code: 'report.err === 0',
+    mutation: 'true',
     only: 'stream',
   },
   {

@@ -11,7 +11,7 @@ import type { rd_kafka_t } from '../../base/handles/handle';
 import { headerEntries } from '../../base/messages/headers';
 import type { OutgoingHeader } from '../../binding/field-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
-import { type Outgoing, outgoing } from '../../client/send/outgoing';
+import type { FieldsTaker } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';
 import { Field, fieldOfStruct, NO_FIELD, type rd_kafka_vu_t, Tag } from './fields';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
@@ -26,12 +26,16 @@ function hasOnlyEnds(call: string, fields: unknown[]): boolean {
   });
 }
 
-/** @internal Moves the single headers to the front of `fields`, which spares a list for them. */
-export function messageOf(
+/**
+ * @internal Gives the result of `take`, which is called on the client, or why the fields make no message. It moves the single
+ * headers to the front of `fields`, which spares a list for them.
+ */
+export function readFields<Result>(
   call: string,
   client: Client,
   fields: unknown[],
-): Outgoing | rd_kafka_resp_err_t {
+  take: FieldsTaker<Result>,
+): Result | rd_kafka_resp_err_t {
   let topic: Topic<Client> | null = null;
   let partition = RD_KAFKA_PARTITION_UA;
   let flags = 0;
@@ -85,29 +89,27 @@ export function messageOf(
     }
   }
   if (singleHeaders > 0 && listedHeaders) return RD_KAFKA_RESP_ERR__CONFLICT;
-  const payload = value.value as Bytes;
-  const keyBytes = key.value as Bytes;
   if (!topic) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-  const message = outgoing(
+  return take.call(
+    client,
     topic,
     partition,
     flags,
-    payload,
+    value.value as Bytes,
     value.size,
-    keyBytes,
+    key.value as Bytes,
     key.size,
     opaque,
+    timestamp,
+    listedHeaders ?? (fields as OutgoingHeader[]),
+    listedHeaders ? listedHeaders.length : singleHeaders,
   );
-  message.timestamp = timestamp;
-  message.headers = listedHeaders ?? (fields as OutgoingHeader[]);
-  message.headerCount = listedHeaders ? listedHeaders.length : singleHeaders;
-  return message;
 }
 
 function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafka_resp_err_t {
   const client = clientOf(call, rk);
-  const message = messageOf(call, client, fields);
-  return typeof message === 'number' ? message : client.send(message);
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- It is called on the client.
+  return readFields(call, client, fields, client.sendFields);
 }
 
 /**

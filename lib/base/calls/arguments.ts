@@ -181,6 +181,11 @@ export function prefixOf(data: Uint8Array, size: number): Uint8Array {
   return new ByteArray(bufferOf.call(data), offsetOf.call(data), size);
 }
 
+/** The array's buffer. It runs none of a subclass's code. */
+export function memoryOf(data: Uint8Array): ArrayBufferLike {
+  return bufferOf.call(data);
+}
+
 /** Whether an array lacks the size that `checkBytes` gave: it has been freed since, or it lied. */
 export function hasShrunk(data: Bytes, size: number): boolean {
   return size > 0 && !hasByte(data as Uint8Array, size - 1);

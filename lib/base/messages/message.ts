@@ -10,6 +10,7 @@ import {
 } from '../errors/error-codes';
 import { rd_kafka_err2str } from '../errors/error-text';
 import { type Header, headerEntries, headersFrom, type rd_kafka_headers_t } from './headers';
+import { NO_PAYLOAD, noContents } from './no-contents';
 import type { rd_kafka_topic_t } from '../handles/topic-handle';
 
 /** The message is not in the log. Sending it again cannot duplicate it. */
@@ -55,7 +56,10 @@ export function viewOf(held: Uint8Array, length: number): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, Math.min(length, bytes.length));
 }
 
-/** A message's delivery report. It may be kept for as long as is needed. */
+/**
+ * A message's delivery report. It may be kept for as long as is needed. With
+ * `delivery.report.contents=false`, reading a delivered message's key, payload or headers throws.
+ */
 export class rd_kafka_message_t<Opaque = unknown> {
   /** 0 if the message was delivered. */
   declare readonly err: rd_kafka_resp_err_t;
@@ -68,6 +72,7 @@ export class rd_kafka_message_t<Opaque = unknown> {
   declare readonly _private: Opaque;
   readonly #source: MessageSource;
   readonly #index: number;
+  // `NO_PAYLOAD` if the report has no contents.
   readonly #held: Uint8Array | null;
   #made: { payload?: Buffer | null; key?: Buffer | null } | undefined;
 
@@ -94,6 +99,7 @@ export class rd_kafka_message_t<Opaque = unknown> {
 
   /** The bytes that were sent. Without `F_COPY` they are the caller's own memory. */
   get payload(): Buffer | null {
+    if (this.#held === NO_PAYLOAD) throw noContents('payload');
     return ((this.#made ??= {}).payload ??= this.#held
       ? viewOf(this.#held, this.len)
       : this.#source.payload(this.#index));
@@ -106,6 +112,7 @@ export class rd_kafka_message_t<Opaque = unknown> {
 
   /** The key that was sent. */
   get key(): Buffer | null {
+    if (this.#held === NO_PAYLOAD) throw noContents('key');
     return ((this.#made ??= {}).key ??= this.#source.key(this.#index));
   }
 
@@ -122,9 +129,17 @@ export class rd_kafka_message_t<Opaque = unknown> {
     throw wrongType(call, 'rkmessage', 'an rd_kafka_message_t from a delivery report', value);
   }
 
-  /** Every field, as a plain object. */
+  /** @internal The headers that were sent. */
+  static sentHeaders(message: rd_kafka_message_t): Header[] {
+    if (message.#held === NO_PAYLOAD) throw noContents('headers');
+    return message.#source.headers(message.#index);
+  }
+
+  /** Every field that the report has, as a plain object. */
   toJSON(): Record<string, unknown> {
-    const { err, rkt, partition, payload, len, key, key_len, offset, _private } = this;
+    const { err, rkt, partition, len, key_len, offset, _private } = this;
+    if (this.#held === NO_PAYLOAD) return { err, rkt, partition, len, key_len, offset, _private };
+    const { payload, key } = this;
     return { err, rkt, partition, payload, len, key, key_len, offset, _private };
   }
 
@@ -133,7 +148,9 @@ export class rd_kafka_message_t<Opaque = unknown> {
    * an object iterates over.
    */
   *[Symbol.iterator](): Generator {
-    yield* [this.rkt.toJSON(), this.payload, this.key, this.#source.headers(this.#index)];
+    yield this.rkt.toJSON();
+    if (this.#held !== NO_PAYLOAD)
+      yield* [this.payload, this.key, this.#source.headers(this.#index)];
   }
 
   /** @internal */
@@ -215,11 +232,11 @@ function giveHeaders(
   rkmessage: rd_kafka_message_t,
   hdrsp: Out<rd_kafka_headers_t>,
 ): rd_kafka_resp_err_t {
-  const [source, index] = rd_kafka_message_t.locate(call, rkmessage);
+  rd_kafka_message_t.locate(call, rkmessage);
   checkCell(call, 'hdrsp', hdrsp);
   let list = headerLists.get(rkmessage);
   if (!list) {
-    const entries = withoutHeaders.has(rkmessage) ? [] : source.headers(index);
+    const entries = withoutHeaders.has(rkmessage) ? [] : rd_kafka_message_t.sentHeaders(rkmessage);
     if (entries.length === 0) return RD_KAFKA_RESP_ERR__NOENT;
     headerLists.set(rkmessage, (list = headersFrom(entries)));
   }

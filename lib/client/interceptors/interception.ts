@@ -54,7 +54,7 @@ export class Interception implements SendWatcher {
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
     const view = new MessageView(message);
     if (this.chains.on_acknowledgement.isEmpty) return this.#queue(message, view, signal);
-    const watched = new WatchedSend(this, message, view, signal);
+    const watched = new WatchedSend(this, message, view);
     // The code stays `_FAIL` if a callback throws.
     let code: rd_kafka_resp_err_t = RD_KAFKA_RESP_ERR__FAIL;
     this.#inCall.push(watched);
@@ -66,7 +66,7 @@ export class Interception implements SendWatcher {
     } finally {
       this.#inCall.pop();
       if (code !== 0) watched.refuse(code);
-      else if (watched.isUnawaited) this.unawaited++;
+      else if (watched.watchers === 'alone') this.unawaited++;
     }
   }
 

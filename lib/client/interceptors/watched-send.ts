@@ -6,7 +6,7 @@ import {
   type rd_kafka_message_t,
   RD_KAFKA_MSG_STATUS_NOT_PERSISTED,
 } from '../../base/messages/message';
-import { type Awaiter, type Outgoing, reportOf } from '../send/outgoing';
+import { type Awaiter, type Outgoing, reportOf, type Watchers } from '../send/outgoing';
 import type { MessageView } from './message-view';
 
 /** Runs `on_acknowledgement` for watched sends. */
@@ -22,7 +22,7 @@ export interface SendWatcher {
  * acknowledgement is missed.
  */
 export class WatchedSend implements Awaiter {
-  readonly isUnawaited: boolean;
+  readonly watchers: Watchers;
   readonly #awaiter: Awaiter | null;
   #isAcknowledged = false;
 
@@ -30,26 +30,22 @@ export class WatchedSend implements Awaiter {
     private readonly watcher: SendWatcher,
     readonly message: Outgoing,
     private readonly view: MessageView,
-    private readonly signal?: AbortSignal,
   ) {
     this.#awaiter = message.awaiter;
-    this.isUnawaited = message.awaiter === null;
+    this.watchers = message.awaiter === null ? 'alone' : 'withPromise';
     message.awaiter = this;
   }
 
-  readonly resolve = (report: rd_kafka_message_t): void => {
+  settle(report: rd_kafka_message_t): void {
     this.acknowledge(report);
-    if (this.#awaiter) this.#awaiter.resolve(report);
+    if (this.#awaiter) this.#awaiter.settle(report);
     else this.watcher.unawaited--;
-  };
+  }
 
-  readonly reject = (reason: unknown): void => {
-    if (this.signal?.aborted && reason === this.signal.reason)
-      this.refuse(RD_KAFKA_RESP_ERR__PURGE_QUEUE);
-    else this.acknowledge((reason as { rkmessage: rd_kafka_message_t }).rkmessage);
-    if (this.#awaiter) this.#awaiter.reject(reason);
-    else this.watcher.unawaited--;
-  };
+  abandon(reason: unknown, withdrawn: Outgoing | null): void {
+    this.refuse(RD_KAFKA_RESP_ERR__PURGE_QUEUE);
+    this.#awaiter?.abandon(reason, withdrawn);
+  }
 
   /** Only the first call counts. */
   acknowledge(report: rd_kafka_message_t): void {

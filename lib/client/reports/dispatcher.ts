@@ -1,7 +1,7 @@
-import type { DrCallback } from '../../base/callbacks/callbacks';
 import { RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD } from '../../base/errors/error-codes';
 import { EventType } from '../../base/handles/event-handle';
 import { rd_kafka_message_t, viewOf } from '../../base/messages/message';
+import * as contents from '../../base/messages/no-contents';
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import { addon, type Notice } from '../../binding/addon';
@@ -18,6 +18,7 @@ import { isLogLike } from './notices';
 
 // Module constants, so that V8 can inline them in the loop.
 const Message = rd_kafka_message_t;
+const { NO_PAYLOAD } = contents;
 const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
 
@@ -54,6 +55,7 @@ export class Dispatcher {
   readonly #serveNotice: (notice: Notice) => void;
   readonly #reader: EventReader;
   readonly #reportsAsEvents: boolean;
+  readonly #givesContents: boolean;
   // Batches that were taken from the core and are not yet served, in reverse order.
   #batches: ReportBatch[] = [];
   // Log lines that were taken ahead of the other events and are not yet served, in reverse order.
@@ -70,6 +72,7 @@ export class Dispatcher {
     this.#slots = slots;
     this.#serveNotice = serveNotice;
     this.#reader = new EventReader(client.port);
+    this.#givesContents = client.conf.settings['delivery.report.contents'];
     this.#reportsAsEvents =
       !callbacks.dr_msg_cb && !callbacks.dr_cb && enablesEvent(client.conf, EventType.Report);
   }
@@ -175,68 +178,87 @@ export class Dispatcher {
   // Without `isWanted`, no callback runs: promises are settled and slots are ended.
   #report(batch: ReportBatch, isWanted: boolean): void {
     const client = this.#client;
-    const { handle, conf } = client;
-    const { dr_cb, dr_msg_cb } = isWanted ? conf.callbacks : {};
     const rkt = client.topics.at(batch.topicIndex).handle;
     const event: EventContents | null =
       isWanted && this.#reportsAsEvents ? { messages: [], toFree: [] } : null;
-    const { count } = batch;
     if (client.interception !== null && this.#next === 0)
       client.interception.acknowledge(batch, rkt, this.#message.bind(this));
     if (this.#next === 0 && batch.hasOnlySlots) this.#slots.fetchOpaques(batch);
     try {
-      for (let index = this.#next; index < count && !(isWanted && client.interrupted); index++) {
-        const flags = batch.flags(index);
-        let kept: rd_kafka_message_t | null = null;
-        try {
-          if (flags & Ticket.Foreign) continue;
-          // Other messages are made in the callback's argument list, where V8 can often avoid the
-          // allocation.
-          if (flags & Ticket.Awaited || event) kept = this.#message(batch, index, flags, rkt);
-          if (event && kept) event.messages.push(kept);
-          else if (dr_msg_cb && kept) dr_msg_cb(handle, kept, conf.opaque);
-          else if (dr_msg_cb)
-            dr_msg_cb(handle, this.#message(batch, index, flags, rkt), conf.opaque);
-          else if (dr_cb) this.#callWithPayload(dr_cb, batch, index, flags);
-        } finally {
-          this.#next = index + 1;
-          if ((flags & (Ticket.TokenIsSlot | Ticket.Foreign)) === Ticket.TokenIsSlot)
-            this.#endSlot(batch.token(index) | 0, kept, event);
-        }
-      }
+      this.#reportEach(batch, rkt, isWanted, event);
+    } catch (error) {
+      // A callback that throws has had its report.
+      this.#next++;
+      throw error;
     } finally {
-      if (this.#next === count) this.#finish(batch, event);
+      if (this.#next === batch.count) this.#finish(batch, event);
     }
   }
 
+  #reportEach(
+    batch: ReportBatch,
+    rkt: rd_kafka_topic_t,
+    isWanted: boolean,
+    event: EventContents | null,
+  ): void {
+    const client = this.#client;
+    const slots = this.#slots;
+    const { handle, conf } = client;
+    const { dr_cb, dr_msg_cb } = isWanted ? conf.callbacks : {};
+    const { count, error, partition, baseOffset } = batch;
+    const hasOffsets = error === 0 && baseOffset >= 0;
+    const withheld = this.#lacksContents(batch) ? NO_PAYLOAD : null;
+    for (let index = this.#next; index < count; this.#next = ++index) {
+      if (isWanted && client.interrupted) return;
+      const flags = batch.flags(index);
+      if (flags & Ticket.Foreign) continue;
+      const token = batch.token(index);
+      // Most slots have only an opaque, and need not outlast the callback.
+      const keepsSlot = (flags & (Ticket.Awaited | Ticket.PayloadIsHeld)) !== 0;
+      const opaque = keepsSlot ? slots.opaque(flags, token) : slots.takeOpaque(flags, token);
+      const held = withheld ?? (flags & Ticket.PayloadIsHeld ? slots.payload(token | 0) : null);
+      const err = flags & Ticket.Blameless ? BLAMELESS : error;
+      const offset = hasOffsets ? baseOffset + index : NO_OFFSET;
+      let kept: rd_kafka_message_t | null = null;
+      try {
+        if (flags & Ticket.Awaited || event)
+          kept = new Message(err, rkt, partition, offset, opaque, batch, index, held);
+        if (event && kept) event.messages.push(kept);
+        else if (dr_msg_cb && kept) dr_msg_cb(handle, kept, conf.opaque);
+        else if (dr_msg_cb)
+          // Made in the callback's argument list, where V8 can often avoid the allocation.
+          dr_msg_cb(
+            handle,
+            new Message(err, rkt, partition, offset, opaque, batch, index, held),
+            conf.opaque,
+          );
+        else if (dr_cb) {
+          const len = batch.payloadLength(index);
+          const payload = withheld ?? (held ? viewOf(held, len) : batch.payload(index));
+          dr_cb(handle, payload, len, err, conf.opaque, opaque);
+        }
+      } finally {
+        if (keepsSlot) this.#endSlot(token | 0, kept, event);
+      }
+    }
+  }
+
+  // The property decides, though the pack may have the contents for another reader's sake.
+  #lacksContents(batch: ReportBatch): boolean {
+    return batch.error === 0 && !(this.#givesContents && batch.hasContents);
+  }
+
+  // For an interceptor, which always gets the contents.
   #message(
     batch: ReportBatch,
     index: number,
     flags: number,
     rkt: rd_kafka_topic_t,
   ): rd_kafka_message_t {
-    const token = batch.token(index);
     const { error, baseOffset } = batch;
-    return new Message(
-      flags & Ticket.Blameless ? BLAMELESS : error,
-      rkt,
-      batch.partition,
-      error === 0 && baseOffset >= 0 ? baseOffset + index : NO_OFFSET,
-      this.#slots.opaque(flags, token),
-      batch,
-      index,
-      flags & Ticket.PayloadIsHeld ? this.#slots.payload(token | 0) : null,
-    );
-  }
-
-  #callWithPayload(callback: DrCallback, batch: ReportBatch, index: number, flags: number): void {
-    const { handle, conf } = this.#client;
-    const token = batch.token(index);
-    const len = batch.payloadLength(index);
-    const held = flags & Ticket.PayloadIsHeld ? this.#slots.payload(token | 0) : null;
-    const payload = held ? viewOf(held, len) : batch.payload(index);
-    const err = flags & Ticket.Blameless ? BLAMELESS : batch.error;
-    callback(handle, payload, len, err, conf.opaque, this.#slots.opaque(flags, token));
+    const err = flags & Ticket.Blameless ? BLAMELESS : error;
+    const offset = error === 0 && baseOffset >= 0 ? baseOffset + index : NO_OFFSET;
+    return new Message(err, rkt, batch.partition, offset, null, batch, index, null);
   }
 
   #endSlot(slot: number, report: rd_kafka_message_t | null, event: EventContents | null): void {

@@ -1,6 +1,5 @@
 // The path of every message, from checked arguments to the core's queue.
-import { free, isAllocated } from '../../base/messages/allocations';
-import { wrongType } from '../../base/calls/arguments';
+import type { Bytes } from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
@@ -8,26 +7,36 @@ import {
   type rd_kafka_resp_err_t,
 } from '../../base/errors/error-codes';
 import { MessageFlag, NoPartition } from '../../base/messages/message-flags';
-import { addon } from '../../binding/addon';
+import type { OutgoingHeader } from '../../binding/field-writer';
 import { Ticket } from '../../binding/layout';
 import type { Ring } from '../../binding/ring';
 import type { Slots } from '../slots';
-import type { Topics } from '../topics';
-import type { Awaiter, Outgoing } from './outgoing';
+import type { Topic, Topics } from '../topics';
+import { heldPayload, type Outgoing } from './outgoing';
 import { Partitioning } from './partitioning';
 import { type RoomMaker, SendQueue } from './send-queue';
+import { Tickets } from './tickets';
 
 const UNASSIGNED: number = NoPartition.Unassigned;
 const EXCLUSIVE = MessageFlag.Free | MessageFlag.Copy;
-const AWAITED = Ticket.Awaited | Ticket.ReportFailure | Ticket.ReportSuccess;
 // A module constant, so that V8 can inline it.
 const QUEUE_FULL = RD_KAFKA_RESP_ERR__QUEUE_FULL;
 
 type Host = RoomMaker & { readonly topics: Topics };
 
+function hasBothFlags(flags: number): boolean {
+  return (flags & EXCLUSIVE) === EXCLUSIVE;
+}
+
+// Otherwise a partitioner runs the caller's code, or the topic is closed and may have been freed.
+function isDirect(topic: Topic): boolean {
+  return topic.partitioner === null && topic.isOpen;
+}
+
 /** Sends a handle's messages. */
 export class Outbox {
   readonly waiting: SendQueue;
+  readonly tickets: Tickets;
   readonly #host: Host;
   readonly #slots: Slots;
   readonly #ring: Ring;
@@ -37,21 +46,46 @@ export class Outbox {
     this.#host = host;
     this.#slots = slots;
     this.#ring = ring;
+    this.tickets = new Tickets(host, slots, ring.loans !== null);
     this.#partitioning = new Partitioning(host, host.topics, slots);
     this.waiting = new SendQueue(host, ring, this.#offer.bind(this));
   }
 
   /** Queues a message. If there is no room, it waits if it is awaited or has `F_BLOCK`. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
-    if ((message.flags & EXCLUSIVE) === EXCLUSIVE) return RD_KAFKA_RESP_ERR__INVALID_ARG;
+    if (hasBothFlags(message.flags)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
     const code = this.waiting.size === 0 ? this.#offer(message) : QUEUE_FULL;
     return code === QUEUE_FULL ? this.waiting.join(message, signal) : code;
   }
 
-  checkOpaque(call: string, opaque: unknown): void {
-    if (!(this.#host.reportFlags & Ticket.ToOwner) || typeof opaque === 'number' || opaque == null)
-      return;
-    throw wrongType(call, 'msg_opaque', 'a number or null when reports go to the owner', opaque);
+  /**
+   * Queues a message that nobody awaits, straight from its fields. Gives `_QUEUE_FULL` also if the
+   * message needs more than that, and `send` must then take it.
+   */
+  sendFields(
+    topic: Topic,
+    partition: number,
+    flags: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    opaque: unknown,
+    timestamp: number,
+    headers: readonly OutgoingHeader[],
+    headerCount: number,
+  ): rd_kafka_resp_err_t {
+    if (this.waiting.size !== 0 || !isDirect(topic) || hasBothFlags(flags)) return QUEUE_FULL;
+    const { tickets } = this;
+    const held = heldPayload(flags, payload, size);
+    const ticket = tickets.flagsFor(opaque, held, null);
+    const token = tickets.tokenFor(ticket, opaque, held, null);
+    // prettier-ignore
+    const code = this.#ring.send(
+      topic, partition, flags, payload, size, key, keySize, timestamp, headers, headerCount, ticket, token,
+    );
+    if (code !== 0 || held !== null) tickets.conclude(code, ticket, token, flags, held);
+    return code;
   }
 
   /** Whether any message waits for room or for its partitioner. */
@@ -75,13 +109,11 @@ export class Outbox {
 
   // Offers a message to the core once, whatever waits ahead of it.
   #offer(message: Outgoing): rd_kafka_resp_err_t {
-    const { topic } = message;
-    return topic.partitioner === null && topic.isOpen
+    return isDirect(message.topic)
       ? this.#write(message, message.partition, 0)
       : this.#offerSlowly(message);
   }
 
-  // The slow path: a partitioner runs the caller's code, or the topic is closed and may have been freed.
   #offerSlowly(message: Outgoing): rd_kafka_resp_err_t {
     const host = this.#host;
     const { topic, partition } = message;
@@ -110,55 +142,22 @@ export class Outbox {
     }
   }
 
-  // Gives the message its ticket. No caller's code runs from here on.
-  #write(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {
-    const { opaque } = message;
-    const isBare = message.awaiter === null && message.held === null;
-    if (!isBare || typeof opaque !== 'number')
-      return this.#writeWithSlot(message, partition, ticket);
-    return this.#ring.send(message, partition, ticket | this.#host.reportFlags, opaque);
-  }
-
-  // An interceptor only watches. Its acknowledgement does not tell the program of a failure.
-  #flagsOf({ isUnawaited }: Awaiter): number {
-    if (isUnawaited !== true) return AWAITED;
-    return AWAITED | Ticket.NoPromise | (this.#host.hasOwnReports ? 0 : Ticket.NoCallback);
-  }
-
-  #writeWithSlot(message: Outgoing, partition: number, ticket: number): rd_kafka_resp_err_t {
-    const { awaiter, opaque, held } = message;
-    ticket |= awaiter === null ? this.#host.reportFlags : this.#flagsOf(awaiter);
-    // A backlog on the disk must not keep its payloads in memory.
-    const { hasSpool, port } = this.#host;
-    const isHeld =
-      held !== null &&
-      !hasSpool &&
-      (ticket & (Ticket.ReportFailure | Ticket.ToOwner)) === Ticket.ReportFailure;
-    const isBare = !isHeld && awaiter === null;
-    let token = 0;
-    if (isBare && typeof opaque === 'number') {
-      token = opaque;
-    } else if (isBare && opaque == null) {
-      ticket |= opaque === null ? Ticket.OpaqueIsNull : Ticket.OpaqueIsUndefined;
-    } else if (ticket & Ticket.ToOwner) {
-      this.checkOpaque('rd_kafka_produce', opaque);
-    } else if (ticket !== 0) {
-      token = this.#slots.take(opaque, isHeld ? held : null, awaiter);
-      ticket |= isHeld ? Ticket.TokenIsSlot | Ticket.PayloadIsHeld : Ticket.TokenIsSlot;
-      if (hasSpool) addon.noteOpaque(port, typeof opaque === 'number' ? opaque : null);
-    }
-    const code = this.#ring.send(message, partition, ticket, token);
+  #write(message: Outgoing, partition: number, partitionerFlag: number): rd_kafka_resp_err_t {
+    const { topic, flags, payload, size, key, keySize, opaque, held, awaiter } = message;
+    const { timestamp, headers, headerCount } = message;
+    const { tickets } = this;
+    const ticket = tickets.flagsFor(opaque, held, awaiter) | partitionerFlag;
+    const token = tickets.tokenFor(ticket, opaque, held, awaiter);
+    // prettier-ignore
+    const code = this.#ring.send(
+      topic, partition, flags, payload, size, key, keySize, timestamp, headers, headerCount, ticket, token,
+    );
+    tickets.conclude(code, ticket, token, flags, held);
     // A spooled message's report has a copy of the payload, which an interceptor must read instead.
-    if (code === 0 && hasSpool) {
+    if (code === 0 && this.#host.hasSpool) {
       message.held = null;
       // An attached handle may end before the core reports, and then makes the report itself.
       if (this.#host.isOwner) message.payload = null;
-    }
-    if (code !== 0) {
-      if (ticket & Ticket.TokenIsSlot) this.#slots.vacate(token);
-    } else if (message.flags & MessageFlag.Free && held !== null && isAllocated(held)) {
-      if (isHeld) this.#slots.freeWith(token);
-      else free(held);
     }
     return code;
   }

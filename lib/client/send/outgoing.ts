@@ -11,23 +11,30 @@ import {
 import { MessageFlag } from '../../base/messages/message-flags';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import type { OutgoingHeader } from '../../binding/field-writer';
-import type { RingMessage } from '../../binding/ring';
 import type { Topic } from '../topics';
 
-/** The promise of an awaited send. It is small, as its size decides how long collections take. */
+/** Waits for one message's end. It is small, as its size decides how long collections take. */
 export interface Awaiter {
-  readonly resolve: (report: rd_kafka_message_t) => void;
-  readonly reject: (reason: unknown) => void;
+  /** Takes the message's report, of a delivery or of a failure. */
+  settle(report: rd_kafka_message_t): void;
+  /** Ends the wait with no report. `withdrawn` is the message, if it never entered the queue. */
+  abandon(reason: unknown, withdrawn: Outgoing | null): void;
   /** Set on an attached handle, which may be destroyed before the core makes any report. */
   readonly message: Outgoing | null;
-  /** True if only interceptors wait for the report, so that the send does not wait for room. */
-  readonly isUnawaited?: boolean;
+  /** Set if interceptors get the report too. */
+  readonly watchers?: Watchers;
 }
 
-const NO_HEADERS: readonly OutgoingHeader[] = [];
+/** Who else waits for a report that interceptors get. Without a promise, a send never waits for room. */
+export type Watchers = 'withPromise' | 'alone';
 
-/** A message whose arguments are checked. Sizes are those of `checkBytes`. */
-export interface Outgoing extends RingMessage {
+export const NO_HEADERS: readonly OutgoingHeader[] = [];
+
+/**
+ * A message that must be kept for a while, for an interceptor, a partitioner or a promise, or until
+ * there is room. Its arguments are checked, and its sizes are those of `checkBytes`.
+ */
+export interface Outgoing {
   topic: Topic;
   partition: number;
   flags: number;
@@ -36,18 +43,36 @@ export interface Outgoing extends RingMessage {
   key: Bytes;
   keySize: number;
   opaque: unknown;
+  /** 0 means now. */
   timestamp: number;
+  /** Only the first `headerCount` count. */
   headers: readonly OutgoingHeader[];
   headerCount: number;
   awaiter: Awaiter | null;
-  /**
-   * The held payload: the caller's buffer, which the report returns. Null with `F_COPY`, or for
-   * text.
-   */
+  /** See `heldPayload`. */
   held: Uint8Array | null;
 }
 
-/** A message without headers or a timestamp. */
+/** Takes a message's checked fields one by one. They are those of `Outgoing`. */
+export type FieldsTaker<Result> = (
+  topic: Topic,
+  partition: number,
+  flags: number,
+  payload: Bytes,
+  size: number,
+  key: Bytes,
+  keySize: number,
+  opaque: unknown,
+  timestamp: number,
+  headers: readonly OutgoingHeader[],
+  headerCount: number,
+) => Result;
+
+/** The caller's buffer, which the report returns. Null with `F_COPY`, or for text. */
+export function heldPayload(flags: number, payload: Bytes, size: number): Uint8Array | null {
+  return flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null);
+}
+
 export function outgoing(
   topic: Topic,
   partition: number,
@@ -57,6 +82,9 @@ export function outgoing(
   key: Bytes,
   keySize: number,
   opaque: unknown,
+  timestamp = 0,
+  headers = NO_HEADERS,
+  headerCount = headers.length,
 ): Outgoing {
   return {
     topic,
@@ -67,11 +95,11 @@ export function outgoing(
     key,
     keySize,
     opaque,
-    timestamp: 0,
-    headers: NO_HEADERS,
-    headerCount: 0,
+    timestamp,
+    headers,
+    headerCount,
     awaiter: null,
-    held: flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null),
+    held: heldPayload(flags, payload, size),
   };
 }
 
@@ -126,12 +154,8 @@ export function reportOf(
   return new rd_kafka_message_t(code, topic.handle, partition, offset, opaque, source, 0, null);
 }
 
-/** Settles an awaited send with its report. */
-export function settle({ resolve, reject }: Awaiter, rkmessage: rd_kafka_message_t): void {
-  if (rkmessage.err === 0) {
-    resolve(rkmessage);
-    return;
-  }
+/** What an awaited send rejects with, for a report of a failure. */
+export function errorOf(rkmessage: rd_kafka_message_t): Error {
   const details = { code: rkmessage.err, status: rd_kafka_message_status(rkmessage), rkmessage };
-  reject(Object.assign(new Error(rd_kafka_message_errstr(rkmessage) ?? ''), details));
+  return Object.assign(new Error(rd_kafka_message_errstr(rkmessage) ?? ''), details);
 }

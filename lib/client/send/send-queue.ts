@@ -10,7 +10,7 @@ import { addon } from '../../binding/addon';
 import type { Ring } from '../../binding/ring';
 import type { HandleBase } from '../handle-base';
 import { onAbort, type Wait } from '../waits/waiting';
-import { detach, type Outgoing, reportOf, settle } from './outgoing';
+import { detach, type Outgoing, reportOf } from './outgoing';
 
 /** The operations of a handle that can free room in the queue. */
 export interface RoomMaker extends HandleBase {
@@ -71,7 +71,7 @@ export class SendQueue {
       const code = this.#offerInTurn(message);
       if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
     }
-    if (message.awaiter && !message.awaiter.isUnawaited) return this.#add(message, signal);
+    if (message.awaiter && message.awaiter.watchers !== 'alone') return this.#add(message, signal);
     const blocks = message.flags & MessageFlag.Block && !client.isInCallback;
     return blocks ? this.#block(message) : RD_KAFKA_RESP_ERR__QUEUE_FULL;
   }
@@ -165,7 +165,7 @@ export class SendQueue {
   #withdraw(send: Outgoing, signal: AbortSignal): void {
     if (send === this.#offered) return;
     this.#remove(send);
-    send.awaiter?.reject(signal.reason);
+    send.awaiter?.abandon(signal.reason, send);
     this.#publish();
     // The next send may be small enough to fit, and a flush may have been waiting for this send.
     if (!this.client.destroyed) addon.wake(this.client.port);
@@ -179,7 +179,7 @@ export class SendQueue {
     this.#nextFailure = { serial: Infinity, code: 0 };
     // A commit that waited for this send must not go through without it.
     if (!this.client.destroyed) addon.waitingSendFailed(this.client.port, code);
-    settle(send.awaiter, reportOf(send, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
+    send.awaiter.settle(reportOf(send, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
   }
 
   // Undefined if the send no longer waits.

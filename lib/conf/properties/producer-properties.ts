@@ -69,9 +69,15 @@ export const PRODUCER_PROPERTIES = {
   ),
   'retry.backoff.max.ms': integer(1000, [1, 300_000], 'The longest wait before a retry.'),
   'delivery.report.only.error': bool(false, 'Report only the messages that failed.'),
-  'enable.zero.copy': bool(
-    false,
-    'Send a payload of over 8 KiB from `rd_kafka_mem_malloc` uncopied, if it has `F_FREE`. The produce call then detaches its buffer. librdkafka has no such property.',
+  'delivery.report.contents': bool(
+    true,
+    "Give a delivered message's report its key, payload and headers. `false` saves a copy of every batch, and reading one of them then throws. A failed message's report always has them. librdkafka has no such property.",
+  ),
+  'enable.zero.copy': choice(
+    'false',
+    ['false', 'true', 'borrow'],
+    'Send a payload of over 8 KiB uncopied. `true` does so for one from `rd_kafka_mem_malloc` with `F_FREE`, and detaches its buffer. `borrow` also does so for any buffer with neither `F_COPY` nor `F_FREE`, which must then stay unchanged until its report. librdkafka has no such property.',
+    { synonyms: { t: 'true', 1: 'true', f: 'false', 0: 'false' } },
   ),
   'enable.idempotence': choice(
     'auto',

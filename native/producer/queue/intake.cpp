@@ -164,10 +164,15 @@ inline bool Intake::store(Partition& partition, const Message& message) {
         prefetch_room(*batch, message.record.content_size());
       return false;
     }
-    queues_.seal(partition);
+    seal_full(partition);
   }
   queues_.open(partition, message);
   return true;
+}
+
+void Intake::seal_full(Partition& partition) {
+  batch_filled_at_ = context_.now;
+  queues_.seal(partition);
 }
 
 // Seals the batch if it is full, and schedules the partition. `Handles::admit` must have counted
@@ -177,7 +182,7 @@ inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
   if (batch.goes_uncompressed) batch.advance_checksum();
   const bool full = batch.count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch.records.size() >= partition.batch_bytes_max();
-  if (full) queues_.seal(partition);
+  if (full) seal_full(partition);
   if (full || batch_is_new) sender_.schedule(partition);
 }
 

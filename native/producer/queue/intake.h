@@ -46,6 +46,9 @@ class Intake {
 
   int32_t choose_partition(Topic& topic, Field key);
 
+  // When a batch last stopped taking records before its time to leave.
+  std::optional<Instant> batch_filled_at() const { return batch_filled_at_; }
+
   bool has_waiting() const { return !topics_waiting_.empty(); }
 
   // Gives waiting records their partitions, as far as the metadata and partitioners allow.
@@ -72,6 +75,7 @@ class Intake {
   int32_t random_partition(const Topic& topic);
   bool takes_more(const Batch& batch, const Message& message) const;
   bool store(Partition& partition, const Message& message);
+  void seal_full(Partition& partition);
   void follow_up(Partition& partition, bool batch_is_new);
   bool awaits_partitioner(const WaitingChunk& chunk, std::optional<HandleId> of_handle);
   void place_oldest_chunk(Topic& topic, Code error);
@@ -86,6 +90,7 @@ class Intake {
   Micros batch_open_max_;
   std::set<int32_t> topics_waiting_;
   uint32_t last_serial_ = 0;
+  std::optional<Instant> batch_filled_at_;
   Timer expiry_timer_;
 };
 

@@ -1,5 +1,7 @@
 #include "producer/queue/rings.h"
 
+#include <cmath>
+
 #include "producer/queue/front_stage.h"
 #include "runtime/prefetch.h"
 
@@ -20,10 +22,12 @@ void set_headers(Record& record, Bytes count_and_headers) {
   record.header_count = static_cast<int32_t>(unzigzag(take_varint(record.headers).value_or(0)));
 }
 
-Rings::Rings(ProducerContext& context, Topics& topics, Intake& intake)
+Rings::Rings(ProducerContext& context, Topics& topics, Intake& intake, Sender& sender)
     : context_(context),
       topics_(topics),
       intake_(intake),
+      sender_(sender),
+      pace_(context.settings),
       shrink_timer_(context.timers, [this] { shrink_idle(); }) {}
 
 void Rings::use(HandleId handle, Ring ring) {
@@ -65,7 +69,12 @@ inline const uint8_t* Rings::read(const uint8_t* at, HandleId sender, Arrival& a
 // Gives the position of the next entry.
 inline int32_t Rings::read_leased(int32_t position, Arrival& arrival) {
   const uint8_t* at = leased_ring().at(position);
-  return position + static_cast<int32_t>((read(at, leaseholder_, arrival) - at + 7) & ~7);
+  const uint8_t* end = read(at, leaseholder_, arrival);
+  if (leased_for_ == Pace::Kind::Steady) {
+    const double written_at = reinterpret_cast<const Entry*>(at)->written_at_ms * kMillisecond;
+    arrival.message.enqueued_at = std::min<Instant>(context_.now, std::llround(written_at));
+  }
+  return position + static_cast<int32_t>((end - at + 7) & ~7);
 }
 
 Code Rings::submit(HandleId handle, const LargeContent* large, int64_t wall_clock_ms,
@@ -95,20 +104,16 @@ Code Rings::submit(HandleId handle, const LargeContent* large, int64_t wall_cloc
   const Topic& topic = *arrival.topic;
   ring.control->topics_revision = topics_.revision();
   ring.control->partition_count = Intake::is_ready(topic) ? topic.partition_count : 0;
-  if (large == nullptr) count_towards_burst(1);
-  if (in_burst()) offer_lease(handle);
+  if (large == nullptr) pace_.count(context_.now, 1);
+  if (pace() != Pace::Kind::Sparse) offer_lease(handle);
   return Code::NoError;
 }
 
-void Rings::count_towards_burst(int64_t messages) {
-  const Settings& settings = context_.settings;
-  if (context_.now >= window_end_) {
-    window_end_ = context_.now + kSweepInterval;
-    window_messages_ = 0;
-  }
-  window_messages_ += messages;
-  if (window_messages_ >= settings.ring.burst_messages)
-    burst_until_ = context_.now + 2 * kSweepInterval;
+// At a steady rate a sweep comes just before lingering batches leave, so one wake serves both.
+Instant Rings::plan_sweep(Pace::Kind pace) {
+  if (pace == Pace::Kind::Sparse) return kNever;
+  if (pace == Pace::Kind::Burst) return context_.now + Pace::kWindow;
+  return sender_.plan_departure(context_.now + pace_.steady_interval());
 }
 
 void Rings::offer_lease(HandleId handle) {
@@ -125,6 +130,9 @@ void Rings::offer_lease(HandleId handle) {
   if (!lease_is_valid() || !extend()) return;
   control.content_bytes_max = static_cast<int32_t>(
       std::min<size_t>(Entry::kContentBytesMax, settings.message_bytes_max - kRecordOverheadMax));
+  leased_for_ = pace();
+  control.is_steady = leased_for_ == Pace::Kind::Steady ? 1 : 0;
+  next_sweep_ = std::min(next_sweep_, plan_sweep(leased_for_));
   ring.leased_at = context_.now;
   shrink_timer_.set_no_later_than(context_.now + kShrinkAfter);
   is_leased_ = true;
@@ -155,10 +163,16 @@ bool Rings::extend() {
 }
 
 void Rings::sweep() {
-  if (!is_leased_) return;
-  take(leased_ring().control->tail, false);
-  leased_ring().leased_at = context_.now;
-  if (context_.now >= burst_until_ || !lease_is_valid() || !extend()) end_lease();
+  if (next_sweep_ == kNever) return;
+  if (is_leased_) {
+    take(leased_ring().control->tail, false);
+    leased_ring().leased_at = context_.now;
+    if (pace() != leased_for_ || !lease_is_valid() || !extend()) end_lease();
+  }
+  // Sweeps go on without a lease, as the next produce call is likely to get another.
+  next_sweep_ = plan_sweep(is_leased_ ? leased_for_ : pace());
+  // A lease keeps its handle's process alive, so the handle must learn that the leases are over.
+  if (next_sweep_ == kNever) context_.signal();
 }
 
 void Rings::take(int32_t tail, bool last) {
@@ -190,7 +204,11 @@ void Rings::take(int32_t tail, bool last) {
     }
     head_ = starts[count];
     taken_ += static_cast<int32_t>(count);
-    count_towards_burst(static_cast<int64_t>(count));
+    if (leased_for_ == Pace::Kind::Burst) {
+      pace_.count(context_.now, static_cast<int64_t>(count));
+    } else {
+      for (size_t i = 0; i < count; i++) pace_.count(group[i].message.enqueued_at, 1);
+    }
   }
   if (!lease_is_valid()) intake_.resolve_waiting();
 }
@@ -200,7 +218,7 @@ void Rings::end_lease_at_breakdown() noexcept {
     tail_ = leased_ring().control->tail.exchange(0);
     context_.handles.release_served(leaseholder_);
   }
-  burst_until_ = 0;
+  next_sweep_ = kNever;
   Arrival arrival;
   for (int32_t at = head_; at < tail_;) {
     at = read_leased(at, arrival);
@@ -227,6 +245,7 @@ void Rings::check_invariants() const {
   const RingControl& control = *leased_ring().control;
   SHIM_ASSERT(head_ <= control.tail && control.tail - head_ <= leased_ring().bytes);
   SHIM_ASSERT(taken_ <= control.written);
+  SHIM_ASSERT(next_sweep_ <= context_.now + std::max(Pace::kWindow, pace_.steady_interval()));
 }
 
 void Rings::shrink_idle() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "producer/queue/intake.h"
+#include "producer/queue/pace.h"
 
 namespace shim {
 
@@ -34,15 +35,14 @@ void set_headers(Record& record, Bytes count_and_headers);
 
 // Every message enters the core here: its handle writes an entry, and then calls `submit`.
 //
-// In a burst one handle gets a lease: permission to add entries without calling `submit`. The
-// driver then calls `sweep`, which moves entries into batches while the handle goes on writing. Two
-// rules hide the lease from callers. Any call that could see the queue ends the lease first. And
-// any change that could refuse a message ends the lease before a handle can learn of that change.
+// In a burst, or at a steady rate, one handle gets a lease: permission to add entries without
+// calling `submit`. The driver then calls `sweep`, which moves entries into batches while the
+// handle goes on writing. Two rules hide the lease from callers. Any call that could see the queue
+// ends the lease first. And any change that could refuse a message ends the lease before a handle
+// can learn of that change.
 class Rings {
  public:
-  static constexpr Micros kSweepInterval = kMillisecond;
-
-  Rings(ProducerContext& context, Topics& topics, Intake& intake);
+  Rings(ProducerContext& context, Topics& topics, Intake& intake, Sender& sender);
 
   // The memory must last until the next `use` or `forget`.
   void use(HandleId handle, Ring ring);
@@ -52,17 +52,16 @@ class Rings {
   // `accepted` is set as soon as the message is queued, also if the call then throws.
   Code submit(HandleId handle, const LargeContent* large, int64_t wall_clock_ms, bool& accepted);
 
-  // Queues what the leased ring holds, and extends the lease if the burst goes on.
+  // Queues what the leased ring holds, and extends the lease if the pace has not changed.
   void sweep();
+  Instant next_sweep() const { return next_sweep_; }
+  bool is_leased() const { return is_leased_; }
   void end_lease() {
     if (is_leased_) take(leased_ring().control->tail.exchange(0), true);
   }
   void end_lease_if_broken() {
     if (is_leased_ && !lease_is_valid()) end_lease();
   }
-
-  // Whether a lease is open, or likely to be before long.
-  bool in_burst() const { return is_leased_ || context_.now < burst_until_; }
 
   // After a failed allocation: ends the lease, and counts the entries that are left in the ring as
   // unsettled messages. Allocates nothing.
@@ -84,7 +83,8 @@ class Rings {
   const uint8_t* read(const uint8_t* at, HandleId sender, Arrival& arrival) const;
   int32_t read_leased(int32_t position, Arrival& arrival);
   void take(int32_t tail, bool last);
-  void count_towards_burst(int64_t messages);
+  Pace::Kind pace() const { return pace_.kind(context_.now, intake_.batch_filled_at()); }
+  Instant plan_sweep(Pace::Kind pace);
   void offer_lease(HandleId handle);
   bool lease_is_valid() const;
   bool extend();
@@ -93,18 +93,18 @@ class Rings {
   ProducerContext& context_;
   Topics& topics_;
   Intake& intake_;
+  Sender& sender_;
+  Pace pace_;
+  Instant next_sweep_ = kNever;
   std::vector<HandleRing> rings_;  // By handle.
   Timer shrink_timer_;
 
   bool is_leased_ = false;
   HandleId leaseholder_ = kOwner;
+  Pace::Kind leased_for_ = Pace::Kind::Burst;
   int32_t head_ = 0;   // The first entry that is not queued yet.
   int32_t tail_ = 0;   // The end of the entries that the core has seen.
   int32_t taken_ = 0;  // How many entries of this lease came before `head_`.
-
-  Instant window_end_ = 0;
-  int64_t window_messages_ = 0;
-  Instant burst_until_ = 0;
 };
 
 }  // namespace shim

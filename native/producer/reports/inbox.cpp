@@ -14,7 +14,10 @@ void Inbox::make_room() {
 }
 
 void Inbox::add(Report report) {
-  report.bytes = report.batch->records.size();
+  const Batch& batch = *report.batch;
+  report.bytes = batch.reports_contents()
+                     ? batch.records.size()
+                     : batch.count() * (sizeof(Ticket) + sizeof(RecordSummary));
   const std::lock_guard lock(mutex_);
   SHIM_ASSERT(events_.size() < events_.capacity());
   events_.emplace_back(std::move(report));

@@ -63,6 +63,11 @@ void ResultHandler::handle(Partition& partition, Batch& batch, const ProduceResu
   const bool appended = policy.persisted == Persisted::Possibly ||
                         (may_follow_append(result.error) && result.names_offset());
   if (appended) batch.note_possibly_persisted();
+  // A retry would be refused for ever, and a split would give the changed bytes a valid checksum.
+  if (result.error == Code::InvalidMsg && batch.has_changed_loan()) {
+    const char* cause = "A borrowed payload in its batch was changed before its report";
+    return fail(partition, batch, {.error = result.error, .error_message = cause});
+  }
 
   switch (action_for(batch, result, policy.action)) {
     case Action::Retry:

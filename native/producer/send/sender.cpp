@@ -125,6 +125,11 @@ Instant Sender::departure_for(const Batch& batch) {
   return std::min(due, next_departure_);
 }
 
+Instant Sender::plan_departure(Instant latest) {
+  if (next_departure_ <= context_.now) next_departure_ = latest;
+  return std::min(next_departure_, latest);
+}
+
 bool Sender::lingers(Partition& partition, Wait& wait, Batch& batch) {
   if (batch.state != Batch::State::Open || batch.first_enqueued_at <= expedited_at_) return false;
   if (batch.lingers_until == 0) batch.lingers_until = departure_for(batch);

@@ -22,6 +22,10 @@ class Sender {
   // What is queued now does not wait for `linger.ms`.
   void expedite();
 
+  // Makes the batches that are due at about `latest` leave together, no later than that. Returns
+  // when they leave.
+  Instant plan_departure(Instant latest);
+
   // Call before topics are removed.
   void forget(const std::set<const Topic*>& topics);
 

@@ -203,7 +203,8 @@ TEST_F(ThreadedEngine, TakesEachLeasedMessageOnceWhileOthersEndTheLease) {
         inbox.leave_served(report.load);
       const auto* value = reinterpret_cast<const uint8_t*>(&number);
       const Ticket ticket{.flags = Ticket::kReportFailure | Ticket::kReportSuccess};
-      if (ring.write(*topic_, {{.value = {value, sizeof(number)}}, handle, 1, 0, ticket})) {
+      if (ring.write(*topic_,
+                     {{.value = {value, sizeof(number)}}, handle, 1, monotonic_now(), ticket})) {
         leased++;
       } else {
         ASSERT_EQ(ring.submit(*Engine::Access(*engine_)), NoError);

@@ -114,7 +114,7 @@ TEST_F(Lease, TakesExactlyTheRoomThatTheQueueHas) {
 TEST_F(Lease, EndsWithItsBurst) {
   lease();
   produce(3);
-  world_->run_for(4 * Rings::kSweepInterval);
+  world_->run_for(4 * Pace::kWindow);
   EXPECT_FALSE(ring().is_leased());
   EXPECT_EQ(outcomes(), (Counts{{NoError, 3}}));
 }
@@ -171,6 +171,107 @@ TEST_F(Lease, APartitionThatHasGoneFailsOnlyItsOwn) {
   topic_->partition_count = 1;
   sweep();
   EXPECT_EQ(outcomes(), (Counts{{LocalUnknownPartition, 20}, {NoError, 30}}));
+}
+
+class SteadyLease : public Simulated {
+ protected:
+  static constexpr Micros kGap = 200;
+
+  SteadyLease() { settings_.linger = 5 * kMillisecond; }
+
+  void reach_steady_rate() {
+    start(2);
+    ASSERT_TRUE(deliver().delivered());
+    produce_for(20 * kMillisecond);
+    first_ = ledger().size();
+  }
+
+  void produce_for(Micros span) {
+    for (Micros passed = 0; passed < span; passed += kGap) {
+      produce();
+      world_->run_for(kGap);
+    }
+  }
+
+  std::span<const Ledger::Entry> later_messages() {
+    return std::span(ledger().entries()).subspan(first_);
+  }
+  samples::RingWriter& ring() { return ledger().ring(kOwner); }
+
+  size_t first_ = 0;
+};
+
+TEST_F(SteadyLease, LastsWhileMessagesKeepComingAndKeepsEachOnesTime) {
+  reach_steady_rate();
+  produce_for(100 * kMillisecond);
+  EXPECT_TRUE(ring().is_steady());
+  EXPECT_TRUE(world_->settle());
+  EXPECT_TRUE(ledger().all_delivered());
+  for (const Ledger::Entry& entry : later_messages()) {
+    EXPECT_TRUE(entry.leased);
+    EXPECT_EQ(entry.enqueued_at, entry.produced_at);
+  }
+}
+
+TEST_F(SteadyLease, WakesTheDriverOnceForEachLinger) {
+  reach_steady_rate();
+  Producer& core = world_->producer;
+  std::set<Instant> deadlines;
+  for (int i = 0; i < 500; i++) {
+    produce_for(kGap);
+    deadlines.insert(core.poll_deadline());
+  }
+  EXPECT_LE(deadlines.size(), 500 * kGap / settings_.linger + 2);
+}
+
+TEST_F(SteadyLease, SendsNoMessageLaterThanALoneOneWouldGo) {
+  reach_steady_rate();
+  produce_for(50 * kMillisecond);
+  world_->run_for(50 * kMillisecond);
+  EXPECT_FALSE(ring().is_leased());
+  const size_t lone = ledger().size();
+  produce();
+  world_->run_for(50 * kMillisecond);
+  const auto latency = [](const Ledger::Entry& entry) {
+    return entry.settled_at - entry.produced_at;
+  };
+  EXPECT_FALSE(ledger()[lone].leased);
+  EXPECT_GE(latency(ledger()[lone]), settings_.linger);
+  for (const Ledger::Entry& entry : later_messages()) {
+    EXPECT_TRUE(entry.delivered());
+    EXPECT_LE(latency(entry), latency(ledger()[lone]));
+  }
+}
+
+TEST_F(SteadyLease, IsNotGivenWhileBatchesFillBeforeTheirLinger) {
+  settings_.batch_records_max = 3;
+  reach_steady_rate();
+  produce_for(50 * kMillisecond);
+  EXPECT_TRUE(std::ranges::none_of(later_messages(), &Ledger::Entry::leased));
+}
+
+TEST_F(SteadyLease, IsNotGivenWithAShortLinger) {
+  settings_.linger = kMillisecond;
+  reach_steady_rate();
+  produce_for(50 * kMillisecond);
+  EXPECT_TRUE(std::ranges::none_of(later_messages(), &Ledger::Entry::leased));
+}
+
+TEST_F(SteadyLease, LeavesALongLingerItsLength) {
+  settings_.linger = 100 * kMillisecond;
+  reach_steady_rate();
+  produce_for(50 * kMillisecond);
+  EXPECT_TRUE(ring().is_steady());
+  EXPECT_TRUE(std::ranges::none_of(later_messages(), &Ledger::Entry::reported));
+}
+
+TEST_F(SteadyLease, GivesWayToABurst) {
+  reach_steady_rate();
+  produce(200);
+  world_->producer.handle_timeout();
+  produce(2);
+  EXPECT_TRUE(ring().is_leased());
+  EXPECT_FALSE(ring().is_steady());
 }
 
 }  // namespace

@@ -68,7 +68,7 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
   Message message{{field_of(record.key), field_of(record.value)},
                   draft.partition,
                   record.timestamp_ms,
-                  0,
+                  entries_.back().produced_at,
                   {.token = static_cast<double>(id), .sender = draft.sender}};
   if (!record.headers.empty()) {
     message.record.header_count = 1;
@@ -77,6 +77,8 @@ Code Ledger::produce(Producer& producer, Topic& topic, const Draft& draft) {
   message.ticket.flags = Ticket::kReportFailure | Ticket::kReportSuccess;
   if (id % 3 == 0 && !producer.front_stage().keeps_messages())
     message.ticket.flags |= Ticket::kPayloadIsHeld;
+  // Long runs, so that some batches need no contents at all and others change midway.
+  if (id / 50 % 2 == 1) message.ticket.flags |= Ticket::kNoContents;
   if (draft.own_partitioner) {
     message.partition = kUnassignedPartition;
     message.ticket.flags |= Ticket::kAskPartitioner;
@@ -146,6 +148,11 @@ void Ledger::note(const Batch& batch, HandleId handle) {
     entry.partition = batch.partition;
     entry.settled_at = outcome.settled_at;
     if (outcome.base_offset >= 0) entry.offset = outcome.base_offset + static_cast<int64_t>(index);
+    entry.enqueued_at = message.enqueued_at;
+    require(message.enqueued_at >= entry.produced_at, id, "had its deadline start early");
+    require(batch.reports_contents() ||
+                (!outcome.failed() && has_flag(message.ticket, Ticket::kNoContents)),
+            id, "was reported without the contents that it needs");
     const std::string_view value = as_text(message.record.value.bytes());
     const bool matches = entry.draft.lent && has_flag(message.ticket, Ticket::kPayloadIsHeld)
                              ? value.size() == contents(id).value->size()

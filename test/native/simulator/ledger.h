@@ -57,6 +57,7 @@ class Ledger {
     Persisted persisted = Persisted::No;
     int32_t partition = kUnassignedPartition;
     int64_t offset = kNoOffset;
+    Instant enqueued_at = 0;
     Instant settled_at = 0;
 
     bool delivered() const { return reported && error == Code::NoError; }

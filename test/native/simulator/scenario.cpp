@@ -67,7 +67,7 @@ void Scenario::draw_settings(Dice& dice) {
   settings.reconnect_backoff = {dice.pick({5, 100}) * kMillisecond, dice.pick({1, 10}) * kSecond};
   settings.topic_propagation_max = (forgiving ? 3600 : dice.pick({1, 30})) * kSecond;
   // A few messages make a burst, and small rings wrap, fill and grow.
-  settings.ring = {dice.pick({1, 1, 3, 128}), 256, dice.pick({1024, 16'384})};
+  settings.ring = {dice.pick({1, 1, 3, 128}), 256, dice.pick({1024, 16'384}), 1};
   settings.metadata_interval = dice.pick({5, 300}) * kSecond;
   settings.rebootstrap = !dice.one_in(4);
   if (mode != Mode::Automatic) return;

@@ -32,8 +32,14 @@ bool RingWriter::write(const Topic& topic, const Message& message) {
                       !has_flag(message.ticket, Ticket::kAskPartitioner);
   control_.submitted_at = leased ? Entry::kSlotBytes + (tail & (ring_bytes_ - 1)) : 0;
   uint8_t* const start = reinterpret_cast<uint8_t*>(memory_.data()) + control_.submitted_at;
-  Entry entry{message.ticket.token, static_cast<double>(message.timestamp_ms), topic.index,
-              message.partition, message.ticket.flags};
+  Entry entry{message.ticket.token,
+              static_cast<double>(message.timestamp_ms),
+              0,
+              topic.index,
+              message.partition,
+              message.ticket.flags};
+  if (leased && control_.is_steady != 0)
+    entry.written_at_ms = static_cast<double>(message.enqueued_at) / kMillisecond;
   uint8_t* end = start + sizeof(Entry);
   beside_.reset();
   if (message.loan != nullptr) {

@@ -16,6 +16,7 @@ class RingWriter {
   void resize(Producer& producer);
 
   bool is_leased() const { return control_.tail != 0; }
+  bool is_steady() const { return is_leased() && control_.is_steady != 0; }
   int32_t ring_bytes() const { return ring_bytes_; }
 
  private:

@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { type HandleState, rd_kafka_t } from '../base/handles/handle';
 import type { LogLevel } from '../base/logs/log-level';
 import { addon, type Port, type PortOptions } from '../binding/addon';
@@ -49,8 +50,12 @@ export abstract class HandleBase implements HandleState {
   protected connect(
     open: (options: PortOptions) => Port,
     noticeKinds: number,
-    onWake: () => void,
+    handleWake: () => void,
   ): Int32Array {
+    // Without a scope for each wake, Deno would carry a callback's `enterWith` into the next wake.
+    const onWake = (): void => {
+      new AsyncResource('rdkafka-shim').runInAsyncScope(handleWake);
+    };
     const ringControl = sharedArray();
     this.port = open({ pending: this.#pending, ringControl, noticeKinds, onWake });
     [this.producerNumber, this.name] = addon.identify(this.port);

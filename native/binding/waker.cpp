@@ -17,32 +17,48 @@ Waker::Waker(const Napi::Function& callback, std::function<void()> after_callbac
     : env_(callback.Env()),
       after_callback_(std::move(after_callback)),
       on_teardown_(std::move(on_teardown)) {
+  const Napi::String name = Napi::String::New(env_, "rdkafka-shim");
   // A strong reference keeps the handle until `destroy`, so garbage collection never drops
   // messages.
   napi_create_reference(env_, callback, 1, &callback_);
-  uv_loop_t* loop = nullptr;
-  napi_get_uv_event_loop(env_, &loop);
-  uv_async_init(loop, &async_,
-                [](uv_async_t* async) { static_cast<Waker*>(async->data)->run_callback(); });
-  async_.data = this;
-  uv_unref(handle());
-  napi_add_async_cleanup_hook(
-      env_,
-      [](napi_async_cleanup_hook_handle /*hook*/, void* data) {
-        auto* self = static_cast<Waker*>(data);
-        if (!self->closed_) self->on_teardown_();
-      },
-      this, &teardown_hook_);
+  for (napi_threadsafe_function& signal : signals_) signal = open_signal(name);
+  // Hooks run in reverse order, so this hook ends the wakes before the host closes the signals.
+  napi_add_env_cleanup_hook(env_, tear_down, this);
+}
+
+napi_threadsafe_function Waker::open_signal(napi_value name) {
+  const auto on_closed = [](napi_env /*env*/, void* waker, void* /*context*/) {
+    auto* self = static_cast<Waker*>(waker);
+    if (--self->open_signals_ == 0) delete self;
+  };
+  // A call that is still queued when the signal closes comes with no environment, and no waker.
+  const auto on_call = [](napi_env env, napi_value /*function*/, void* waker, void* /*data*/) {
+    if (env != nullptr) static_cast<Waker*>(waker)->run_callback();
+  };
+  napi_threadsafe_function signal = nullptr;
+  napi_create_threadsafe_function(env_, nullptr, nullptr, name, 0, 1, this, on_closed, this,
+                                  on_call, &signal);
+  napi_unref_threadsafe_function(env_, signal);
+  open_signals_++;
+  return signal;
+}
+
+void Waker::tear_down(void* waker) {
+  auto* self = static_cast<Waker*>(waker);
+  self->is_torn_down_ = true;
+  self->on_teardown_();
 }
 
 void Waker::wake() {
-  bool first = false;
+  napi_threadsafe_function signal = nullptr;
   {
     const std::lock_guard lock(mutex_);
     wait_due_ = true;
-    first = !std::exchange(callback_due_, true);
+    if (std::exchange(callback_due_, true)) return;
+    signal = signals_[next_signal_];
+    next_signal_ = 1 - next_signal_;
   }
-  if (first) uv_async_send(&async_);
+  napi_call_threadsafe_function(signal, nullptr, napi_tsfn_nonblocking);
 }
 
 void Waker::wait(Micros timeout) {
@@ -65,11 +81,13 @@ bool Waker::callback_due() {
 
 void Waker::set_referenced(bool referenced) {
   alive_ = referenced;
-  referenced ? uv_ref(handle()) : uv_unref(handle());
+  referenced ? napi_ref_threadsafe_function(env_, signals_[0])
+             : napi_unref_threadsafe_function(env_, signals_[0]);
 }
 
 // Plain Node-API, as every call may fail while a worker is being terminated.
 void Waker::run_callback() {
+  if (closed_) return;
   {
     const std::lock_guard lock(mutex_);
     callback_due_ = false;
@@ -82,7 +100,8 @@ void Waker::run_callback() {
   // receiver, so a new receiver keeps one wake's context from reaching the next.
   napi_value receiver = nullptr;
   napi_create_object(env_, &receiver);
-  if (napi_make_callback(env_, nullptr, receiver, callback, 0, nullptr, nullptr) != napi_ok) {
+  napi_value result = nullptr;  // Deno crashes without a place for the result.
+  if (napi_make_callback(env_, nullptr, receiver, callback, 0, nullptr, &result) != napi_ok) {
     bool thrown = false;
     napi_value error = nullptr;
     napi_is_exception_pending(env_, &thrown);
@@ -97,11 +116,11 @@ void Waker::run_callback() {
 void Waker::close() {
   closed_ = true;
   napi_delete_reference(env_, callback_);
-  uv_close(handle(), [](uv_handle_t* closed) {
-    auto* self = static_cast<Waker*>(closed->data);
-    napi_remove_async_cleanup_hook(self->teardown_hook_);
-    delete self;
-  });
+  // An environment that is ending closes its thread-safe functions itself.
+  if (is_torn_down_) return;
+  napi_remove_env_cleanup_hook(env_, tear_down, this);
+  for (napi_threadsafe_function signal : signals_)
+    napi_release_threadsafe_function(signal, napi_tsfn_release);
 }
 
 }  // namespace shim

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <napi.h>
-#include <uv.h>
 
+#include <array>
 #include <atomic>
 #include <condition_variable>
 #include <functional>
@@ -15,9 +15,8 @@ namespace shim {
 
 // Wakes one JavaScript thread, whether it blocks in `wait` or sits in its event loop.
 //
-// The waker uses a libuv handle rather than a thread-safe function, which under constant signals
-// keeps calling back without letting the event loop turn. Only `wake` may be called from other
-// threads.
+// The waker reaches the event loop through Node-API alone, as a standalone binary's libuv is not
+// the host's. Only `wake` may be called from other threads.
 class Waker {
  public:
   // `after_callback` follows each run of `callback`. `on_teardown` runs if the environment ends
@@ -45,24 +44,29 @@ class Waker {
     if (alive != alive_) set_referenced(alive);
   }
 
-  // No `wake` may follow. The waker frees itself once libuv has closed its handle.
+  // No `wake` may follow. The waker frees itself once the host has closed its signals.
   void close();
 
  private:
   ~Waker() = default;
 
-  uv_handle_t* handle() { return reinterpret_cast<uv_handle_t*>(&async_); }
+  napi_threadsafe_function open_signal(napi_value name);
+  static void tear_down(void* waker);
   void set_referenced(bool referenced);
   void run_callback();
 
   napi_env env_;
   napi_ref callback_ = nullptr;
-  napi_async_cleanup_hook_handle teardown_hook_ = nullptr;
   std::function<void()> after_callback_;
   std::function<void()> on_teardown_;
-  uv_async_t async_{};
+  // Node runs a thread-safe function again at once, up to 1,000 times, if the function was called
+  // while it ran. Constant wakes would then stall the event loop. So wakes alternate between two
+  // functions, and each function runs at most once in a turn of the loop.
+  std::array<napi_threadsafe_function, 2> signals_{};
+  size_t open_signals_ = 0;
   bool alive_ = false;
   bool closed_ = false;
+  bool is_torn_down_ = false;
   bool favours_latency_ = false;
   bool last_wake_was_quick_ = false;
 
@@ -71,6 +75,7 @@ class Waker {
       std::make_shared<std::condition_variable>();
   std::atomic<bool> wait_due_ = false;  // Only setting this flag needs the lock.
   bool callback_due_ = false;
+  size_t next_signal_ = 0;
 };
 
 }  // namespace shim

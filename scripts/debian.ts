@@ -9,11 +9,11 @@ import { cachedFolder, cachePath, expectChecksum, sha256 } from './cache';
 const SUITE = 'trixie';
 const KEYRING = '/usr/share/keyrings/debian-archive-keyring.gpg';
 
-function mirror(): string {
+function mirror(archive: 'debian' | 'debian-security'): string {
   const query = ['indextargets', '--no-release-info', '--format', '$(REPO_URI)'];
   const listed = isOnPath('apt-get') ? execFileSync('apt-get', query, { encoding: 'utf8' }) : '';
-  const found = listed.split('\n').find((uri) => /\/debian(\.list)?\/?$/.test(uri));
-  if (!found) throw new Error("This needs Debian: apt's sources name no mirror of it");
+  const found = listed.split('\n').find((uri) => new RegExp(`/${archive}(\\.list)?/?$`).test(uri));
+  if (!found) throw new Error(`This needs Debian: apt's sources name no mirror of ${archive}`);
   return found;
 }
 
@@ -21,7 +21,8 @@ type AptGet = (folder: string, ...args: string[]) => void;
 const updated = new Set<string>();
 
 /** An apt-get with lists of its own, for the sources or for one architecture's packages. */
-function privateApt(kind: 'source' | 'amd64' | 'arm64'): AptGet {
+function privateApt(kind: 'source' | 'security-source' | 'amd64' | 'arm64'): AptGet {
+  const isSource = kind.endsWith('source');
   const state = cachePath('apt', kind);
   const options = Object.entries({
     'Dir::Etc::SourceList': join(state, 'sources.list'),
@@ -31,16 +32,18 @@ function privateApt(kind: 'source' | 'amd64' | 'arm64'): AptGet {
     'Dir::Cache': state,
     'APT::Sandbox::User': userInfo().username,
     'Debug::NoLocking': 'true',
-    ...(kind !== 'source' && { 'APT::Architecture': kind, 'APT::Architectures': kind }),
+    ...(!isSource && { 'APT::Architecture': kind, 'APT::Architectures': kind }),
   }).map((option) => `-o${option.join('=')}`);
   const aptGet: AptGet = (cwd, ...args) =>
     execFileSync('apt-get', ['-qq', ...options, ...args], { cwd, stdio: ['ignore', 2, 2] });
 
   if (!updated.has(kind)) {
     mkdirSync(join(state, 'lists/partial'), { recursive: true });
-    const type = kind === 'source' ? 'deb-src' : 'deb';
-    const line = `${type} [signed-by=${KEYRING}] ${mirror()} ${SUITE} main\n`;
-    writeFileSync(join(state, 'sources.list'), line);
+    const suites = [`${mirror('debian')} ${SUITE}`];
+    if (kind === 'security-source') suites.push(`${mirror('debian-security')} ${SUITE}-security`);
+    const type = isSource ? 'deb-src' : 'deb';
+    const lines = suites.map((suite) => `${type} [signed-by=${KEYRING}] ${suite} main\n`);
+    writeFileSync(join(state, 'sources.list'), lines.join(''));
     aptGet(state, 'update', '--error-on=any');
     updated.add(kind);
   }
@@ -52,6 +55,8 @@ export interface DebianSource {
   version: string;
   /** Of the upstream archive, to which Debian's patches are not applied. */
   sha256: string;
+  /** Whether Debian's security updates bring new upstream versions of it. */
+  followsSecurity?: true;
 }
 
 /** Unpacks a source package's upstream archive unless it is cached, and returns the folder. */
@@ -59,7 +64,8 @@ export function fetchSource(source: DebianSource): Promise<string> {
   const { name, version } = source;
   return cachedFolder(`${name}-${version}-source`, (folder) => {
     console.error(`Fetching the source of ${name} ${version} from Debian`);
-    privateApt('source')(folder, 'source', '--download-only', '--only-source', name);
+    const aptGet = privateApt(source.followsSecurity ? 'security-source' : 'source');
+    aptGet(folder, 'source', '--download-only', '--only-source', name);
     const downloads = readdirSync(folder);
     const archive = downloads.find((file) => /\.orig\.tar\.\w+$/.test(file));
     if (!archive) throw new Error(`Debian's ${name} has no upstream archive`);

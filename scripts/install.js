@@ -19,7 +19,12 @@ function hasWorkingPrebuild() {
 const isThrowawayClone =
   process.env._PACOTE_NO_PREPARE_ !== undefined && process.env.npm_config_local_prefix === ROOT;
 
-if (!isThrowawayClone && !hasWorkingPrebuild()) {
+function buildFromSource() {
+  // The import would refuse what this builds. The install goes on, as the program may run elsewhere.
+  const refusal = require(`${ROOT}/dist/binding/load-binary`).whyStandaloneIsNeeded();
+  if (refusal) return console.error(refusal);
   checkSystem();
   buildAddon(process.env.npm_config_node_gyp ?? 'node-gyp/bin/node-gyp.js');
 }
+
+if (!isThrowawayClone && !hasWorkingPrebuild()) buildFromSource();

@@ -270,8 +270,13 @@ interface Addon {
   waitingSendFailed(port: Port, code: number): void;
 }
 
+const binary = loadBinary();
+
 /** The loaded binary. */
-export const addon = loadBinary() as Addon;
+export const addon = binary.exports as Addon;
+
+/** Whether the binary has its own OpenSSL, which knows nothing of the host's. */
+export const { isStandalone } = binary;
 
 const SECURITY_FEATURES = [
   'ssl',

@@ -1,5 +1,7 @@
 // The CAs that `node:tls` trusts when it is given none.
+import { existsSync } from 'node:fs';
 import { nodeTls } from '../base/builtins';
+import { isStandalone } from '../binding/addon';
 import { readAuthoritiesAt } from './files';
 import type { TlsOptions } from './native';
 import { orRefusal } from './refusal';
@@ -35,8 +37,27 @@ function extraAuthorities(): string {
   return extra;
 }
 
+// A standalone binary's OpenSSL follows SSL_CERT_FILE and SSL_CERT_DIR, and otherwise looks in
+// /etc/ssl. Red Hat's systems keep OpenSSL's file here instead.
+const RED_HAT_BUNDLE = '/etc/pki/tls/cert.pem';
+
+function authoritiesOfHostStore(): string {
+  const isMissed =
+    isStandalone && process.platform === 'linux' && process.env.SSL_CERT_FILE === undefined;
+  if (!isMissed || !existsSync(RED_HAT_BUNDLE)) return '';
+  return readAuthoritiesAt("the system's CA bundle", RED_HAT_BUNDLE);
+}
+
 /** What Node trusts now. */
 export function nodeTrust(): Trust {
+  const { authorities, opensslStore } = listedTrust();
+  return {
+    authorities: authorities + (opensslStore ? authoritiesOfHostStore() : ''),
+    opensslStore,
+  };
+}
+
+function listedTrust(): Trust {
   const tls = nodeTls();
   const { getCACertificates } = tls as NewerTls;
   const opensslStore = usesOpensslStore();

@@ -1,4 +1,4 @@
-// Installs the release's tarball as a user would, and lays the checkout's tests beside its files.
+// Installs a release's tarball as a user would, and lays the checkout's tests beside its files.
 import {
   cpSync,
   existsSync,
@@ -11,18 +11,17 @@ import {
 import { delimiter, dirname, join } from 'node:path';
 import { ROOT } from '../build/manifest';
 import { npm } from '../npm';
-import { TARBALL } from '../release/tarball';
 
 const NOT_SOURCES = ['.git', 'node_modules', 'build', 'dist', 'out', 'prebuilds'];
 const COMPILED_TOOLS = ['out/bench', 'out/examples', 'out/lib', 'out/scripts', 'out/test'];
 
 /** Works in an empty folder, runs the install script on `node`, and gives the package's folder. */
-export function installForTests(folder: string, node: string): string {
+export function installForTests(folder: string, node: string, tarball: string): string {
   const project = join(folder, 'project');
   mkdirSync(project);
   writeFileSync(join(project, 'package.json'), '{ "private": true }');
   const flags = ['--no-audit', '--no-fund', '--prefer-offline', '--no-ignore-scripts'];
-  npm(project, ['install', '--prefix', project, ...flags, TARBALL], {
+  npm(project, ['install', '--prefix', project, ...flags, tarball], {
     PATH: dirname(node) + delimiter + process.env.PATH,
     // A fall back to a source build must fail, and soon.
     CXX: 'false',

@@ -3,7 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { ROOT } from '../build/manifest';
 import { npm } from '../npm';
-import { LINUX_X64, type Platform } from '../release/platforms';
+import { type Edition, LINUX_X64, type Platform } from '../release/platforms';
 import type { Runtime } from './runtimes';
 
 /** A Node, and the package as it was installed for it. */
@@ -14,6 +14,7 @@ export interface Installation extends Pick<Runtime, 'major' | 'through'> {
 
 export interface Trial {
   platform: Platform;
+  edition: Edition;
   installations: Installation[];
   jestArgs: string[];
 }
@@ -47,17 +48,23 @@ function runNode({ node, root, through }: Omit<Installation, 'major'>, args: str
   return spawnSync(node, args, { cwd: root, env, stdio: 'inherit' }).status === 0;
 }
 
-function testFromOutside(file: string, { platform, installations, jestArgs }: Trial): boolean {
+function testFromOutside(file: string, trial: Trial): boolean {
+  const { platform, edition, installations, jestArgs } = trial;
   const args = [JEST, ...PLATFORM_TESTS, `test/platforms/${file}`, ...jestArgs];
   const named = installations.map((one) => ({ ...one, name: describe(one) }));
-  return runNode({ node: process.execPath, root: ROOT }, args, { platform, installations: named });
+  return runNode({ node: process.execPath, root: ROOT }, args, {
+    platform,
+    edition,
+    installations: named,
+  });
 }
 
-function testInside(installation: Installation, args: string[], isFirst = true): boolean {
+function testInside(trial: Trial, args: string[], index = 0): boolean {
+  const installation = trial.installations[index];
   console.log(`With ${describe(installation)}`);
   const skipping = ['--env', './test/platforms/support/skipping-environment.js'];
-  const facts = { through: installation.through, isFirst };
-  return runNode(installation, [JEST, ...skipping, ...args], facts);
+  const facts = { through: installation.through, edition: trial.edition, isFirst: index === 0 };
+  return runNode(installation, [JEST, ...skipping, ...args, ...trial.jestArgs], facts);
 }
 
 const isRunnable = (_: Platform, runtimes: Runtime[]) => runtimes.length > 0;
@@ -73,17 +80,15 @@ export const STEPS: Record<string, Step> = {
   process: {
     nodes: Infinity,
     appliesTo: isRunnable,
-    run: ({ installations, jestArgs }) =>
-      installations
-        .map((one, index) =>
-          testInside(one, [...PLATFORM_TESTS, 'platforms/process', ...jestArgs], index === 0),
-        )
+    run: (trial) =>
+      trial.installations
+        .map((_, index) => testInside(trial, [...PLATFORM_TESTS, 'platforms/process'], index))
         .every(Boolean),
   },
   suite: {
     nodes: 1,
     appliesTo: isRunnable,
-    run: ({ installations: [first], jestArgs }) => testInside(first, jestArgs),
+    run: (trial) => testInside(trial, []),
   },
   delivery: {
     nodes: Infinity,
@@ -98,8 +103,7 @@ export const STEPS: Record<string, Step> = {
   kafka: {
     nodes: 1,
     appliesTo: isLinuxX64,
-    run: ({ installations: [first], jestArgs }) =>
-      testInside(first, ['--config', 'jest.kafka.config.js', ...jestArgs]),
+    run: (trial) => testInside(trial, ['--config', 'jest.kafka.config.js']),
   },
   // Its figures are for a person to read. The baseline is the checkout's own build.
   benchmark: {

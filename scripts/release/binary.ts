@@ -5,9 +5,10 @@ import { listFiles, ROOT } from '../build/manifest';
 import { joinByFolder } from '../build/units';
 import { sha256 } from '../cache';
 import { buildCodecs } from './codecs';
-import { importsFromNode, importTable, WINDOWS_IMPORTS } from './host-imports';
+import { importsFromNode, importTable } from './host-imports';
 import { nodeHeaders } from './node-headers';
-import { LINUX_X64, type Platform } from './platforms';
+import { type Edition, LINUX_X64, type Platform } from './platforms';
+import { buildStandaloneLibraries } from './standalone';
 import { commonFlags, type Compilation, compileAll, zig, ZIG } from './zig';
 
 const ADDON_API = 'node_modules/node-addon-api';
@@ -68,15 +69,15 @@ function product(file: string, inputs: unknown) {
   return { checksum, isFresh, markFresh: () => writeFileSync(stamp, checksum) };
 }
 
-async function hostImportSources(folder: string): Promise<string[]> {
-  const table = join(folder, 'host-import-table.s');
-  const names = new Set([...importsFromNode(await buildBinary(LINUX_X64)), ...WINDOWS_IMPORTS]);
-  writeFileSync(join(ROOT, table), importTable([...names]));
+async function hostImportSources(folder: string, edition: Edition): Promise<string[]> {
+  const table = join(folder, `${edition}-host-imports.s`);
+  const names = importsFromNode(await buildBinary(LINUX_X64, edition));
+  writeFileSync(join(ROOT, table), importTable(names));
   return [HOST_IMPORTS, table];
 }
 
-/** Gives the binary's path. */
-export async function buildBinary(platform: Platform): Promise<string> {
+/** Gives the binary's path. The editions share the addon's objects, and differ in what is linked. */
+export async function buildBinary(platform: Platform, edition: Edition): Promise<string> {
   const folder = join('out/release', platform.name);
   mkdirSync(join(ROOT, folder), { recursive: true });
   const system = SYSTEM_FLAGS[platform.os];
@@ -87,7 +88,7 @@ export async function buildBinary(platform: Platform): Promise<string> {
   ];
 
   const units = joinByFolder(ROOT, listFiles('native', /\.cpp$/), 'release');
-  const extras = platform.os === 'win32' ? await hostImportSources(folder) : [];
+  const extras = platform.os === 'win32' ? await hostImportSources(folder, edition) : [];
   const steps = [...units, ...extras].map((source) => {
     const compilation: Compilation = {
       source,
@@ -102,14 +103,15 @@ export async function buildBinary(platform: Platform): Promise<string> {
   await compileAll(stale);
   for (const step of stale) step.markFresh();
 
-  const file = join(ROOT, folder, 'rdkafka-shim.node');
+  const libraries = edition === 'standalone' ? await buildStandaloneLibraries(platform) : [];
+  const file = join(ROOT, folder, `${edition}.node`);
   const link = [
     ...['c++', '-target', platform.target, '-O3', '-shared', '-s', '-o', file],
-    ...[...steps.map(({ object }) => object), ...codecs.objects, ...system.link],
+    ...[...steps.map(({ object }) => object), ...codecs.objects, ...libraries, ...system.link],
   ];
   const binary = product(file, [link, steps.map(({ checksum }) => checksum), read(EXPORTS_MAP)]);
   if (!binary.isFresh) {
-    console.log(`Linking for ${platform.name}`);
+    console.log(`Linking the ${edition} binary for ${platform.name}`);
     await zig(link);
     binary.markFresh();
   }

@@ -1,23 +1,15 @@
-// The compression libraries, compiled for a platform from pinned sources.
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
-import { cachedFolder, sha256 } from '../cache';
-import { type DebianSource, fetchSource } from '../debian';
+// The compression libraries.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { buildLibrary, type Library, objectsIn } from './library';
 import type { Platform } from './platforms';
-import { commonFlags, compileAll, ZIG } from './zig';
 
-interface Library {
-  source: DebianSource;
+interface Codec extends Library {
   /** What tells native/codec/ that it is there. */
   define: string;
-  headers: string[];
-  /** Matches the files to compile. */
-  files: RegExp;
-  /** Those that end in `=` keep its symbols from export. */
-  flags: string[];
 }
 
-const LIBRARIES: Library[] = [
+const CODECS: Codec[] = [
   {
     source: {
       name: 'lz4',
@@ -54,6 +46,7 @@ const LIBRARIES: Library[] = [
     headers: ['snappy.h'],
     files: /^snappy(-sinksource|-stubs-internal)?\.cc$/,
     flags: ['-DHAVE_BUILTIN_CTZ', '-DHAVE_BUILTIN_EXPECT', '-DHAVE_ATTRIBUTE_ALWAYS_INLINE'],
+    configure: configureSnappy,
   },
   {
     source: {
@@ -74,8 +67,8 @@ const LIBRARIES: Library[] = [
 ];
 
 /** Does what Snappy's CMake would do to the template of its public header. */
-function configureSnappy(sources: string, version: string, { os }: Platform, folder: string): void {
-  const [major, minor, patch] = version.split('.');
+function configureSnappy(this: Library, sources: string, { os }: Platform, folder: string): void {
+  const [major, minor, patch] = this.source.version.split('.');
   const values: Record<string, string> = {
     HAVE_SYS_UIO_H_01: os === 'win32' ? '0' : '1',
     PROJECT_VERSION_MAJOR: major,
@@ -87,38 +80,14 @@ function configureSnappy(sources: string, version: string, { os }: Platform, fol
   writeFileSync(join(folder, 'snappy-stubs-public.h'), header);
 }
 
-/** Gives a folder that holds the library's headers and objects. */
-function buildLibrary(library: Library, platform: Platform): Promise<string> {
-  const { name, version } = library.source;
-  const flags = [...commonFlags(platform), ...library.flags];
-  const inputs = sha256(JSON.stringify([ZIG, library, library.files.source, flags])).slice(0, 12);
-  return cachedFolder(`${name}-${version}-${platform.name}-${inputs}`, async (folder) => {
-    const sources = await fetchSource(library.source);
-    console.log(`Compiling ${name} for ${platform.name}`);
-    for (const header of library.headers)
-      copyFileSync(join(sources, header), join(folder, basename(header)));
-    if (name === 'snappy') configureSnappy(sources, version, platform, folder);
-    await compileAll(
-      readdirSync(sources, { recursive: true, encoding: 'utf8' })
-        .filter((file) => library.files.test(file))
-        .map((file) => ({
-          source: join(sources, file),
-          object: join(folder, `${file.replaceAll('/', '_')}.o`),
-          flags: [...flags, `-I${folder}`],
-        })),
-    );
-  });
-}
-
 /** Builds the libraries unless they are cached, and gives what the addon needs to use them. */
 export async function buildCodecs(platform: Platform) {
   const flags: string[] = [];
   const objects: string[] = [];
-  for (const library of LIBRARIES) {
-    const folder = await buildLibrary(library, platform);
-    flags.push(`-D${library.define}`, `-isystem${folder}`);
-    const names = readdirSync(folder).filter((file) => file.endsWith('.o'));
-    objects.push(...names.sort().map((file) => join(folder, file)));
+  for (const codec of CODECS) {
+    const folder = await buildLibrary(codec, platform);
+    flags.push(`-D${codec.define}`, `-isystem${folder}`);
+    objects.push(...objectsIn(folder));
   }
   return { flags, objects };
 }

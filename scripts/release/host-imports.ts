@@ -10,9 +10,6 @@ export function importsFromNode(glibcBinary: string): string[] {
   return Array.from(listing.matchAll(/ U (\w+)$/gm), ([, name]) => name);
 }
 
-/** Called only on Windows, so the glibc binary does not show them. */
-export const WINDOWS_IMPORTS = ['OPENSSL_atexit'];
-
 /**
  * Assembly for the table. Code reaches a function through `__imp_NAME` if its header declares it
  * as imported, and through `NAME` if not.

@@ -43,7 +43,18 @@ export function choosePlatforms(names: string[]): Platform[] {
   return PLATFORMS.filter(({ name }) => names.length === 0 || names.includes(name));
 }
 
-/** Where the package holds a platform's binary. */
-export function binaryPath({ os, arch, libc }: Platform): string {
-  return `prebuilds/${os}-${arch}/rdkafka-shim${libc ? `.${libc}` : ''}.node`;
+/** A usual binary takes OpenSSL, libuv and zlib from Node, and a standalone binary has its own. */
+export type Edition = 'usual' | 'standalone';
+
+/** The edition with this name, or both if there is no name. */
+export function chooseEditions(name: string | undefined): Edition[] {
+  if (name === undefined) return ['usual', 'standalone'];
+  if (name === 'usual' || name === 'standalone') return [name];
+  throw new Error(`There is no edition ${name}. Choose usual or standalone`);
+}
+
+/** Where the package holds a platform's binary. The loader knows the edition by this name. */
+export function binaryPath({ os, arch, libc }: Platform, edition: Edition): string {
+  const name = ['rdkafka-shim', edition === 'standalone' && edition, libc, 'node'];
+  return `prebuilds/${os}-${arch}/${name.filter(Boolean).join('.')}`;
 }

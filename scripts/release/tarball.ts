@@ -5,9 +5,9 @@ import { join } from 'node:path';
 import { ROOT } from '../build/manifest';
 import { removeStaleOutput } from '../build/stale-output';
 import { npm } from '../npm';
-import { binaryPath, type Platform } from './platforms';
+import { binaryPath, type Edition, type Platform } from './platforms';
 
-const BYTES_MAX = 10_000_000;
+const BYTES_MAX: Record<Edition, number> = { usual: 10_000_000, standalone: 25_000_000 };
 const FOLDER = join(ROOT, 'out/release');
 
 const { name, version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')) as {
@@ -15,7 +15,10 @@ const { name, version } = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'u
   version: string;
 };
 
-export const TARBALL = join(FOLDER, `${name}-${version}.tgz`);
+/** Where the release's tarball of that edition goes. */
+export function tarballOf(edition: Edition): string {
+  return join(FOLDER, `${name}-${version}${edition === 'usual' ? '' : `-${edition}`}.tgz`);
+}
 
 /** What `npm pack` would take, but for binaries. */
 function packageFiles(): string[] {
@@ -25,22 +28,23 @@ function packageFiles(): string[] {
 }
 
 /** Lays the package out in out/release/package, and packs it. Gives the tarball's size. */
-export function pack(binaries: Map<Platform, string>): number {
+export function pack(binaries: Map<Platform, string>, edition: Edition): number {
+  const tarball = tarballOf(edition);
   removeStaleOutput();
   const sources = new Map(packageFiles().map((file) => [file, join(ROOT, file)]));
-  for (const [platform, file] of binaries) sources.set(binaryPath(platform), file);
+  for (const [platform, file] of binaries) sources.set(binaryPath(platform, edition), file);
   rmSync(join(FOLDER, 'package'), { recursive: true, force: true });
   for (const [file, source] of sources) cpSync(source, join(FOLDER, 'package', file));
 
   // Nothing of this machine or this moment goes in, so the same files make the same tarball.
   const anonymous = ['--owner=0', '--group=0', '--numeric-owner', '--mtime=1985-10-26T08:15Z'];
   const files = [...sources.keys()].sort().map((file) => `package/${file}`);
-  const args = ['-cf', TARBALL, '-I', 'gzip -9n', '--mode=u+rw,go=rX', ...anonymous, ...files];
+  const args = ['-cf', tarball, '-I', 'gzip -9n', '--mode=u+rw,go=rX', ...anonymous, ...files];
   execFileSync('tar', args, { cwd: FOLDER });
-  const { size } = statSync(TARBALL);
-  if (size >= BYTES_MAX) {
-    rmSync(TARBALL);
-    throw new Error(`The tarball has ${size} bytes, and must stay under ${BYTES_MAX}`);
+  const { size } = statSync(tarball);
+  if (size >= BYTES_MAX[edition]) {
+    rmSync(tarball);
+    throw new Error(`The tarball has ${size} bytes, and must stay under ${BYTES_MAX[edition]}`);
   }
   return size;
 }

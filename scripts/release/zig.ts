@@ -1,7 +1,8 @@
 // The cross-compiler, which brings every platform's C and C++ libraries with it.
 import { execFile } from 'node:child_process';
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
+import { promisify } from 'node:util';
 import { ROOT } from '../build/manifest';
 import { cachePath } from '../cache';
 import { unpackWheel } from '../pypi';
@@ -15,17 +16,22 @@ export const ZIG = {
   sha256: '806316453d1ede7174ed3fefb8e5348154629089c3bb5fe812dfd0e172fac130',
 };
 
-/** Runs zig in the checkout, and installs it first if need be. Its output shows only if it fails. */
-export async function zig(args: string[]): Promise<void> {
-  const program = join(await installZig(), 'ziglang/zig');
+/** Runs a program that finds zig on its PATH. The program's output shows only if it fails. */
+export async function runWithZig(cwd: string, program: string, args: string[]): Promise<void> {
   const cache = cachePath('zig-cache');
-  const env = { ...process.env, ZIG_GLOBAL_CACHE_DIR: cache, ZIG_LOCAL_CACHE_DIR: cache };
-  return new Promise((resolve, reject) => {
-    execFile(program, args, { cwd: ROOT, env, maxBuffer: Infinity }, (error) =>
-      error ? reject(error) : resolve(),
-    );
-  });
+  const env = {
+    ...process.env,
+    PATH: join(await installZig(), 'ziglang') + delimiter + process.env.PATH,
+    ZIG_GLOBAL_CACHE_DIR: cache,
+    ZIG_LOCAL_CACHE_DIR: cache,
+    // OpenSSL would otherwise hold the time of its build.
+    SOURCE_DATE_EPOCH: '0',
+  };
+  await promisify(execFile)(program, args, { cwd, env, maxBuffer: Infinity });
 }
+
+/** Runs zig in the checkout, and installs it first if need be. */
+export const zig = (args: string[]) => runWithZig(ROOT, 'zig', args);
 
 let installed: Promise<string> | undefined;
 

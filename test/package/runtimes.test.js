@@ -54,15 +54,31 @@ test('a producer trusts the CAs that Node 24 trusts', async () => {
   }
 });
 
-test.each([
-  ['node', '18.20.4', 'This is Node.js 18.20.4.'],
-  ['bun', '1.2.0', 'This is Bun 1.2.0.'],
-  ['deno', '2.0.0', 'This is Deno 2.0.0.'],
-  ['electron', '33.0.0', 'This is Electron 33.0.0.'],
-])('a runtime that says it is %s %s is refused', async (name, version, ending) => {
+async function importPretending(name, version) {
   const script = `Object.defineProperty(process.versions, '${name}', { value: '${version}' });
     try { require('rdkafka-shim'); } catch (error) { console.log(error.message); }`;
-  const { stdout } = await attempt(project, process.execPath, ['-e', script]);
-  expect(stdout).toContain('rdkafka-shim needs Node.js 20 or later');
-  expect(stdout).toContain(ending);
+  return (await attempt(project, process.execPath, ['-e', script])).stdout;
+}
+
+test.each([
+  ['node', '18.20.4', 'This is Node.js 18.20.4.'],
+  ['electron', '33.0.0', 'This is Electron 33.0.0.'],
+])('a runtime that says it is %s %s is refused', async (name, version, ending) => {
+  const message = await importPretending(name, version);
+  expect(message).toContain('rdkafka-shim needs Node.js 20 or later');
+  expect(message).toContain(ending);
 });
+
+test.each([
+  ['bun', '1.2.0', 'this is Bun 1.2.0.'],
+  ['deno', '2.0.0', 'this is Deno 2.0.0.'],
+  ['openssl', '1.1.1k', 'with OpenSSL 1.1.1k.'],
+  ['openssl', '4.0.0', 'with OpenSSL 4.0.0.'],
+])(
+  'a host that says it has %s %s is sent to the standalone tarball',
+  async (name, version, host) => {
+    const message = await importPretending(name, version);
+    expect(message).toContain(host);
+    expect(message).toMatch(/Install rdkafka-shim-[\d.]+-standalone\.tgz/);
+  },
+);

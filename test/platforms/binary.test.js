@@ -4,12 +4,14 @@ const { createHash } = require('node:crypto');
 const fs = require('node:fs');
 const { homedir, tmpdir } = require('node:os');
 const path = require('node:path');
+const { unpackPackages } = require('../../out/scripts/debian');
 const { unpackFromNpm } = require('../../out/scripts/npm');
+const { OPENSSL } = require('../../out/scripts/release/openssl');
 const { binaryPath, GLIBC_MIN, MACOS_MIN } = require('../../out/scripts/release/platforms');
-const { TARBALL } = require('../../out/scripts/release/tarball');
+const { tarballOf } = require('../../out/scripts/release/tarball');
 const { ROOT } = require('../../scripts/build/manifest');
 const { aptProgram, requirePrograms } = require('../../scripts/build/setup');
-const { platform } = require('./support/facts');
+const { edition, platform } = require('./support/facts');
 
 const ENTRY_POINTS = ['napi_register_module_v1', 'node_api_module_get_api_version_v1'];
 const CODEC_SYMBOL = /zstd|lz4|snappy|libdeflate|xxh/i;
@@ -17,8 +19,9 @@ const CODEC_SYMBOL = /zstd|lz4|snappy|libdeflate|xxh/i;
 requirePrograms([aptProgram('llvm-objdump-19', 'llvm-19')]);
 const folder = fs.mkdtempSync(path.join(tmpdir(), 'rdkafka-shim-binary-'));
 afterAll(() => fs.rmSync(folder, { recursive: true }));
-execFileSync('tar', ['-xf', TARBALL, `package/${binaryPath(platform)}`], { cwd: folder });
-const file = path.join(folder, 'package', binaryPath(platform));
+const packed = `package/${binaryPath(platform, edition)}`;
+execFileSync('tar', ['-xf', tarballOf(edition), packed], { cwd: folder });
+const file = path.join(folder, packed);
 const bytes = fs.readFileSync(file);
 
 const llvm = (tool, ...args) =>
@@ -30,6 +33,20 @@ const symbols = (...args) =>
     .split('\n');
 const headers = llvm('objdump', '--private-headers', file);
 const describeIf = (condition) => (condition ? describe : describe.skip);
+const isStandalone = edition === 'standalone';
+
+/** `names` are all that the binary takes from the program that loads it. */
+function expectHostImports(names) {
+  const beyondNodeApi = names.filter((name) => !/^_?(napi|node_api)_/.test(name));
+  expect(names).toContainEqual(expect.stringMatching(/^_?napi_create_function$/));
+  if (isStandalone) expect(beyondNodeApi).toEqual([]);
+  else expect(beyondNodeApi).toContainEqual(expect.stringMatching(/^_?uv_run$/));
+}
+
+function missingInstructions(names) {
+  const code = llvm('objdump', '--disassemble', '--no-show-raw-insn', file);
+  return names.filter((name) => !new RegExp(`\\t${name}\\b`).test(code));
+}
 
 test('it is for the platform that its path names', () => {
   const formats = {
@@ -48,12 +65,29 @@ test('it holds no path of the machine that built it', () => {
 
 test("it has the processor's instructions for CRC-32C", () => {
   const wanted = { x64: ['crc32q', 'pclmulqdq', 'vpclmulqdq'], arm64: ['crc32cx', 'pmull'] };
-  const code = llvm('objdump', '--disassemble', '--no-show-raw-insn', file);
-  const isMissing = (name) => !new RegExp(`\\t${name}\\b`).test(code);
-  expect(wanted[platform.arch].filter(isMissing)).toEqual([]);
+  expect(missingInstructions(wanted[platform.arch])).toEqual([]);
+});
+
+describeIf(isStandalone)('its own OpenSSL', () => {
+  test('is the pinned version', () => {
+    expect(bytes.includes(`${OPENSSL.version}\0`)).toBe(true);
+  });
+
+  test('has the assembly for AES and SHA-256', () => {
+    const wanted = { x64: ['aesenc', 'vaesenc', 'sha256rnds2'], arm64: ['aese', 'sha256h'] };
+    expect(missingInstructions(wanted[platform.arch])).toEqual([]);
+  });
 });
 
 describeIf(platform.os === 'linux')('on Linux', () => {
+  async function muslSymbols() {
+    const machine = { x64: 'x86_64', arm64: 'aarch64' }[platform.arch];
+    const root = await unpackPackages(platform.arch, ['musl']);
+    return new Set(
+      symbols('-D', '--defined-only', `${root}/usr/lib/${machine}-linux-musl/libc.so`),
+    );
+  }
+
   test('it needs only the C library', () => {
     const needed = matches(headers, /NEEDED +(\S+)/g);
     const glibc = /^(libc|libm|libdl|libpthread|ld-linux[\w-]*)\.so\.\d$/;
@@ -65,9 +99,16 @@ describeIf(platform.os === 'linux')('on Linux', () => {
   test(`it needs no symbol version later than glibc ${GLIBC_MIN}'s, and no codec`, () => {
     const imports = symbols('-D', '--undefined-only', file);
     const isLater = (version) => version.localeCompare(GLIBC_MIN, 'en', { numeric: true }) > 0;
-    expect(imports).toContain('uv_run');
     expect(matches(imports.join('\n'), /@(?:GLIBC_)?(.+)/g).filter(isLater)).toEqual([]);
     expect(imports.filter((name) => CODEC_SYMBOL.test(name))).toEqual([]);
+  });
+
+  test("it takes only its edition's functions from the host", async () => {
+    // glibc's symbols have versions, and musl's have none.
+    const musl = platform.libc === 'musl' && (await muslSymbols());
+    const isFromLibc = (name) => (musl ? musl.has(name) : name.includes('@'));
+    const imports = matches(llvm('nm', '-D', '--undefined-only', file), / U (\S+)/g);
+    expectHostImports(imports.filter((name) => !isFromLibc(name)));
   });
 
   test('it exports only the entry points', () => {
@@ -79,8 +120,10 @@ describeIf(platform.os === 'win32')('on Windows', () => {
   test('it needs only what Windows 10 comes with, and names no host', () => {
     const needed = matches(headers, /DLL Name: (\S+)/g).map((name) => name.toLowerCase());
     const system = /^(api-ms-win-crt-[\w-]+|kernel32|ws2_32|advapi32|ntdll)\.dll$/;
+    const forLibuv = /^(crypt32|dbghelp|iphlpapi|ole32|psapi|shell32|user32|userenv)\.dll$/;
+    const isAllowed = (name) => system.test(name) || (isStandalone && forLibuv.test(name));
     expect(needed).toContain('kernel32.dll');
-    expect(needed.filter((name) => !system.test(name))).toEqual([]);
+    expect(needed.filter((name) => !isAllowed(name))).toEqual([]);
   });
 
   const exportsOf = (image) => matches(llvm('readobj', '--coff-exports', image), /Name: (\S+)/g);
@@ -97,10 +140,10 @@ describeIf(platform.os === 'win32')('on Windows', () => {
     const row = bytes
       .toString('latin1')
       .split(/[^\w\0]|\0\0/)
-      .find((run) => run.includes('\0uv_run\0'));
+      .find((run) => run.includes('\0napi_create_function\0'));
     const wanted = row.split('\0').filter(Boolean);
-    expect(wanted).toEqual(expect.arrayContaining(['napi_create_function', 'OPENSSL_atexit']));
-    expect(wanted.filter((symbol) => !offered.has(symbol))).toEqual([]);
+    expectHostImports(wanted);
+    expect([...wanted, 'OPENSSL_atexit'].filter((symbol) => !offered.has(symbol))).toEqual([]);
   });
 });
 
@@ -128,7 +171,7 @@ describeIf(platform.os === 'darwin')('on macOS', () => {
     const offered = new Set(symbols('--extern-only', '--defined-only', node));
     const bindings = llvm('objdump', '--macho', '--bind', '--lazy-bind', file);
     const wanted = matches(bindings, /flat-namespace +(\S+)/g);
-    expect(wanted).toContain('_uv_run');
+    expectHostImports(wanted);
     expect(wanted.filter((symbol) => !offered.has(symbol))).toEqual([]);
   });
 

@@ -4,10 +4,11 @@ const fs = require('node:fs');
 const { tmpdir } = require('node:os');
 const path = require('node:path');
 const k = require('rdkafka-shim');
+const { binaryPath } = require('../../out/scripts/release/platforms');
 const { runProcess, startWorker } = require('../support/elsewhere');
 const { RUN_MS } = require('../support/patience');
 const { makeProducer } = require('../support/producer');
-const { isFirst, through } = require('./support/facts');
+const { edition, isFirst, through } = require('./support/facts');
 
 const CODECS = ['gzip', 'snappy', 'lz4', 'zstd'];
 // Under qemu, a process takes seconds to start.
@@ -77,7 +78,7 @@ onLinux("the binary that is loaded is the one for this Node's C library", () => 
   const { header, sharedObjects } = process.report.getReport();
   const libc = header.glibcVersionRuntime ? 'glibc' : 'musl';
   expect(sharedObjects.filter((file) => /rdkafka.shim[.\w]*\.node$/.test(file))).toEqual([
-    path.resolve(`prebuilds/linux-${process.arch}/rdkafka-shim.${libc}.node`),
+    path.resolve(binaryPath({ os: 'linux', arch: process.arch, libc }, edition)),
   ]);
   if (through?.startsWith('glibc')) expect(`glibc ${header.glibcVersionRuntime}`).toBe(through);
 });

@@ -95,18 +95,25 @@ int deep_binding() {
   return 0;
 }
 
+auto find_openssl_version(void* file) {
+  return reinterpret_cast<decltype(&OpenSSL_version_num)>(dlsym(file, "OpenSSL_version_num"));
+}
+
+// Only the OpenSSL that the host exports can clash with Kerberos's. Bun and Deno export none, and
+// neither does a standalone binary.
 void settle_second_openssl(void* file, [[maybe_unused]] bool is_bound_deeply) {
-  const auto version =
-      reinterpret_cast<decltype(&OpenSSL_version_num)>(dlsym(file, "OpenSSL_version_num"));
-  if (version == nullptr || version == &OpenSSL_version_num) return;
+  const auto version = find_openssl_version(file);
+  const auto host_version = find_openssl_version(RTLD_DEFAULT);
+  if (version == nullptr || version == host_version) return;
 #ifndef __APPLE__  // There, each name is bound to the library that it was linked against.
   constexpr int kMajorShift = 28;
-  if (!is_bound_deeply && version() >> kMajorShift != OpenSSL_version_num() >> kMajorShift) {
+  const bool is_bound_to_host = !is_bound_deeply && host_version != nullptr;
+  if (is_bound_to_host && version() >> kMajorShift != host_version() >> kMajorShift) {
     throw KerberosError(std::string(kKerberosFile) +
                         " needs another major version of OpenSSL than Node's, and the two can be "
                         "kept apart only with glibc and no preloaded allocator");
   }
-  if (!is_bound_deeply) return;
+  if (is_bound_to_host) return;
 #endif
   // The exit handler of Kerberos's OpenSSL would run before ours, while threads still use that
   // OpenSSL.

@@ -1,7 +1,7 @@
 #pragma once
 
 #ifdef _WIN32
-#include <openssl/crypto.h>
+#include <windows.h>
 #else
 #include <cstdlib>
 #endif
@@ -12,11 +12,17 @@ namespace shim {
 inline void at_process_exit(void (*handler)()) {
 #ifdef _WIN32
   // A DLL's own `atexit` handlers run after Windows has killed the other threads, which may hold
-  // locks.
-  // OpenSSL is part of Node's executable, whose handlers run before that.
-  OPENSSL_atexit(handler);
+  // locks. The handlers of the OpenSSL in Node's executable run before that. Under a host that has
+  // no such function, `handler` does not run.
+  using AtExit = int (*)(void (*)());
+  const FARPROC found = GetProcAddress(GetModuleHandleW(nullptr), "OPENSSL_atexit");
+  if (found != nullptr) reinterpret_cast<AtExit>(reinterpret_cast<void*>(found))(handler);
 #else
   std::atexit(handler);
+#endif
+#ifdef __linux__
+  // Bun ends with `quick_exit`, which runs only these handlers.
+  std::at_quick_exit(handler);
 #endif
 }
 

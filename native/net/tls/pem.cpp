@@ -117,8 +117,13 @@ int copy_password(char* room, int size, int /*writing*/, void* data) {
 // Empties this thread's error queue.
 bool take_unsupported_cipher_error() {
   bool found = false;
-  while (const unsigned long error = ERR_get_error())
-    found |= ERR_GET_LIB(error) == ERR_LIB_EVP && ERR_GET_REASON(error) == ERR_R_UNSUPPORTED;
+  while (const unsigned long error = ERR_get_error()) {
+    const int library = ERR_GET_LIB(error);
+    const int reason = ERR_GET_REASON(error);
+    found |= library == ERR_LIB_EVP && reason == ERR_R_UNSUPPORTED;
+    // A standalone binary's OpenSSL does not even know the names of such ciphers.
+    found |= library == ERR_LIB_PEM && reason == PEM_R_UNSUPPORTED_ENCRYPTION;
+  }
   return found;
 }
 
@@ -173,7 +178,7 @@ std::string key_to_pem(const std::string& source, std::string_view bytes,
   }
   if (has_obsolete_cipher) {
     throw TlsError(source +
-                   " is encrypted with an obsolete cipher, such as DES or RC2, that Node's OpenSSL "
+                   " is encrypted with an obsolete cipher, such as DES or RC2, that OpenSSL "
                    "lacks; convert it with `openssl pkey -provider legacy -provider default "
                    "-aes256 -in OLD -out NEW`");
   }

@@ -48,7 +48,7 @@ export const RELEASE = only(BASELINE, 'the baseline');
 export const ONE_PROMISE_EACH = only(OURS, 'one promise for each');
 
 // Below this share of the offered rate, a client's times are those of an overloaded process.
-const KEPT_UP_SHARE = 0.9;
+const KEPT_UP_SHARE = 0.8;
 
 /** Only in the HTTP cases. */
 export const fellBehind = ({ offeredShare }: Figures) => offeredShare < KEPT_UP_SHARE;
@@ -67,6 +67,9 @@ export function own(label: string, figure: Figure, unit: Measure['unit']): Measu
 
 /** A figure of this package over that of another client. */
 export function ratio(name: string, figure: Figure, reference: Reference): Measure {
+  // A client that fell behind is used only if all did.
+  const bestFirst = (a: Figures, b: Figures) =>
+    Number(fellBehind(a)) - Number(fellBehind(b)) || reference.score(b) - reference.score(a);
   return {
     label: reference.label ? `${name}, to ${reference.label}` : name,
     unit: '×',
@@ -76,8 +79,7 @@ export function ratio(name: string, figure: Figure, reference: Reference): Measu
       const [other] = reference.clients
         .filter((client) => client !== subject)
         .flatMap((client) => figures[client] ?? [])
-        .filter((candidate) => !fellBehind(candidate))
-        .sort((a, b) => reference.score(b) - reference.score(a));
+        .sort(bestFirst);
       return figureOf(figures, subject, figure) / (other?.[figure] ?? NaN);
     },
   };

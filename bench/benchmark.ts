@@ -2,7 +2,7 @@
 import { execFileSync } from 'node:child_process';
 import { availableParallelism, cpus, totalmem, type } from 'node:os';
 import type { Case } from './cases';
-import { CONTENDERS, prepareBaseline, prepareClient, type Client } from './clients';
+import { CONTENDERS, isCheckout, prepareBaseline, prepareClient, type Client } from './clients';
 import type { Destination } from './destination';
 import { startDiscardBroker } from './discard-broker';
 import type { Figures, FiguresByClient } from './figures';
@@ -25,6 +25,12 @@ function describeHardware(): string {
     encoding: 'utf8',
   });
   return `${cpus()[0].model}, ${availableParallelism()} cores, ${memory}, ${type()} ${process.arch}, Node ${node.trim()}`;
+}
+
+// Every other round is in reverse, so that no client always follows the same one.
+function orderOf(clients: Client[], round: number, { hasPeersInEveryRound }: Case): Client[] {
+  if (round % 2 === 0) return clients;
+  return clients.filter(({ name }) => hasPeersInEveryRound || isCheckout(name)).reverse();
 }
 
 export class Benchmark {
@@ -131,8 +137,7 @@ export class Benchmark {
     for (const client of [...clients].slice(0, warmUpRuns)) await runInto({}, client);
     const rounds = benchCase.rounds === 1 ? 1 : (repetitions ?? benchCase.rounds ?? USUAL_ROUNDS);
     while (recording.rounds.length < rounds) {
-      // Every other round is in reverse, so that no client always follows the same one.
-      const order = recording.rounds.length % 2 === 0 ? [...clients] : [...clients].reverse();
+      const order = orderOf([...clients], recording.rounds.length, benchCase);
       const round: FiguresByClient = {};
       recording.rounds.push(round);
       for (const client of order) await runInto(round, client);

@@ -28,8 +28,12 @@ export interface Case extends RunnerChoice {
   poolBytes?: number;
   /** Whether this package queues on disk. */
   hasSpool?: boolean;
+  /** For a case that the latest release cannot run, or that is long and would show nothing new. */
+  skipsBaseline?: boolean;
   /** The number of rounds, if not the usual one. A case with 1 is too long to repeat at all. */
   rounds?: number;
+  /** If not, the peers run in every other round, to save time. */
+  hasPeersInEveryRound: boolean;
   measures: m.Measure[];
   /** The figures that must not fall behind the baseline's. */
   compared: Figure[];
@@ -48,7 +52,10 @@ function define(
   rest: Partial<Case> = {},
 ): Case {
   const usual = { partitions: 6, peers: NATIVE_PEERS, compared: USUAL_FIGURES };
-  return { name, title, broker: 'discard', ...usual, job, measures, ...rest };
+  const hasPeersInEveryRound = measures.some(
+    ({ usesPeers, limits }) => usesPeers && Object.keys(limits).length > 0,
+  );
+  return { name, title, broker: 'discard', ...usual, hasPeersInEveryRound, job, measures, ...rest };
 }
 
 function tunedWith(name: string, value: string): Partial<Case> {
@@ -123,7 +130,7 @@ export const CASES: Case[] = [
     'Service mix',
     [...RATE_AND_CPU, wanted(FASTER_WITHOUT_CONTENTS, 1.1), m.peakMemory],
     SERVICE,
-    { ...IDEMPOTENT_PEERS, ...WITHOUT_CONTENTS },
+    { ...IDEMPOTENT_PEERS, ...WITHOUT_CONTENTS, hasPeersInEveryRound: true },
   ),
   define(
     'service-steady',
@@ -139,7 +146,13 @@ export const CASES: Case[] = [
     { ...SERVICE, mode: 'service-async' },
     { ...IDEMPOTENT_PEERS, ...BESIDE_NODE_CLIENTS },
   ),
-  define('100b', '100 B', [...RATE_AND_CPU, FASTER_WITHOUT_CONTENTS], {}, WITHOUT_CONTENTS),
+  define(
+    '100b',
+    '100 B',
+    [...RATE_AND_CPU, FASTER_WITHOUT_CONTENTS],
+    {},
+    { ...WITHOUT_CONTENTS, hasPeersInEveryRound: true },
+  ),
   define('8-topics', '100 B, 8 topics', RATE_AND_CPU, { topics: 8 }),
   define(
     'opaques',
@@ -214,7 +227,7 @@ export const CASES: Case[] = [
     '256 loops that await the disk',
     [wanted(m.rateToOneLoop, 30)],
     { chunk: 1 },
-    { ...SPOOLED, peers: [], runner: 'rdkafka-shim-sync', rounds: 3 },
+    { ...SPOOLED, peers: [], runner: 'rdkafka-shim-sync', rounds: 3, skipsBaseline: true },
   ),
   partitioned(1000),
   partitioned(10_000),
@@ -285,7 +298,7 @@ export const CASES: Case[] = [
     '100 million messages',
     [wanted(m.own('peak memory, to that after warm-up', 'peakGrowth', '×'), 1.1)],
     { messages: 1e8, warmUpSeconds: 2, seconds: UNTIMED_SECONDS },
-    { peers: [], rounds: 1 },
+    { peers: [], rounds: 1, skipsBaseline: true },
   ),
   define('kafka', '100 B, real Kafka', RATE_AND_CPU, {}, { broker: 'kafka' }),
   define(

@@ -10,7 +10,7 @@ import { benchNode, installNodePeer, type NodePeer } from './node-peers';
 export const OURS = 'rdkafka-shim';
 /** This package with what a case gives as its tuning. */
 export const TUNED = 'tuned';
-/** Another checkout of this package, with its own defaults. It runs in every case. */
+/** Another checkout of this package, with its own defaults. */
 export const BASELINE = 'baseline';
 export const NATIVE_PEERS = ['librdkafka', 'franz-go'] as const;
 export const NODE_PEERS = ['node-rdkafka', 'confluent', 'platformatic', 'kafkajs'] as const;

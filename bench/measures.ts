@@ -1,5 +1,13 @@
 // What a case reports of this package, and the targets that it is held to.
-import { BASELINE, NATIVE_PEERS, NODE_PEERS, OURS, TUNED, type Contender } from './clients';
+import {
+  BASELINE,
+  isCheckout,
+  NATIVE_PEERS,
+  NODE_PEERS,
+  OURS,
+  TUNED,
+  type Contender,
+} from './clients';
 import type { Figure, Figures, FiguresByClient } from './figures';
 
 /** The column of the results: this package with its defaults, or tuned. */
@@ -9,6 +17,7 @@ export interface Measure {
   label: string;
   unit: '×' | ' MB' | ' ms' | ' µs';
   higherIsBetter: boolean;
+  usesPeers?: boolean;
   /** The targets, for the subjects that have one. */
   limits: Partial<Record<Subject, number>>;
   /** NaN if a client that it needs did not run. */
@@ -74,6 +83,7 @@ export function ratio(name: string, figure: Figure, reference: Reference): Measu
     label: reference.label ? `${name}, to ${reference.label}` : name,
     unit: '×',
     higherIsBetter: figure === 'rate',
+    usesPeers: !reference.clients.every(isCheckout),
     limits: {},
     value(figures, subject) {
       const [other] = reference.clients
@@ -111,6 +121,7 @@ export function timesLess(name: string, figure: Figure): Measure {
     label: `${name}, the best Node client's to ours`,
     unit: '×',
     higherIsBetter: true,
+    usesPeers: true,
     limits: {},
     value: (figures, subject) => 1 / value(figures, subject),
   };

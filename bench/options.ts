@@ -70,9 +70,10 @@ function countOf(option: string, text?: string): number | undefined {
 const absolute = (path?: string) =>
   path === undefined ? undefined : resolve(process.env.INIT_CWD ?? '', path);
 
-export function takesPart(client: Contender, { peers, tuning }: Case): boolean {
+export function takesPart(client: Contender, { peers, tuning, skipsBaseline }: Case): boolean {
   if (client === TUNED) return tuning !== undefined;
-  return client === OURS || client === BASELINE || peers.includes(client);
+  if (client === BASELINE) return !skipsBaseline;
+  return client === OURS || peers.includes(client);
 }
 
 /** Throws an error that names what is wrong. */

@@ -22,12 +22,7 @@ const { rd_kafka_produce, rd_kafka_produce_async, rd_kafka_producev, rd_kafka_po
 const { RD_KAFKA_V_RKT, RD_KAFKA_V_MSGFLAGS, RD_KAFKA_V_VALUE, RD_KAFKA_V_KEY } = k;
 const { RD_KAFKA_V_HEADER, RD_KAFKA_V_OPAQUE, RD_KAFKA_V_END, RD_KAFKA_PARTITION_UA } = k;
 const { rd_kafka_producev_async, rd_kafka_topic_new, rd_kafka_topic_destroy } = k;
-const { rd_kafka_mem_malloc, RD_KAFKA_MSG_F_FREE } = k;
-const { rd_kafka_produce_batch_async } = k as unknown as {
-  rd_kafka_produce_batch_async: (
-    ...args: Parameters<typeof Shim.rd_kafka_produce_batch>
-  ) => Promise<Shim.rd_kafka_message_t[]>;
-};
+const { rd_kafka_produce_batch_async, rd_kafka_mem_malloc, RD_KAFKA_MSG_F_FREE } = k;
 
 const CLOSING_BRACE = 0x7d;
 const SOURCE = Buffer.from('bench');

@@ -172,7 +172,7 @@ interface Addon {
   ): void;
   /** A second `ArrayBuffer` on the same memory. Undefined if the host cannot make one. */
   shareMemory(memory: ArrayBuffer): ArrayBuffer | undefined;
-  /** The memory of one loan that has ended. Undefined if there is none, or the port is closed. */
+  /** The transferred memory of one loan that has ended. Undefined if there is none, or the port is closed. */
   takeBackLoan(port: Port): ArrayBuffer | undefined;
   /** Detaches the memory and frees it now. A transfer would leave that to the garbage collector. */
   freeMemory(memory: ArrayBuffer): void;

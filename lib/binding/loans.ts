@@ -7,6 +7,9 @@ import { addon, type Port } from './addon';
 import { Entry } from './layout';
 import { shareOf } from './memory-shares';
 
+// Bound once, as a method is slow to look up.
+const { submitBorrowed } = addon;
+
 /** One lent value. No caller's code can reach the memory while the core may read it. */
 class LentMemory implements Loan {
   #isBack = false;
@@ -51,7 +54,6 @@ export class Loans {
   /** In place of `addon.submit`. False if the payload cannot be lent, and so was not submitted. */
   submit(flags: number, payload: Bytes, size: number, key: Bytes, headers: Buffer | null): boolean {
     if (size <= (Entry.ContentBytesMax as number) || flags & MessageFlag.Copy) return false;
-    this.collect();
     const bytes = payload as Uint8Array;
     return flags & MessageFlag.Free
       ? this.#submitHandedOver(bytes, key, headers)
@@ -61,6 +63,7 @@ export class Loans {
   // If the message is accepted, its payload is detached.
   #submitHandedOver(payload: Uint8Array, key: Bytes, headers: Buffer | null): boolean {
     if (!isAllocated(payload)) return false;
+    this.collect();
     const memory = addon.submitLent(this.port, payload, key, headers, transfer);
     if (memory === undefined) return true;
     const loan = new LentMemory(this, memory);
@@ -71,7 +74,7 @@ export class Loans {
 
   #submitBorrowed(payload: Uint8Array, key: Bytes, headers: Buffer | null): boolean {
     const share = this.borrows ? shareOf(payload) : null;
-    if (share !== null) addon.submitBorrowed(this.port, payload, key, headers, share);
+    if (share !== null) submitBorrowed(this.port, payload, key, headers, share);
     return share !== null;
   }
 

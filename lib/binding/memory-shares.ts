@@ -16,9 +16,12 @@ const isNode = !('bun' in process.versions || 'deno' in process.versions);
 // One share serves all of a buffer's messages, as V8 counts each share as more memory to collect.
 const shares = new WeakMap<ArrayBufferLike, ArrayBuffer | null>();
 
+let isMainThread: boolean | undefined;
+const exitState = process as { _exiting?: boolean };
+
 // When a thread ends, Node frees the buffers that other addons have made, whoever has a share.
 function mayThreadEnd(): boolean {
-  return !nodeWorkerThreads().isMainThread || (process as { _exiting?: boolean })._exiting === true;
+  return !(isMainThread ??= nodeWorkerThreads().isMainThread) || exitState._exiting === true;
 }
 
 /** A share of the array's memory. Null if the memory could go away, and so must be copied. */

@@ -1,5 +1,6 @@
 // Reads the packs that native/binding/report_pack.cpp writes. Records are parsed only on demand.
 import { nodeWorkerThreads } from '../base/builtins';
+import { RD_KAFKA_OFFSET_INVALID } from '../base/cluster/topic-partition';
 import type { rd_kafka_resp_err_t } from '../base/errors/error-codes';
 import type { Header } from '../base/messages/headers';
 import type { MessageSource, rd_kafka_msg_status_t } from '../base/messages/message';
@@ -48,16 +49,15 @@ export class ReportBatch implements MessageSource {
   declare readonly topicIndex: number;
   declare readonly partition: number;
   declare readonly error: rd_kafka_resp_err_t;
-  /** Negative if the messages have no offsets. */
-  declare readonly baseOffset: number;
+  declare readonly hasOffsets: boolean;
+  /** The flags of every ticket, or -1 if they differ or some are not this reader's. */
+  declare readonly commonFlags: number;
   /** False if the pack has no keys, payloads or headers for these messages. */
   declare readonly hasContents: boolean;
   readonly #pack: Pack;
   readonly #descriptorAt: number;
   // In units of four bytes.
   readonly #ticketsAt: number = 0;
-  // The flags of every ticket, or -1 if they differ or some are not this reader's.
-  readonly #commonFlags: number = 0;
   #claimedUpTo = 0;
   #cursor: RecordCursor | null = null;
 
@@ -66,13 +66,13 @@ export class ReportBatch implements MessageSource {
     this.#pack = pack;
     this.#descriptorAt = at;
     this.#ticketsAt = doubles[at + DescriptorField.TicketsAt] >> 2;
-    this.#commonFlags = doubles[at + DescriptorField.CommonFlags] | 0;
+    this.commonFlags = doubles[at + DescriptorField.CommonFlags] | 0;
     this.count = doubles[at + DescriptorField.Count] | 0;
     this.topicIndex = doubles[at + DescriptorField.Topic] | 0;
     const partition = doubles[at + DescriptorField.Partition] | 0;
     this.partition = partition === NoPartition.Invalid ? NoPartition.Unassigned : partition;
     this.error = (doubles[at + DescriptorField.Error] | 0) as rd_kafka_resp_err_t;
-    this.baseOffset = doubles[at + DescriptorField.BaseOffset];
+    this.hasOffsets = this.error === 0 && doubles[at + DescriptorField.BaseOffset] >= 0;
     this.hasContents = doubles[at + DescriptorField.HasContents] !== 0;
   }
 
@@ -106,19 +106,34 @@ export class ReportBatch implements MessageSource {
 
   /** A message's `Ticket` flags. */
   flags(index: number): number {
-    return this.#commonFlags >= 0
-      ? this.#commonFlags
+    return this.commonFlags >= 0
+      ? this.commonFlags
       : this.#pack.ints[this.#ticketAt(index) + (TicketField.Flags >> 1)] >>> 16;
   }
 
   /** Whether every message is this reader's, and has a slot. */
   get hasOnlySlots(): boolean {
-    return this.#commonFlags >= 0 && (this.#commonFlags & Ticket.TokenIsSlot) !== 0;
+    return this.commonFlags >= 0 && (this.commonFlags & Ticket.TokenIsSlot) !== 0;
   }
 
   /** A message's slot, or its opaque if that is a number. */
   token(index: number): number {
     return this.#pack.doubles[(this.#ticketAt(index) >> 1) + TicketField.Token];
+  }
+
+  /** The pack as doubles, for a loop that reads the tokens from `firstToken` on. */
+  get doubles(): Float64Array {
+    return this.#pack.doubles;
+  }
+
+  get firstToken(): number {
+    return (this.#ticketsAt >> 1) + TicketField.Token;
+  }
+
+  offset(index: number): number {
+    return this.hasOffsets
+      ? this.#read(DescriptorField.BaseOffset) + index
+      : RD_KAFKA_OFFSET_INVALID;
   }
 
   latency(index: number): number {

@@ -6,6 +6,7 @@ import {
   RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE,
   type rd_kafka_resp_err_t,
 } from '../base/errors/error-codes';
+import { MessageFlag } from '../base/messages/message-flags';
 import { addon, type Port } from './addon';
 import {
   headerBytesAtLeast,
@@ -25,6 +26,27 @@ export interface RingTopic {
   partitionCount: number;
 }
 
+export interface KeptMessage {
+  /** See `heldPayload`. */
+  readonly held: Uint8Array | null;
+}
+
+/** Makes each message's ticket. None of its methods runs a caller's code. */
+export interface TicketMaker<Kept> {
+  /** The flags for a message that has a number for its opaque, and nothing else for JavaScript to keep. */
+  readonly bareFlags: number;
+  flagsFor(opaque: unknown, held: Uint8Array | null, kept: Kept | null): number;
+  tokenFor(ticket: number, opaque: unknown, held: Uint8Array | null, kept: Kept | null): number;
+  /** Call for a refused message, and for one with a held payload. */
+  conclude(
+    code: rd_kafka_resp_err_t,
+    ticket: number,
+    token: number,
+    msgflags: number,
+    held: Uint8Array | null,
+  ): void;
+}
+
 interface KeyAndPayload {
   readonly payload: Bytes;
   readonly size: number;
@@ -34,7 +56,7 @@ interface KeyAndPayload {
 
 type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.ms', number>>;
 
-// In a burst. A power of two, so that a lease's first message also reads the clock.
+// In a burst. It must be a power of two.
 const MESSAGES_PER_CLOCK_READING = 64;
 
 // With a shorter linger, the wait for the core's next sweep would be much of a message's latency.
@@ -43,6 +65,11 @@ const SHORT_LINGER_MS = 2;
 // Bound once: a global is slow to look up in a `vm` context, and a method anywhere.
 const { now, submit, wallClock } = addon;
 const { compareExchange } = Atomics;
+
+/** The caller's buffer, which the report returns. Null with `F_COPY`, or for text. */
+export function heldPayload(flags: number, payload: Bytes, size: number): Uint8Array | null {
+  return flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null);
+}
 
 // A UTF-16 unit takes at most three bytes.
 function sizeAtMost(data: Bytes, size: number): number {
@@ -70,17 +97,26 @@ class RingMemory extends FieldWriter {
 }
 
 /** Hands a handle's messages to the core. */
-export class Ring {
-  /** Null if every value is copied. */
-  loans: Loans | null = null;
+export class Ring<Kept extends KeptMessage = KeptMessage> {
+  readonly #tickets: TicketMaker<Kept>;
   readonly #port: Port;
   readonly #control: Int32Array;
   readonly #bytesMax: number;
   #memory = new RingMemory(0);
   #now = 0;
+  // The clocks are read for the entries of a lease whose numbers have none of these bits.
+  #clockMask = 0;
   #mayEndLease: boolean;
 
-  constructor(port: Port, control: Int32Array, settings: RingSettings) {
+  /** `loans` is null if every value is copied. */
+  constructor(
+    port: Port,
+    control: Int32Array,
+    settings: RingSettings,
+    tickets: TicketMaker<Kept>,
+    readonly loans: Loans | null,
+  ) {
+    this.#tickets = tickets;
     this.#port = port;
     this.#control = control;
     this.#bytesMax = settings['message.max.bytes'];
@@ -96,7 +132,10 @@ export class Ring {
   /**
    * Writes a message's entry. Without a lease, the core then accepts or refuses the entry at once.
    * Sizes are those of `checkBytes`, a timestamp of 0 means now, and only the first `headerCount`
-   * headers count. The fields come one by one, which spares an object for each message.
+   * headers count. `kept` is the message's object, if it has needed one.
+   *
+   * The fields come one by one and straight from the produce call, as each object or call on the
+   * way would add about a tenth to a small message's cost.
    */
   send(
     topic: RingTopic,
@@ -106,11 +145,11 @@ export class Ring {
     size: number,
     key: Bytes,
     keySize: number,
+    opaque: unknown,
     timestamp: number,
     headers: readonly OutgoingHeader[],
     headerCount: number,
-    ticket: number,
-    token: number,
+    kept: Kept | null,
   ): rd_kafka_resp_err_t {
     let atMost = sizeAtMost(payload, size) + sizeAtMost(key, keySize);
     if (headerCount !== 0) {
@@ -120,34 +159,31 @@ export class Ring {
     }
     if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
 
+    const tickets = this.#tickets;
+    const held = kept === null ? heldPayload(flags, payload, size) : kept.held;
+    const isBare = kept === null && held === null && typeof opaque === 'number';
+    const ticket = isBare ? tickets.bareFlags : tickets.flagsFor(opaque, held, kept);
+    const token = isBare ? opaque : tickets.tokenFor(ticket, opaque, held, kept);
+
     const control = this.#control;
     const memory = this.#memory;
     const tail = control[RingControlField.Tail];
     const written = control[RingControlField.Written];
-    const { ints, doubles } = memory;
-    // Without a lease, the entry goes at the start of the memory, ahead of the ring.
-    let start = 0;
-    if (
+    const isLeased =
       tail !== 0 &&
       atMost <= control[RingControlField.ContentBytesMax] &&
       tail + Entry.Bytes + atMost <= control[RingControlField.End] &&
       written < control[RingControlField.WrittenMax] &&
       topic.checkedAt === control[RingControlField.TopicsRevision] &&
       partition >= -1 &&
-      partition < topic.partitionCount
-    ) {
+      partition < topic.partitionCount;
+    // Without a lease, the entry goes at the start of the memory, ahead of the ring.
+    let start = 0;
+    if (isLeased) {
       start = (Entry.SlotBytes + (tail & (memory.ringBytes - 1))) | 0;
-      const isSteady = control[RingControlField.IsSteady] !== 0;
-      if (isSteady) doubles[(start >> 3) + EntryField.WrittenAtMs] = now();
-      if (isSteady || (written & (MESSAGES_PER_CLOCK_READING - 1)) === 0) this.#now = wallClock();
       control[RingControlField.Written] = written + 1;
-      if (timestamp === 0) timestamp = this.#now;
+      if ((written & this.#clockMask) === 0) this.#readClocks(start);
     }
-    const entry = start >> 2;
-    doubles[(start >> 3) + EntryField.Token] = token;
-    doubles[(start >> 3) + EntryField.TimestampMs] = timestamp;
-    ints[entry + EntryField.Topic] = topic.index | 0;
-    ints[entry + EntryField.Partition] = partition | 0;
 
     const isInline = atMost <= (Entry.ContentBytesMax as number);
     let at = start + Entry.Bytes;
@@ -159,19 +195,28 @@ export class Ring {
       if (key !== null) at += keyLength = memory.put(key, keySize, at);
       if (headerCount !== 0) headerBytes = memory.putHeaders(headers, headerCount, at) - at;
     }
+    const { ints, doubles } = memory;
+    const entry = start >> 2;
+    doubles[(start >> 3) + EntryField.Token] = token;
+    // Two stores, as V8 would allocate a number that may be either.
+    if (timestamp === 0 && start !== 0) doubles[(start >> 3) + EntryField.TimestampMs] = this.#now;
+    else doubles[(start >> 3) + EntryField.TimestampMs] = timestamp;
+    ints[entry + EntryField.Topic] = topic.index | 0;
+    ints[entry + EntryField.Partition] = partition | 0;
     // Two fields at a time.
     ints[entry + (EntryField.TicketFlags >> 1)] = ticket | (valueLength << 16);
     ints[entry + (EntryField.KeyLength >> 1)] = (keyLength & 0xffff) | (headerBytes << 16);
 
-    if (start !== 0) {
-      const next = (tail + at + headerBytes - start + 7) & ~7;
-      if (compareExchange(control, RingControlField.Tail, tail, next) === tail) return 0;
+    let error: rd_kafka_resp_err_t = 0;
+    const next = (tail + at + headerBytes - start + 7) & ~7;
+    if (start === 0 || compareExchange(control, RingControlField.Tail, tail, next) !== tail) {
+      control[RingControlField.SubmittedAt] = start;
+      error = isInline
+        ? this.#submit()
+        : this.#submitLarge(flags, payload, size, key, keySize, headers, headerCount);
+      if (error === 0) this.#noteAccepted(topic);
     }
-    control[RingControlField.SubmittedAt] = start;
-    const error = isInline
-      ? this.#submit()
-      : this.#submitLarge(flags, payload, size, key, keySize, headers, headerCount);
-    if (error === 0) this.#noteAccepted(topic);
+    if (error !== 0 || held !== null) tickets.conclude(error, ticket, token, flags, held);
     return error;
   }
 
@@ -194,6 +239,13 @@ export class Ring {
     }
     addon.useRing(this.#port, memory.bytes, wanted);
     this.#memory = memory;
+  }
+
+  #readClocks(start: number): void {
+    this.#now = wallClock();
+    const isSteady = this.#control[RingControlField.IsSteady] !== 0;
+    this.#clockMask = isSteady ? 0 : MESSAGES_PER_CLOCK_READING - 1;
+    if (isSteady) this.#memory.doubles[(start >> 3) + EntryField.WrittenAtMs] = now();
   }
 
   #submit(): rd_kafka_resp_err_t {

@@ -1,8 +1,7 @@
-import { type Bytes, usedAfterDestroy } from '../base/calls/arguments';
+import { usedAfterDestroy } from '../base/calls/arguments';
 import type { LogCallback } from '../base/callbacks/callbacks';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
-  RD_KAFKA_RESP_ERR__QUEUE_FULL,
   RD_KAFKA_RESP_ERR__TIMED_OUT,
   type rd_kafka_resp_err_t,
 } from '../base/errors/error-codes';
@@ -10,7 +9,6 @@ import { EventType } from '../base/handles/event-handle';
 import { rd_kafka_t } from '../base/handles/handle';
 import { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon, type Notice, type Port, type PortOptions } from '../binding/addon';
-import type { OutgoingHeader } from '../binding/field-writer';
 import { NoticeKind, Ticket } from '../binding/layout';
 import { Loans } from '../binding/loans';
 import { Ring } from '../binding/ring';
@@ -25,16 +23,14 @@ import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
 import { queuesLogs, serveNotice, wantedNoticeKinds } from './reports/notices';
 import { Outbox } from './send/outbox';
-import { type Outgoing, outgoing } from './send/outgoing';
+import type { Outgoing } from './send/outgoing';
+import { Tickets } from './send/tickets';
 import { Slots } from './slots';
 import { type Topic, Topics } from './topics';
 import { AdminRequests } from './waits/admin-requests';
 import { flushing } from './waits/flush';
 import { SpoolSyncs } from './waits/spool-syncs';
 import { type Wait, Waiters } from './waits/waiting';
-
-// A module constant, so that V8 can inline it.
-const QUEUE_FULL = RD_KAFKA_RESP_ERR__QUEUE_FULL;
 
 /** The `Ticket` flags for the reports that a conf wants. */
 export function reportFlagsOf(conf: ResolvedConf): number {
@@ -49,6 +45,7 @@ export function reportFlagsOf(conf: ResolvedConf): number {
 export class Client extends HandleBase {
   readonly topics: Topics<Client> = new Topics<Client>(this);
   readonly events: EventQueue;
+  readonly ring: Ring<Outgoing>;
   readonly adminRequests = new AdminRequests(this);
   /** Null without a spool. */
   readonly spoolSyncs: SpoolSyncs | null;
@@ -60,6 +57,7 @@ export class Client extends HandleBase {
   readonly #security: SecurityCallbacks;
   readonly #dispatcher: Dispatcher;
   readonly #waiters: Waiters;
+  readonly #tickets: Tickets;
   readonly #outbox: Outbox;
   readonly #drain: Drain;
   #adoption: Adoption | null = null;
@@ -79,10 +77,11 @@ export class Client extends HandleBase {
     const ringControl = this.connect(open, noticeKinds, this.#handleWake.bind(this));
     this.#dispatcher = new Dispatcher(this, this.#slots, this.serveNotice.bind(this));
     this.#waiters = new Waiters(this, this.#slots, security, this.#doPendingWork.bind(this));
-    const ring = new Ring(this.port, ringControl, conf.settings);
     const zeroCopy = conf.settings['enable.zero.copy'];
-    if (zeroCopy !== 'false') ring.loans = new Loans(this.port, zeroCopy === 'borrow');
-    this.#outbox = new Outbox(this, this.#slots, ring);
+    const loans = zeroCopy === 'false' ? null : new Loans(this.port, zeroCopy === 'borrow');
+    this.#tickets = new Tickets(this, this.#slots, loans !== null);
+    this.ring = new Ring(this.port, ringControl, conf.settings, this.#tickets, loans);
+    this.#outbox = new Outbox(this, this.#slots, this.ring);
     this.#drain = new Drain(this, this.#outbox);
     this.spoolSyncs = this.hasSpool ? new SpoolSyncs(this, this.#outbox.waiting) : null;
   }
@@ -96,31 +95,12 @@ export class Client extends HandleBase {
     return this.#outbox.send(message, signal);
   }
 
-  /** As `send`, for a message that nobody awaits. Most such messages never become an object. */
-  sendFields(
-    topic: Topic,
-    partition: number,
-    flags: number,
-    payload: Bytes,
-    size: number,
-    key: Bytes,
-    keySize: number,
-    opaque: unknown,
-    timestamp: number,
-    headers: readonly OutgoingHeader[],
-    headerCount: number,
-  ): rd_kafka_resp_err_t {
-    if (this.interception === null) {
-      // prettier-ignore
-      const code = this.#outbox.sendFields(
-        topic, partition, flags, payload, size, key, keySize, opaque, timestamp, headers, headerCount,
-      );
-      if (code !== QUEUE_FULL) return code;
-    }
-    // prettier-ignore
-    return this.send(
-      outgoing(topic, partition, flags, payload, size, key, keySize, opaque, timestamp, headers, headerCount),
-    );
+  /**
+   * Whether a message that nobody awaits may go to `ring` in place of `send`. If the ring then finds
+   * the queue full, `send` must still take the message.
+   */
+  isClearFor(topic: Topic, flags: number): boolean {
+    return this.interception === null && this.#outbox.isClearFor(topic, flags);
   }
 
   /** Puts interceptors on the path of every message from now on. */
@@ -155,7 +135,7 @@ export class Client extends HandleBase {
 
   /** Throws for an opaque that cannot reach the thread that serves this handle's reports. */
   checkOpaque(call: string, opaque: unknown): void {
-    this.#outbox.tickets.checkOpaque(call, opaque);
+    this.#tickets.checkOpaque(call, opaque);
   }
 
   /** Whether a poll would find nothing to do. Without a spool, it makes no native call. */

@@ -123,7 +123,7 @@ function sendFields(
   fields: unknown[],
   signal?: AbortSignal,
 ): Promise<rd_kafka_message_t> {
-  const message = readFields(call, client, fields, outgoing);
+  const message = readFields(call, client, fields, false);
   if (typeof message !== 'number') return sendAwaited(client, message, signal);
   const cause =
     message === RD_KAFKA_RESP_ERR__CONFLICT

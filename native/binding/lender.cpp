@@ -13,7 +13,17 @@ Bytes contents_of(napi_env env, napi_value memory) {
 
 }  // namespace
 
+void Lender::release_kept() {
+  References ended;
+  {
+    const std::lock_guard lock(mutex_);
+    ended.swap(ended_kept_);
+  }
+  for (napi_ref reference : ended) napi_delete_reference(env_, reference);
+}
+
 napi_value Lender::take_back() {
+  release_kept();
   napi_ref reference = nullptr;
   {
     const std::lock_guard lock(mutex_);
@@ -31,6 +41,7 @@ void Lender::close() {
   const std::lock_guard lock(mutex_);
   waker_ = nullptr;
   lent_.splice(lent_.end(), ended_);
+  lent_.splice(lent_.end(), ended_kept_);
   for (napi_ref reference : lent_) napi_delete_reference(env_, reference);
   lent_.clear();
 }
@@ -39,8 +50,9 @@ Lender::Value::~Value() {
   if (!unused_.empty()) return;
   const std::lock_guard lock(lender_->mutex_);
   if (lender_->waker_ == nullptr) return;
-  if (lender_->ended_.empty()) lender_->waker_->wake();
-  lender_->ended_.splice(lender_->ended_.end(), lender_->lent_, reference_);
+  References& ended = is_seized_ ? lender_->ended_ : lender_->ended_kept_;
+  if (ended.empty()) lender_->waker_->wake();
+  ended.splice(ended.end(), lender_->lent_, reference_);
 }
 
 // Plain Node-API, as every call may fail while a worker is being terminated.
@@ -65,6 +77,7 @@ napi_value Lender::Value::seize(napi_value array, napi_value transfer) {
   const Bytes moved = contents_of(env, after);
   if (moved.size() < end) throw std::bad_alloc();
   bytes = moved.subspan(offset, bytes.size());
+  is_seized_ = true;
   keep(after);
   return after;
 }

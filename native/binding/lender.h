@@ -20,8 +20,11 @@ class Lender : public std::enable_shared_from_this<Lender> {
 
   Lender(napi_env env, Waker& waker) : env_(env), waker_(&waker) {}
 
-  // The memory of a loan that has ended, or null.
+  // The seized memory of a loan that has ended, or null. It also calls `release_kept`.
   napi_value take_back();
+
+  // Lets go of the kept memory of the loans that have ended.
+  void release_kept();
 
   // Releases all lent memory. Nothing may read a loan after this.
   void close();
@@ -33,7 +36,8 @@ class Lender : public std::enable_shared_from_this<Lender> {
   std::mutex mutex_;  // Guards what follows.
   Waker* waker_;      // Null once closed.
   References lent_;
-  References ended_;
+  References ended_;  // Of seized memory.
+  References ended_kept_;
 };
 
 // A loan of the first bytes of a caller's array.
@@ -58,6 +62,7 @@ class Lender::Value : public Loan {
   // The loan's list node is allocated in advance, so that taking the memory cannot fail.
   References unused_{nullptr};
   References::iterator reference_ = unused_.begin();
+  bool is_seized_ = false;
   Buffer copy_;
 };
 

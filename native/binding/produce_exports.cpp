@@ -156,6 +156,7 @@ Napi::Value lend(Call call) {
 
 void submit_borrowed(Call call) {
   Port& port = Port::of(call);
+  port.lender().release_kept();
   const auto keep = [&](Lender::Value& value) { value.keep(call[4]); };
   port.ring_control().error = static_cast<int32_t>(submit_lent(call, port, keep));
 }

@@ -1,7 +1,6 @@
 #include "binding/report_pack.h"
 
 #include "protocol/wire.h"
-#include "runtime/prefetch.h"
 
 namespace shim {
 namespace {
@@ -24,15 +23,11 @@ size_t packed_size(const Batch& batch) {
 // Leaves out held payloads, which JavaScript still has. Returns the end of the bytes written.
 uint8_t* copy_records(const Batch& batch, uint8_t* out) {
   if (!batch.reports_contents()) return store_bytes(out, summaries_of(batch));
-  constexpr size_t kFetchedAhead = 8;
   const Bytes records = batch.records.bytes();
-  const std::vector<Extent>& held = batch.held_values;
   size_t from = 0;
-  for (size_t i = 0; i < held.size(); i++) {
-    if (i + kFetchedAhead < held.size())
-      prefetch(records.data(), 1, held[i + kFetchedAhead].at - 1);
-    out = store_bytes(out, records.subspan(from, held[i].at - from));
-    from = size_t{held[i].at} + held[i].size;
+  for (const Extent& held : batch.held_values) {
+    out = store_bytes(out, records.subspan(from, held.at - from));
+    from = size_t{held.at} + held.size;
   }
   return store_bytes(out, records.subspan(from));
 }
@@ -90,11 +85,8 @@ Descriptor describe(const Report& report, size_t tickets_at, size_t records_at, 
 
 size_t pack_size(std::span<const Report> reports) {
   size_t size = reports.size() * sizeof(Descriptor);
-  for (const Report& report : reports) prefetch(report.batch.get(), sizeof(Batch));
   for (const Report& report : reports) {
     const Batch& batch = *report.batch;
-    prefetch(batch.tickets.data());
-    prefetch(batch.records.data());
     size +=
         batch.count() * sizeof(Ticket) + aligned(packed_size(batch) + batch.outcome.detail.size());
   }

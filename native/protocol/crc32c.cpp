@@ -171,6 +171,27 @@ SHIM_CRC_TARGET uint32_t advance_three_streams(uint32_t state, const uint8_t* at
   return advance_one_stream(state, at, size);
 }
 
+// Three streams hide from the processor that the input is read in order, so it would fetch too
+// late.
+SHIM_CRC_TARGET uint32_t advance_uncached_three_streams(uint32_t state, const uint8_t* at,
+                                                        size_t size) {
+  constexpr size_t kLine = 64;
+  constexpr size_t kStride = 8 * kLine;
+  constexpr size_t kBlock = 3 * kStride;
+  for (size_t line = 0; line < std::min(size, kBlock); line += kLine) __builtin_prefetch(at + line);
+  for (; size >= 2 * kBlock; at += kBlock, size -= kBlock) {
+    const uint8_t* ahead = at + kBlock;
+    ThreeStreams streams{state};
+    for (size_t line = 0; line < kStride; line += kLine) {
+      for (size_t i = 0; i < 3; i++) __builtin_prefetch(ahead + 3 * line + i * kLine);
+#pragma GCC unroll 8
+      for (size_t word = 0; word < kLine; word += 8) streams.take(at + line + word, kStride);
+    }
+    state = streams.joined(kStride / 8);
+  }
+  return advance_three_streams(state, at, size);
+}
+
 // Copying waits for memory and checksumming for the processor, so the two overlap.
 // Each block is summed while the next is copied.
 SHIM_CRC_TARGET uint32_t copy_with_three_streams(uint32_t state, uint8_t* to, const uint8_t* from,
@@ -272,17 +293,20 @@ std::vector<Crc32cImplementation> crc32c_implementations() {
   if (!features.crc) return found;
   found.push_back({"one stream", advance_one_stream});
   if (!features.multiply) return found;
-  found.push_back({"three streams", advance_three_streams, copy_with_three_streams});
+  found.push_back({"three streams", advance_three_streams, copy_with_three_streams,
+                   advance_uncached_three_streams});
   if (!features.wide_multiply) return found;
   found.push_back({"folding", advance_by_folding});
 #elif defined(SHIM_CRC_ARM) && defined(__APPLE__)
-  found.push_back({"three streams", advance_three_streams, copy_with_three_streams});
+  found.push_back({"three streams", advance_three_streams, copy_with_three_streams,
+                   advance_uncached_three_streams});
 #elif defined(SHIM_CRC_ARM)
   const auto capabilities = getauxval(AT_HWCAP);
   if ((capabilities & HWCAP_CRC32) == 0) return found;
   found.push_back({"one stream", advance_one_stream});
   if ((capabilities & HWCAP_PMULL) == 0) return found;
-  found.push_back({"three streams", advance_three_streams, copy_with_three_streams});
+  found.push_back({"three streams", advance_three_streams, copy_with_three_streams,
+                   advance_uncached_three_streams});
 #endif
   return found;
 }
@@ -290,6 +314,11 @@ std::vector<Crc32cImplementation> crc32c_implementations() {
 uint32_t crc32c(Bytes bytes, uint32_t before) {
   static const auto advance = crc32c_implementations().back().advance;
   return ~advance(~before, bytes.data(), bytes.size());
+}
+
+uint32_t crc32c_uncached(Bytes bytes, uint32_t before) {
+  static const auto advance = crc32c_implementations().back().advance_uncached;
+  return advance == nullptr ? crc32c(bytes, before) : ~advance(~before, bytes.data(), bytes.size());
 }
 
 uint32_t crc32c_copy(uint8_t* to, Bytes bytes, uint32_t before) {

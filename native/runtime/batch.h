@@ -264,7 +264,7 @@ struct Batch {
 
   // The lent value is checksummed now, so that no later step reads the unwritten gap.
   [[gnu::noinline]] void leave_gap(size_t offset, Bytes value, const LoanPtr& loan) {
-    checksum = {offset + value.size(), crc32c(value, checksum_before(offset))};
+    checksum = {offset + value.size(), crc32c_uncached(value, checksum_before(offset))};
     gaps.push_back({offset, loan});
   }
 

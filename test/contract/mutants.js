@@ -10,16 +10,15 @@ module.exports = [
   {
     rule: "The ring's writer commits each entry that it has written",
     file: 'binding/ring.ts',
-    code: 'compareExchange(control, RingControlField.Tail, tail, next) === tail',
-    mutation:
-      'written % 500 === 499 || compareExchange(control, RingControlField.Tail, tail, next) === tail',
+    code: 'start === 0 || compareExchange(',
+    mutation: 'start === 0 || written % 500 !== 499 && compareExchange(',
     only: 'calls,lease',
   },
   {
     rule: 'An entry under a lease keeps its own timestamp',
     file: 'binding/ring.ts',
-    code: 'if (timestamp === 0) timestamp = this.#now;',
-    mutation: 'timestamp = this.#now;',
+    code: 'if (timestamp === 0 && start !== 0)',
+    mutation: 'if (start !== 0)',
     only: 'calls,lease',
   },
   {
@@ -66,9 +65,9 @@ module.exports = [
   },
   {
     rule: "A report gives the message's own offset",
-    file: 'client/reports/dispatcher.ts',
-    code: 'hasOffsets ? baseOffset + index',
-    mutation: 'hasOffsets ? baseOffset',
+    file: 'binding/report-batch.ts',
+    code: 'BaseOffset) + index',
+    mutation: 'BaseOffset)',
     only: 'awaited',
   },
   {

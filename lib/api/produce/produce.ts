@@ -11,7 +11,7 @@ import {
 import { lastError, setLastError } from '../../base/errors/last-error';
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { topicOf } from '../../client/client';
-import { NO_HEADERS } from '../../client/send/outgoing';
+import { NO_HEADERS, outgoing } from '../../client/send/outgoing';
 import { diskErrno } from '../../client/spool';
 import * as codes from '../../base/errors/error-codes';
 
@@ -25,6 +25,9 @@ export const RD_KAFKA_MSG_F_COPY = 2;
 export const RD_KAFKA_MSG_F_BLOCK = 4;
 /** Makes `rd_kafka_produce_batch` use each message's own partition. */
 export const RD_KAFKA_MSG_F_PARTITION = 8;
+
+// A module constant, so that V8 can inline it.
+const QUEUE_FULL = codes.RD_KAFKA_RESP_ERR__QUEUE_FULL;
 
 const ERRNO_OF_REFUSAL = new Map<number, number>([
   [codes.RD_KAFKA_RESP_ERR__QUEUE_FULL, ENOBUFS],
@@ -79,9 +82,14 @@ export function rd_kafka_produce(
   checkInt32(call, 'msgflags', msgflags);
   const size = checkBytes(call, 'payload', payload, len);
   const keySize = checkBytes(call, 'key', key, keylen);
+  const { client } = topic;
   // prettier-ignore
-  const code = topic.client.sendFields(
-    topic, partition, msgflags, payload, size, key, keySize, msg_opaque, 0, NO_HEADERS, 0,
-  );
+  let code = client.isClearFor(topic, msgflags)
+    ? client.ring.send(topic, partition, msgflags, payload, size, key, keySize, msg_opaque, 0, NO_HEADERS, 0, null)
+    : QUEUE_FULL;
+  if (code === QUEUE_FULL)
+    code = client.send(
+      outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque),
+    );
   return recordOutcome(code) === 0 ? 0 : -1;
 }

@@ -4,6 +4,7 @@ import { newError, type rd_kafka_error_t } from '../../base/errors/error';
 import {
   RD_KAFKA_RESP_ERR__CONFLICT,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
+  RD_KAFKA_RESP_ERR__QUEUE_FULL,
   type rd_kafka_resp_err_t,
 } from '../../base/errors/error-codes';
 import { rd_kafka_err2str } from '../../base/errors/error-text';
@@ -11,7 +12,7 @@ import type { rd_kafka_t } from '../../base/handles/handle';
 import { headerEntries } from '../../base/messages/headers';
 import type { OutgoingHeader } from '../../binding/field-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
-import type { FieldsTaker } from '../../client/send/outgoing';
+import { type Outgoing, outgoing } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';
 import { Field, fieldOfStruct, NO_FIELD, type rd_kafka_vu_t, Tag } from './fields';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
@@ -27,15 +28,16 @@ function hasOnlyEnds(call: string, fields: unknown[]): boolean {
 }
 
 /**
- * @internal Gives the result of `take`, which is called on the client, or why the fields make no message. It moves the single
- * headers to the front of `fields`, which spares a list for them.
+ * @internal Gives the message, or why the fields make none. With `triesRing`, it may instead have
+ * sent the message, and then gives the outcome. It moves the single headers to the front of `fields`,
+ * which spares a list for them.
  */
-export function readFields<Result>(
+export function readFields(
   call: string,
   client: Client,
   fields: unknown[],
-  take: FieldsTaker<Result>,
-): Result | rd_kafka_resp_err_t {
+  triesRing: boolean,
+): Outgoing | rd_kafka_resp_err_t {
   let topic: Topic<Client> | null = null;
   let partition = RD_KAFKA_PARTITION_UA;
   let flags = 0;
@@ -90,26 +92,27 @@ export function readFields<Result>(
   }
   if (singleHeaders > 0 && listedHeaders) return RD_KAFKA_RESP_ERR__CONFLICT;
   if (!topic) return RD_KAFKA_RESP_ERR__INVALID_ARG;
-  return take.call(
-    client,
-    topic,
-    partition,
-    flags,
-    value.value as Bytes,
-    value.size,
-    key.value as Bytes,
-    key.size,
-    opaque,
-    timestamp,
-    listedHeaders ?? (fields as OutgoingHeader[]),
-    listedHeaders ? listedHeaders.length : singleHeaders,
+  const payload = value.value as Bytes;
+  const keyBytes = key.value as Bytes;
+  const headers = listedHeaders ?? (fields as OutgoingHeader[]);
+  const count = listedHeaders ? listedHeaders.length : singleHeaders;
+  if (triesRing && client.isClearFor(topic, flags)) {
+    // prettier-ignore
+    const code = client.ring.send(
+      topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, timestamp, headers, count, null,
+    );
+    if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
+  }
+  // prettier-ignore
+  return outgoing(
+    topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, timestamp, headers, count,
   );
 }
 
 function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafka_resp_err_t {
   const client = clientOf(call, rk);
-  // eslint-disable-next-line @typescript-eslint/unbound-method -- It is called on the client.
-  return readFields(call, client, fields, client.sendFields);
+  const message = readFields(call, client, fields, true);
+  return typeof message === 'number' ? message : client.send(message);
 }
 
 /**

@@ -5,7 +5,6 @@ import {
   type rd_kafka_resp_err_t,
 } from '../../base/errors/error-codes';
 import { editedHeaders, type rd_kafka_message_t } from '../../base/messages/message';
-import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { Ticket } from '../../binding/layout';
 import type { ReportBatch } from '../../binding/report-batch';
 import type { HandleBase } from '../handle-base';
@@ -17,12 +16,6 @@ import { MessageView } from './message-view';
 import { type SendWatcher, WatchedSend } from './watched-send';
 
 type Host = HandleBase & { serve(): number };
-type MakeReport = (
-  batch: ReportBatch,
-  index: number,
-  flags: number,
-  rkt: rd_kafka_topic_t,
-) => rd_kafka_message_t;
 
 /** Runs a handle's interceptors around its messages. A handle with none has no such object. */
 export class Interception implements SendWatcher {
@@ -74,12 +67,12 @@ export class Interception implements SendWatcher {
    * Runs `on_acknowledgement` for a batch's messages. As in C, that comes before their report
    * callbacks.
    */
-  acknowledge(batch: ReportBatch, rkt: rd_kafka_topic_t, makeReport: MakeReport): void {
+  acknowledge(batch: ReportBatch, makeReport: (index: number) => rd_kafka_message_t): void {
     for (let index = 0; index < batch.count; index++) {
       const flags = batch.flags(index);
       if ((flags & (Ticket.Awaited | Ticket.Foreign)) !== Ticket.Awaited) continue;
       const awaiter = this.slots.awaiter(batch.token(index) | 0);
-      if (awaiter instanceof WatchedSend) awaiter.acknowledge(makeReport(batch, index, flags, rkt));
+      if (awaiter instanceof WatchedSend) awaiter.acknowledge(makeReport(index));
     }
   }
 

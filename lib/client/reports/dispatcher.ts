@@ -1,9 +1,9 @@
+import type { DrCallback } from '../../base/callbacks/callbacks';
 import { RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD } from '../../base/errors/error-codes';
 import { EventType } from '../../base/handles/event-handle';
 import { rd_kafka_message_t, viewOf } from '../../base/messages/message';
-import * as contents from '../../base/messages/no-contents';
+import { NO_PAYLOAD } from '../../base/messages/no-contents';
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
-import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import { addon, type Notice } from '../../binding/addon';
 import { EventReader } from '../../binding/event-reader';
 import { Ticket } from '../../binding/layout';
@@ -18,9 +18,10 @@ import { isLogLike } from './notices';
 
 // Module constants, so that V8 can inline them in the loop.
 const Message = rd_kafka_message_t;
-const { NO_PAYLOAD } = contents;
-const NO_OFFSET = RD_KAFKA_OFFSET_INVALID;
 const BLAMELESS = RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
+const DOUBLES_A_TICKET = Ticket.Bytes / 8;
+// With one of these flags, a slot must outlast its report's callback.
+const KEPT = Ticket.Awaited | Ticket.PayloadIsHeld;
 
 /** Where a dispatcher takes events from, and whose callbacks it runs. */
 export type ReportHost = Pick<
@@ -182,16 +183,46 @@ export class Dispatcher {
     const event: EventContents | null =
       isWanted && this.#reportsAsEvents ? { messages: [], toFree: [] } : null;
     if (client.interception !== null && this.#next === 0)
-      client.interception.acknowledge(batch, rkt, this.#message.bind(this));
+      client.interception.acknowledge(batch, (index) => this.#message(batch, index, rkt, null));
     if (this.#next === 0 && batch.hasOnlySlots) this.#slots.fetchOpaques(batch);
     try {
-      this.#reportEach(batch, rkt, isWanted, event);
+      const isPlain = isWanted && !event && batch.commonFlags >= 0 && !(batch.commonFlags & KEPT);
+      if (isPlain) this.#reportPlain(batch, rkt);
+      else this.#reportEach(batch, rkt, isWanted, event);
     } catch (error) {
       // A callback that throws has had its report.
       this.#next++;
       throw error;
     } finally {
       if (this.#next === batch.count) this.#finish(batch, event);
+    }
+  }
+
+  // Most batches have only opaques to give back, so their loop does nothing but call the callback.
+  #reportPlain(batch: ReportBatch, rkt: rd_kafka_topic_t): void {
+    const client = this.#client;
+    const slots = this.#slots;
+    const { handle } = client;
+    const { opaque: confOpaque, callbacks } = client.conf;
+    const { dr_cb, dr_msg_cb } = callbacks;
+    const { count, error, partition, commonFlags, doubles, firstToken } = batch;
+    const offsetStep = batch.hasOffsets ? 1 : 0;
+    const firstOffset = batch.offset(0);
+    const withheld = this.#withheld(batch);
+    for (let index = this.#next; index < count && !client.interrupted; this.#next = ++index) {
+      const opaque = slots.takeOpaque(commonFlags, doubles[firstToken + index * DOUBLES_A_TICKET]);
+      if (dr_msg_cb) {
+        const offset = firstOffset + index * offsetStep;
+        // Made in the callback's argument list, where V8 can often avoid the allocation.
+        dr_msg_cb(
+          handle,
+          new Message(error, rkt, partition, offset, opaque, batch, index, withheld),
+          confOpaque,
+        );
+      } else if (dr_cb) {
+        const payload = withheld ?? batch.payload(index);
+        dr_cb(handle, payload, batch.payloadLength(index), error, confOpaque, opaque);
+      }
     }
   }
 
@@ -202,63 +233,67 @@ export class Dispatcher {
     event: EventContents | null,
   ): void {
     const client = this.#client;
-    const slots = this.#slots;
     const { handle, conf } = client;
     const { dr_cb, dr_msg_cb } = isWanted ? conf.callbacks : {};
-    const { count, error, partition, baseOffset } = batch;
-    const hasOffsets = error === 0 && baseOffset >= 0;
-    const withheld = this.#lacksContents(batch) ? NO_PAYLOAD : null;
-    for (let index = this.#next; index < count; this.#next = ++index) {
+    const withheld = this.#withheld(batch);
+    for (let index = this.#next; index < batch.count; this.#next = ++index) {
       if (isWanted && client.interrupted) return;
       const flags = batch.flags(index);
       if (flags & Ticket.Foreign) continue;
-      const token = batch.token(index);
-      // Most slots have only an opaque, and need not outlast the callback.
-      const keepsSlot = (flags & (Ticket.Awaited | Ticket.PayloadIsHeld)) !== 0;
-      const opaque = keepsSlot ? slots.opaque(flags, token) : slots.takeOpaque(flags, token);
-      const held = withheld ?? (flags & Ticket.PayloadIsHeld ? slots.payload(token | 0) : null);
-      const err = flags & Ticket.Blameless ? BLAMELESS : error;
-      const offset = hasOffsets ? baseOffset + index : NO_OFFSET;
       let kept: rd_kafka_message_t | null = null;
       try {
-        if (flags & Ticket.Awaited || event)
-          kept = new Message(err, rkt, partition, offset, opaque, batch, index, held);
+        if (flags & Ticket.Awaited || event) kept = this.#message(batch, index, rkt, withheld);
         if (event && kept) event.messages.push(kept);
         else if (dr_msg_cb && kept) dr_msg_cb(handle, kept, conf.opaque);
         else if (dr_msg_cb)
-          // Made in the callback's argument list, where V8 can often avoid the allocation.
-          dr_msg_cb(
-            handle,
-            new Message(err, rkt, partition, offset, opaque, batch, index, held),
-            conf.opaque,
-          );
-        else if (dr_cb) {
-          const len = batch.payloadLength(index);
-          const payload = withheld ?? (held ? viewOf(held, len) : batch.payload(index));
-          dr_cb(handle, payload, len, err, conf.opaque, opaque);
-        }
+          dr_msg_cb(handle, this.#message(batch, index, rkt, withheld), conf.opaque);
+        else if (dr_cb) this.#callWithPayload(dr_cb, batch, index, withheld);
       } finally {
-        if (keepsSlot) this.#endSlot(token | 0, kept, event);
+        if (flags & Ticket.TokenIsSlot) this.#endSlot(batch.token(index) | 0, kept, event);
       }
     }
   }
 
-  // The property decides, though the pack may have the contents for another reader's sake.
-  #lacksContents(batch: ReportBatch): boolean {
-    return batch.error === 0 && !(this.#givesContents && batch.hasContents);
+  // What stands in for the payloads of reports without contents. The property decides, though the
+  // pack may have the contents for another reader's sake.
+  #withheld(batch: ReportBatch): Buffer | null {
+    return batch.error !== 0 || (this.#givesContents && batch.hasContents) ? null : NO_PAYLOAD;
   }
 
-  // For an interceptor, which always gets the contents.
   #message(
     batch: ReportBatch,
     index: number,
-    flags: number,
     rkt: rd_kafka_topic_t,
+    withheld: Buffer | null,
   ): rd_kafka_message_t {
-    const { error, baseOffset } = batch;
-    const err = flags & Ticket.Blameless ? BLAMELESS : error;
-    const offset = error === 0 && baseOffset >= 0 ? baseOffset + index : NO_OFFSET;
-    return new Message(err, rkt, batch.partition, offset, null, batch, index, null);
+    const flags = batch.flags(index);
+    const token = batch.token(index);
+    return new Message(
+      flags & Ticket.Blameless ? BLAMELESS : batch.error,
+      rkt,
+      batch.partition,
+      batch.offset(index),
+      this.#slots.opaque(flags, token),
+      batch,
+      index,
+      withheld ?? (flags & Ticket.PayloadIsHeld ? this.#slots.payload(token | 0) : null),
+    );
+  }
+
+  #callWithPayload(
+    callback: DrCallback,
+    batch: ReportBatch,
+    index: number,
+    withheld: Buffer | null,
+  ): void {
+    const { handle, conf } = this.#client;
+    const flags = batch.flags(index);
+    const token = batch.token(index);
+    const len = batch.payloadLength(index);
+    const held = flags & Ticket.PayloadIsHeld ? this.#slots.payload(token | 0) : null;
+    const payload = withheld ?? (held ? viewOf(held, len) : batch.payload(index));
+    const err = flags & Ticket.Blameless ? BLAMELESS : batch.error;
+    callback(handle, payload, len, err, conf.opaque, this.#slots.opaque(flags, token));
   }
 
   #endSlot(slot: number, report: rd_kafka_message_t | null, event: EventContents | null): void {

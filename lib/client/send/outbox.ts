@@ -1,5 +1,4 @@
 // The path of every message, from checked arguments to the core's queue.
-import type { Bytes } from '../../base/calls/arguments';
 import {
   RD_KAFKA_RESP_ERR__DESTROY,
   RD_KAFKA_RESP_ERR__INVALID_ARG,
@@ -7,15 +6,12 @@ import {
   type rd_kafka_resp_err_t,
 } from '../../base/errors/error-codes';
 import { MessageFlag, NoPartition } from '../../base/messages/message-flags';
-import type { OutgoingHeader } from '../../binding/field-writer';
-import { Ticket } from '../../binding/layout';
 import type { Ring } from '../../binding/ring';
 import type { Slots } from '../slots';
 import type { Topic, Topics } from '../topics';
-import { heldPayload, type Outgoing } from './outgoing';
+import type { Outgoing } from './outgoing';
 import { Partitioning } from './partitioning';
 import { type RoomMaker, SendQueue } from './send-queue';
-import { Tickets } from './tickets';
 
 const UNASSIGNED: number = NoPartition.Unassigned;
 const EXCLUSIVE = MessageFlag.Free | MessageFlag.Copy;
@@ -36,17 +32,15 @@ function isDirect(topic: Topic): boolean {
 /** Sends a handle's messages. */
 export class Outbox {
   readonly waiting: SendQueue;
-  readonly tickets: Tickets;
   readonly #host: Host;
   readonly #slots: Slots;
-  readonly #ring: Ring;
+  readonly #ring: Ring<Outgoing>;
   readonly #partitioning: Partitioning;
 
-  constructor(host: Host, slots: Slots, ring: Ring) {
+  constructor(host: Host, slots: Slots, ring: Ring<Outgoing>) {
     this.#host = host;
     this.#slots = slots;
     this.#ring = ring;
-    this.tickets = new Tickets(host, slots, ring.loans !== null);
     this.#partitioning = new Partitioning(host, host.topics, slots);
     this.waiting = new SendQueue(host, ring, this.#offer.bind(this));
   }
@@ -58,34 +52,9 @@ export class Outbox {
     return code === QUEUE_FULL ? this.waiting.join(message, signal) : code;
   }
 
-  /**
-   * Queues a message that nobody awaits, straight from its fields. Gives `_QUEUE_FULL` also if the
-   * message needs more than that, and `send` must then take it.
-   */
-  sendFields(
-    topic: Topic,
-    partition: number,
-    flags: number,
-    payload: Bytes,
-    size: number,
-    key: Bytes,
-    keySize: number,
-    opaque: unknown,
-    timestamp: number,
-    headers: readonly OutgoingHeader[],
-    headerCount: number,
-  ): rd_kafka_resp_err_t {
-    if (this.waiting.size !== 0 || !isDirect(topic) || hasBothFlags(flags)) return QUEUE_FULL;
-    const { tickets } = this;
-    const held = heldPayload(flags, payload, size);
-    const ticket = tickets.flagsFor(opaque, held, null);
-    const token = tickets.tokenFor(ticket, opaque, held, null);
-    // prettier-ignore
-    const code = this.#ring.send(
-      topic, partition, flags, payload, size, key, keySize, timestamp, headers, headerCount, ticket, token,
-    );
-    if (code !== 0 || held !== null) tickets.conclude(code, ticket, token, flags, held);
-    return code;
+  /** Whether a message that nobody awaits may go straight to the ring, with no `Outgoing`. */
+  isClearFor(topic: Topic, flags: number): boolean {
+    return this.waiting.size === 0 && isDirect(topic) && !hasBothFlags(flags);
   }
 
   /** Whether any message waits for room or for its partitioner. */
@@ -110,7 +79,7 @@ export class Outbox {
   // Offers a message to the core once, whatever waits ahead of it.
   #offer(message: Outgoing): rd_kafka_resp_err_t {
     return isDirect(message.topic)
-      ? this.#write(message, message.partition, 0)
+      ? this.#write(message, message.partition, false)
       : this.#offerSlowly(message);
   }
 
@@ -130,11 +99,10 @@ export class Outbox {
     try {
       // A spool must know a partitioner's choice from the caller's own.
       const isChosen = host.hasSpool && chosen !== partition;
-      if (chosen !== null)
-        return this.#write(message, chosen, isChosen ? Ticket.AskPartitioner : 0);
+      if (chosen !== null) return this.#write(message, chosen, isChosen);
       // A message that must wait for its partitioner may not go under a lease.
       topic.checkedAt = 0;
-      const code = this.#write(message, UNASSIGNED, Ticket.AskPartitioner);
+      const code = this.#write(message, UNASSIGNED, true);
       if (code === 0) this.#partitioning.askLater(topic);
       return code;
     } finally {
@@ -142,17 +110,22 @@ export class Outbox {
     }
   }
 
-  #write(message: Outgoing, partition: number, partitionerFlag: number): rd_kafka_resp_err_t {
-    const { topic, flags, payload, size, key, keySize, opaque, held, awaiter } = message;
-    const { timestamp, headers, headerCount } = message;
-    const { tickets } = this;
-    const ticket = tickets.flagsFor(opaque, held, awaiter) | partitionerFlag;
-    const token = tickets.tokenFor(ticket, opaque, held, awaiter);
-    // prettier-ignore
+  #write(message: Outgoing, partition: number, isForPartitioner: boolean): rd_kafka_resp_err_t {
+    message.isForPartitioner = isForPartitioner;
     const code = this.#ring.send(
-      topic, partition, flags, payload, size, key, keySize, timestamp, headers, headerCount, ticket, token,
+      message.topic,
+      partition,
+      message.flags,
+      message.payload,
+      message.size,
+      message.key,
+      message.keySize,
+      message.opaque,
+      message.timestamp,
+      message.headers,
+      message.headerCount,
+      message,
     );
-    tickets.conclude(code, ticket, token, flags, held);
     // A spooled message's report has a copy of the payload, which an interceptor must read instead.
     if (code === 0 && this.#host.hasSpool) {
       message.held = null;

@@ -8,9 +8,9 @@ import {
   rd_kafka_message_t,
   type rd_kafka_msg_status_t,
 } from '../../base/messages/message';
-import { MessageFlag } from '../../base/messages/message-flags';
 import { RD_KAFKA_OFFSET_INVALID } from '../../base/cluster/topic-partition';
 import type { OutgoingHeader } from '../../binding/field-writer';
+import { heldPayload } from '../../binding/ring';
 import type { Topic } from '../topics';
 
 /** Waits for one message's end. It is small, as its size decides how long collections take. */
@@ -51,26 +51,8 @@ export interface Outgoing {
   awaiter: Awaiter | null;
   /** See `heldPayload`. */
   held: Uint8Array | null;
-}
-
-/** Takes a message's checked fields one by one. They are those of `Outgoing`. */
-export type FieldsTaker<Result> = (
-  topic: Topic,
-  partition: number,
-  flags: number,
-  payload: Bytes,
-  size: number,
-  key: Bytes,
-  keySize: number,
-  opaque: unknown,
-  timestamp: number,
-  headers: readonly OutgoingHeader[],
-  headerCount: number,
-) => Result;
-
-/** The caller's buffer, which the report returns. Null with `F_COPY`, or for text. */
-export function heldPayload(flags: number, payload: Bytes, size: number): Uint8Array | null {
-  return flags & MessageFlag.Copy || size < 0 ? null : (payload as Uint8Array | null);
+  /** Sets `Ticket.AskPartitioner`. */
+  isForPartitioner: boolean;
 }
 
 export function outgoing(
@@ -100,6 +82,7 @@ export function outgoing(
     headerCount,
     awaiter: null,
     held: heldPayload(flags, payload, size),
+    isForPartitioner: false,
   };
 }
 

@@ -38,6 +38,8 @@ interface FailedSend {
  * Where messages wait for room: awaited sends in call order, and a send with `F_BLOCK` after those.
  */
 export class SendQueue {
+  /** How many awaited sends wait. A field, as every produce call reads it. */
+  size = 0;
   readonly #sends = new FifoMap<Outgoing, Place>();
   #added = 0;
   // The promises of `whenPassed`, oldest first. Each resolves once `added` sends have left.
@@ -52,14 +54,9 @@ export class SendQueue {
 
   constructor(
     private readonly client: RoomMaker,
-    private readonly ring: Ring,
+    private readonly ring: Ring<Outgoing>,
     private readonly offer: (message: Outgoing) => rd_kafka_resp_err_t,
   ) {}
-
-  /** How many awaited sends wait. */
-  get size(): number {
-    return this.#sends.size;
-  }
 
   /**
    * Takes a message that found no room, or found other sends waiting. Returns 0 if the message is
@@ -153,6 +150,7 @@ export class SendQueue {
     detach(send);
     const forgetSignal = signal && onAbort(signal, this.#withdraw.bind(this, send, signal));
     this.#sends.append(send, { serial: this.#added++, forgetSignal });
+    this.size++;
     send.topic.countWaitingSend(1);
     this.#publish();
     if (this.size > 1) return 0;
@@ -187,6 +185,7 @@ export class SendQueue {
     const place = this.#sends.get(send);
     if (!place) return undefined;
     this.#sends.delete(send);
+    this.size--;
     send.topic.countWaitingSend(-1);
     if (place.serial < this.#watchedUntil && !this.client.destroyed) addon.wake(this.client.port);
     return place;

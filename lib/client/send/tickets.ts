@@ -4,19 +4,19 @@ import { free, isAllocated } from '../../base/messages/allocations';
 import { MessageFlag } from '../../base/messages/message-flags';
 import { addon } from '../../binding/addon';
 import { Ticket } from '../../binding/layout';
+import type { TicketMaker } from '../../binding/ring';
 import type { HandleBase } from '../handle-base';
 import type { Slots } from '../slots';
-import type { Awaiter } from './outgoing';
+import type { Awaiter, Outgoing } from './outgoing';
 
-const AWAITED = Ticket.Awaited | Ticket.ReportFailure | Ticket.ReportSuccess;
+const AWAITED = Ticket.Awaited | Ticket.TokenIsSlot | Ticket.ReportFailure | Ticket.ReportSuccess;
 
-/**
- * Makes each message's ticket. A send calls `flagsFor`, `tokenFor` and `conclude`, and runs none of
- * a caller's code between those.
- */
-export class Tickets {
+/** Decides how each message is reported, and keeps in a slot what its report needs. */
+export class Tickets implements TicketMaker<Outgoing> {
+  readonly bareFlags: number;
   readonly #host: HandleBase;
   readonly #slots: Slots;
+  readonly #hasSpool: boolean;
   readonly #awaitedFlags: number;
   // A ticket with one of these flags needs no held payload, as a failure's report can have a copy.
   readonly #flagsWithoutHolding: number;
@@ -25,23 +25,22 @@ export class Tickets {
   constructor(host: HandleBase, slots: Slots, lends: boolean) {
     this.#host = host;
     this.#slots = slots;
+    this.bareFlags = host.reportFlags;
+    this.#hasSpool = host.hasSpool;
     const hasContents = host.conf.settings['delivery.report.contents'];
     this.#awaitedFlags = hasContents ? AWAITED : AWAITED | Ticket.NoContents;
     this.#flagsWithoutHolding = lends ? Ticket.ToOwner : Ticket.ToOwner | Ticket.NoContents;
   }
 
   checkOpaque(call: string, opaque: unknown): void {
-    if (!(this.#host.reportFlags & Ticket.ToOwner) || typeof opaque === 'number' || opaque == null)
-      return;
+    if (!(this.bareFlags & Ticket.ToOwner) || typeof opaque === 'number' || opaque == null) return;
     throw wrongType(call, 'msg_opaque', 'a number or null when reports go to the owner', opaque);
   }
 
-  flagsFor(opaque: unknown, held: Uint8Array | null, awaiter: Awaiter | null): number {
-    const flags = awaiter === null ? this.#host.reportFlags : this.#flagsOf(awaiter);
-    if (held !== null && this.#holds(flags))
-      return flags | Ticket.TokenIsSlot | Ticket.PayloadIsHeld;
-    if (awaiter !== null) return flags | Ticket.TokenIsSlot;
-    if (typeof opaque === 'number') return flags;
+  flagsFor(opaque: unknown, held: Uint8Array | null, kept: Outgoing | null): number {
+    let flags = kept === null ? this.bareFlags : this.#flagsOf(kept);
+    if (held !== null && this.#holds(flags)) flags |= Ticket.TokenIsSlot | Ticket.PayloadIsHeld;
+    if (flags & Ticket.TokenIsSlot || typeof opaque === 'number') return flags;
     if (opaque == null)
       return flags | (opaque === null ? Ticket.OpaqueIsNull : Ticket.OpaqueIsUndefined);
     if (flags & Ticket.ToOwner) this.checkOpaque('rd_kafka_produce', opaque);
@@ -52,12 +51,13 @@ export class Tickets {
     ticket: number,
     opaque: unknown,
     held: Uint8Array | null,
-    awaiter: Awaiter | null,
+    kept: Outgoing | null,
   ): number {
     if (!(ticket & Ticket.TokenIsSlot)) return typeof opaque === 'number' ? opaque : 0;
-    const slot = this.#slots.take(opaque, ticket & Ticket.PayloadIsHeld ? held : null, awaiter);
-    const { hasSpool, port } = this.#host;
-    if (hasSpool) addon.noteOpaque(port, typeof opaque === 'number' ? opaque : null);
+    const payload = ticket & Ticket.PayloadIsHeld ? held : null;
+    const slot = this.#slots.take(opaque, payload, kept === null ? null : kept.awaiter);
+    if (this.#hasSpool)
+      addon.noteOpaque(this.#host.port, typeof opaque === 'number' ? opaque : null);
     return slot;
   }
 
@@ -80,12 +80,17 @@ export class Tickets {
   // A backlog on the disk must not keep its payloads in memory.
   #holds(flags: number): boolean {
     const deciding = Ticket.ReportFailure | this.#flagsWithoutHolding;
-    return (flags & deciding) === (Ticket.ReportFailure as number) && !this.#host.hasSpool;
+    return (flags & deciding) === (Ticket.ReportFailure as number) && !this.#hasSpool;
+  }
+
+  #flagsOf({ awaiter, isForPartitioner }: Outgoing): number {
+    const flags = awaiter === null ? this.bareFlags : this.#awaitedFlagsOf(awaiter);
+    return isForPartitioner ? flags | Ticket.AskPartitioner : flags;
   }
 
   // An interceptor may read any report's contents. Its acknowledgement does not tell the program of
   // a failure.
-  #flagsOf({ watchers }: Awaiter): number {
+  #awaitedFlagsOf({ watchers }: Awaiter): number {
     if (watchers === undefined) return this.#awaitedFlags;
     if (watchers === 'withPromise') return AWAITED;
     return AWAITED | Ticket.NoPromise | (this.#host.hasOwnReports ? 0 : Ticket.NoCallback);

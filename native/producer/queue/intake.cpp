@@ -1,7 +1,6 @@
 #include "producer/queue/intake.h"
 
 #include "producer/queue/front_stage.h"
-#include "runtime/prefetch.h"
 
 namespace shim {
 namespace {
@@ -12,20 +11,6 @@ namespace {
 constexpr Micros kBatchOpenMin = 100 * kMillisecond;
 
 constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
-
-// With up to this many partitions, a topic's open batches stay in the CPU caches.
-constexpr int32_t kCachedPartitionsMax = 32;
-
-// A longer copy gives the processor time to fetch ahead by itself.
-constexpr size_t kPrefetchBytesMax = 1024;
-
-// A reused batch's memory has left the CPU caches, so without a prefetch each write would stall.
-void prefetch_room(const Batch& batch, size_t record_bytes) {
-  constexpr size_t kSkipped = 3 * kCacheLine;
-  const size_t bytes = std::clamp(record_bytes, 2 * kCacheLine, kPrefetchBytesMax);
-  prefetch<true>(batch.records.data(), bytes, batch.records.size() + kSkipped);
-  prefetch<true>(batch.tickets.data(), 1, batch.count() * sizeof(Ticket) + kSkipped / 2);
-}
 
 bool is_undecided(const WaitingChunk& chunk, size_t index) {
   return chunk.partitions[index] == WaitingChunk::kUndecided &&
@@ -159,11 +144,8 @@ bool Intake::takes_more(const Batch& batch, const Message& message) const {
 // All or nothing. True if the message opened a new batch.
 inline bool Intake::store(Partition& partition, const Message& message) {
   if (Batch* batch = partition.open_batch) {
-    if (takes_more(*batch, message) && batch->append(message, partition.batch_bytes_max())) {
-      if (partition.topic.partition_count <= kCachedPartitionsMax)
-        prefetch_room(*batch, message.record.content_size());
+    if (takes_more(*batch, message) && batch->append(message, partition.batch_bytes_max()))
       return false;
-    }
     seal_full(partition);
   }
   queues_.open(partition, message);

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "producer/queue/front_stage.h"
-#include "runtime/prefetch.h"
 
 namespace shim {
 namespace {
@@ -13,7 +12,6 @@ constexpr int32_t kLastPosition = 1 << 30;
 
 constexpr int32_t kGrowth = 4;
 constexpr Micros kShrinkAfter = 2 * kSecond;
-constexpr int32_t kPrefetchAhead = 2048;
 
 }  // namespace
 
@@ -187,14 +185,8 @@ void Rings::take(int32_t tail, bool last) {
   std::array<int32_t, Intake::kGroupMax + 1> starts;
   while (head_ < tail) {
     size_t count = 0;
-    for (starts[0] = head_; count < group.size() && starts[count] < tail; count++) {
-      const int32_t at = starts[count];
-      const int32_t next = starts[count + 1] = read_leased(at, group[count]);
-      // An entry's position is known only from the entry before, so without a prefetch the cache
-      // misses would come one at a time.
-      if (tail - next > 2 * kPrefetchAhead)
-        prefetch(leased_ring().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
-    }
+    for (starts[0] = head_; count < group.size() && starts[count] < tail; count++)
+      starts[count + 1] = read_leased(starts[count], group[count]);
     size_t placed = 0;
     try {
       intake_.place({group.data(), count}, placed);

@@ -67,8 +67,20 @@ Sender::Sender(Context& context, Cluster& cluster, Topics& topics, Metadata& met
 }
 
 Sender::Wait& Sender::wait_of(Partition& partition) {
-  const auto wake = [this, &partition] { schedule(partition); };
-  return waits_.try_emplace(&partition, context_.timers, wake).first->second;
+  auto& waits = waits_[&partition.topic];
+  const auto index = static_cast<size_t>(partition.index);
+  if (index >= waits.size()) waits.resize(index + 1);
+  if (!waits[index])
+    waits[index] =
+        std::make_unique<Wait>(context_.timers, [this, &partition] { schedule(partition); });
+  return *waits[index];
+}
+
+const Sender::Wait* Sender::find_wait(const Partition& partition) const {
+  const auto found = waits_.find(&partition.topic);
+  const auto index = static_cast<size_t>(partition.index);
+  return found == waits_.end() || index >= found->second.size() ? nullptr
+                                                                : found->second[index].get();
 }
 
 void Sender::schedule(Partition& partition) {
@@ -162,23 +174,21 @@ void Sender::forget(const std::set<const Topic*>& topics) {
   for (auto& [broker_id, ready] : ready_) std::erase_if(ready.partitions, is_theirs);
   std::erase_if(lingering_, is_theirs);
   std::erase_if(blocked_, is_theirs);
-  for (const Topic* topic : topics) {
-    for (const auto& partition : topic->partitions) waits_.erase(partition.get());
-  }
+  for (const Topic* topic : topics) waits_.erase(topic);
 }
 
 void Sender::check_invariants() const {
   const auto has = [](const auto& list, const Partition* partition) {
     return std::ranges::find(list, partition) != list.end();
   };
-  size_t waits = 0;
+  size_t topics_with_waits = 0;
   for (const auto& topic : topics_.all()) {
+    topics_with_waits += waits_.count(topic.get());
     for (const auto& partition : topic->partitions) {
-      const auto found = waits_.find(partition.get());
-      SHIM_ASSERT(found != waits_.end() || partition->batches.empty());
-      if (found == waits_.end()) continue;
-      waits++;
-      const Wait& wait = found->second;
+      const Wait* found = find_wait(*partition);
+      SHIM_ASSERT(found != nullptr || partition->batches.empty());
+      if (found == nullptr) continue;
+      const Wait& wait = *found;
       SHIM_ASSERT(wait.listed_as_lingering == has(lingering_, partition.get()));
       SHIM_ASSERT(wait.listed_as_blocked == has(blocked_, partition.get()));
       SHIM_ASSERT(wait.listed_for_broker < 0 ||
@@ -187,7 +197,7 @@ void Sender::check_invariants() const {
                   wait.expiry_timer.due() <= partition->deadline_of(*partition->batches.front()));
     }
   }
-  SHIM_ASSERT(waits == waits_.size());
+  SHIM_ASSERT(topics_with_waits == waits_.size());
 }
 
 void Sender::resume_blocked() {

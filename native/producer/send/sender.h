@@ -53,6 +53,7 @@ class Sender {
   };
 
   Wait& wait_of(Partition& partition);
+  const Wait* find_wait(const Partition& partition) const;
   Batch* next_to_send(Partition& partition, Wait& wait);
   bool pipeline_has_room(const Partition& partition) const;
   Instant departure_for(const Batch& batch);
@@ -82,7 +83,9 @@ class Sender {
   ResultHandler results_;
 
   // Never iterate this map: the order of addresses varies, so a simulator seed would not replay.
-  std::unordered_map<const Partition*, Wait> waits_;
+  // A topic's waits are by partition, which spares a cache miss for each of thousands of
+  // partitions.
+  std::unordered_map<const Topic*, std::vector<std::unique_ptr<Wait>>> waits_;
   std::map<int32_t, ReadyList> ready_;  // By broker.
   std::vector<Partition*> lingering_;
   std::vector<Partition*> blocked_;

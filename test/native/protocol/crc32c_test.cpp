@@ -55,8 +55,10 @@ TEST(Crc32c, CopiesAndSumsAtEverySizeAndAlignment) {
       return copy(room.data()) == crc32c(bytes, before) && std::ranges::equal(room, bytes);
     };
     ASSERT_TRUE(is_right([&](uint8_t* to) { return crc32c_copy(to, bytes, before); })) << size;
+    ASSERT_EQ(crc32c_uncached(bytes, before), crc32c(bytes, before)) << size;
     for (const Crc32cImplementation& each : implementations) {
       if (each.copy == nullptr) continue;
+      ASSERT_EQ(~each.advance_uncached(~before, bytes.data(), size), crc32c(bytes, before)) << size;
       ASSERT_TRUE(is_right([&](uint8_t* to) {
         return ~each.copy(~before, to, bytes.data(), size);
       })) << each.name

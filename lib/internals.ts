@@ -13,6 +13,7 @@ export {
 export { newError } from './base/errors/error';
 export { setLastError } from './base/errors/last-error';
 export { addon } from './binding/addon';
+export { ReportBatch } from './binding/report-batch';
 export { parseOptions } from './cli/options';
 export { Splitter } from './cli/splitter';
 export { parseSpoolOptions } from './cli/spool/options';

@@ -11,7 +11,7 @@ import {
   refusal,
 } from './failure';
 import { afterOutcome, type AwaitedMessage, type Message } from './message';
-import { MessageGroup } from './message-group';
+import { MessageGroup, type WhenFull } from './message-group';
 import { NO_HASH, Opaques, placeByHash } from './opaques';
 import { Pending } from './pending';
 import { produceAwaited, produceNow, resumeIfQueued } from './produce';
@@ -19,6 +19,7 @@ import { INT32_MAX, readProperty } from './properties';
 import { SpoolSync } from './spool-sync';
 
 const ROOM_CHECK_MS = 20;
+const REPORT_CONTENTS = 'delivery.report.contents';
 
 export interface ChannelOptions {
   /** The producer to attach to. Without it, the channel makes its own. */
@@ -98,6 +99,12 @@ export class Channel {
     return code === 0 ? null : inDoubt(code, text.value);
   }
 
+  /** The same failure, with the cause of a fatal error in place of the text of `_FATAL`. */
+  explain(failure: Failure): Failure {
+    const cause = failure.code === k.RD_KAFKA_RESP_ERR__FATAL ? this.fatalFailure : null;
+    return cause ? { ...failure, text: cause.text } : failure;
+  }
+
   /** A property's value, or its default. */
   property(name: string): string {
     return readProperty(this.#conf, name);
@@ -113,15 +120,23 @@ export class Channel {
     else this.#produce(counted);
   }
 
-  /** Queues messages that share an outcome. They do not wait for room: a full queue fails them. */
-  sendGroup(rkt: k.rd_kafka_topic_t, messages: readonly Message[]): MessageGroup {
+  /** Takes the bytes of messages whose outcomes come together. The spool's syncs cover them. */
+  sendGroup(
+    rkt: k.rd_kafka_topic_t,
+    messages: readonly Message[],
+    whenFull: WhenFull,
+  ): MessageGroup {
     const round = this.#pending.begin();
-    const group = new MessageGroup(this.rk, rkt, messages);
+    const group = new MessageGroup(rkt, messages, this.#opaques.of(NO_HASH), whenFull);
     this.#groups.add(group);
-    void group.settled.then(() => {
+    void group.outcome.then(() => {
       this.#groups.delete(group);
       this.#pending.end(round);
     });
+    if (this.hasSpool) {
+      const endStoring = this.spoolSync.beginStoring();
+      void this.#whenQueued().then(() => endStoring(group.failure));
+    }
     return group;
   }
 
@@ -212,20 +227,22 @@ export class Channel {
     this.#fatalFailure = this.fatalFailure;
     this.#isDestroyed = true;
     k.rd_kafka_destroy(this.rk);
-    this.#abandonGroups(k.RD_KAFKA_RESP_ERR__DESTROY, 'The producer was closed');
   }
 
   #makeHandle(): k.rd_kafka_t {
     const conf = this.#conf;
     const { shared, placesByHash, onError, confError } = this.#options;
     if (placesByHash) placeByHash(conf);
+    // No interface reads a delivered message's contents.
+    if (!(REPORT_CONTENTS in conf.toJSON()))
+      k.rd_kafka_conf_set(conf, REPORT_CONTENTS, 'false', null);
     k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, report) => {
       this.#routeReport(report);
     });
     if (onError) {
       k.rd_kafka_conf_set_error_cb(conf, (_rk, code, text) => {
         // After a fatal error a spool keeps its messages, and reports none of them.
-        if (code === k.RD_KAFKA_RESP_ERR__FATAL && this.hasSpool) this.#abandonGroups(code, text);
+        if (code === k.RD_KAFKA_RESP_ERR__FATAL && this.hasSpool) void this.#abandonGroups(text);
         onError(code, text);
       });
     }
@@ -243,11 +260,9 @@ export class Channel {
 
   #routeReport(report: k.rd_kafka_message_t): void {
     this.#reportCount++;
-    const opaque = report._private;
-    if (opaque instanceof MessageGroup) return opaque.addReport(report);
     const { onReport, onInherited } = this.#options;
-    const number = this.#opaques.numberIn(opaque);
-    // A message from `send` has a number too, but its outcome comes through its promise.
+    const number = this.#opaques.numberIn(report._private);
+    // A message from `send` or `sendGroup` has a number too, but its outcome comes through its promise.
     if (number !== null) return onReport?.(number, report);
     if (onInherited) return onInherited(report);
     const failure = failureOfReport(report);
@@ -258,9 +273,13 @@ export class Channel {
     this.warn(subject, topic, failure);
   }
 
-  #abandonGroups(code: k.rd_kafka_resp_err_t, cause: string): void {
-    const fate = this.hasSpool ? '. What is unsent stays in the spool: do not send it again' : '';
-    for (const group of this.#groups) group.abandon(inDoubt(code, cause + fate));
+  async #abandonGroups(cause: string): Promise<void> {
+    const groups = [...this.#groups];
+    // Reports that came with the error settle their groups first: the poll ends, and then their
+    // promises' handlers run.
+    await Promise.resolve().then();
+    const text = `${cause}. What is unsent stays in the spool: do not send it again`;
+    for (const group of groups) group.abandon(inDoubt(k.RD_KAFKA_RESP_ERR__FATAL, text));
   }
 
   #whenQueued(): Promise<void> {
@@ -275,9 +294,7 @@ export class Channel {
     const reject = (rejection: unknown): void => {
       if (resumeIfQueued(rejection)?.then(delivered, reject)) return;
       hasFailed = true;
-      const failure = failureOfRejection(rejection);
-      const cause = failure.code === k.RD_KAFKA_RESP_ERR__FATAL ? this.fatalFailure : null;
-      failed(cause ? { ...failure, text: cause.text } : failure);
+      failed(this.explain(failureOfRejection(rejection)));
     };
     produceAwaited(this.rk, message, opaque, signal).then(delivered, reject);
     if (!queued) return;

@@ -5,16 +5,20 @@ import type { AwaitedMessage, Message } from './message';
 // Bound once, as each use of `k.` would call a getter.
 const { rd_kafka_produce, RD_KAFKA_MSG_F_COPY: COPY, RD_KAFKA_PARTITION_UA: UNASSIGNED } = k;
 
+/** The library's form of a message's timestamp. There the number 0 stands for the time of the send. */
+export function timestampOf({ timestamp }: Message): number | Date {
+  return timestamp === 0 ? new Date(0) : (timestamp ?? 0);
+}
+
 function fieldsOf(topic: k.rd_kafka_vu_t, message: Message, opaque: unknown): k.rd_kafka_vu_t[] {
-  const { key, value, headers = [], timestamp, partition = UNASSIGNED } = message;
+  const { key, value, headers = [], partition = UNASSIGNED } = message;
   const fields = [
     topic,
     k.RD_KAFKA_V_PARTITION(partition),
     k.RD_KAFKA_V_MSGFLAGS(COPY),
     k.RD_KAFKA_V_KEY(key, -1),
     k.RD_KAFKA_V_VALUE(value, -1),
-    // To the library, the number 0 stands for the time of the send.
-    k.RD_KAFKA_V_TIMESTAMP(timestamp === 0 ? new Date(0) : (timestamp ?? 0)),
+    k.RD_KAFKA_V_TIMESTAMP(timestampOf(message)),
     k.RD_KAFKA_V_OPAQUE(opaque),
   ];
   for (const [name, data] of headers) fields.push(k.RD_KAFKA_V_HEADER(name, data, -1));

@@ -112,7 +112,8 @@ export class Slots {
   /** Keeps the report of an awaited send for `settleAwaited`. Call it before `vacate`. */
   keepReport(slot: number, report: rd_kafka_message_t): void {
     const awaiter = this.#awaiters[slot];
-    if (awaiter !== null) this.#settlements.add(awaiter, report, this.#serials[slot]);
+    if (awaiter?.settlesAtOnce) awaiter.settle(report);
+    else if (awaiter !== null) this.#settlements.add(awaiter, report, this.#serials[slot]);
   }
 
   /** Settles the promises that have their reports. */

@@ -55,24 +55,16 @@ class Promised implements Awaiter {
   }
 }
 
-/**
- * @internal Gives the promise of a checked message's report. `signal` withdraws a send that waits
- * for room, and with `abortsWait` also ends the wait for one that is queued.
- */
-export function sendAwaited(
+function sendAwaited(
   client: Client,
   message: Outgoing,
   signal?: AbortSignal,
-  abortsWait = true,
 ): Promise<rd_kafka_message_t> {
   const promise = new Promise(captureResolvers);
   const { resolve, reject } = resolvers;
   // Otherwise the resolvers would keep the last report, and its producer, from being collected.
   captureResolvers(ignore, ignore);
-  const abortable =
-    signal && abortsWait
-      ? new AbortableSend(client, message.topic.name, { resolve, reject })
-      : null;
+  const abortable = signal && new AbortableSend(client, message.topic.name, { resolve, reject });
   const kept = client.isOwner ? null : message;
   const awaiter = new Promised(abortable?.resolve ?? resolve, abortable?.reject ?? reject, kept);
   message.awaiter = awaiter;

@@ -16,8 +16,8 @@ import { type Client, topicOf } from '../client/client';
 import { type Outgoing, outgoing } from '../client/send/outgoing';
 import { type Topic, TOPIC_NAME_BYTES_MAX } from '../client/topics';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
+import { Deliveries, type Delivery } from './deliveries';
 import { checkHeaders, type GivenHeaders } from './given-headers';
-import { sendAwaited } from './produce-async';
 
 /**
  * What to write to `rd_kafka_writable` for a message that is more than a payload. Any other field
@@ -99,20 +99,22 @@ const defineTopicStream = () =>
   class TopicStream extends nodeStream().Writable {
     readonly #rkt: rd_kafka_topic_t;
     readonly #client: Client;
-    readonly #withdrawal = new AbortController();
+    readonly #deliveries: Deliveries;
     #defaultEncoding: BufferEncoding = 'utf8';
-    #undelivered = 0;
+    // The write that holds back the later ones.
+    #held: { readonly delivery: Delivery; readonly done: Done } | null = null;
     #onAllDelivered: Done | null = null;
     // Set while writes wait in the stream's buffer.
     #cancelBeforeDrain: (() => void) | null = null;
     // The deliveries of the buffered writes that a drain has sent already, the next one last.
-    #sentEarly: Promise<unknown>[] = [];
+    #sentEarly: Delivery[] = [];
 
     constructor(rkt: rd_kafka_topic_t, client: Client) {
       // In object mode each write is one message, even an empty one, and text is not encoded twice.
       super({ objectMode: true });
       this.#rkt = rkt;
       this.#client = client;
+      this.#deliveries = new Deliveries(client, this.#reviewDeliveries.bind(this));
     }
 
     override write(chunk: unknown, ...rest: unknown[]): boolean {
@@ -144,27 +146,20 @@ const defineTopicStream = () =>
         done(error as Error);
         return;
       }
-      this.#undelivered++;
+      if (this.#client.waitingSends === 0) {
+        done();
+        return;
+      }
       // A send that found the queue full holds back the next until it is delivered.
-      const isWaiting = this.#client.waitingSends > 0;
-      if (isWaiting && !this.#client.destroyed) addon.expedite(this.#client.port);
-      delivery.then(
-        () => {
-          if (--this.#undelivered === 0) this.#onAllDelivered?.();
-          if (isWaiting) done();
-          this.#watchBuffer();
-        },
-        (error: unknown) => {
-          if (isWaiting) done(error as Error);
-          else this.destroy(error as Error);
-        },
-      );
-      if (!isWaiting) done();
+      this.#held = { delivery, done };
+      this.#deliveries.watch(delivery);
+      if (!this.#client.destroyed) addon.expedite(this.#client.port);
     }
 
     override _final(done: Done): void {
-      if (this.#undelivered === 0) {
-        done();
+      const { unfinished, firstFailure } = this.#deliveries;
+      if (unfinished === 0) {
+        done(firstFailure);
         return;
       }
       this.#onAllDelivered = done;
@@ -172,9 +167,23 @@ const defineTopicStream = () =>
     }
 
     override _destroy(error: Error | null, done: Done): void {
-      this.#withdrawal.abort(error ?? undefined);
+      this.#deliveries.withdraw(error);
       this.#watchBuffer();
       done(error);
+    }
+
+    #reviewDeliveries(): void {
+      const { unfinished, firstFailure } = this.#deliveries;
+      const held = this.#held;
+      if (held && (held.delivery.hasEnded || firstFailure)) {
+        this.#held = null;
+        held.done(firstFailure);
+      } else if (firstFailure) {
+        this.destroy(firstFailure);
+      } else if (unfinished === 0) {
+        this.#onAllDelivered?.();
+      }
+      this.#watchBuffer();
     }
 
     // The producer refers to the stream only while it has buffered writes, so an idle stream is collected.
@@ -193,12 +202,7 @@ const defineTopicStream = () =>
       const writes = writableBuffer.filter((write) => write !== null);
       const sent = this.#sentEarly.reverse();
       try {
-        for (const { chunk } of writes.slice(sent.length)) {
-          const delivery = this.#send(chunk);
-          // `_write` reports a failure, unless an earlier one has destroyed the stream.
-          delivery.catch(() => undefined);
-          sent.push(delivery);
-        }
+        for (const { chunk } of writes.slice(sent.length)) sent.push(this.#send(chunk));
       } finally {
         sent.reverse();
       }
@@ -219,12 +223,12 @@ const defineTopicStream = () =>
       return isMessage && this.#client.interception ? new WriteInContext(chunk as Chunk) : chunk;
     }
 
-    #send(chunk: Chunk | WriteInContext): Promise<unknown> {
+    #send(chunk: Chunk | WriteInContext): Delivery {
       if (chunk instanceof WriteInContext)
         return chunk.runInAsyncScope(() => this.#send(chunk.chunk));
       const isPayload = typeof chunk !== 'object' || ArrayBuffer.isView(chunk);
       const message = messageOf(this.#rkt, isPayload ? { payload: chunk } : chunk);
-      return sendAwaited(this.#client, message, this.#withdrawal.signal, false);
+      return this.#deliveries.send(message);
     }
   };
 

@@ -10,13 +10,14 @@ const BULK_VALUE_BYTES = 20_000;
 // Both sides of the sizes at which the ring's writer and the loans take another path.
 const VALUE_SIZES = [0, 0, 9, 16, 17, 24, 25, 100, 100, 700, 3000];
 const LARGE_VALUE_BYTES = 9000;
+const MESSAGES_PER_BATCH = 16;
 const FILLERS = ['abcdefg', 'abcdefg', 'é', 'x€'];
 const WITH_FIELDS = ['calls', 'awaited', 'stream', 'kafka-python', 'openedge', 'kafkajs'];
 
 function valueSize({ features }, range, roll) {
   if (range.kind === 'bulk') return BULK_VALUE_BYTES;
   if (range.kind === 'burst') return roll % 30;
-  return roll % (features.zeroCopy ? 4 : 40) === 0
+  return roll % (features.zeroCopy || features.borrow ? 4 : 40) === 0
     ? LARGE_VALUE_BYTES
     : VALUE_SIZES[roll % VALUE_SIZES.length];
 }
@@ -24,6 +25,8 @@ function valueSize({ features }, range, roll) {
 /** The message numbered `id`, which is in `range`. Its value starts with that number. */
 function messageAt(plan, range, id) {
   const roll = (purpose) => hash(hash(plan.seed, purpose), id);
+  // The messages of one batch promise share its flags and its signal.
+  const call = plan.features.batch ? Math.floor(id / MESSAGES_PER_BATCH) : id;
   const keyNumber = roll(0) % KEYS;
   const hasFields = WITH_FIELDS.includes(plan.interface);
   const hasHeaders = hasFields && roll(1) % (range.kind === 'burst' ? 16 : 3) === 0;
@@ -31,6 +34,7 @@ function messageAt(plan, range, id) {
   const hasTimestamp = hasHeaders && plan.interface !== 'openedge';
   return {
     id,
+    call,
     topic: range.faultyTopic && roll(3) % 2 === 0 ? range.faultyTopic : MAIN_TOPIC,
     key: keyNumber === 0 ? null : `key-${keyNumber}`,
     // All messages of a key come from one thread, and either all or none name their partition.
@@ -45,7 +49,7 @@ function messageAt(plan, range, id) {
         ]
       : [],
     timestamp: hasTimestamp ? plan.firstTimestamp + id : undefined,
-    isAbortable: Boolean(plan.features.signals) && roll(7) % 5 === 0,
+    isAbortable: Boolean(plan.features.signals) && hash(hash(plan.seed, 7), call) % 5 === 0,
   };
 }
 

@@ -9,18 +9,18 @@ const MAIN_TOPIC = 'main';
 const BROKERS = 3;
 
 const COMMON = ['spool', 'codec', 'interceptors', 'opentelemetry', 'smallQueue'];
-const OF_C_API = [...COMMON, 'workers', 'partitioner', 'lease'];
+const OF_C_API = [...COMMON, 'workers', 'partitioner', 'lease', 'steady', 'noContents'];
 const EXITS = ['close', 'idle', 'exit', 'throw', 'kill'];
 
 /** What each interface can do. `destroy` ends the producer without waiting for its messages. */
 const INTERFACES = {
   calls: {
-    features: [...OF_C_API, 'zeroCopy', 'noReports'],
+    features: [...OF_C_API, 'zeroCopy', 'borrow', 'noReports'],
     endings: [...EXITS, 'destroy'],
     purges: true,
   },
   awaited: {
-    features: [...OF_C_API, 'zeroCopy', 'signals'],
+    features: [...OF_C_API, 'zeroCopy', 'borrow', 'signals', 'batch'],
     endings: [...EXITS, 'destroy'],
     purges: true,
   },
@@ -56,10 +56,12 @@ const FINAL_FAULTS = [...TOPIC_FAULTS, 'finalRefusals', 'purge'];
 const RULING_OUT_A_LEASE = ['spool', 'interceptors', 'opentelemetry', 'partitioner', 'smallQueue'];
 const LEASED_MESSAGES = 8000;
 const BURST_MESSAGES = 2000;
+// The feature `steady` sends a few messages in each millisecond, which gets the other kind of lease.
+const STEADY_MESSAGES = 240;
 const BULK_MESSAGES = 600;
 
 // Any other feature is in one plan of three.
-const ONE_IN = { spool: 2, lease: 5 };
+const ONE_IN = { spool: 2, lease: 5, batch: 2 };
 
 function pickFeatures(dice, offered) {
   const chosen = new Set(offered.filter((name) => dice.oneIn(ONE_IN[name] ?? 3)));
@@ -88,7 +90,9 @@ class Planner {
 
   runs() {
     const { dice, features } = this;
-    const runs = [this.#run(dice.below(features.lease ? 2 : 4), this.#pickEnding())];
+    const runs = [
+      this.#run(dice.below(features.lease || features.steady ? 2 : 4), this.#pickEnding()),
+    ];
     if (runs[0].endsInOutage && dice.oneIn(3)) {
       const faultAtStart = dice.pick(TOPIC_FAULTS);
       runs.push({ faultAtStart, rounds: [], last: this.#range(0), ending: 'kill' });
@@ -108,7 +112,7 @@ class Planner {
   #run(roundCount, ending) {
     const rounds = Array.from({ length: roundCount }, () => this.#round());
     // A lease covers only a topic whose partitions are known.
-    if (this.features.lease) rounds.push(...this.#leasedRounds());
+    if (this.features.lease || this.features.steady) rounds.push(...this.#leasedRounds());
     const leavesBacklog =
       this.features.spool && ['exit', 'throw', 'kill', 'destroy'].includes(ending);
     return {
@@ -123,7 +127,10 @@ class Planner {
 
   #leasedRounds() {
     const warmUp = { fault: 'none', range: this.#range(20), flushes: true, seed: 0 };
-    return [warmUp, this.#round(this.#range(LEASED_MESSAGES, 'burst'))];
+    const rounds = [warmUp];
+    if (this.features.steady) rounds.push(this.#round(this.#range(STEADY_MESSAGES, 'steady')));
+    if (this.features.lease) rounds.push(this.#round(this.#range(LEASED_MESSAGES, 'burst')));
+    return rounds;
   }
 
   #pickRange(fault) {
@@ -168,6 +175,8 @@ function planOf(seed) {
     tuning: {
       ...(dice.oneIn(2) && { 'linger.ms': dice.pick([0, 1, 20]) }),
       ...(dice.oneIn(2) && { 'batch.num.messages': dice.pick([10, 100]) }),
+      // Only batches that linger get a steady lease.
+      ...(features.steady && { 'linger.ms': dice.pick([5, 20]), 'batch.num.messages': 10_000 }),
     },
     runs,
     messageCount: planner.messageCount,

@@ -45,6 +45,8 @@ function propertiesOf({ features, tuning, runs }, servers, folder) {
     ...(features.codec && { 'compression.codec': features.codec }),
     ...(features.smallQueue && { 'queue.buffering.max.messages': features.smallQueue }),
     ...(features.zeroCopy && { 'enable.zero.copy': true }),
+    ...(features.borrow && { 'enable.zero.copy': 'borrow' }),
+    ...(features.noContents && { 'delivery.report.contents': false }),
   };
 }
 

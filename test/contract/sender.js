@@ -4,11 +4,11 @@
 // - `send(messages, isLast)`, which may give a promise that holds the sender back.
 // - `flush()` and `close()`.
 // - If its interface has them: `ready`, `flushWithin(ms)`, `purge()`, `share()` and `destroy()`.
-const { setImmediate: nextTurn } = require('node:timers/promises');
+const { setImmediate: nextTurn, setTimeout: sleep } = require('node:timers/promises');
 const { addInstruments } = require('./instruments');
 const { messageAt } = require('./messages');
 
-const MESSAGES_PER_TURN = { mixed: 50, burst: 8000, bulk: 20 };
+const MESSAGES_PER_TURN = { mixed: 50, burst: 8000, bulk: 20, steady: 4 };
 const WATCHED_EVERY = 7;
 
 class Sender {
@@ -30,7 +30,7 @@ class Sender {
       const step = MESSAGES_PER_TURN[range.kind];
       for (let from = range.from; from < range.to; from += step) {
         await this.#send(range, from, Math.min(from + step, range.to), thread, false);
-        await nextTurn();
+        await (range.kind === 'steady' ? sleep(1) : nextTurn());
       }
     });
     await nextTurn();
@@ -70,12 +70,19 @@ class Sender {
     };
   }
 
+  // Only a buffer that has its memory to itself can be transferred.
+  #bytesOf(text) {
+    return this.plan.features.borrow
+      ? Buffer.alloc(Buffer.byteLength(text), text)
+      : Buffer.from(text);
+  }
+
   #send(range, from, to, thread, isLast) {
     const messages = [];
     for (let id = from; id < to; id++) {
       const message = messageAt(this.plan, range, id);
       if (thread !== null && message.thread !== thread) continue;
-      message.value = message.isBinary ? Buffer.from(message.text) : message.text;
+      message.value = message.isBinary ? this.#bytesOf(message.text) : message.text;
       if (id % WATCHED_EVERY === 0)
         this.#watched.push(new WeakRef(message.isBinary ? message.value : message));
       this.journal.sent(id);

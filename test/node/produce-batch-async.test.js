@@ -152,3 +152,44 @@ test('an attached handle that ends first says that its messages may be stored', 
   p.flush();
   expect(p.stored()).toEqual(['a', 'b']);
 });
+
+describe('options', () => {
+  function sendWith({ rkt }, messages, options) {
+    const { length } = messages;
+    return k.rd_kafka_produce_batch_async(rkt, -1, COPY, messages, length, undefined, options);
+  }
+
+  test.each([
+    ['a plain producer', makeProducer],
+    ['a producer with interceptors', makeIntercepted],
+  ])('with failFast, the full queue of %s refuses the rest at once', async (_, make) => {
+    const p = make({ 'queue.buffering.max.messages': 2 });
+    const firstFailure = k.cell(null);
+    const sent = sendWith(p, messagesOf('a', 'b', 'c', 'd'), { failFast: true, firstFailure });
+    expect(textOf(firstFailure.value)).toBe('c');
+    const { reports } = await rejectionOf(sent);
+    expect(outcomesOf(reports)).toEqual(['NO_ERROR', 'NO_ERROR', '_QUEUE_FULL', '_QUEUE_FULL']);
+    expect(p.stored()).toEqual(['a', 'b']);
+  });
+
+  test.each([
+    [true, ['a']],
+    [false, ['a', 'c']],
+  ])('with failFast %s, a message that is too large leaves %j', async (failFast, stored) => {
+    const p = makeProducer({ 'message.max.bytes': 1000 });
+    const firstFailure = k.cell(null);
+    const sent = sendWith(p, messagesOf('a', 'b'.repeat(2000), 'c'), { failFast, firstFailure });
+    expect(firstFailure.value.err).toBe(k.RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE);
+    expect((await rejectionOf(sent)).rkmessage).toBe(firstFailure.value);
+    expect(p.stored()).toEqual(stored);
+  });
+
+  test.each([
+    [null, /options must be an object/],
+    [{ failFast: 1 }, /failFast must be a boolean/],
+    [{ firstFailure: 1 }, /firstFailure must be a cell/],
+    [{ failfast: true }, /no option "failfast"/],
+  ])('%j is refused', (options, text) => {
+    expect(() => sendWith(makeProducer(), messagesOf('a'), options)).toThrow(text);
+  });
+});

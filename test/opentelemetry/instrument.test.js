@@ -196,3 +196,16 @@ test('the main entry point does not load the optional peer', async () => {
   );
   expect(stdout).toBe('false\n');
 });
+
+test('a span describes its message also when reports have no contents', () => {
+  const t = startTelemetry();
+  const p = makeTraced({ 'delivery.report.contents': false });
+  p.send(null, { key: 'key' });
+  const [report] = p.flush();
+  expect(() => report.key).toThrow('delivery.report.contents');
+  expect(p.records().map(t.traceOf)[0].span.attributes).toMatchObject({
+    'messaging.kafka.message.key': 'key',
+    'messaging.kafka.message.tombstone': true,
+    'messaging.kafka.offset': 0,
+  });
+});

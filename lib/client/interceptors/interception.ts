@@ -45,8 +45,10 @@ export class Interception implements SendWatcher {
 
   /** In place of `Outbox.send`. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
+    const { on_send, on_acknowledgement } = this.chains;
+    if (on_send.isEmpty && on_acknowledgement.isEmpty) return this.#offer(message, signal);
     const view = new MessageView(message);
-    if (this.chains.on_acknowledgement.isEmpty) return this.#queue(message, view, signal);
+    if (on_acknowledgement.isEmpty) return this.#queue(message, view, signal);
     const watched = new WatchedSend(this, message, view);
     // The code stays `_FAIL` if a callback throws.
     let code: rd_kafka_resp_err_t = RD_KAFKA_RESP_ERR__FAIL;
@@ -68,6 +70,7 @@ export class Interception implements SendWatcher {
    * callbacks.
    */
   acknowledge(batch: ReportBatch, makeReport: (index: number) => rd_kafka_message_t): void {
+    if (this.chains.on_acknowledgement.isEmpty) return;
     for (let index = 0; index < batch.count; index++) {
       const flags = batch.flags(index);
       if ((flags & (Ticket.Awaited | Ticket.Foreign)) !== Ticket.Awaited) continue;

@@ -36,6 +36,10 @@ export class WatchedSend implements Awaiter {
     message.awaiter = this;
   }
 
+  get skipsWaiting(): boolean | undefined {
+    return this.#awaiter === null || this.#awaiter.skipsWaiting;
+  }
+
   settle(report: rd_kafka_message_t): void {
     this.acknowledge(report);
     if (this.#awaiter) this.#awaiter.settle(report);

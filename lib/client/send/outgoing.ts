@@ -23,9 +23,15 @@ export interface Awaiter {
   readonly message: Outgoing | null;
   /** Set if interceptors get the report too. */
   readonly watchers?: Watchers;
+  /** Set if a full queue refuses the message, which otherwise waits for room. */
+  readonly skipsWaiting?: boolean;
+  /** Set if the awaiter reads no key, payload or headers of a delivered message. */
+  readonly ignoresContents?: boolean;
+  /** Set if `settle` only counts, and so gains nothing from waiting for its turn in `Settlements`. */
+  readonly settlesAtOnce?: boolean;
 }
 
-/** Who else waits for a report that interceptors get. Without a promise, a send never waits for room. */
+/** Who else waits for a report that interceptors get. */
 export type Watchers = 'withPromise' | 'alone';
 
 export const NO_HEADERS: readonly OutgoingHeader[] = [];
@@ -33,26 +39,58 @@ export const NO_HEADERS: readonly OutgoingHeader[] = [];
 /**
  * A message that must be kept for a while, for an interceptor, a partitioner or a promise, or until
  * there is room. Its arguments are checked, and its sizes are those of `checkBytes`.
+ *
+ * A class, because V8 would allocate a long batch's object literals in the old space, where they
+ * would keep their reports alive until a full collection.
  */
-export interface Outgoing {
-  topic: Topic;
-  partition: number;
-  flags: number;
-  payload: Bytes;
-  size: number;
-  key: Bytes;
-  keySize: number;
-  opaque: unknown;
+export class Outgoing {
+  declare topic: Topic;
+  declare partition: number;
+  declare flags: number;
+  declare payload: Bytes;
+  declare size: number;
+  declare key: Bytes;
+  declare keySize: number;
+  declare opaque: unknown;
   /** 0 means now. */
-  timestamp: number;
+  declare timestamp: number;
   /** Only the first `headerCount` count. */
-  headers: readonly OutgoingHeader[];
-  headerCount: number;
-  awaiter: Awaiter | null;
+  declare headers: readonly OutgoingHeader[];
+  declare headerCount: number;
+  declare awaiter: Awaiter | null;
   /** See `heldPayload`. */
-  held: Uint8Array | null;
+  declare held: Uint8Array | null;
   /** Sets `Ticket.AskPartitioner`. */
-  isForPartitioner: boolean;
+  declare isForPartitioner: boolean;
+
+  constructor(
+    topic: Topic,
+    partition: number,
+    flags: number,
+    payload: Bytes,
+    size: number,
+    key: Bytes,
+    keySize: number,
+    opaque: unknown,
+    timestamp: number,
+    headers: readonly OutgoingHeader[],
+    headerCount: number,
+  ) {
+    this.topic = topic;
+    this.partition = partition;
+    this.flags = flags;
+    this.payload = payload;
+    this.size = size;
+    this.key = key;
+    this.keySize = keySize;
+    this.opaque = opaque;
+    this.timestamp = timestamp;
+    this.headers = headers;
+    this.headerCount = headerCount;
+    this.awaiter = null;
+    this.held = heldPayload(flags, payload, size);
+    this.isForPartitioner = false;
+  }
 }
 
 export function outgoing(
@@ -68,22 +106,10 @@ export function outgoing(
   headers = NO_HEADERS,
   headerCount = headers.length,
 ): Outgoing {
-  return {
-    topic,
-    partition,
-    flags,
-    payload,
-    size,
-    key,
-    keySize,
-    opaque,
-    timestamp,
-    headers,
-    headerCount,
-    awaiter: null,
-    held: heldPayload(flags, payload, size),
-    isForPartitioner: false,
-  };
+  // prettier-ignore
+  return new Outgoing(
+    topic, partition, flags, payload, size, key, keySize, opaque, timestamp, headers, headerCount,
+  );
 }
 
 /** A copy of the bytes. Empty if the caller's buffer has been freed or has shrunk. */

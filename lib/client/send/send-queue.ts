@@ -68,7 +68,7 @@ export class SendQueue {
       const code = this.#offerInTurn(message);
       if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
     }
-    if (message.awaiter && message.awaiter.watchers !== 'alone') return this.#add(message, signal);
+    if (message.awaiter && !message.awaiter.skipsWaiting) return this.#add(message, signal);
     const blocks = message.flags & MessageFlag.Block && !client.isInCallback;
     return blocks ? this.#block(message) : RD_KAFKA_RESP_ERR__QUEUE_FULL;
   }

@@ -90,7 +90,8 @@ export class Tickets implements TicketMaker<Outgoing> {
 
   // An interceptor may read any report's contents. Its acknowledgement does not tell the program of
   // a failure.
-  #awaitedFlagsOf({ watchers }: Awaiter): number {
+  #awaitedFlagsOf({ watchers, ignoresContents }: Awaiter): number {
+    if (ignoresContents && !this.#host.hasOwnReports) return AWAITED | Ticket.NoContents;
     if (watchers === undefined) return this.#awaitedFlags;
     if (watchers === 'withPromise') return AWAITED;
     return AWAITED | Ticket.NoPromise | (this.#host.hasOwnReports ? 0 : Ticket.NoCallback);

@@ -163,12 +163,9 @@ export class TalosProducer {
   }
 
   #send(messages: readonly CheckedMessage[], partitioner: Partitioner): void {
-    const now = performance.now();
-    for (const message of messages) {
-      this.#buffered.messages++;
-      this.#buffered.bytes += message.size;
-      this.#batcher.send(partitioner.place(message.key, now), message);
-    }
+    this.#buffered.messages += messages.length;
+    for (const { size } of messages) this.#buffered.bytes += size;
+    this.#batcher.send(messages, partitioner);
   }
 
   #tellResults(put: Put): void {

@@ -1,5 +1,4 @@
 import type { Failure } from '../../channel/failure';
-import type { Outcomes } from '../../channel/message';
 import { GalaxyTalosException, type Message, type UserMessageResult } from './message';
 
 /**
@@ -10,7 +9,7 @@ export class Put {
   bytes = 0;
   readonly #messages: Message[] = [];
   readonly #failures = new Map<number, Failure>();
-  #unreported = 0;
+  #reported = 0;
   #isClosed = false;
 
   /** `onDone` is called once the put is closed and each of its messages has an outcome. */
@@ -23,26 +22,24 @@ export class Put {
     return this.#messages.length;
   }
 
-  /** Gives the callbacks for the message's outcome. */
-  add(message: Message, size: number): Outcomes {
-    const index = this.#messages.push(message) - 1;
+  add(message: Message, size: number): void {
+    this.#messages.push(message);
     this.bytes += size;
-    this.#unreported++;
-    const countReport = (): void => {
-      if (--this.#unreported === 0 && this.#isClosed) this.onDone(this);
-    };
-    return {
-      delivered: countReport,
-      failed: (failure) => {
-        this.#failures.set(index, failure);
-        countReport();
-      },
-    };
+  }
+
+  noteFailure(index: number, failure: Failure): void {
+    this.#failures.set(index, failure);
+  }
+
+  /** Counts messages that have their outcomes. Note their failures first. */
+  countReported(count: number): void {
+    this.#reported += count;
+    if (this.#isClosed && this.#reported === this.count) this.onDone(this);
   }
 
   close(): void {
     this.#isClosed = true;
-    if (this.#unreported === 0) this.onDone(this);
+    if (this.#reported === this.count) this.onDone(this);
   }
 
   /** Kafka may take some of the messages and not others, so each kind of outcome has a result. */

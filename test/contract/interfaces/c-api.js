@@ -11,12 +11,17 @@ const { RD_KAFKA_MSG_F_BLOCK: BLOCK, RD_KAFKA_MSG_F_COPY: COPY, RD_KAFKA_MSG_F_F
 const QUEUE_FULL = k.RD_KAFKA_RESP_ERR__QUEUE_FULL;
 const NOT_PERSISTED = k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED;
 
+const flagsOf = ({ call }) => (call % 3 === 0 ? 0 : COPY);
+/** Only a buffer of over 8 KiB can go to the socket from the caller's memory. */
+const isLarge = ({ isBinary, value }) => isBinary && value.length > 8192;
+
 class HandleDriver {
   #topics = new Map();
 
   constructor({ plan, properties, journal, token }, onReport) {
     Object.assign(this, { journal, features: plan.features });
-    const conf = confWith(token ? {} : properties);
+    const attached = { 'delivery.report.contents': !plan.features.noContents };
+    const conf = confWith(token ? attached : properties);
     if (onReport) k.rd_kafka_conf_set_dr_msg_cb(conf, (_rk, report) => onReport(report));
     if (plan.features.partitioner) {
       const tconf = topicConfWith();
@@ -43,10 +48,10 @@ class HandleDriver {
   prepare(message, [plainCall, fieldsCall], opaque, moreFlags = 0, signal = undefined) {
     const { topic, key, partition = -1, headers, timestamp = 0 } = message;
     let { value } = message;
-    let flags = message.id % 3 === 0 ? 0 : COPY;
-    if (this.features.zeroCopy && message.isBinary && value.length > 8192)
+    let flags = flagsOf(message);
+    if (this.features.zeroCopy && isLarge(message) && !(this.features.borrow && flags === 0))
       [value, flags] = [k.rd_kafka_mem_malloc(this.rk, value.length).fill(value), FREE];
-    message.isCopied = flags === COPY;
+    message.flags = flags;
     flags |= moreFlags;
     const rkt = this.topic(topic);
     if (headers.length === 0)
@@ -62,6 +67,34 @@ class HandleDriver {
       ...headers.map(([name, text]) => k.RD_KAFKA_V_HEADER(name, text, -1)),
     ];
     return () => fieldsCall(this.rk, fields, fields.length, signal);
+  }
+
+  /** Does what a caller may do to a buffer after its send, so a late or wrong read shows in the log. */
+  reuseBuffer(message) {
+    const { id, value, isBinary, flags } = message;
+    if (isBinary && flags === COPY) value.fill('?');
+    if (this.features.borrow && flags === 0 && isLarge(message) && id % 2 === 0)
+      structuredClone(value.buffer, { transfer: [value.buffer] });
+  }
+
+  recordReport(report, id) {
+    this.#checkContents(report, id);
+    const status = k.rd_kafka_message_status(report);
+    if (report.err) this.journal.failed(id, { code: report.err, status });
+    else this.journal.delivered(id, report.partition, report.offset);
+  }
+
+  #checkContents(report, id) {
+    if (this.features.noContents && !report.err) {
+      assert(report.len > String(id).length, 'A report has the wrong length');
+      // An exception is slow, so only some of the reports are tried.
+      if (id % 16 === 0) assert.throws(() => report.payload, /delivery\.report\.contents/);
+      return;
+    }
+    // A buffer is empty once it is transferred, or freed ahead of a promise's handler.
+    const { borrow, zeroCopy } = this.features;
+    const isGone = (borrow || zeroCopy) && report.len > 8192 && report.payload.length === 0;
+    if (!isGone) assert.equal(idOf(report.payload), id, "A report has another's payload");
   }
 
   share() {
@@ -87,11 +120,6 @@ class HandleDriver {
   }
 }
 
-// The caller may reuse a buffer that was copied, so a late copy would show in the log.
-function reuseBuffer({ value, isBinary, isCopied }) {
-  if (isBinary && isCopied) value.fill('?');
-}
-
 // Gives the index of the first call that is refused, or the count of calls.
 function callUntilRefused(calls, from) {
   while (from < calls.length && !calls[from]()) from++;
@@ -105,7 +133,8 @@ class CallsDriver extends HandleDriver {
   #unflushed = [];
 
   constructor(setup) {
-    super(setup, setup.plan.features.noReports ? null : (report) => this.#record(report));
+    const onReport = (report) => this.recordReport(report, report._private?.id ?? report._private);
+    super(setup, setup.plan.features.noReports ? null : onReport);
     k.rd_kafka_auto_poll(this.rk, true);
   }
 
@@ -150,22 +179,25 @@ class CallsDriver extends HandleDriver {
   }
 
   #noteQueued(message) {
-    reuseBuffer(message);
+    this.reuseBuffer(message);
     this.journal.queued(message.id);
     if (this.features.noReports) this.#unflushed.push(message.id);
-  }
-
-  #record(report) {
-    const id = idOf(report.payload);
-    const opaque = report._private;
-    assert.equal(opaque?.id ?? opaque, id, 'A report has the opaque of another message');
-    const status = k.rd_kafka_message_status(report);
-    if (report.err) this.journal.failed(id, { code: report.err, status });
-    else this.journal.delivered(id, report.partition, report.offset);
   }
 }
 
 const AWAITED_CALLS = [k.rd_kafka_produce_async, k.rd_kafka_produceva_async];
+
+// The signal also ends the wait for a message that is queued, which must still have its outcome.
+const resumed = (delivery) => delivery.catch((error) => error.resume?.() ?? Promise.reject(error));
+
+function batchMessageOf({ id, value, key, partition = -1, headers, timestamp }) {
+  return { payload: value, key, partition, headers, timestamp, _private: { id } };
+}
+
+function checkOpaque(report, id) {
+  assert.equal(report._private.id, id, 'A send settled with the report of another message');
+  return report;
+}
 
 class AwaitedDriver extends HandleDriver {
   #pending = [];
@@ -176,16 +208,10 @@ class AwaitedDriver extends HandleDriver {
 
   async send(messages) {
     const withdrawal = new AbortController();
-    const calls = messages.map((message) => {
-      const signal = message.isAbortable ? withdrawal.signal : undefined;
-      return this.prepare(message, AWAITED_CALLS, { id: message.id }, 0, signal);
-    });
-    for (const [index, delivery] of calls.map((call) => call()).entries()) {
-      // The signal also ends the wait for a message that is queued, which must still have its outcome.
-      const outcome = delivery.catch((error) => error.resume?.() ?? Promise.reject(error));
-      this.#pending.push(this.#record(messages[index].id, outcome));
-      reuseBuffer(messages[index]);
-    }
+    const signalOf = (message) => (message.isAbortable ? withdrawal.signal : undefined);
+    if (this.features.batch) this.#sendBatches(messages, signalOf);
+    else this.#sendEach(messages, signalOf);
+    for (const message of messages) this.reuseBuffer(message);
     withdrawal.abort({ code: k.RD_KAFKA_RESP_ERR__PURGE_QUEUE, status: NOT_PERSISTED });
     await k.rd_kafka_wait_queued_async(this.rk);
     for (const { id } of messages) this.journal.queued(id);
@@ -203,12 +229,51 @@ class AwaitedDriver extends HandleDriver {
     await Promise.all(this.#pending.splice(0));
   }
 
-  #record(id, delivery) {
-    const delivered = ({ _private, partition, offset }) => {
-      assert.equal(_private.id, id, 'A send resolved with the report of another message');
-      this.journal.delivered(id, partition, offset);
-    };
-    return delivery.then(delivered, (error) => this.journal.failed(id, error));
+  #sendEach(messages, signalOf) {
+    const calls = messages.map((message) =>
+      this.prepare(message, AWAITED_CALLS, { id: message.id }, 0, signalOf(message)),
+    );
+    for (const [index, delivery] of calls.map((call) => call()).entries())
+      this.#pending.push(this.#awaitOne(messages[index].id, delivery));
+  }
+
+  #sendBatches(messages, signalOf) {
+    const batches = new Map();
+    for (const message of messages) {
+      message.flags = flagsOf(message);
+      const name = `${message.call} ${message.topic}`;
+      if (!batches.has(name)) batches.set(name, []);
+      batches.get(name).push(message);
+    }
+    const calls = Array.from(batches.values(), (batch) => {
+      const [first] = batch;
+      const flags = first.flags | k.RD_KAFKA_MSG_F_PARTITION;
+      const args = [this.topic(first.topic), -1, flags, batch.map(batchMessageOf), batch.length];
+      return [batch.map(({ id }) => id), [...args, signalOf(first)]];
+    });
+    for (const [ids, args] of calls)
+      this.#pending.push(this.#awaitBatch(ids, k.rd_kafka_produce_batch_async(...args)));
+  }
+
+  #awaitOne(id, delivery) {
+    return resumed(delivery).then(
+      (report) => this.recordReport(checkOpaque(report, id), id),
+      (error) => this.journal.failed(id, error),
+    );
+  }
+
+  async #awaitBatch(ids, delivery) {
+    let hasFailed = false;
+    const reports = await resumed(delivery).catch((error) => {
+      hasFailed = true;
+      return error.reports;
+    });
+    assert.equal(
+      reports.some(({ err }) => err !== 0),
+      hasFailed,
+      'A batch settled the wrong way',
+    );
+    for (const [index, id] of ids.entries()) this.recordReport(checkOpaque(reports[index], id), id);
   }
 }
 

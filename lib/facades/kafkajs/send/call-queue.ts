@@ -1,7 +1,7 @@
 // The path of a call: it waits its turn for each topic, is placed and queued, and is reported.
 import * as k from '../../../index';
 import { refusal } from '../../../channel/failure';
-import type { MessageGroup } from '../../../channel/message-group';
+import type { GroupOutcome, MessageGroup } from '../../../channel/message-group';
 import { Pending } from '../../../channel/pending';
 import type { ProducerContext } from '../context';
 import { nonRetriable } from '../errors/from-codes';
@@ -13,11 +13,12 @@ import { Topic } from './topic';
 
 // Each call's promise takes a few kilobytes of heap, and with a spool an outage has no time limit.
 const SPOOLED_CALLS_MAX = 100_000;
+const BLAMELESS = k.RD_KAFKA_RESP_ERR__INVALID_DIFFERENT_RECORD;
 
 // A function of its own, so that the callback shares no scope with the call's messages.
 function countCall(topic: Topic, group: MessageGroup): MessageGroup {
   const round = topic.calls.begin();
-  void group.settled.then(() => {
+  void group.outcome.then(() => {
     topic.calls.end(round);
   });
   return group;
@@ -58,7 +59,7 @@ export class CallQueue {
       const groups = topics.every((topic) => topic.prepareAtOnce(batch.settings))
         ? this.#queue(topics, batch)
         : await this.#queueInTurn({ topics, batch });
-      endStoring(groups.find((group) => group.failure)?.failure);
+      endStoring();
       // Awaiting the reports here would keep `batch`, with its bytes, in memory until they come.
       return this.#awaitReports(topics, groups, batch.settings.acks, round);
     } catch (error) {
@@ -76,10 +77,11 @@ export class CallQueue {
   ): Promise<RecordMetadata[]> {
     this.#unreportedCalls++;
     try {
-      for (const { settled } of groups) await settled;
-      this.#checkDelivered(topics, groups);
+      const outcomes = [];
+      for (const { outcome } of groups) outcomes.push(await outcome);
+      this.#checkDelivered(topics, outcomes);
       if (acks === 0) return [];
-      return groups.flatMap((group, index) => resultsOf(topics[index].name, group));
+      return outcomes.flatMap(({ delivered }, index) => resultsOf(topics[index].name, delivered));
     } finally {
       this.#unreportedCalls--;
       this.#unsettled.end(round);
@@ -161,15 +163,20 @@ export class CallQueue {
     }
     channel.endLingering();
     return topics.map((topic) =>
-      countCall(topic, channel.sendGroup(topic.rkt, messagesFor(topic))),
+      countCall(topic, channel.sendGroup(topic.rkt, messagesFor(topic), 'refuse')),
     );
   }
 
-  #checkDelivered(topics: readonly Topic[], groups: readonly MessageGroup[]): void {
-    const failure = groups.find((group) => group.failure)?.failure;
-    if (!failure) return;
+  #checkDelivered(topics: readonly Topic[], outcomes: readonly GroupOutcome[]): void {
+    const failures = outcomes.flatMap((outcome) => [...outcome.failures.values()]);
+    if (failures.length === 0) return;
     for (const topic of topics) topic.markStale();
-    const status = groups.some(({ mayBeStored }) => mayBeStored)
+    const mayBeStored =
+      outcomes.some(({ delivered }) => delivered.length > 0) ||
+      failures.some(({ status }) => status !== k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED);
+    // A record that the broker refuses says more than the others of its batch do.
+    const failure = failures.find(({ code }) => code !== BLAMELESS) ?? failures[0];
+    const status = mayBeStored
       ? k.RD_KAFKA_MSG_STATUS_POSSIBLY_PERSISTED
       : k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED;
     const error = Object.assign(this.connection.errorFor(failure), { status });

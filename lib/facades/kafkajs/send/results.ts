@@ -1,5 +1,4 @@
 import * as k from '../../../index';
-import type { MessageGroup } from '../../../channel/message-group';
 import type { RecordMetadata } from '../messages/records';
 
 function appendTimeOf(report: k.rd_kafka_message_t): number {
@@ -9,12 +8,20 @@ function appendTimeOf(report: k.rd_kafka_message_t): number {
 }
 
 /** @internal What a call gives for the delivered messages of one topic, by partition. */
-export function resultsOf(topicName: string, { firstReports }: MessageGroup): RecordMetadata[] {
-  return Array.from(firstReports, ([partition, report]) => ({
-    topicName,
-    partition,
-    errorCode: 0,
-    baseOffset: String(Math.max(-1, report.offset)),
-    logAppendTime: String(appendTimeOf(report)),
-  })).sort((one, other) => one.partition - other.partition);
+export function resultsOf(
+  topicName: string,
+  reports: readonly k.rd_kafka_message_t[],
+): RecordMetadata[] {
+  // By partition. A partition's messages are stored in their order, so its first has the base offset.
+  const firstReports: (k.rd_kafka_message_t | undefined)[] = [];
+  for (const report of reports) firstReports[report.partition] ??= report;
+  return firstReports
+    .filter((report) => report !== undefined)
+    .map((report) => ({
+      topicName,
+      partition: report.partition,
+      errorCode: 0,
+      baseOffset: String(Math.max(-1, report.offset)),
+      logAppendTime: String(appendTimeOf(report)),
+    }));
 }

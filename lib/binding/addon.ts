@@ -176,7 +176,7 @@ interface Addon {
   takeBackLoan(port: Port): ArrayBuffer | undefined;
   /** Detaches the memory and frees it now. A transfer would leave that to the garbage collector. */
   freeMemory(memory: ArrayBuffer): void;
-  /** Milliseconds since the epoch. */
+  /** Milliseconds since the epoch, with a fraction. */
   wallClock(): number;
   /** Why such a message would be refused, or 0. Without `needsRoom`, a full queue is no reason. */
   refusal(

@@ -59,6 +59,9 @@ type RingSettings = Readonly<Record<'message.max.bytes' | 'queue.buffering.max.m
 // In a burst. It must be a power of two.
 const MESSAGES_PER_CLOCK_READING = 64;
 
+// Less the microseconds that the two clocks round away.
+const CLOCK_TICK_MS = 0.997;
+
 // With a shorter linger, the wait for the core's next sweep would be much of a message's latency.
 const SHORT_LINGER_MS = 2;
 
@@ -104,6 +107,8 @@ export class Ring<Kept extends KeptMessage = KeptMessage> {
   readonly #bytesMax: number;
   #memory = new RingMemory(0);
   #now = 0;
+  // On the core's clock. Until then the time of day stays in the millisecond of `#now`.
+  #nextTickAt = 0;
   // The clocks are read for the entries of a lease whose numbers have none of these bits.
   #clockMask = 0;
   #mayEndLease: boolean;
@@ -242,10 +247,16 @@ export class Ring<Kept extends KeptMessage = KeptMessage> {
   }
 
   #readClocks(start: number): void {
-    this.#now = wallClock();
     const isSteady = this.#control[RingControlField.IsSteady] !== 0;
     this.#clockMask = isSteady ? 0 : MESSAGES_PER_CLOCK_READING - 1;
-    if (isSteady) this.#memory.doubles[(start >> 3) + EntryField.WrittenAtMs] = now();
+    if (!isSteady) {
+      this.#now = wallClock();
+      return;
+    }
+    const writtenAt = (this.#memory.doubles[(start >> 3) + EntryField.WrittenAtMs] = now());
+    if (writtenAt < this.#nextTickAt) return;
+    this.#now = wallClock();
+    this.#nextTickAt = writtenAt + CLOCK_TICK_MS - (this.#now % 1);
   }
 
   #submit(): rd_kafka_resp_err_t {

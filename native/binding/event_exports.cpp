@@ -50,6 +50,9 @@ Napi::Value take_events(Call call) {
       port.topic_pins.push_back(report.batch->topic_pin);
   }
   write_pack(port.unpacked, port.id(), memory.Data(), at);
+  // At a steady rate batches are small and many, and the IO thread has time to recycle them.
+  const RingControl& ring = port.ring_control();
+  if (ring.tail != 0 && ring.is_steady != 0) port.inbox().leave_read(port.unpacked);
   port.unpacked.clear();
   return js_number(call, at + size);
 }

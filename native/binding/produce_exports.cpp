@@ -191,8 +191,11 @@ napi_value submit(napi_env env, napi_callback_info info) {
 
 // `Date.now` would follow fake timers, which the core's own timestamps do not.
 napi_value wall_clock(napi_env env, napi_callback_info /*info*/) {
+  uv_timeval64_t now;
+  uv_gettimeofday(&now);
+  const int64_t micros = now.tv_sec * kSecond + now.tv_usec;
   napi_value time = nullptr;
-  napi_create_int64(env, WallClock().milliseconds(0), &time);
+  napi_create_double(env, static_cast<double>(micros) / kMillisecond, &time);
   return time;
 }
 

@@ -100,6 +100,7 @@ std::vector<Notice> Inbox::take_logs() {
 void Inbox::clear() {
   const std::lock_guard lock(mutex_);
   events_.clear();
+  read_.clear();
   taken_ = notices_ = logs_ = announced_ = statistics_bytes_ = 0;
   count_ = nullptr;
   served_ = {};
@@ -132,8 +133,15 @@ void Inbox::leave_served(Load load) {
   served_ += load;
 }
 
-Load Inbox::take_served() {
+void Inbox::leave_read(std::vector<Report>& reports) {
   const std::lock_guard lock(mutex_);
+  if (read_.empty()) read_.swap(reports);
+}
+
+Load Inbox::take_served() {
+  std::vector<Report> read;  // Freed once the lock is released.
+  const std::lock_guard lock(mutex_);
+  read.swap(read_);
   return std::exchange(served_, {});
 }
 

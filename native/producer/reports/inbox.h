@@ -37,6 +37,8 @@ class Inbox {
   // Notes the queue room of served reports. A thread that has the producer's lock releases that
   // room later.
   void leave_served(Load load);
+  // May take over reports that the handle has read, so that `take_served` frees their batches.
+  void leave_read(std::vector<Report>& reports);
   Load take_served();
 
   size_t size_without_logs() const;
@@ -69,6 +71,7 @@ class Inbox {
   size_t statistics_bytes_ = 0;
   std::atomic<int32_t>* count_ = nullptr;
   Load served_;
+  std::vector<Report> read_;
 };
 
 }  // namespace shim

@@ -11,7 +11,7 @@ void check_deadlines(const World& world, const Settings& settings) {
   const Ledger& ledger = world.ledger;
   // A batch expires whole, and takes records for a while. A sweep dates them.
   const Micros slack =
-      std::max(settings.linger, 100 * kMillisecond) + Rings::kSweepInterval + world.paused();
+      std::max(settings.linger, 100 * kMillisecond) + Pace::kWindow + world.paused();
   for (size_t id = 0; id < ledger.size(); id++) {
     const Ledger::Entry& entry = ledger[id];
     const Micros timeout = entry.settings.message_timeout;

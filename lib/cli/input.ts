@@ -35,6 +35,8 @@ function hasLoneCarriageReturn(chunk: Buffer): boolean {
 
 // Opened as a file, a pipe with no data would block in a read that no signal can end.
 function openPipe(file: string): Readable {
+  // On Bun and Deno, a socket cannot read a pipe.
+  if ('bun' in process.versions || 'deno' in process.versions) return createReadStream(file);
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   return new Socket({ fd, readable: true, writable: false });
 }

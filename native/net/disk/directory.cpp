@@ -13,6 +13,7 @@
 #include <sys/file.h>
 
 #include <cerrno>
+#include <csignal>
 #endif
 
 namespace shim {
@@ -192,7 +193,6 @@ class Directory final : public spool::Disk {
   }
 
   // Zeros claim their space on every file system, and leave the pages in memory for the writer.
-  // Node ignores SIGXFSZ, so a limit on the size of files is an error like any other.
   std::shared_ptr<spool::Mapping> map(const std::string& name, size_t bytes) override {
     static std::array<uint8_t, size_t{256} << 10> zeros;
     const OpenFile to(path_of(name), UV_FS_O_RDWR | UV_FS_O_CREAT);
@@ -312,9 +312,20 @@ class Directory final : public spool::Disk {
   std::shared_ptr<void> guard_;
 };
 
+// A limit on the size of files must be an error like any other, and not the end of the process.
+// Node and Bun ignore the signal already, but Deno does not.
+void ignore_file_size_signal() {
+#ifndef _WIN32
+  struct sigaction action = {};
+  if (sigaction(SIGXFSZ, nullptr, &action) == 0 && action.sa_handler == SIG_DFL)
+    (void)std::signal(SIGXFSZ, SIG_IGN);
+#endif
+}
+
 }  // namespace
 
 std::shared_ptr<spool::Disk> open_directory(std::string path, Claim claim) {
+  ignore_file_size_signal();
   return std::make_shared<Directory>(std::move(path), claim);
 }
 

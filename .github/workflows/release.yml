@@ -1,4 +1,4 @@
-# Builds the tarball, and tests it on every platform. It publishes nothing.
+# Builds the tarballs, and tests them on every platform. It publishes nothing.
 name: Release
 
 on:
@@ -47,6 +47,21 @@ jobs:
           name: tarball
           path: out/release
       - run: npm run test:platforms -- ${{ matrix.platforms }}
+
+  bun-and-deno:
+    needs: build
+    runs-on: ubuntu-24.04
+    container: node:20-bookworm
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - uses: actions/download-artifact@v4
+        with:
+          name: tarball
+          path: out/release
+      - run: npm run test:runtimes
 
   # The other steps need Debian's tools, or Kafka.
   real-machines:

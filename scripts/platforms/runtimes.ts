@@ -8,6 +8,7 @@ import { unpackPackages } from '../debian';
 import { unpackFromNpm } from '../npm';
 import { unpackWheel } from '../pypi';
 import { GLIBC_MIN, LINUX_X64, type Platform } from '../release/platforms';
+import type { Host } from './hosts';
 import { linuxLauncher } from './launcher';
 import { wineLauncher } from './wine';
 
@@ -15,6 +16,8 @@ export interface Runtime {
   major: number;
   /** What stands between that Node and this machine. */
   through?: 'qemu' | 'Wine' | 'musl' | `glibc ${string}`;
+  /** Set if it is not Node at all. */
+  host?: Host;
   /** Installs it unless it is cached, and gives the program to run as `node`. */
   install(): Promise<string>;
 }

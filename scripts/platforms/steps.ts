@@ -1,13 +1,14 @@
-// What `npm run test:platforms` can do with a platform's binary.
+// What `npm run test:platforms` and `npm run test:runtimes` can do with a platform's binary.
 import { spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { ROOT } from '../build/manifest';
 import { npm } from '../npm';
 import { type Edition, LINUX_X64, type Platform } from '../release/platforms';
+import { HOSTS } from './hosts';
 import type { Runtime } from './runtimes';
 
 /** A Node, and the package as it was installed for it. */
-export interface Installation extends Pick<Runtime, 'major' | 'through'> {
+export interface Installation extends Pick<Runtime, 'major' | 'through' | 'host'> {
   node: string;
   root: string;
 }
@@ -33,7 +34,8 @@ const BENCHMARK_CASES = '100b,gzip,snappy,lz4,zstd';
 // A process takes seconds to start there, so the tests wait this many times as long for anything.
 const EMULATED_SLOWDOWN = '5';
 
-export function describe({ major, through }: Installation): string {
+export function describe({ major, through, host }: Installation): string {
+  if (host) return `${HOSTS[host].title} ${HOSTS[host].version}`;
   return `Node ${major}${through ? ` on ${through}` : ''}`;
 }
 
@@ -63,19 +65,26 @@ function testInside(trial: Trial, args: string[], index = 0): boolean {
   const installation = trial.installations[index];
   console.log(`With ${describe(installation)}`);
   const skipping = ['--env', './test/platforms/support/skipping-environment.js'];
-  const facts = { through: installation.through, edition: trial.edition, isFirst: index === 0 };
+  const { through, host } = installation;
+  const facts = { through, host, edition: trial.edition, isFirst: index === 0 };
   return runNode(installation, [JEST, ...skipping, ...args, ...trial.jestArgs], facts);
 }
 
 const isRunnable = (_: Platform, runtimes: Runtime[]) => runtimes.length > 0;
 const isLinuxX64 = (platform: Platform, runtimes: Runtime[]) =>
   platform === LINUX_X64 && runtimes.length > 0;
+const isOtherHost = (_: Platform, runtimes: Runtime[]) => runtimes.some(({ host }) => host);
 
 export const STEPS: Record<string, Step> = {
   binary: {
     nodes: 0,
-    appliesTo: () => true,
+    appliesTo: (...target) => !isOtherHost(...target),
     run: (trial) => testFromOutside('binary', trial),
+  },
+  host: {
+    nodes: 1,
+    appliesTo: isOtherHost,
+    run: (trial) => testFromOutside('host', trial),
   },
   process: {
     nodes: Infinity,
@@ -108,7 +117,7 @@ export const STEPS: Record<string, Step> = {
   // Its figures are for a person to read. The baseline is the checkout's own build.
   benchmark: {
     nodes: 1,
-    appliesTo: isLinuxX64,
+    appliesTo: (...target) => isLinuxX64(...target) && !isOtherHost(...target),
     run({ installations: [first] }) {
       npm(ROOT, ['run', '--silent', 'build']);
       const args = ['--cases', BENCHMARK_CASES, '--clients', 'rdkafka-shim', '--baseline', ROOT];

@@ -7,7 +7,7 @@ import { sha256 } from '../cache';
 import { buildCodecs } from './codecs';
 import { importsFromNode, importTable } from './host-imports';
 import { nodeHeaders } from './node-headers';
-import { type Edition, LINUX_X64, type Platform } from './platforms';
+import { binaryPath, type Edition, LINUX_X64, type Platform } from './platforms';
 import { buildStandaloneLibraries } from './standalone';
 import { commonFlags, type Compilation, compileAll, zig, ZIG } from './zig';
 
@@ -104,7 +104,7 @@ export async function buildBinary(platform: Platform, edition: Edition): Promise
   for (const step of stale) step.markFresh();
 
   const libraries = edition === 'standalone' ? await buildStandaloneLibraries(platform) : [];
-  const file = join(ROOT, folder, `${edition}.node`);
+  const file = join(ROOT, folder, basename(binaryPath(platform, edition)));
   const link = [
     ...['c++', '-target', platform.target, '-O3', '-shared', '-s', '-o', file],
     ...[...steps.map(({ object }) => object), ...codecs.objects, ...libraries, ...system.link],

@@ -5,6 +5,7 @@ const fs = require('node:fs');
 const os = require('node:os');
 const path = require('node:path');
 const k = require('rdkafka-shim');
+const { OFFLINE_ENV } = require('../support/offline');
 const { makeProducer } = require('../support/producer');
 const { SANITIZER_ENV } = require('../support/sanitizer');
 
@@ -29,7 +30,7 @@ function file(name, content) {
 /** Gives the child, with its `output` so far and `ended`, a promise of the status and output. */
 function start(args, [program, ...first] = COMMAND) {
   // Without a home folder, kcat reads no settings of the user's.
-  const env = { ...SANITIZER_ENV, PATH: process.env.PATH, HOME: folder };
+  const env = { ...SANITIZER_ENV, ...OFFLINE_ENV, PATH: process.env.PATH, HOME: folder };
   const child = spawn(program, [...first, ...args], { cwd: folder, env });
   children.push(child);
   const output = { stdout: '', stderr: '' };

@@ -3,6 +3,7 @@ const { mkdtempSync, rmSync, writeFileSync } = require('node:fs');
 const { tmpdir } = require('node:os');
 const { join } = require('node:path');
 const k = require('rdkafka-shim');
+const { OFFLINE_ENV } = require('../support/offline');
 const { SANITIZER_ENV } = require('../support/sanitizer');
 
 const example = join(__dirname, '../../out/examples/producer.js');
@@ -38,7 +39,7 @@ test('without arguments it prints a report for each message on the embedded clus
 test("it sends a file's lines as bytes, whatever ends them", () => {
   writeFileSync(join(folder, 'in.txt'), 'one\r\n\r\ncaf\xe9\n\nlast', 'latin1');
   const { status } = run([brokers, 'lines', 'in.txt'], {
-    env: { ...SANITIZER_ENV, INIT_CWD: folder },
+    env: { ...SANITIZER_ENV, ...OFFLINE_ENV, INIT_CWD: folder },
   });
   expect(logged()).toEqual(['one', 'caf\xe9', 'last']);
   expect(status).toBe(0);

@@ -52,7 +52,7 @@ test("it carries a request's trace into the message, and serves metrics", async 
   expect(metrics).toMatch(/^messaging_client_sent_messages_total\{.*\} 1$/m);
   service.child.kill('SIGTERM');
   expect((await service.ended).stdout).toMatch(
-    new RegExp(`name: 'send events',\\s+id: '${spanId}'`),
+    new RegExp(`name: .send events.,\\s+id: .${spanId}`),
   );
 });
 

@@ -13,7 +13,7 @@ test('a process lives until every result is told, and then ends, with nothing cl
     import { KafkaProducer as OpenEdgeProducer } from 'rdkafka-shim/openedge';
     import { KafkaSystemProducer, OutgoingMessageEnvelope, SystemStream } from 'rdkafka-shim/samza';
     import { TalosProducer } from 'rdkafka-shim/talos';
-    const conf = JSON.parse(process.argv[1]);
+    const conf = JSON.parse(process.argv.at(-1));
 
     const python = new KafkaProducer({ bootstrap_servers: conf['bootstrap.servers'], buffer_memory: 6 });
     for (let i = 0; i < 50; i++) await python.send('events', { value: 'python' });

@@ -34,14 +34,14 @@ onLinux('the event loop lives from the settling of a send until its report', asy
       setImmediate(wakeAgain).unref();
     })();
     let isDone = false;
-    process.once('beforeExit', () => console.log({ isDone }));
+    process.once('beforeExit', () => console.log(`done: ${isDone}`));
     for (let i = 0; i < 50; i++) await p.sendAsync('a');
     isDone = true;
   };
   try {
     execFileSync('cc', ['-shared', '-fPIC', '-xc', '-', '-o', library], { input: SLOW_LOCKS });
     const result = await runProcess(main, null, undefined, preloading(library));
-    expect(result).toEqual({ status: 0, stdout: '{ isDone: true }\n', stderr: '' });
+    expect(result).toEqual({ status: 0, stdout: 'done: true\n', stderr: '' });
   } finally {
     rmSync(folder, { recursive: true });
   }

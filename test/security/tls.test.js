@@ -168,7 +168,7 @@ describe('the connection', () => {
     ['127.0.0.1', false],
   ])('to %s has the server name %s', async (host, name) => {
     const { gateway } = await expectDelivery(TRUSTING, { host });
-    expect(gateway.accepted.at(-1).servername).toBe(name);
+    expect(gateway.accepted.at(-1).servername ?? false).toBe(name);
   });
 
   test.each([

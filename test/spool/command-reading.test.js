@@ -132,7 +132,7 @@ test('dump ends quietly when its reader leaves', async () => {
     env: { ...process.env, ...SANITIZER_ENV },
   });
   fs.closeSync(full);
-  expect([status, String(stderr)]).toEqual([1, expect.stringMatching(/^% .*ENOSPC.*\n$/)]);
+  expect([status, String(stderr)]).toEqual([1, expect.stringMatching(/^% .*no space left.*\n$/i)]);
 });
 
 test('damage is told with status 1, and all that is sound is still read', async () => {

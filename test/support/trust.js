@@ -2,11 +2,12 @@
 // told of that CA in each of the ways that it has.
 const { execFile } = require('node:child_process');
 const { promisify } = require('node:util');
+const { OFFLINE_ENV } = require('./offline');
 
 const CHILD = `
   const tls = require('node:tls');
-  const k = require(process.argv[1]);
-  const [address, replacement] = process.argv.slice(2);
+  const [entry, address, replacement] = process.argv.slice(-3);
+  const k = require(entry);
   if (replacement) tls.setDefaultCACertificates([require('node:fs').readFileSync(replacement, 'utf8')]);
 
   const [host, port] = address.split(':');
@@ -46,7 +47,7 @@ function trustCases(ca, otherCa) {
 /** Gives `{ node, producer }`. */
 async function whoTrusts(address, { flags = [], env, replacement = '' }, node = process.execPath) {
   const args = [...flags, '-e', CHILD, require.resolve('rdkafka-shim'), address, replacement];
-  const options = { env: { PATH: process.env.PATH, ...env } };
+  const options = { env: { PATH: process.env.PATH, ...OFFLINE_ENV, ...env } };
   return JSON.parse((await promisify(execFile)(node, args, options)).stdout);
 }
 

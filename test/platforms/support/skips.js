@@ -1,5 +1,5 @@
 // The tests that cannot run somewhere, by their full names. `on` lists values of
-// `process.platform`, and what a Node may be run through.
+// `process.platform`, what a Node may be run through, and the runtimes other than Node.
 module.exports = [
   {
     on: ['win32'],
@@ -42,11 +42,12 @@ module.exports = [
     ],
   },
   {
-    on: ['Wine', 'qemu'],
-    reason: 'It runs the TypeScript compiler, which takes minutes here, and not the binary.',
+    on: ['Wine', 'qemu', 'bun', 'deno'],
+    reason: 'It runs the TypeScript compiler, which is slow here, and not the binary.',
     tests: [
       'every TypeScript sample in the docs compiles',
       'the generated files match their tables',
+      'right use compiles under strict settings, and each marked misuse does not',
     ],
   },
   {
@@ -81,5 +82,49 @@ module.exports = [
       'an array that lies about its length harms no other message',
       'a failure that the broker brings about is reported for all that was accepted',
     ],
+  },
+  {
+    on: ['bun', 'deno'],
+    reason: "It needs Node's own source maps.",
+    tests: ['with source maps, a stack trace names the function and its TypeScript file'],
+  },
+  {
+    on: ['bun', 'deno'],
+    reason: "Their `process.hrtime` does not count from the same moment as the system's clock.",
+    tests: ['requests are tracked with their broker, type and time, between start and stop'],
+  },
+  {
+    on: ['bun'],
+    reason: "Bun's own TLS trusts SSL_CERT_FILE in spite of that flag, and so does a producer.",
+    tests: ['with --use-bundled-ca, both Node and a producer trust the CA: false'],
+  },
+  {
+    on: ['bun'],
+    reason: "Bun's count of ArrayBuffers' memory does not fall when a buffer is freed.",
+    tests: ['the buffer is freed by its report in a loop that only polls'],
+  },
+  {
+    on: ['bun'],
+    reason: '`bun -e` goes on serving callbacks after an uncaught exception.',
+    tests: ['the process sends its queue, waiting sends and stream after an uncaught exception'],
+  },
+  {
+    on: ['deno'],
+    reason: "Deno's `terminate` does not stop a busy worker, nor wait for an idle one to end.",
+    tests: [
+      'workers that die hold no room, and what they queued is sent',
+      'workers can own the producer, which ends with them',
+      'ending while another part is being sent a worker that is terminated gives the part up',
+    ],
+  },
+  {
+    on: ['deno'],
+    reason: "Deno's TLS server, which the test uses, ignores `ecdhCurve`.",
+    tests: ['the connection fails without a common curve'],
+  },
+  {
+    on: ['deno'],
+    reason: "Deno's own TLS ignores `--use-openssl-ca` in NODE_OPTIONS. A producer follows it.",
+    tests: ['with NODE_OPTIONS, both Node and a producer trust the CA: true'],
   },
 ];

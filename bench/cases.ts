@@ -26,6 +26,8 @@ export interface Case extends RunnerChoice {
   replyDelayMs?: number;
   /** The size of the pool of messages, if not the usual one. */
   poolBytes?: number;
+  /** Whether this package also runs on Bun and Deno. */
+  hasOtherHosts?: boolean;
   /** Whether this package queues on disk. */
   hasSpool?: boolean;
   /** For a case that the latest release cannot run, or that is long and would show nothing new. */
@@ -130,7 +132,7 @@ export const CASES: Case[] = [
     'Service mix',
     [...RATE_AND_CPU, wanted(FASTER_WITHOUT_CONTENTS, 1.1), m.peakMemory],
     SERVICE,
-    { ...IDEMPOTENT_PEERS, ...WITHOUT_CONTENTS, hasPeersInEveryRound: true },
+    { ...IDEMPOTENT_PEERS, ...WITHOUT_CONTENTS, hasPeersInEveryRound: true, hasOtherHosts: true },
   ),
   define(
     'service-steady',

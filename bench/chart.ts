@@ -15,6 +15,8 @@ const HEADER_HEIGHT = 60;
 
 const LABELS: Partial<Record<Contender, string>> = {
   [TUNED]: `${OURS}, tuned`,
+  bun: `${OURS} on Bun`,
+  deno: `${OURS} on Deno`,
   confluent: "Confluent's client",
   platformatic: '@platformatic/kafka',
   kafkajs: 'KafkaJS',

@@ -1,8 +1,11 @@
 // The clients under test, and how each is installed and started.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { ROOT } from '../scripts/build/manifest';
 import { installLibrdkafka, LIBRDKAFKA_VERSION } from '../scripts/librdkafka';
+import { type Host, HOSTS, installHost, isHost } from '../scripts/platforms/hosts';
+import { buildBinary } from '../scripts/release/binary';
+import { LINUX_X64 } from '../scripts/release/platforms';
 import { compile, sourcePath } from './compile';
 import { benchNode, installNodePeer, type NodePeer } from './node-peers';
 
@@ -12,15 +15,25 @@ export const OURS = 'rdkafka-shim';
 export const TUNED = 'tuned';
 /** Another checkout of this package, with its own defaults. */
 export const BASELINE = 'baseline';
+/** This package's standalone binary, with its default settings, on runtimes other than Node. */
+export const OTHER_HOSTS = ['bun', 'deno'] as const;
 export const NATIVE_PEERS = ['librdkafka', 'franz-go'] as const;
 export const NODE_PEERS = ['node-rdkafka', 'confluent', 'platformatic', 'kafkajs'] as const;
-export const CLIENT_NAMES = [OURS, TUNED, ...NATIVE_PEERS, ...NODE_PEERS] as const;
+export const CLIENT_NAMES = [OURS, TUNED, ...OTHER_HOSTS, ...NATIVE_PEERS, ...NODE_PEERS] as const;
 export type ClientName = (typeof CLIENT_NAMES)[number];
-export const CONTENDERS = [TUNED, OURS, BASELINE, ...NATIVE_PEERS, ...NODE_PEERS] as const;
+export const CONTENDERS = [
+  TUNED,
+  OURS,
+  ...OTHER_HOSTS,
+  BASELINE,
+  ...NATIVE_PEERS,
+  ...NODE_PEERS,
+] as const;
 export type Contender = (typeof CONTENDERS)[number];
 export type Peer = (typeof NATIVE_PEERS)[number] | (typeof NODE_PEERS)[number];
 
-export const isCheckout = (name: Contender) => name === OURS || name === TUNED || name === BASELINE;
+export const isCheckout = (name: Contender) =>
+  name === OURS || name === TUNED || name === BASELINE || isHost(name);
 
 export const isNative = (name: Contender) => NATIVE_PEERS.some((peer) => peer === name);
 
@@ -71,6 +84,15 @@ export function prepareBaseline(folder: string, nodeFlags: string[]): Client {
   return { name: BASELINE, title: `${title} as the ${BASELINE}`, command };
 }
 
+async function prepareOtherHost(host: Host): Promise<Prepared> {
+  const binaryFolder = dirname(await buildBinary(LINUX_X64, 'standalone'));
+  const launch = ['env', `RDKAFKA_SHIM_PREBUILD=${binaryFolder}`, await installHost(host)];
+  return {
+    title: `${OURS} on ${HOSTS[host].title} ${HOSTS[host].version}`,
+    command: () => [...launch, runnerPath('', OURS), ROOT],
+  };
+}
+
 function prepareLibrdkafka(): Prepared {
   const { library, compilerFlags } = installLibrdkafka();
   const source = sourcePath('runners', 'librdkafka.c');
@@ -100,6 +122,7 @@ async function prepareNodePeer(name: keyof typeof NODE_PACKAGES): Promise<Prepar
 /** Installs and builds what a client needs, or rejects. `nodeFlags` go to our own runner. */
 export async function prepareClient(name: ClientName, nodeFlags: string[]): Promise<Client> {
   if (name === OURS || name === TUNED) return { name, ...prepareCheckout(ROOT, nodeFlags) };
+  if (isHost(name)) return { name, ...(await prepareOtherHost(name)) };
   if (name === 'librdkafka') return { name, ...prepareLibrdkafka() };
   if (name === 'franz-go') return { name, ...prepareFranzGo() };
   return { name, ...(await prepareNodePeer(name)) };

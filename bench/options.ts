@@ -2,6 +2,7 @@
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { ROOT } from '../scripts/build/manifest';
+import { isHost } from '../scripts/platforms/hosts';
 import { CASES, type Case } from './cases';
 import { BASELINE, CLIENT_NAMES, OURS, TUNED, type ClientName, type Contender } from './clients';
 
@@ -70,7 +71,9 @@ function countOf(option: string, text?: string): number | undefined {
 const absolute = (path?: string) =>
   path === undefined ? undefined : resolve(process.env.INIT_CWD ?? '', path);
 
-export function takesPart(client: Contender, { peers, tuning, skipsBaseline }: Case): boolean {
+export function takesPart(client: Contender, benchCase: Case): boolean {
+  const { peers, tuning, skipsBaseline, hasOtherHosts } = benchCase;
+  if (isHost(client)) return hasOtherHosts ?? false;
   if (client === TUNED) return tuning !== undefined;
   if (client === BASELINE) return !skipsBaseline;
   return client === OURS || peers.includes(client);

@@ -13,7 +13,7 @@ import {
 } from './property';
 
 const NO_ENGINES = refused(
-  "Node's own OpenSSL is used, so engines and providers are set up in Node",
+  "engines and providers are set up in Node's own OpenSSL; the standalone tarball has none",
 );
 
 /** TLS and SASL. Each takes effect or is refused; `resolve-security.ts` warns of those not in use. */

@@ -32,7 +32,7 @@ TEST(Crc32c, EveryImplementationAgreesAtEverySizeAndAlignment) {
     for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random());
     const auto state = static_cast<uint32_t>(random());
     const uint32_t expected = implementations[0].advance(state, bytes.data() + skipped, size);
-    for (const auto& [name, advance, copy] : implementations) {
+    for (const auto& [name, advance, copy, advance_uncached] : implementations) {
       ASSERT_EQ(advance(state, bytes.data() + skipped, size), expected) << name << ", " << size;
     }
   }

@@ -33,12 +33,14 @@ void clear_keeping_memory(Batch& batch) {
   fresh.tickets.swap(batch.tickets);
   fresh.held_values.swap(batch.held_values);
   fresh.summaries.swap(batch.summaries);
+  fresh.serials.swap(batch.serials);
   batch = std::move(fresh);
   batch.records.clear();
   batch.compressed.clear();
   batch.tickets.clear();
   batch.held_values.clear();
   batch.summaries.clear();
+  batch.serials.clear();
 }
 
 }  // namespace

@@ -69,14 +69,11 @@ bool Spool::has_room_for_slot(const Message& message) const {
           kept.bytes + load_of(message).bytes <= settings.queue_bytes_max);
 }
 
-const SendSettings& Spool::own_settings(SpooledTopic& topic) const {
-  const TopicSettings& current = topic.topic.settings;
-  if (topic.own_settings && static_cast<const TopicSettings&>(*topic.own_settings) == current)
-    return *topic.own_settings;
-  const SendSettings settings = send_settings_of(current, context_.settings);
+void Spool::update_own_settings(SpooledTopic& topic) const {
+  const SendSettings settings = send_settings_of(topic.topic.settings, context_.settings);
   topic.own_destination.clear();
   Destination{topic.topic.name, settings}.encode(topic.own_destination);
-  return topic.own_settings.emplace(settings);
+  topic.own_settings = settings;
 }
 
 Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
@@ -86,7 +83,11 @@ Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
   if (has_slot && !has_room_for_slot(message)) return Code::LocalQueueFull;
   SpooledTopic& topic = replay_.lines.retain(*arrival.topic);
   review_.start();
-  const SendSettings& settings = own_settings(topic);
+  if (static_cast<const TopicSettings&>(topic.own_settings) != topic.topic.settings ||
+      topic.own_destination.empty()) {
+    update_own_settings(topic);
+  }
+  const SendSettings& settings = topic.own_settings;
   replay_.make_room(ticket.sender);
 
   const bool asks_partitioner = has_flag(ticket, Ticket::kAskPartitioner);
@@ -95,18 +96,19 @@ Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
   replay_.placement.has_met_callback |= asks_partitioner;
   if (is_chosen && !asks_partitioner && topic.partition_count > 0)
     message.partition = outlet_->choose_partition(topic.topic, message.record.key);
-  const StoredMessage stored{.destination = topic.own_destination.bytes(),
-                             .partition = message.partition,
-                             .is_partition_chosen = is_chosen,
-                             .asks_partitioner = asks_partitioner,
-                             .timestamp_ms = message.timestamp_ms,
-                             .accepted_at_ms = wall_clock_ms,
-                             .timeout_ms = settings.message_timeout / kMillisecond,
-                             .opaque = opaque_of(ticket),
-                             .record = message.record,
-                             .sender = ticket.sender,
-                             .ticket_flags = ticket.flags,
-                             .accepted_at = message.enqueued_at};
+  StoredMessage& stored = being_stored_;
+  stored.destination = topic.own_destination.bytes();
+  stored.partition = message.partition;
+  stored.is_partition_chosen = is_chosen;
+  stored.asks_partitioner = asks_partitioner;
+  stored.timestamp_ms = message.timestamp_ms;
+  stored.accepted_at_ms = wall_clock_ms;
+  stored.timeout_ms = settings.message_timeout / kMillisecond;
+  copy_opaque(ticket, stored.opaque);
+  stored.record = message.record;
+  stored.sender = ticket.sender;
+  stored.ticket_flags = ticket.flags;
+  stored.accepted_at = message.enqueued_at;
   if (const Code refusal = store_.append(stored, message.serial); refusal != Code::NoError)
     return refusal;
   accepted = true;
@@ -115,13 +117,14 @@ Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
   return Code::NoError;
 }
 
-std::optional<double> Spool::opaque_of(const Ticket& ticket) const {
+void Spool::copy_opaque(const Ticket& ticket, std::optional<double>& opaque) const {
+  opaque.reset();
   if (has_flag(ticket, Ticket::kTokenIsSlot)) {
-    const auto noted = opaques_.find(ticket.sender);
-    return noted == opaques_.end() ? std::nullopt : noted->second;
+    if (const auto noted = opaques_.find(ticket.sender); noted != opaques_.end())
+      opaque = noted->second;
+  } else if (!has_flag(ticket, Ticket::kOpaqueIsNull | Ticket::kOpaqueIsUndefined)) {
+    opaque = ticket.token;
   }
-  if (has_flag(ticket, Ticket::kOpaqueIsNull | Ticket::kOpaqueIsUndefined)) return std::nullopt;
-  return ticket.token;
 }
 
 void Spool::feed() {

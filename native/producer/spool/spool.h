@@ -54,10 +54,10 @@ class Spool final : public FrontStage {
   Code ending_error() const {
     return outlet_->is_shut_down() ? Code::LocalDestroy : Code::LocalFatal;
   }
-  const SendSettings& own_settings(SpooledTopic& topic) const;
+  void update_own_settings(SpooledTopic& topic) const;
   bool has_room_for_slot(const Message& message) const;
   void free_slots(const Batch& batch);
-  std::optional<double> opaque_of(const Ticket& ticket) const;
+  void copy_opaque(const Ticket& ticket, std::optional<double>& opaque) const;
   Code keep_for_next_producer(Batch& batch) const;
   void take_back(const Batch& batch, Code error);
   std::string describe_what_stays() const;
@@ -70,7 +70,8 @@ class Spool final : public FrontStage {
   Notices notices_{context_, *outlet_, replay_.lines, path_};
   LineReview review_{context_, store_, *outlet_, replay_, notices_};
   std::map<HandleId, std::optional<double>> opaques_;
-  Load with_slots_;  // The unsettled messages that a handle keeps something for.
+  Load with_slots_;             // The unsettled messages that a handle keeps something for.
+  StoredMessage being_stored_;  // Reused, as clearing a new one for each message is slow.
   bool has_let_go_ = false;
 };
 

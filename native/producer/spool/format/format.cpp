@@ -95,33 +95,31 @@ void append_frame(Buffer& file, FramePlace& place, Bytes body_start, Bytes body_
   file.resize(place.offset);
 }
 
-FrameScan scan_frames(Bytes part, FramePlace start) {
-  FrameScan scan{.end = start};
-  for (size_t at = 0; at + kFrameBytesMin <= part.size();) {
-    const uint8_t* frame = &part[at];
-    const size_t offset = start.offset + at;
-    const uint32_t seed = seed_of(start.stamp, offset);
+Bytes FrameReader::next() {
+  for (size_t skipped = 0; skipped + kFrameBytesMin <= rest_.size(); skipped++) {
+    const uint8_t* frame = &rest_[skipped];
+    const size_t offset = end.offset + skipped;
+    const uint32_t seed = seed_of(end.stamp, offset);
     const size_t body_bytes = load_big_endian<uint32_t>(frame + 4);
     const uint32_t index = load_big_endian<uint32_t>(frame + 8) ^ seed;
-    // Only so many frames fit in what was skipped, which spares nearly every futile checksum.
+    // Only so many frames fit in the skipped bytes, which spares nearly every futile checksum.
     const bool is_frame =
-        index - scan.end.index <= (offset - scan.end.offset) / kFrameBytesMin &&
-        index < (1U << kIndexBits) && body_bytes > 0 &&
-        body_bytes <= part.size() - at - kFrameHeadBytes &&
+        index - end.index <= skipped / kFrameBytesMin && index < (1U << kIndexBits) &&
+        body_bytes > 0 && body_bytes <= rest_.size() - skipped - kFrameHeadBytes &&
         load_big_endian<uint32_t>(frame) == checksum_of_frame(frame, body_bytes, seed);
-    if (!is_frame) {
-      at++;
-      continue;
-    }
-    if (offset > scan.end.offset) scan.holes.push_back({scan.end.offset, offset});
-    scan.frames.push_back({index, {frame + kFrameHeadBytes, body_bytes}});
-    at += kFrameHeadBytes + body_bytes;
-    scan.end = {start.stamp, start.offset + at, index + 1};
+    if (!is_frame) continue;
+    if (skipped > 0) holes.push_back({end.offset, offset});
+    end.offset = offset + kFrameHeadBytes + body_bytes;
+    end.index = index + 1;
+    rest_ = rest_.subspan(skipped + kFrameHeadBytes + body_bytes);
+    return {frame + kFrameHeadBytes, body_bytes};
   }
-  const Bytes rest = part.subspan(scan.end.offset - start.offset);
-  scan.is_torn = std::ranges::any_of(rest.first(std::min(rest.size(), kEndMarkBytes)),
-                                     [](uint8_t byte) { return byte != 0; });
-  return scan;
+  return {};
+}
+
+bool FrameReader::is_torn() const {
+  return std::ranges::any_of(rest_.first(std::min(rest_.size(), kEndMarkBytes)),
+                             [](uint8_t byte) { return byte != 0; });
 }
 
 }  // namespace shim::spool

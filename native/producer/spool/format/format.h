@@ -73,19 +73,26 @@ struct Extent {
   size_t end = 0;
 };
 
-struct FrameScan {
-  struct Found {
-    uint32_t index;
-    Bytes body;
-  };
+// Gives each sound frame of some bytes of a file, in order, and skips damage.
+class FrameReader {
+ public:
+  // The bytes begin at `start`.
+  FrameReader(Bytes bytes, FramePlace start) : end(start), rest_(bytes) {}
 
-  std::vector<Found> frames;
-  std::vector<Extent> holes;  // Before the last frame.
-  FramePlace end;             // After it.
-  bool is_torn = false;       // Something was begun there.
+  // The next frame's body. Empty if there is no further frame.
+  Bytes next();
+
+  // Of the frame that `next` gave last.
+  uint32_t index() const { return end.index - 1; }
+
+  // Whether a write was begun after the last frame. Ask once `next` has found no frame.
+  bool is_torn() const;
+
+  std::vector<Extent> holes;  // The damage before the last frame.
+  FramePlace end;             // After the last frame.
+
+ private:
+  Bytes rest_;  // From `end` on.
 };
-
-// Finds every sound frame in a part of a file, which begins at `start`.
-FrameScan scan_frames(Bytes part, FramePlace start);
 
 }  // namespace shim::spool

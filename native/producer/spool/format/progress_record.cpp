@@ -46,10 +46,13 @@ bool take_numbered(Bytes& in, NumberedBatch& batch) {
 
 void put_ranges(Buffer& out, const Ranges& ranges) {
   put_count(out, ranges.size());
+  constexpr size_t kRangeBytesMax = 2 * varint_size(kSerialEnd);
+  uint8_t* at = out.extend(ranges.size() * kRangeBytesMax);
   for (Serial last = 0; const Range& range : ranges) {
-    put_count(out, range.begin - std::exchange(last, range.end));
-    put_count(out, range.end - range.begin);
+    at = store_varint(at, range.begin - std::exchange(last, range.end));
+    at = store_varint(at, range.end - range.begin);
   }
+  out.resize(static_cast<size_t>(at - out.data()));
 }
 
 bool take_ranges(Bytes& in, Ranges& ranges) {

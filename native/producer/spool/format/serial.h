@@ -64,10 +64,20 @@ inline void unite(Ranges& ranges, Range range) {
 // A batch's serials rise, unless messages were placed anew.
 inline Ranges ranges_of(std::span<const Serial> serials) {
   Ranges ranges;
-  for (const Serial serial : serials) {
-    const Range range{serial, serial + 1};
-    ranges.empty() || ranges.back().end <= serial ? extend(ranges, range) : unite(ranges, range);
+  if (!std::ranges::is_sorted(serials)) {
+    for (const Serial serial : serials) unite(ranges, {serial, serial + 1});
+    return ranges;
   }
+  // The loop has no branch, as a processor cannot predict which serials are neighbours.
+  ranges.resize(serials.size());
+  size_t count = 0;
+  for (Range last; const Serial serial : serials) {
+    const bool is_new = serial != last.end;
+    count += is_new ? 1 : 0;
+    last = {is_new ? serial : last.begin, serial + 1};
+    ranges[count - 1] = last;
+  }
+  ranges.resize(count);
   return ranges;
 }
 

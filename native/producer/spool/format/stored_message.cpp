@@ -9,13 +9,11 @@
 namespace shim::spool {
 namespace {
 
-// The flags that a body begins with. The last two stand alone.
+// The flags that a message's body begins with.
 constexpr int64_t kHasOpaque = 1;
 constexpr int64_t kAsksPartitioner = 2;
 constexpr int64_t kHasSettings = 4;
 constexpr int64_t kIsPartitionChosen = 8;
-constexpr int64_t kSerialPrefix = 16;
-constexpr int64_t kSerialList = 32;
 
 // The format's numbers, which must not follow a change to the enums.
 constexpr std::array kStoredPartitioners{Partitioner::Random,           Partitioner::Consistent,
@@ -30,24 +28,17 @@ constexpr std::array kStoredIdempotence{Idempotence::Off, Idempotence::Auto, Ide
 constexpr int64_t kTimeMax = int64_t{1} << 60;
 constexpr int64_t kFieldLengthMax = INT16_MAX;
 
-// After the first fault every read gives zero.
+// Reads a message's fields. A malformed field clears `ok`, and reads as zero or as empty.
 class FieldReader {
  public:
-  explicit FieldReader(Bytes in) : rest(in) {}
+  explicit FieldReader(Bytes in) : at_(in.data()), end_(in.data() + in.size()) {}
 
-  // Each message is decoded twice on its way back, and most of its numbers have one byte.
-  [[gnu::always_inline]] int64_t number(int64_t min, int64_t max) {
-    uint64_t bits = 0;
-    if (!rest.empty() && rest.front() < 0x80) {
-      bits = std::exchange(rest, rest.subspan(1)).front();
-    } else {
-      const std::optional<uint64_t> taken = take_varint(rest);
-      ok = ok && taken;
-      bits = taken.value_or(0);
-    }
-    const int64_t value = unzigzag(bits);
-    ok = ok && value >= min && value <= max;
-    return ok ? value : 0;
+  int64_t number(int64_t min, int64_t max) {
+    const int64_t value = unzigzag(varint());
+    if (value >= min && value <= max) [[likely]]
+      return value;
+    ok = false;
+    return 0;
   }
 
   template <class Choices>
@@ -56,14 +47,39 @@ class FieldReader {
   }
 
   Bytes bytes(size_t count) {
-    ok = ok && count <= rest.size();
-    return ok ? std::exchange(rest, rest.subspan(count)).first(count) : Bytes();
+    if (count <= rest().size()) [[likely]]
+      return {std::exchange(at_, at_ + count), count};
+    ok = false;
+    return {};
   }
 
   Bytes bytes_after_length() { return bytes(static_cast<size_t>(number(0, kFieldLengthMax))); }
 
-  Bytes rest;
+  Field field() {
+    const auto length = static_cast<int32_t>(number(-1, INT32_MAX));
+    return {bytes(static_cast<size_t>(std::max(length, 0))).data(), length};
+  }
+
+  Bytes rest() const { return {at_, end_}; }
+
   bool ok = true;
+
+ private:
+  // A backlog's messages are each decoded twice, and with `take_varint` that took twice as long.
+  uint64_t varint() {
+    if (at_ != end_ && *at_ < 0x80) [[likely]]
+      return *at_++;
+    uint64_t bits = 0;
+    for (int shift = 0; at_ != end_ && shift < 64; shift += 7) {
+      bits |= uint64_t{*at_ & 0x7fU} << shift;
+      if (*at_++ < 0x80) return bits;
+    }
+    ok = false;
+    return 0;
+  }
+
+  const uint8_t* at_;
+  const uint8_t* end_;
 };
 
 void put_number(Buffer& out, int64_t number) {
@@ -105,8 +121,8 @@ std::optional<Destination> StoredMessage::decode_destination() const {
   Destination out{.topic = as_text(in.bytes_after_length()), .has_settings = has_settings};
   SendSettings& settings = out.settings;
   settings.partitioner = in.one_of(kStoredPartitioners);
-  if (has_settings) {
-    in.rest = in.bytes_after_length();
+  if (has_settings && in.ok) {
+    in = FieldReader(in.bytes_after_length());
     settings.acks = static_cast<int16_t>(in.number(-1, INT16_MAX));
     settings.codec = in.one_of(kStoredCodecs);
     settings.compression_level = static_cast<int>(in.number(INT32_MIN, INT32_MAX));
@@ -116,7 +132,7 @@ std::optional<Destination> StoredMessage::decode_destination() const {
   return in.ok ? std::optional(out) : std::nullopt;
 }
 
-size_t StoredMessage::encode(uint8_t* out) const {
+[[gnu::flatten]] size_t StoredMessage::encode(uint8_t* out) const {
   uint8_t* at = out;
   const auto put = [&at](int64_t number) { at = store_varint(at, zigzag(number)); };
   put(kHasSettings | (opaque ? kHasOpaque : 0) | (asks_partitioner ? kAsksPartitioner : 0) |
@@ -131,41 +147,53 @@ size_t StoredMessage::encode(uint8_t* out) const {
   put(ticket_flags);
   if (opaque) at = store_big_endian(at, std::bit_cast<uint64_t>(*opaque));
   const size_t body_size = record_body_size(record, 0, 0);
-  store_record(at, body_size, record, 0, 0);
+  uint8_t* value_at = store_record_head(at, body_size, record, 0, 0);
+  store_record_tail(store_bytes(value_at, record.value.bytes()), record);
   return static_cast<size_t>(at - out) + record_size(body_size);
 }
 
-std::optional<StoredMessage> StoredMessage::decode(Bytes bytes) {
-  FieldReader in(bytes);
-  StoredMessage message;
+[[gnu::flatten]] bool StoredMessage::decode(Bytes body) {
+  FieldReader in(body);
   const int64_t flags = in.number(0, kSerialPrefix - 1);
-  message.has_settings = (flags & kHasSettings) != 0;
-  message.asks_partitioner = (flags & kAsksPartitioner) != 0;
-  message.is_partition_chosen = (flags & kIsPartitionChosen) != 0;
-  const Bytes from_destination = in.rest;
+  has_settings = (flags & kHasSettings) != 0;
+  asks_partitioner = (flags & kAsksPartitioner) != 0;
+  is_partition_chosen = (flags & kIsPartitionChosen) != 0;
+  const Bytes from_destination = in.rest();
   in.bytes_after_length();
   in.one_of(kStoredPartitioners);
-  if (message.has_settings) in.bytes_after_length();
-  message.destination = from_destination.first(from_destination.size() - in.rest.size());
-  message.partition = static_cast<int32_t>(in.number(INT32_MIN, INT32_MAX));
-  message.timestamp_ms = in.number(-kTimeMax, kTimeMax);
-  message.accepted_at_ms = message.timestamp_ms + in.number(-2 * kTimeMax, 2 * kTimeMax);
-  message.timeout_ms = in.number(0, INT32_MAX);
-  message.accepted_at = in.number(0, kTimeMax);
-  message.sender = static_cast<HandleId>(in.number(0, UINT16_MAX));
-  message.ticket_flags = static_cast<uint16_t>(in.number(0, UINT16_MAX));
+  if (has_settings) in.bytes_after_length();
+  destination = from_destination.first(from_destination.size() - in.rest().size());
+  partition = static_cast<int32_t>(in.number(INT32_MIN, INT32_MAX));
+  timestamp_ms = in.number(-kTimeMax, kTimeMax);
+  accepted_at_ms = timestamp_ms + in.number(-2 * kTimeMax, 2 * kTimeMax);
+  timeout_ms = in.number(0, INT32_MAX);
+  accepted_at = in.number(0, kTimeMax);
+  sender = static_cast<HandleId>(in.number(0, UINT16_MAX));
+  ticket_flags = static_cast<uint16_t>(in.number(0, UINT16_MAX));
+  opaque.reset();
   if ((flags & kHasOpaque) != 0) {
-    const Bytes opaque = in.bytes(sizeof(double));
-    if (in.ok) message.opaque = std::bit_cast<double>(load_big_endian<uint64_t>(opaque.data()));
+    const Bytes bits = in.bytes(sizeof(double));
+    if (in.ok) opaque = std::bit_cast<double>(load_big_endian<uint64_t>(bits.data()));
   }
-  const std::optional<PlacedRecord> placed = take_record(in.rest);
-  if (!in.ok || !placed || !in.rest.empty()) return std::nullopt;
-  message.record = placed->record;
-  return message;
+  const int64_t record_bytes = in.number(1, INT32_MAX);
+  if (record_bytes != std::ssize(in.rest())) return false;
+  in.bytes(1);      // The record's attributes.
+  in.number(0, 0);  // Its deltas.
+  in.number(0, 0);
+  record.key = in.field();
+  record.value = in.field();
+  record.header_count = static_cast<int32_t>(in.number(0, INT32_MAX));
+  record.headers = in.rest();
+  return in.ok;
 }
 
 bool StoredMessage::has_sound_headers() const {
-  return (record.header_count == 0 && record.headers.empty()) || parse_headers(record).has_value();
+  FieldReader in(record.headers);
+  for (int32_t i = 0; in.ok && i < record.header_count; i++) {
+    if (in.field().is_null()) return false;
+    in.field();
+  }
+  return in.ok && in.rest().empty();
 }
 
 void put_serial_list(Buffer& out, const Ranges& serials) {

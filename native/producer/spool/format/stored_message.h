@@ -45,16 +45,27 @@ struct StoredMessage {
   // Gives its size.
   size_t encode(uint8_t* out) const;
 
-  // Each is empty if its part is malformed. `decode` looks into neither settings nor headers.
-  static std::optional<StoredMessage> decode(Bytes in);
+  // Sets every field, or gives false if the body is malformed. The caller can reuse the object, as
+  // clearing a new one takes as long as decoding. Settings and headers are not examined.
+  bool decode(Bytes body);
+
+  // Empty if the destination is malformed.
   std::optional<Destination> decode_destination() const;
   bool has_sound_headers() const;
 };
 
-// A packed segment begins with a list of its serials, and has a serial before each message.
+// A packed segment begins with a list of its serials, and has a serial before each message. These
+// flags begin the list and the prefix, where a message has its own flags.
+inline constexpr int64_t kSerialPrefix = 16;
+inline constexpr int64_t kSerialList = 32;
+
 void put_serial_list(Buffer& out, const Ranges& serials);
 std::optional<Ranges> decode_serial_list(Bytes body);
 void put_serial_prefix(Buffer& out, Serial serial);
+
+inline bool has_serial_prefix(Bytes body) {
+  return !body.empty() && body.front() == zigzag(kSerialPrefix);
+}
 
 // Consumes the prefix. Empty, with nothing consumed, if there is none.
 std::optional<Serial> take_serial_prefix(Bytes& body);

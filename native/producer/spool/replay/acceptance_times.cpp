@@ -9,6 +9,11 @@ std::optional<Instant> AcceptanceTimes::of(Serial serial) const {
   return after == marks_.begin() ? std::nullopt : std::optional(std::prev(after)->at);
 }
 
+void AcceptanceTimes::add_mark(Mark mark, Instant now) {
+  if (marks_.size() == kMarksMax) thin_out(now);
+  marks_.push_back(mark);
+}
+
 // The age falls by 1/64 within any two marks that stay, so a century takes under 3,400 of them.
 void AcceptanceTimes::thin_out(Instant now) {
   constexpr Micros kPrecision = 64;

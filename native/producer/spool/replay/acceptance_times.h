@@ -15,9 +15,7 @@ class AcceptanceTimes {
 
   // Serials must rise, and `at` must not be after `now`. It allocates nothing.
   void add(Serial serial, Instant at, Instant now) {
-    if (!marks_.empty() && at < marks_.back().at + kMillisecond) return;
-    if (marks_.size() == kMarksMax) thin_out(now);
-    marks_.push_back({serial, at});
+    if (marks_.empty() || at >= marks_.back().at + kMillisecond) add_mark({serial, at}, now);
   }
 
   // Empty if no message up to this one was added.
@@ -34,6 +32,7 @@ class AcceptanceTimes {
     Instant at;
   };
 
+  void add_mark(Mark mark, Instant now);
   void thin_out(Instant now);
 
   std::vector<Mark> marks_;

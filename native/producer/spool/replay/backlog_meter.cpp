@@ -14,11 +14,6 @@ BacklogMeter::BacklogMeter(Context& context, Store& store)
   if (sample_.oldest != kSerialEnd) note_inherited_time(0, sample_.oldest_accepted_at_ms);
 }
 
-void BacklogMeter::add(const Message& message) {
-  bytes_ += static_cast<int64_t>(message.record.content_size());
-  own_times_.add(message.serial, context_.now, context_.now);
-}
-
 void BacklogMeter::add_inherited(Serial serial, int64_t bytes, int64_t accepted_at_ms) {
   bytes_ += bytes;
   note_inherited_time(serial, accepted_at_ms);

@@ -13,7 +13,10 @@ class BacklogMeter {
   BacklogMeter(Context& context, Store& store);
 
   // This producer has accepted the message.
-  void add(const Message& message);
+  void add(const Message& message) {
+    bytes_ += static_cast<int64_t>(message.record.content_size());
+    own_times_.add(message.serial, context_.now, context_.now);
+  }
 
   // The survey has read a message that an earlier producer left.
   void add_inherited(Serial serial, int64_t bytes, int64_t accepted_at_ms);

@@ -16,6 +16,12 @@ class Marks {
   bool empty() const { return ranges_.empty(); }
   Serial first() const { return empty() ? kSerialEnd : ranges_.front().begin; }
 
+  // The first serial in the ranges at or after `from`, or else `kSerialEnd`.
+  Serial first_from(Serial from) const {
+    const auto range = std::ranges::upper_bound(ranges_, from, {}, &Range::end);
+    return range == ranges_.end() ? kSerialEnd : std::max(range->begin, from);
+  }
+
   void add(Range range) {
     if (empty() || range.begin < ranges_.back().end) return unite(ranges_, range, is_near);
     is_near(ranges_.back().end, range.begin) ? void(ranges_.back().end = range.end)
@@ -85,7 +91,7 @@ struct Line {
   Serial listed_at = 0;
   bool is_listed_as_starving = false;
 
-  size_t sorting_index = 0;  // Scratch, while a part is sorted.
+  uint32_t sorting_index = 0;  // Scratch, while a part is sorted.
 };
 
 // What a spool knows of a topic that it has messages for.
@@ -132,8 +138,8 @@ struct SpooledTopic {
   bool was_opened = false;      // By a handle.
   bool awaits_opening = false;  // No partitioner callback is known for the topic yet.
 
-  // For this producer's messages.
-  std::optional<SendSettings> own_settings;
+  // For this producer's messages. The destination is empty until the first message.
+  SendSettings own_settings;
   Buffer own_destination;
 
   Instant stalled_since = kNever;

@@ -21,6 +21,9 @@ class PartReader {
 
   // Null unless a part with that serial is kept.
   std::shared_ptr<ReadPart> find(Serial serial);
+  bool has(Serial serial) const {
+    return std::ranges::any_of(parts_, [serial](const auto& part) { return part->covers(serial); });
+  }
   const Parts& parts() const { return parts_; }
 
   bool is_busy() const { return is_busy_; }

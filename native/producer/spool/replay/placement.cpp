@@ -64,45 +64,65 @@ int32_t Placement::route(SpooledTopic& topic, const ReadPart& part, const ReadPa
   return SpooledTopic::kHomeless;
 }
 
+Line& Placement::line_for(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry) {
+  const int32_t partition = route(topic, part, entry);
+  if (partition >= 0) return lines_.line_of(topic, partition);
+  return partition == SpooledTopic::kHomeless ? topic.homeless : topic.unplaced;
+}
+
+// A counting sort: the first pass finds each entry's line, and the second puts the entries in
+// place.
 void Placement::sort(ReadPart& part) {
   if (part.sorted_at == lines_.revision()) return;
   part.sorted_at = lines_.revision();
+  constexpr uint32_t kNoLine = UINT32_MAX;
+  constexpr size_t kKeysAhead = 16;
+  const std::vector<ReadPart::Entry>& entries = part.entries;
   std::vector<SpooledTopic*> topics(part.destinations.size());
-  std::vector<std::pair<Line*, ReadPart::Chain>> chains;
-  const Segment* holder = nullptr;
-  for (uint32_t i = 0; i < part.entries.size(); i++) {
-    ReadPart::Entry& entry = part.entries[i];
-    if (holder == nullptr || entry.serial >= holder->end_serial)
-      holder = store_.segments().holder_of(entry.serial);
-    if (holder == nullptr || !holder->states.has(State::OnlyOnDisk, entry.serial)) continue;
+  std::vector<std::pair<Line*, ReadPart::Run>> runs;
+  std::vector<uint32_t> run_of_entry(entries.size(), kNoLine);
+  for (size_t i = 0; i < entries.size(); i++) {
+    const ReadPart::Entry& entry = entries[i];
+    if (entry.partition == kUnassignedPartition && i + kKeysAhead < entries.size())
+      prefetch(entries[i + kKeysAhead].key.data);
+    if (!store_.segments().has(State::OnlyOnDisk, entry.serial)) continue;
     has_met_callback |= entry.asks_partitioner;
     SpooledTopic*& topic = topics[entry.destination];
     if (topic == nullptr) topic = &lines_.retain(part.destinations[entry.destination].topic);
-    const int32_t partition = route(*topic, part, entry);
-    Line* line = partition == SpooledTopic::kHomeless ? &topic->homeless : &topic->unplaced;
-    if (partition >= 0) line = &lines_.line_of(*topic, partition);
-    entry.next = ReadPart::kNoEntry;
-    if (line->sorting_index < chains.size() && chains[line->sorting_index].first == line) {
-      part.entries[std::exchange(chains[line->sorting_index].second.last, i)].next = i;
-    } else {
-      line->sorting_index = chains.size();
-      chains.push_back({line, {i, i}});
+    Line& line = line_for(*topic, part, entry);
+    if (line.sorting_index >= runs.size() || runs[line.sorting_index].first != &line) {
+      line.sorting_index = static_cast<uint32_t>(runs.size());
+      runs.push_back({&line, {}});
     }
+    run_of_entry[i] = line.sorting_index;
+    runs[line.sorting_index].second.end++;
   }
-  part.chains.clear();
-  for (const auto& [line, chain] : chains) {
-    part.chains[line->id] = chain;
-    lines_.mark(*line, {part.entries[chain.first].serial, part.entries[chain.last].serial + 1});
+
+  uint32_t count = 0;
+  for (auto& [line, run] : runs) {
+    run.next = count;
+    count += std::exchange(run.end, count);
+  }
+  part.by_line.resize(count);
+  for (uint32_t i = 0; i < entries.size(); i++) {
+    if (run_of_entry[i] != kNoLine) part.by_line[runs[run_of_entry[i]].second.end++] = i;
+  }
+  part.runs.clear();
+  part.runs.reserve(runs.size());
+  for (const auto& [line, run] : runs) {
+    part.runs[line->id] = run;
+    lines_.mark(*line, {entries[part.by_line[run.next]].serial,
+                        entries[part.by_line[run.end - 1]].serial + 1});
     if (line->partition == SpooledTopic::kHomeless) lines_.schedule.update_all(line->topic);
   }
 }
 
 void Placement::place(SpooledTopic& topic, const ReadPart& part) {
   Serial cursor = part.file.serials.end;
-  const auto chain = part.chains.find(topic.unplaced.id);
-  for (uint32_t i = chain == part.chains.end() ? ReadPart::kNoEntry : chain->second.first;
-       i != ReadPart::kNoEntry; i = part.entries[i].next) {
-    const ReadPart::Entry& entry = part.entries[i];
+  const auto found = part.runs.find(topic.unplaced.id);
+  for (ReadPart::Run run = found == part.runs.end() ? ReadPart::Run() : found->second;
+       run.next < run.end; run.next++) {
+    const ReadPart::Entry& entry = part.next_of(run);
     if (!store_.segments().has(State::OnlyOnDisk, entry.serial)) continue;
     const Message message = unqueued_.message_of(entry.serial, ReadPart::message_of(entry));
     if (route(topic, part, entry) == kInvalid) {

@@ -22,7 +22,7 @@ class Placement {
         unqueued_(unqueued),
         recovered_(recovered) {}
 
-  // Chains the part's messages by line, and marks them there. It does nothing twice.
+  // Groups the part's messages by line, and marks them there. It does nothing twice.
   void sort(ReadPart& part);
 
   // Moves the topic's unplaced line past a sorted part, or to a message that needs a callback.
@@ -46,6 +46,7 @@ class Placement {
  private:
   static constexpr int32_t kInvalid = -3;
 
+  Line& line_for(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry);
   int32_t route(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry);
   int32_t wanted_partition(const SpooledTopic& topic, const ReadPart& part,
                            const ReadPart::Entry& entry) const;

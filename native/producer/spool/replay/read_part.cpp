@@ -3,35 +3,40 @@
 namespace shim::spool {
 
 void ReadPart::decode() {
-  file.scan();
-  entries.reserve(file.frames.size());
+  // A damaged header can claim any count of frames.
+  entries.reserve(
+      std::min<size_t>(file.end.index - file.start.index, file.bytes.size() / kFrameBytesMin));
   std::unordered_map<std::string_view, uint32_t> known;
   std::pair<std::string_view, uint32_t> last;
-  for (const SegmentPart::Frame& frame : file.frames) {
-    const std::optional<StoredMessage> message = StoredMessage::decode(frame.body);
-    bool is_sound = message && message->has_sound_headers();
-    if (const auto text = is_sound ? as_text(message->destination) : last.first;
-        text != last.first) {
-      if (const auto found = known.find(text); found != known.end()) {
-        last = *found;
-      } else if (const std::optional<Destination> added = message->decode_destination()) {
-        last = *known.emplace(text, static_cast<uint32_t>(destinations.size())).first;
-        destinations.push_back(*added);
-      } else {
-        is_sound = false;
-      }
+  StoredMessage message;
+  const auto find_destination = [&] {
+    const std::string_view encoded = as_text(message.destination);
+    if (encoded == last.first) return true;
+    auto found = known.find(encoded);
+    if (found == known.end()) {
+      const std::optional<Destination> added = message.decode_destination();
+      if (!added) return false;
+      found = known.emplace(encoded, static_cast<uint32_t>(destinations.size())).first;
+      destinations.push_back(*added);
     }
-    if (!is_sound) {
-      file.holes.push_back(file.extent_of(frame));
-      continue;
-    }
-    has_timeouts |= message->timeout_ms > 0;
-    entries.push_back({frame.serial, frame.body, message->record.key, message->partition,
-                       last.second, message->is_partition_chosen, message->asks_partitioner,
-                       static_cast<uint32_t>(message->record.content_size()),
-                       message->accepted_at_ms});
-  }
-  file.frames = {};
+    last = *found;
+    return true;
+  };
+  file.scan([&](Serial serial, Bytes body) {
+    if (!message.decode(body) || !message.has_sound_headers() || !find_destination())
+      return file.holes.push_back(file.extent_of(body));
+    has_timeouts |= message.timeout_ms > 0;
+    Entry& entry = entries.emplace_back();
+    entry.serial = serial;
+    entry.body = {body.data(), body.size()};
+    entry.key = {message.record.key.data, message.record.key.length};
+    entry.partition = message.partition;
+    entry.destination = last.second;
+    entry.is_partition_chosen = message.is_partition_chosen;
+    entry.asks_partitioner = message.asks_partitioner;
+    entry.content_bytes = static_cast<uint32_t>(message.record.content_size());
+    entry.accepted_at_ms = message.accepted_at_ms;
+  });
 }
 
 }  // namespace shim::spool

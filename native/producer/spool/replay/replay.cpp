@@ -97,8 +97,8 @@ bool Replay::step() {
       serve_if_read(schedule.first_with_room(false), wanted) || serve_starving(wanted)) {
     return true;
   }
-  const bool is_survey_urgent = survey_.is_overdue() || !gathering_.empty();
-  if (!survey_.is_done() && (is_survey_urgent || (wanted.empty() && schedule.has_pool_room(true))))
+  if (!survey_.is_done() &&
+      (is_survey_urgent() || (wanted.empty() && schedule.has_pool_room(true))))
     wanted.push_back(survey_.next());
   if (wanted.empty() || reader_.is_busy()) return false;
   const Serial chosen = wanted[reads_++ % wanted.size()];
@@ -149,12 +149,14 @@ bool Replay::serve_starving(std::vector<Serial>& wanted) {
 void Replay::serve(Line& line, ReadPart& part) {
   const Serial end = std::min(line.topic.barrier(), survey_.next());
   Serial cursor = part.file.serials.end;
-  if (const auto chain = part.chains.find(line.id); chain != part.chains.end()) {
-    for (uint32_t& i = chain->second.first; i != ReadPart::kNoEntry; i = part.entries[i].next) {
-      const ReadPart::Entry& entry = part.entries[i];
+  if (const auto found = part.runs.find(line.id); found != part.runs.end()) {
+    StoredMessage stored;
+    for (ReadPart::Run& run = found->second; run.next < run.end; run.next++) {
+      const ReadPart::Entry& entry = part.next_of(run);
       if (!store_.segments().has(State::OnlyOnDisk, entry.serial)) continue;
+      stored.decode(entry.body);
       if (entry.serial >= end || slice_bytes_ <= 0 || part.sorted_at != lines.revision() ||
-          !take(line, part, entry)) {
+          !take(line, entry.serial, stored, part.destinations[entry.destination])) {
         cursor = entry.serial;
         break;
       }
@@ -163,26 +165,44 @@ void Replay::serve(Line& line, ReadPart& part) {
   }
   line.on_disk.drop_before(cursor);
   lines.schedule.update(line);
+  if (line.is_flowing && !reader_.is_busy()) read_ahead(line, part.file.serials);
+}
+
+// Has the disk's thread read the line's next part while the IO thread serves the current part. A
+// read that anything else needs comes first, or a fast line would keep the reader to itself.
+void Replay::read_ahead(const Line& line, Range served) {
+  const SegmentTable& segments = store_.segments();
+  const Serial marked = std::min(line.on_disk.first_from(served.end), survey_.next());
+  if (marked == kSerialEnd || marked < served.end) return;
+  const Serial next = std::min(segments.next(State::OnlyOnDisk, marked), survey_.next());
+  const Segment* segment = segments.holder_of(next);
+  if (segment == nullptr || !segment->is_sealed || reader_.has(next)) return;
+  const bool is_survey_elsewhere = !survey_.is_done() && survey_.next() != next;
+  if (lines.schedule.needs_read_outside({served.begin, segment->end_serial}) ||
+      (is_survey_elsewhere && is_survey_urgent()) || expiry_.next() != kSerialEnd) {
+    return;
+  }
+  reader_.read(next);
 }
 
 // False if the line must wait with this message.
-bool Replay::take(Line& line, const ReadPart& part, const ReadPart::Entry& entry) {
+bool Replay::take(Line& line, Serial serial, const StoredMessage& stored,
+                  const Destination& destination) {
   const Topic& topic = line.topic.topic;
-  const StoredMessage stored = ReadPart::message_of(entry);
-  Message message = unqueued.message_of(entry.serial, stored);
+  Message message = unqueued.message_of(serial, stored);
   message.partition = line.partition;
   if (const Code error = expiry_.error_of(message, stored); error != Code::NoError) {
-    recovered.remove(entry.serial);
+    recovered.remove(serial);
     unqueued.fail(topic, message, error);
     return true;
   }
   // The recovered batches all fitted in the last producer's memory, and one may prove another.
-  RecoveredBatches::Group* group = recovered.find(entry.serial);
+  RecoveredBatches::Group* group = recovered.find(serial);
   const bool is_gathered = group != nullptr && group->number != nullptr;
   if (!is_gathered) line.is_gathering = false;
   if (!is_gathered && !lines.schedule.has_room(line)) return false;
-  line.awaits_empty = !use_settings(line, settings_of(topic, part.destinations[entry.destination],
-                                                      stored, unqueued.is_inherited(entry.serial)));
+  line.awaits_empty =
+      !use_settings(line, settings_of(topic, destination, stored, unqueued.is_inherited(serial)));
   if (line.awaits_empty) return line.is_gathering = false;
   message.enqueued_at = std::max(message.enqueued_at, line.newest_enqueued_at);
 
@@ -194,8 +214,8 @@ bool Replay::take(Line& line, const ReadPart& part, const ReadPart::Entry& entry
     return group->number != nullptr;
   }
   if (group != nullptr) {
-    recovered.may_repeat(entry.serial, 1);
-    recovered.remove(entry.serial);
+    recovered.may_repeat(serial, 1);
+    recovered.remove(serial);
   }
   unqueued.remove(topic, message, [&](bool& is_queued) { enqueue(line, message, is_queued); });
   return true;
@@ -229,7 +249,7 @@ bool Replay::use_settings(Line& line, const SendSettings& settings) {
 }
 
 // The message is counted first, as its batch can settle before `enqueue` returns.
-void Replay::enqueue(Line& line, const Message& message, bool& is_queued) {
+inline void Replay::enqueue(Line& line, const Message& message, bool& is_queued) {
   lines.schedule.add_load(line, memory_of(message));
   line.newest_enqueued_at = message.enqueued_at;
   outlet_.enqueue(line.topic.topic, message, is_queued);

@@ -63,7 +63,9 @@ class Replay {
   bool serve_if_read(Line* line, std::vector<Serial>& wanted);
   bool serve_starving(std::vector<Serial>& wanted);
   void serve(Line& line, ReadPart& part);
-  bool take(Line& line, const ReadPart& part, const ReadPart::Entry& entry);
+  void read_ahead(const Line& line, Range served);
+  bool is_survey_urgent() const { return survey_.is_overdue() || !gathering_.empty(); }
+  bool take(Line& line, Serial serial, const StoredMessage& stored, const Destination& destination);
   SendSettings settings_of(const Topic& topic, const Destination& destination,
                            const StoredMessage& stored, bool is_inherited) const;
   bool use_settings(Line& line, const SendSettings& settings);

@@ -13,16 +13,10 @@ constexpr int64_t kQueuedBytesMax = int64_t{32} << 20;
 Schedule::Schedule(const Settings& settings)
     : limit_{settings.queue_messages_max, std::min(settings.queue_bytes_max, kQueuedBytesMax)} {}
 
-bool Schedule::has_pool_room(bool is_flowing) const {
-  const Load load = pools_[is_flowing].load;
-  return !is_over_limit(is_flowing ? load : Load{2 * load.messages, 2 * load.bytes});
-}
-
-bool Schedule::has_room(const Line& line) const {
+bool Schedule::is_within_share(const Line& line) const {
   const Load load = line.in_memory;
-  return has_pool_room(line.is_flowing) || load.messages == 0 ||
-         (line.is_flowing &&
-          !is_over_limit({load.messages * flowing_lines_, load.bytes * flowing_lines_}));
+  return load.messages == 0 || (line.is_flowing && !is_over_limit({load.messages * flowing_lines_,
+                                                                   load.bytes * flowing_lines_}));
 }
 
 void Schedule::set_flowing(Line& line, bool is_flowing) {
@@ -82,6 +76,15 @@ Line* Schedule::first_of(const List& list, Serial from) {
 
 Line* Schedule::first_with_room(bool is_flowing) const {
   return has_pool_room(is_flowing) ? first_of(pools_[is_flowing].waiting, 0) : nullptr;
+}
+
+bool Schedule::needs_read_outside(Range range) const {
+  const auto is_outside = [range](const Line* line) {
+    return line != nullptr && (line->listed_at < range.begin || line->listed_at >= range.end);
+  };
+  return is_outside(first_to_place()) || is_outside(first_with_room(true)) ||
+         is_outside(first_with_room(false)) || is_outside(first_starving(0)) ||
+         first_starving(range.end) != nullptr;
 }
 
 void Schedule::check_invariants(const std::vector<const Line*>& lines) const {

@@ -13,11 +13,16 @@ class Schedule {
  public:
   explicit Schedule(const Settings& settings);
 
-  bool has_room(const Line& line) const;
+  bool has_room(const Line& line) const {
+    return has_pool_room(line.is_flowing) || is_within_share(line);
+  }
   bool is_over_limit(Load load) const {
     return load.messages >= limit_.messages || load.bytes >= limit_.bytes;
   }
-  bool has_pool_room(bool is_flowing) const;
+  bool has_pool_room(bool is_flowing) const {
+    const Load& load = pools_[is_flowing].load;
+    return !is_over_limit(is_flowing ? load : Load{2 * load.messages, 2 * load.bytes});
+  }
 
   void add_load(Line& line, Load load) {
     line.in_memory += load;
@@ -37,6 +42,9 @@ class Schedule {
   Line* first_with_room(bool is_flowing) const;
   Line* first_starving(Serial from) const { return first_of(starving_, from); }
 
+  // Whether a line that could be served now has its cursor outside the range.
+  bool needs_read_outside(Range range) const;
+
   // Of the lines that are given.
   void check_invariants(const std::vector<const Line*>& lines) const;
 
@@ -48,6 +56,7 @@ class Schedule {
     List waiting;
   };
 
+  bool is_within_share(const Line& line) const;
   static Line* first_of(const List& list, Serial from);
   static bool wants_serving(const Line& line);
   List& list_of(const Line& line);

@@ -22,7 +22,7 @@ void Unqueued::change_count(HandleId sender, int64_t change) {
   outlet_.count(sender, {change, 0});
 }
 
-void Unqueued::make_room(HandleId sender) {
+void Unqueued::grow(HandleId sender) {
   if (sender >= count_by_handle_.size()) count_by_handle_.resize(sender + 1);
   if (!spare_slot_.empty()) return;
   Slots made{{0, {}}};
@@ -30,7 +30,7 @@ void Unqueued::make_room(HandleId sender) {
 }
 
 void Unqueued::add(const Topic& topic, const Message& message) {
-  count_ += store_.set_only_on_disk({message.serial, message.serial + 1});
+  count_ += store_.change_only_on_disk(message.serial, true);
   change_count(message.ticket.sender, 1);
   if (!has_flag(message.ticket, Ticket::kTokenIsSlot)) return;
   spare_slot_.key() = message.serial;
@@ -72,7 +72,7 @@ Message Unqueued::message_of(Serial serial, const StoredMessage& stored) const {
 }
 
 void Unqueued::remove(Serial serial, HandleId sender) {
-  count_ -= store_.clear_only_on_disk({serial, serial + 1});
+  count_ -= store_.change_only_on_disk(serial, false);
   change_count(sender, -1);
   if (const auto slot = slots_.find(serial); slot != slots_.end())
     spare_slot_ = slots_.extract(slot);

@@ -22,7 +22,9 @@ class Unqueued {
   Serial first_own() const { return first_own_; }
 
   // Call before a message is stored, so that `add` cannot fail.
-  void make_room(HandleId sender);
+  void make_room(HandleId sender) {
+    if (sender >= count_by_handle_.size() || spare_slot_.empty()) grow(sender);
+  }
   void add(const Topic& topic, const Message& message);
 
   // Takes a batch back, whose messages stop counting as queued. All or nothing.
@@ -68,6 +70,7 @@ class Unqueued {
   };
   using Slots = std::map<Serial, Slot>;
 
+  void grow(HandleId sender);
   void remove(Serial serial, HandleId sender);
   void change_count(HandleId sender, int64_t change);
   void fail_without_content(Serial serial, Code error);

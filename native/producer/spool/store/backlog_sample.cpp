@@ -11,19 +11,18 @@ BacklogSample sample_backlog(Disk& disk, const SegmentTable& segments) {
   const Segment& segment = *segments.holder_of(first);
   SegmentPart part(segment, first);
   part.read(disk);
-  part.scan();
   size_t overhead_bytes = 0;
-  for (const auto& [serial, body] : part.frames) {
-    const std::optional<StoredMessage> message = StoredMessage::decode(body);
-    if (!message) continue;
-    overhead_bytes += kFrameHeadBytes + body.size() - message->record.content_size();
+  size_t count = 0;
+  StoredMessage message;
+  part.scan([&](Serial serial, Bytes body) {
+    if (!message.decode(body)) return;
+    overhead_bytes += kFrameHeadBytes + body.size() - message.record.content_size();
+    count++;
     if (sample.oldest == kSerialEnd && segment.states.has(State::Unsettled, serial))
-      sample = {serial, message->accepted_at_ms};
-  }
-  if (overhead_bytes > 0) {
-    sample.overhead_bytes =
-        static_cast<double>(overhead_bytes) / static_cast<double>(part.frames.size());
-  }
+      sample = {serial, message.accepted_at_ms};
+  });
+  if (count > 0)
+    sample.overhead_bytes = static_cast<double>(overhead_bytes) / static_cast<double>(count);
   return sample;
 }
 

@@ -63,13 +63,11 @@ void FoundProgress::read(size_t slot) {
 void FoundProgress::take_records(size_t slot) {
   const Text& text = texts_[slot];
   ProgressFile& file = contents_.progress.files[slot];
-  FrameScan scan =
-      scan_frames(text.bytes.bytes().subspan(FileHeader::kBytes), {text.header.count_or_stamp});
-  if (scan.frames.empty()) scan.holes.push_back({FileHeader::kBytes, text.bytes.size()});
-  for (const auto& [index, body] : scan.frames) {
+  FrameReader frames(text.bytes.bytes().subspan(FileHeader::kBytes), {text.header.count_or_stamp});
+  for (Bytes body; !(body = frames.next()).empty();) {
     std::optional<ProgressRecord> record = ProgressRecord::decode(body, text.header.version);
     if (!record) continue;
-    if (index == 0) {
+    if (frames.index() == 0) {
       file.generation = text.header.number;
       contents_.progress.newest = slot;
       failed_.clear();
@@ -78,8 +76,9 @@ void FoundProgress::take_records(size_t slot) {
     take(std::move(*record));
   }
   put_in_order(settled_);
-  if (text.header.number != contents_.progress.last_generation || scan.holes.empty()) return;
-  const Extent damaged{scan.holes.front().begin, scan.holes.back().end};
+  if (frames.end.index == 0) frames.holes.push_back({FileHeader::kBytes, text.bytes.size()});
+  if (text.header.number != contents_.progress.last_generation || frames.holes.empty()) return;
+  const Extent damaged{frames.holes.front().begin, frames.holes.back().end};
   contents_.damage.push_back(describe_damage(*contents_.disk, file.name, damaged) +
                              ": messages that were sent may be sent again");
 }

@@ -80,9 +80,8 @@ bool FoundSegments::read_serial_list(Found& found) {
   if (buffer_.size() < kFrameHeadBytes) return false;
   const size_t end = kBodyAt + load_big_endian<uint32_t>(buffer_.data() + 4);
   salvage(disk_, segment.name(), {FileHeader::kBytes, std::min(end, segment.file_bytes)}, buffer_);
-  const FrameScan scan = scan_frames(buffer_.bytes(), segment.start());
-  if (scan.frames.empty()) return false;
-  Ranges serials = decode_serial_list(scan.frames.front().body).value_or(Ranges{});
+  const Bytes first_body = FrameReader(buffer_.bytes(), segment.start()).next();
+  Ranges serials = decode_serial_list(first_body).value_or(Ranges{});
   if (serials.empty() || serials.front().begin < serial_of(segment.number) ||
       count_of(serials) + 1 != segment.end.index) {
     return false;
@@ -96,19 +95,20 @@ void FoundSegments::scan(Found& found) {
   Segment& segment = found.segment;
   const size_t end = std::min<size_t>(segment.file_bytes, INT32_MAX);
   salvage(disk_, segment.name(), {FileHeader::kBytes, end}, buffer_);
-  const FrameScan scan = scan_frames(buffer_.bytes(), segment.start());
-  segment.end = scan.end;
-  for (Serial least = serial_of(segment.number); auto [index, body] : scan.frames) {
+  FrameReader frames(buffer_.bytes(), segment.start());
+  Serial least = serial_of(segment.number);
+  for (Bytes body; !(body = frames.next()).empty();) {
     const std::optional<Serial> serial = take_serial_prefix(body);
     if (!serial || *serial < least) continue;
     segment.is_packed = segment.is_damaged = true;
     least = *serial + 1;
     extend(found.serials, {*serial, least});
   }
+  segment.end = frames.end;
   if (segment.is_packed) return;
-  extend(found.serials, {serial_of(segment.number), serial_of(segment.number, scan.end.index)});
+  extend(found.serials, {serial_of(segment.number), serial_of(segment.number, frames.end.index)});
   found.is_unsealed = true;
-  if (scan.is_torn) found.torn_at = scan.end.offset;
+  if (frames.is_torn()) found.torn_at = frames.end.offset;
 }
 
 void FoundSegments::add(Found found) {

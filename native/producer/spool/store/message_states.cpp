@@ -12,17 +12,13 @@ void MessageStates::add(Range range) {
   }
 }
 
-size_t MessageStates::first_word_from(Serial serial) const {
-  const uint64_t position = serial / kWordBits;
-  if (words_.empty() || position <= words_.front().position) return 0;
-  // Only a packed segment has gaps.
-  const uint64_t guess = position - words_.front().position;
-  if (guess < words_.size() && words_[guess].position == position) return guess;
-  return static_cast<size_t>(std::ranges::lower_bound(words_, position, {}, &Word::position) -
-                             words_.begin());
+size_t MessageStates::search_word_from(Serial serial) const {
+  const auto word = std::ranges::lower_bound(words_, serial / kWordBits, {}, &Word::position);
+  return static_cast<size_t>(word - words_.begin());
 }
 
 int64_t MessageStates::change(State state, Range range, bool value) {
+  if (range.size() == 1) return change(state, range.begin, value);
   int64_t changed = 0;
   for (size_t i = first_word_from(range.begin); i < words_.size(); i++) {
     const Serial first = words_[i].position * kWordBits;
@@ -36,16 +32,6 @@ int64_t MessageStates::change(State state, Range range, bool value) {
   }
   counts_[at(state)] += value ? changed : -changed;
   return changed;
-}
-
-int64_t MessageStates::set(State state, Range range) { return change(state, range, true); }
-
-int64_t MessageStates::clear(State state, Range range) { return change(state, range, false); }
-
-bool MessageStates::has(State state, Serial serial) const {
-  const size_t i = first_word_from(serial);
-  return i < words_.size() && words_[i].position == serial / kWordBits &&
-         (words_[i].bits[at(state)] & bit_of(serial)) != 0;
 }
 
 Serial MessageStates::next(State state, Serial from) const {

@@ -31,10 +31,23 @@ class MessageStates {
   }
 
   // Each gives how many changed, and allocates nothing. `set` takes only known serials.
-  int64_t set(State state, Range range);
-  int64_t clear(State state, Range range);
+  int64_t set(State state, Range range) { return change(state, range, true); }
+  int64_t clear(State state, Range range) { return change(state, range, false); }
 
-  bool has(State state, Serial serial) const;
+  // The same for one message, as a partition's messages seldom have neighbouring serials.
+  int64_t change(State state, Serial serial, bool value) {
+    const size_t i = first_word_from(serial);
+    if (!is_word_of(i, serial) || ((words_[i].bits[at(state)] & bit_of(serial)) != 0) == value)
+      return 0;
+    words_[i].bits[at(state)] ^= bit_of(serial);
+    counts_[at(state)] += value ? 1 : -1;
+    return 1;
+  }
+
+  bool has(State state, Serial serial) const {
+    const size_t i = first_word_from(serial);
+    return is_word_of(i, serial) && (words_[i].bits[at(state)] & bit_of(serial)) != 0;
+  }
   int64_t count(State state) const { return counts_[at(state)]; }
   bool is_empty() const { return counts_ == Counts{}; }
 
@@ -60,7 +73,17 @@ class MessageStates {
 
   static size_t at(State state) { return static_cast<size_t>(state); }
   static uint64_t bit_of(Serial serial) { return uint64_t{1} << serial % kWordBits; }
-  size_t first_word_from(Serial serial) const;
+  bool is_word_of(size_t i, Serial serial) const {
+    return i < words_.size() && words_[i].position == serial / kWordBits;
+  }
+  size_t search_word_from(Serial serial) const;
+
+  // Only a packed segment has gaps between its words.
+  [[gnu::always_inline]] size_t first_word_from(Serial serial) const {
+    const uint64_t guess = words_.empty() ? 0 : serial / kWordBits - words_.front().position;
+    return is_word_of(guess, serial) ? guess : search_word_from(serial);
+  }
+
   int64_t change(State state, Range range, bool value);
 
   std::vector<Word> words_;  // Rising.

@@ -15,10 +15,10 @@ struct Gathered {
 
   // False, with nothing added, if any message is missing or they take too much room.
   bool add(Packing::Source& source, size_t bytes_max) {
-    std::vector<SegmentPart::Frame>& frames = source.part.frames;
-    std::erase_if(frames, [&](const SegmentPart::Frame& frame) {
-      const auto range = std::ranges::upper_bound(source.needed, frame.serial, {}, &Range::end);
-      return range == source.needed.end() || frame.serial < range->begin;
+    std::vector<std::pair<Serial, Bytes>> frames;
+    source.part.scan([&](Serial serial, Bytes body) {
+      const auto range = std::ranges::upper_bound(source.needed, serial, {}, &Range::end);
+      if (range != source.needed.end() && serial >= range->begin) frames.emplace_back(serial, body);
     });
     size_t bytes = file_bytes_max;
     for (const auto& [serial, body] : frames) bytes += kPackedFrameOverhead + body.size();
@@ -65,10 +65,8 @@ void Packing::write(Disk& disk) {
   for (; taken < sources.size(); taken++) {
     SegmentPart& part = sources[taken].part;
     part.read(disk);
-    part.scan();
     const bool is_added = gathered.add(sources[taken], bytes_max);
     part.bytes = {};
-    part.frames = {};
     if (!is_added) break;
     blocks_before += source_blocks[taken];
   }

@@ -157,7 +157,7 @@ void SegmentFiles::cut(Segment& segment) {
 }
 
 void SegmentFiles::release(uint64_t number) {
-  Segment segment = std::move(contents_.segments.by_number.extract(number).mapped());
+  Segment segment = contents_.segments.extract(number);
   std::erase(mapped_, number);
   File file{segment.name(), segment.file_bytes, std::move(segment.mapping), segment.is_damaged};
   // While the disk may be full, its room is worth more than a spare.
@@ -176,7 +176,7 @@ void SegmentFiles::replace(std::span<const uint64_t> numbers, Segment packed) {
   used_bytes_ -= sizes_.in_whole_blocks(first.file_bytes);
   first = std::move(packed);
   for (const uint64_t number : numbers.subspan(1)) {
-    const Segment replaced = std::move(contents_.segments.by_number.extract(number).mapped());
+    const Segment replaced = contents_.segments.extract(number);
     discard({.name = replaced.name(), .bytes = replaced.file_bytes, .is_replaced = true});
   }
   made_room();

@@ -1,7 +1,5 @@
 #include "producer/spool/store/segment_reading.h"
 
-#include "producer/spool/format/progress_record.h"
-
 namespace shim::spool {
 namespace {
 
@@ -50,29 +48,15 @@ SegmentPart::SegmentPart(const Segment& segment, Serial from)
 
 void SegmentPart::read(Disk& disk) { salvage(disk, name, {start.offset, end.offset}, bytes); }
 
-void SegmentPart::scan() {
-  FrameScan found = scan_frames(bytes.bytes(), start);
-  holes = std::move(found.holes);
-  if (found.end.index < end.index) holes.push_back({found.end.offset, end.offset});
-  frames.reserve(found.frames.size());
-  for (Serial least = serials.begin; auto [index, body] : found.frames) {
-    if (index == 0 && decode_serial_list(body)) continue;
-    const Serial serial = take_serial_prefix(body).value_or(serial_of(number, index));
-    if (serial < least || serial >= serials.end) continue;
-    frames.push_back({serial, body});
-    least = serial + 1;
-  }
-}
-
 Extent SegmentPart::damaged_extent() const {
   if (holes.empty()) return {start.offset, end.offset};
   return {std::ranges::min(holes, {}, &Extent::begin).begin,
           std::ranges::max(holes, {}, &Extent::end).end};
 }
 
-Extent SegmentPart::extent_of(const Frame& frame) const {
-  const size_t offset = start.offset + static_cast<size_t>(frame.body.data() - bytes.data());
-  return {offset - kFrameHeadBytes, offset + frame.body.size()};
+Extent SegmentPart::extent_of(Bytes body) const {
+  const size_t offset = start.offset + static_cast<size_t>(body.data() - bytes.data());
+  return {offset - kFrameHeadBytes, offset + body.size()};
 }
 
 }  // namespace shim::spool

@@ -13,20 +13,35 @@ std::string describe_damage(const Disk& disk, const std::string& name, Extent ex
 
 // The frames of a segment from some place to its end, as that was when they were asked for.
 struct SegmentPart {
-  struct Frame {
-    Serial serial;
-    Bytes body;  // Of a `StoredMessage`.
-  };
-
   // Begins at or before `from`.
   SegmentPart(const Segment& segment, Serial from);
 
   void read(Disk& disk);
 
-  // Finds the frames and holes in `bytes`.
-  void scan();
+  // Calls `visit(serial, body)` for each message's frame in `bytes`, with rising serials, and adds
+  // the damage to `holes`. Each frame is visited while its checksum has it in the CPU's cache.
+  template <class Visit>
+  void scan(Visit visit) {
+    FrameReader frames(bytes.bytes(), start);
+    Serial least = serials.begin;
+    for (Bytes body; !(body = frames.next()).empty();) {
+      if (frames.index() == 0 && decode_serial_list(body)) continue;
+      Serial serial = serial_of(number, frames.index());
+      if (has_serial_prefix(body)) [[unlikely]] {
+        Bytes rest = body;
+        serial = take_serial_prefix(rest).value_or(serial);
+        body = rest;
+      }
+      if (serial < least || serial >= serials.end) continue;
+      visit(serial, body);
+      least = serial + 1;
+    }
+    holes.insert(holes.end(), frames.holes.begin(), frames.holes.end());
+    if (frames.end.index < end.index) holes.push_back({frames.end.offset, end.offset});
+  }
 
-  Extent extent_of(const Frame& frame) const;
+  // Of the frame with that body.
+  Extent extent_of(Bytes body) const;
 
   // From the first hole to the last, or the whole part if no hole was found.
   Extent damaged_extent() const;
@@ -38,7 +53,6 @@ struct SegmentPart {
   Range serials;  // A message in this range that is not among the frames is not in the file.
 
   Buffer bytes;
-  std::vector<Frame> frames;  // Rising.
   std::vector<Extent> holes;
 };
 

@@ -9,16 +9,16 @@ Segment* SegmentTable::find(uint64_t number) {
   return found == by_number.end() ? nullptr : &found->second;
 }
 
-const Segment* SegmentTable::holder_of(Serial serial) const {
-  const auto after = by_number.upper_bound(segment_of(serial));
-  if (after == by_number.begin()) return nullptr;
-  const Segment& segment = std::prev(after)->second;
-  return serial < segment.end_serial ? &segment : nullptr;
+Segment SegmentTable::extract(uint64_t number) {
+  last_holder_ = nullptr;
+  return std::move(by_number.extract(number).mapped());
 }
 
-bool SegmentTable::has(State state, Serial serial) const {
-  const Segment* segment = holder_of(serial);
-  return segment != nullptr && segment->states.has(state, serial);
+const Segment* SegmentTable::search_holder(Serial serial) const {
+  const auto after = by_number.upper_bound(segment_of(serial));
+  if (after == by_number.begin()) return nullptr;
+  last_holder_ = &std::prev(after)->second;
+  return serial < last_holder_->end_serial ? last_holder_ : nullptr;
 }
 
 int64_t SegmentTable::count(State state) const {
@@ -38,7 +38,16 @@ Serial SegmentTable::next(State state, Serial from) const {
 
 Ranges SegmentTable::list(std::initializer_list<State> states) const {
   Ranges ranges;
-  for (const auto& [number, segment] : by_number) segment.states.list(states, ranges);
+  for (const auto& [number, segment] : by_number) {
+    // Most segments of a large backlog are untouched, and each summary of the progress lists them.
+    const Range all{serial_of(number), segment.end_serial};
+    const MessageStates& known = segment.states;
+    if (std::ranges::any_of(states, [&](State one) { return known.count(one) == all.size(); })) {
+      extend(ranges, all);
+    } else {
+      known.list(states, ranges);
+    }
+  }
   return ranges;
 }
 

@@ -50,13 +50,24 @@ struct Segment {
 // The segments that exist, and the states of their messages.
 class SegmentTable {
  public:
+  SegmentTable() = default;
+  SegmentTable(SegmentTable&&) = default;
+  SegmentTable& operator=(SegmentTable&&) = default;
+
+  // Only `extract` may remove a segment.
   std::map<uint64_t, Segment> by_number;
   uint64_t next_number = 1;  // None from here on has been used.
 
   Segment* find(uint64_t number);
+  Segment extract(uint64_t number);
 
   // The segment that would hold the message. Null if there is none.
-  const Segment* holder_of(Serial serial) const;
+  const Segment* holder_of(Serial serial) const {
+    const Segment* last = last_holder_;
+    const bool is_last =
+        last != nullptr && serial_of(last->number) <= serial && serial < last->end_serial;
+    return is_last ? last : search_holder(serial);
+  }
   Segment* holder_of(Serial serial) {
     return const_cast<Segment*>(std::as_const(*this).holder_of(serial));
   }
@@ -64,6 +75,9 @@ class SegmentTable {
   // Calls `visit(segment, part of range)` for each segment that the range meets.
   template <class Visit>
   void for_each_holder(Range range, Visit visit) {
+    if (range.begin >= range.end) return;
+    Segment* first = holder_of(range.begin);
+    if (first != nullptr && range.end <= first->end_serial) return void(visit(*first, range));
     auto at = by_number.upper_bound(segment_of(range.begin));
     if (at != by_number.begin()) --at;
     for (; at != by_number.end() && serial_of(at->first) < range.end; ++at) {
@@ -74,7 +88,10 @@ class SegmentTable {
     }
   }
 
-  bool has(State state, Serial serial) const;
+  bool has(State state, Serial serial) const {
+    const Segment* segment = holder_of(serial);
+    return segment != nullptr && segment->states.has(state, serial);
+  }
   int64_t count(State state) const;
 
   // The first in that state at or after `from`, or else `kSerialEnd`.
@@ -84,6 +101,12 @@ class SegmentTable {
   Ranges list(std::initializer_list<State> states) const;
 
   void check_invariants() const;
+
+ private:
+  const Segment* search_holder(Serial serial) const;
+
+  // Successive lookups are nearly always for one segment, whatever the size of the backlog.
+  mutable const Segment* last_holder_ = nullptr;
 };
 
 }  // namespace shim::spool

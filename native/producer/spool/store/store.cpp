@@ -9,7 +9,8 @@ namespace {
 // Finding that the disk is still full takes as long as filling what is left.
 constexpr Micros kDiskRetry = 100 * kMillisecond;
 
-constexpr size_t kPrefetchBytes = 512;
+constexpr size_t kPrefetchBytesMax = 2048;
+constexpr size_t kPrefetchDistanceMin = 512;
 
 // With the longest name of a topic.
 constexpr size_t kOverheadMax = FileHeader::kBytes + kFrameHeadBytes + kEndMarkBytes + 160 + 512;
@@ -63,9 +64,11 @@ Code Store::append(const StoredMessage& message, Serial& serial) {
   const size_t half = memory_.size() / 2;
   if (place.offset < half && place.offset + frame_bytes >= half) files_.prepare_ahead();
 
-  // The lock that the caller gives up next would wait for these lines.
-  prefetch<true>(memory_.data(), std::min(frame_bytes, kPrefetchBytes),
-                 place.offset + kPrefetchBytes);
+  // Fetches a later frame's memory. The caller's unlock waits for every store that missed the
+  // cache.
+  const size_t fetched_bytes = std::min(frame_bytes, kPrefetchBytesMax);
+  prefetch<true>(memory_.data(), fetched_bytes,
+                 place.offset + std::max(fetched_bytes, kPrefetchDistanceMin));
   commit_frame(memory_, segment.end, message.encode(&memory_[place.offset + kFrameHeadBytes]));
   if (!segment.mapping->is_sound()) {
     segment.end = place;

@@ -22,9 +22,13 @@ class Store {
   // The cause of the last `LocalFs`.
   std::string errno_name() const { return failure_ ? failure_->name : ""; }
 
-  // Neither allocates, and each gives how many changed.
+  // None of these allocates, and each gives how many messages changed.
   int64_t set_only_on_disk(Range range);
   int64_t clear_only_on_disk(Range range);
+  int64_t change_only_on_disk(Serial serial, bool value) {
+    Segment* segment = segments().holder_of(serial);
+    return segment == nullptr ? 0 : segment->states.change(State::OnlyOnDisk, serial, value);
+  }
 
   // The next producer will not send these. `bytes_each` is roughly the size of their frames.
   void settle(Ranges ranges, int64_t bytes_each);

@@ -293,16 +293,16 @@ class SpoolRun {
     for (const auto& [number, segment] : contents.segments.by_number) {
       spool::SegmentPart part(segment, 0);
       part.read(*disk_);
-      part.scan();
-      for (const auto& [serial, body] : part.frames) {
-        if (!segment.states.has(spool::State::Failed, serial)) continue;
-        const std::string value(
-            as_text(spool::StoredMessage::decode(body).value().record.value.bytes()));
+      part.scan([&](spool::Serial serial, Bytes body) {
+        if (!contents.segments.has(spool::State::Failed, serial)) return;
+        spool::StoredMessage message;
+        require(message.decode(body), "A message that was set aside is malformed");
+        const std::string value(as_text(message.record.value.bytes()));
         const size_t id = std::stoul(value);
         site_->ledger.require(site_->ledger.contents(id).value == value, id,
                               "was set aside in part");
         ids.insert(id);
-      }
+      });
     }
     return ids;
   }

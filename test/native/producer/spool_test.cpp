@@ -5,6 +5,7 @@
 #include <fstream>
 
 #include "producer/spool/replay/acceptance_times.h"
+#include "producer/spool/store/opening.h"
 #include "simulator/spool/life.h"
 #include "support/settings.h"
 
@@ -192,6 +193,40 @@ TEST_F(Spooled, AFullCopyOnWriteDiskIsDrainedAndFreed) {
   lives_.back().world.run_for(kSecond);
   EXPECT_EQ(logged().size(), 2000U);
   for (const auto& [name, bytes] : disk_->list()) EXPECT_FALSE(name.ends_with(".messages")) << name;
+}
+
+TEST_F(Spooled, ADeviceThatCannotBeReadForAWhileLosesNothing) {
+  const std::map<size_t, Micros> outages{{0, 120 * kSecond}, {8192, 20 * kSecond}};
+  for (const auto& [unreadable_from, span] : outages) {
+    reset();
+    leave(2000, 1);
+    site_->cluster.topics().create("t", 1);
+    World& world = start();
+    disk_->unreadable_from = unreadable_from;
+    world.run_for(span);
+    disk_->unreadable_from = SIZE_MAX;
+    ASSERT_TRUE(world.run_until([&] { return unsettled(world) == 0; }));
+    EXPECT_EQ(logged().size(), 2000U) << unreadable_from;
+  }
+}
+
+TEST_F(Spooled, ADeviceThatCannotBeReadAtTheStartLosesNothing) {
+  leave(2000, 1);
+  site_->cluster.topics().create("t", 1);
+  disk_->unreadable_from = 0;
+  EXPECT_THROW(spool::open_spool(disk_, settings_.spool, 1, 1), spool::DiskError);
+  disk_->unreadable_from = SIZE_MAX;
+  drain();
+  EXPECT_EQ(logged().size(), 2000U);
+}
+
+TEST_F(Spooled, BadSectorsCostOnlyTheirOwnMessages) {
+  leave(500, 1);
+  site_->cluster.topics().create("t", 1);
+  disk_->unreadable_from = 8192;
+  drain();
+  EXPECT_GT(logged().size(), 100U);
+  EXPECT_LT(logged().size(), 500U);
 }
 
 // A broker that has restarted knows only the last batch, whose answer must prove the others.

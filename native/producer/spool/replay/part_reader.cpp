@@ -6,6 +6,9 @@ namespace {
 constexpr size_t kPartsMax = 4;
 constexpr Micros kReadRetry = kSecond;
 
+// Bytes that stay unreadable for this long, beside bytes that can be read, count as bad sectors.
+constexpr Micros kBadSectorTimeout = 30 * kSecond;
+
 // A line that is this close to the newest message catches up at once. Reads on the disk's thread
 // would stay one step behind a steady sender for ever.
 constexpr size_t kCopiedBytesMax = size_t{256} << 10;
@@ -51,9 +54,9 @@ bool PartReader::read(Serial serial) {
         part->file.read(*disk);
         part->decode();
       },
-      [this, part](const DiskFailure& failure) {
+      [this, part](const DiskFailure& thrown) {
         if (is_stopped_) return;
-        if (failure) {
+        if (const DiskFailure failure = thrown ? thrown : reason_to_read_again(*part)) {
           if (!std::exchange(has_complained_, true))
             report_trouble(context_, Code::LocalFs, failure->what());
           return retry_timer_.set(context_.now + kReadRetry);
@@ -89,6 +92,20 @@ bool PartReader::copy_from_mapping(const Segment& segment, ReadPart& part) const
   part.file.bytes.clear();
   part.file.bytes.append(segment.mapping->bytes().subspan(part.file.start.offset, bytes));
   return segment.mapping->is_sound();
+}
+
+// A network volume gives EIO for as long as it is out of reach. If that passed for damage, a short
+// outage would cost the whole backlog.
+DiskFailure PartReader::reason_to_read_again(const ReadPart& part) {
+  Segment* segment = store_.segments().find(part.file.number);
+  if (segment == nullptr) return std::nullopt;
+  const std::optional<ReadFault>& fault = part.file.fault;
+  const Instant since = std::min(std::exchange(segment->unreadable_since, kNever), context_.now);
+  if (!fault || lost_from(*segment, part).empty()) return std::nullopt;
+  if (fault->is_total) return fault->error;
+  if (context_.now >= since + kBadSectorTimeout) return std::nullopt;
+  segment->unreadable_since = since;
+  return fault->error;
 }
 
 // A segment that was finished during the read may have given its file to another.

@@ -41,6 +41,7 @@ class PartReader {
  private:
   void reuse_memory(ReadPart& part);
   bool copy_from_mapping(const Segment& segment, ReadPart& part) const;
+  DiskFailure reason_to_read_again(const ReadPart& part);
   void accept(std::shared_ptr<ReadPart> part);
   Ranges lost_from(const Segment& segment, const ReadPart& part) const;
   void report_damage(Segment& segment, const ReadPart& part, int64_t lost);

@@ -39,6 +39,7 @@ struct Contents {
   // What the last producer left to do, and to say.
   std::vector<uint64_t> unsealed;   // Segments whose files are yet to be cut and sealed.
   std::vector<FileInfo> leftovers;  // Files that mean nothing.
+  std::vector<FileInfo> replaced;   // Segments whose messages are also in a packed segment.
   std::vector<FileInfo> unusable;   // Damaged files that are no segment.
   std::vector<std::string> damage;
   std::vector<std::string> torn_tails;

@@ -94,7 +94,9 @@ bool FoundSegments::read_serial_list(Found& found) {
 void FoundSegments::scan(Found& found) {
   Segment& segment = found.segment;
   const size_t end = std::min<size_t>(segment.file_bytes, INT32_MAX);
-  salvage(disk_, segment.name(), {FileHeader::kBytes, end}, buffer_);
+  const auto fault = salvage(disk_, segment.name(), {FileHeader::kBytes, end}, buffer_);
+  // The messages would be recorded as lost, though the device may be back in a moment.
+  if (fault && fault->is_total) throw fault->error;
   FrameReader frames(buffer_.bytes(), segment.start());
   Serial least = serial_of(segment.number);
   for (Bytes body; !(body = frames.next()).empty();) {
@@ -173,7 +175,9 @@ void FoundSegments::set_aside_if_needed(const Found& found) {
   const bool is_expected = number <= last_begun_ && (!is_sound || found.serials.empty()) &&
                            !progress_.unsettled_within(expected).empty();
   const FileInfo file{segment.name(), segment.file_bytes};
-  if (!is_expected && !segment.is_damaged) return contents_.leftovers.push_back(file);
+  if (!is_expected && !segment.is_damaged)
+    return (is_sound && !found.serials.empty() ? contents_.replaced : contents_.leftovers)
+        .push_back(file);
   contents_.unusable.push_back(file);
   contents_.damage.push_back(describe_damage(disk_, file.name, {0, file.bytes}) +
                              ": none of its messages can be read. It is kept as " +

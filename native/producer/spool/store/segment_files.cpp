@@ -27,13 +27,15 @@ SegmentFiles::SegmentFiles(Context& context, Contents& contents, const Sizes& si
 }
 
 void SegmentFiles::tidy_up() {
-  for (const bool is_damaged : {false, true}) {
-    for (const auto& [name, bytes] :
-         std::exchange(is_damaged ? contents_.unusable : contents_.leftovers, {})) {
+  const auto discard_all = [this](std::vector<FileInfo>& files, const File& kind) {
+    for (const auto& [name, bytes] : std::exchange(files, {})) {
       used_bytes_ += sizes_.in_whole_blocks(bytes);
-      discard({name, bytes, nullptr, is_damaged});
+      discard({name, bytes, nullptr, kind.is_damaged, kind.is_replaced});
     }
-  }
+  };
+  discard_all(contents_.leftovers, {});
+  discard_all(contents_.replaced, {.is_replaced = true});
+  discard_all(contents_.unusable, {.is_damaged = true});
   for (const uint64_t number : std::exchange(contents_.unsealed, {}))
     cut(*contents_.segments.find(number));
 }

@@ -3,32 +3,42 @@
 namespace shim::spool {
 namespace {
 
-// False if the device cannot give it.
-bool read_piece(Disk& disk, const std::string& name, size_t offset, size_t bytes, Buffer& out) {
+// Gives the error if the device cannot give the bytes.
+std::optional<DiskError> read_piece(Disk& disk, const std::string& name, size_t offset,
+                                    size_t bytes, Buffer& out) {
   const size_t before = out.size();
   try {
     out.resize(before + disk.read(name, offset, {out.extend(bytes), bytes}));
-    return true;
+    return std::nullopt;
   } catch (const DiskError& error) {
     out.resize(before);
-    if (error.name != "ENOENT" && error.name != "EIO") throw;
-    return error.name == "ENOENT";
+    if (error.name == "EIO") return error;
+    if (error.name != "ENOENT") throw;
+    return std::nullopt;
   }
 }
 
 }  // namespace
 
-void salvage(Disk& disk, const std::string& name, Extent extent, Buffer& out) {
+std::optional<ReadFault> salvage(Disk& disk, const std::string& name, Extent extent, Buffer& out) {
   constexpr size_t kPieceBytes = 4096;
   out.clear();
   if (extent.end <= extent.begin ||
-      read_piece(disk, name, extent.begin, extent.end - extent.begin, out)) {
-    return;
+      !read_piece(disk, name, extent.begin, extent.end - extent.begin, out)) {
+    return std::nullopt;
   }
+  std::optional<DiskError> last_error;
+  bool has_read_any = false;
   for (size_t at = extent.begin; at < extent.end; at += kPieceBytes - at % kPieceBytes) {
     const size_t bytes = std::min(kPieceBytes - at % kPieceBytes, extent.end - at);
-    if (!read_piece(disk, name, at, bytes, out)) std::memset(out.extend(bytes), 0, bytes);
+    const std::optional<DiskError> error = read_piece(disk, name, at, bytes, out);
+    has_read_any |= !error;
+    if (!error) continue;
+    std::memset(out.extend(bytes), 0, bytes);
+    last_error = error;
   }
+  if (!last_error) return std::nullopt;
+  return ReadFault{*last_error, !has_read_any};
 }
 
 std::string describe_damage(const Disk& disk, const std::string& name, Extent extent) {
@@ -46,7 +56,7 @@ SegmentPart::SegmentPart(const Segment& segment, Serial from)
   end.offset = std::max(start.offset, std::min(end.offset, segment.file_bytes));
 }
 
-void SegmentPart::read(Disk& disk) { salvage(disk, name, {start.offset, end.offset}, bytes); }
+void SegmentPart::read(Disk& disk) { fault = salvage(disk, name, {start.offset, end.offset}, bytes); }
 
 Extent SegmentPart::damaged_extent() const {
   if (holes.empty()) return {start.offset, end.offset};

@@ -6,8 +6,14 @@
 
 namespace shim::spool {
 
-// Reads what can be read: a part that the device cannot give becomes zeros.
-void salvage(Disk& disk, const std::string& name, Extent extent, Buffer& out);
+// The device has answered a read with EIO.
+struct ReadFault {
+  DiskError error;
+  bool is_total;  // No byte could be read, which suggests an outage rather than a bad sector.
+};
+
+// Reads what can be read. Bytes that the device cannot give become zeros, and a missing file is empty.
+std::optional<ReadFault> salvage(Disk& disk, const std::string& name, Extent extent, Buffer& out);
 
 std::string describe_damage(const Disk& disk, const std::string& name, Extent extent);
 
@@ -53,6 +59,7 @@ struct SegmentPart {
   Range serials;  // A message in this range that is not among the frames is not in the file.
 
   Buffer bytes;
+  std::optional<ReadFault> fault;
   std::vector<Extent> holes;
 };
 

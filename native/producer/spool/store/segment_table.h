@@ -32,6 +32,7 @@ struct Segment {
   size_t file_bytes = 0;
   int64_t live_bytes = 0;  // Roughly, of the frames that are still needed.
   Instant changed_at = 0;
+  Instant unreadable_since = kNever;  // Since when each read has failed in part.
   uint64_t receipt = 0;  // Of the last record that settled any of its messages.
 
   bool is_sealed = true;

@@ -161,13 +161,18 @@ void ModelDisk::set_name(const std::string& name, std::shared_ptr<File> file) {
 
 // Progress may outgrow its share at any time, as it has to be recorded.
 size_t ModelDisk::used_bytes() const {
-  std::map<bool, size_t> bytes;  // By whether they are of progress.
+  return segment_bytes() + std::min(bytes_of(true), progress_share);
+}
+
+size_t ModelDisk::segment_bytes() const { return bytes_of(false); }
+
+size_t ModelDisk::bytes_of(bool is_progress) const {
+  size_t bytes = 0;
   for (const auto& [name, file] : names_) {
-    if (name.ends_with(".damaged")) continue;
-    bytes[name.ends_with(".progress")] +=
-        (file->cached.size() + kSectorBytes - 1) / kSectorBytes * kSectorBytes;
+    if (!name.ends_with(".damaged") && name.ends_with(".progress") == is_progress)
+      bytes += (file->cached.size() + kSectorBytes - 1) / kSectorBytes * kSectorBytes;
   }
-  return bytes[false] + std::min(bytes[true], progress_share);
+  return bytes;
 }
 
 void ModelDisk::swap(const std::string& one, const std::string& other) {
@@ -175,21 +180,22 @@ void ModelDisk::swap(const std::string& one, const std::string& other) {
   name_history_ = {names_};
 }
 
-void ModelDisk::damage(const std::string& name, Damage kind) {
+size_t ModelDisk::damage(const std::string& name, Damage kind) {
   File& file = find(name);
   if (kind == Damage::Removed) {
     names_.erase(name);
     name_history_ = {names_};
-    return;
+    return 0;
   }
   if (kind != Damage::ChangedByte) {
     file.cached = file.synced = Content(kind == Damage::Zeroed ? file.cached.size() : 0);
-    return;
+    return 0;
   }
-  if (file.cached.empty()) return;
+  if (file.cached.empty()) return 0;
   const auto at = static_cast<size_t>(dice_.span(std::ssize(file.cached) - 1));
   file.cached[at] ^= static_cast<uint8_t>(dice_.between(1, 255));
   if (at < file.synced.size()) file.synced[at] = file.cached[at];
+  return at;
 }
 
 std::vector<spool::FileInfo> ModelDisk::list() {
@@ -209,9 +215,10 @@ void ModelDisk::write_lock_file(Bytes text) {
   find(spool::kLockName).cached.assign(text.begin(), text.end());
 }
 
-// With EIO the spool would give the bytes up as damaged, which `damage` covers.
 size_t ModelDisk::read(const std::string& name, size_t offset, std::span<uint8_t> out) {
-  begin_call("EMFILE");
+  begin_call(calls_to_fail > 0 && dice_.one_in(2) ? "EMFILE" : "EIO");
+  if (name.ends_with(".messages") && offset + out.size() > unreadable_from)
+    throw DiskError("EIO", "Cannot read " + name);
   const Content& content = find(name).cached;
   const size_t count = std::min(out.size(), content.size() - std::min(offset, content.size()));
   if (count > 0) std::memcpy(out.data(), &content[offset], count);

@@ -21,6 +21,7 @@ class ModelDisk final : public spool::Disk {
   size_t progress_share = SIZE_MAX;
   bool is_full = false;
   bool copies_on_write = false;  // So that even an overwrite fails while it is full.
+  size_t unreadable_from = SIZE_MAX;  // Reading a segment's bytes from there on gives EIO.
   int calls_to_fail = 0;
   int syncs_to_fail = 0;
   int writes_to_fail = 0;  // Each takes its mapping with it, as a SIGBUS does.
@@ -36,10 +37,12 @@ class ModelDisk final : public spool::Disk {
   int64_t bytes_read() const { return bytes_read_; }
 
   size_t used_bytes() const;
+  size_t segment_bytes() const;  // Of `used_bytes`, all but the progress.
 
   // What accidents and people do to a spool at rest, on the device too.
   enum class Damage : uint8_t { ChangedByte, Emptied, Zeroed, Removed };
-  void damage(const std::string& name, Damage kind);
+  // Gives the offset of the first byte that it has changed.
+  size_t damage(const std::string& name, Damage kind);
   void swap(const std::string& one, const std::string& other);
 
   std::string path_of(const std::string& name) const override { return name; }
@@ -67,6 +70,7 @@ class ModelDisk final : public spool::Disk {
   using Names = std::map<std::string, std::shared_ptr<File>>;
   class View;
 
+  size_t bytes_of(bool is_progress) const;
   void begin_call(const char* errno_if_failing = "EIO");
   void need_room(bool is_overwrite);
   void write_back(const File& file, size_t at, Content& device) const;

@@ -203,13 +203,19 @@ void Sequencer::note_unanswered(Partition& partition) {
 }
 
 void Sequencer::acknowledged(Partition& partition, const Batch& batch, int64_t base_offset) {
+  const int64_t unix_ms = 1000 * context_.settings.unix_seconds();
   if (partition.batches.begin() != batch.position)
-    storage_proof::draw_from(partition, batch, base_offset,
-                             1000 * context_.settings.unix_seconds());
-  partition.sequencing.max_timestamp_ms = batch.header.max_timestamp_ms;
+    storage_proof::draw_from(partition, batch, base_offset, unix_ms);
+  const int64_t timestamp_ms = batch.outcome.log_append_time_ms >= 0
+                                   ? batch.outcome.log_append_time_ms
+                                   : batch.header.max_timestamp_ms;
+  partition.sequencing.max_timestamp_ms = timestamp_ms;
   const int64_t offset = batch.outcome.base_offset;
   partition.sequencing.end_offset = offset < 0 ? 0 : offset + batch.header.record_count;
-  if (partition.in_flight_to == partition.leader && !batch.inherited) {
+  // After a batch with old timestamps the broker may forget this producer at any moment.
+  if (!storage_proof::is_remembered(timestamp_ms, unix_ms)) {
+    partition.sequencing.pipelining_until = 0;
+  } else if (partition.in_flight_to == partition.leader && !batch.inherited) {
     partition.sequencing.pipelining_until = context_.now + kStateTrustedFor;
   }
 }

@@ -48,12 +48,14 @@ bool is_awaited_in_vain(Partition& partition) {
   return witness == partition.batches.end() || !can_prove(**witness, **std::prev(witness));
 }
 
+bool is_remembered(int64_t timestamp_ms, int64_t unix_ms) {
+  return timestamp_ms >= unix_ms - kRememberedForMs;
+}
+
 // The witness is the later batch that the broker has acknowledged. A broker that has forgotten the
-// producer takes any sequence, and then the witness proves nothing. So the earlier batches must fit
-// in the offsets before the witness, and two of three signs must agree: they fill those offsets
-// exactly, their timestamps are too new for the producer to be forgotten, and the broker has just
-// shown that it knows the producer by refusing them as out of order. Timestamps that are only
-// minutes old need no second sign.
+// producer takes any sequence, and then the witness proves nothing. Only the timestamps can rule
+// that out. Offsets cannot, as another producer's records may lie where the earlier batches would.
+// Nor can a refusal of those batches, as the broker may know the producer from the witness alone.
 void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, int64_t unix_ms) {
   int64_t records = 0;
   int64_t oldest_timestamp_ms = partition.sequencing.max_timestamp_ms;
@@ -67,16 +69,18 @@ void draw_from(Partition& partition, const Batch& witness, int64_t base_offset, 
     if (!earlier.sequence_status.in_doubt) return;
     were_refused &= earlier.sequence_status.awaits_proof;
     records += earlier.header.record_count;
-    oldest_timestamp_ms = std::min(oldest_timestamp_ms, earlier.header.max_timestamp_ms);
+    if (!partition.topic.uses_log_append_time || earlier.inherited)
+      oldest_timestamp_ms = std::min(oldest_timestamp_ms, earlier.header.max_timestamp_ms);
   }
   // An earlier producer's batches may be in the log ahead of all that this producer has written.
   const Sequencing& own = partition.sequencing;
   int64_t offset = witness.inherited && own.identity.valid() ? 0 : own.end_offset;
   const bool is_contiguous = base_offset == offset + records;
-  const int signs = (is_contiguous ? 1 : 0) + (were_refused ? 1 : 0) +
-                    (oldest_timestamp_ms >= unix_ms - kRememberedForMs ? 1 : 0);
-  const bool is_surely_remembered = oldest_timestamp_ms >= unix_ms - kSurelyRememberedForMs;
-  if (base_offset < offset + records || (signs < 2 && !is_surely_remembered)) return;
+  if (base_offset < offset + records || !is_remembered(oldest_timestamp_ms, unix_ms)) return;
+  // A cluster may forget sooner than by default. So unless the offsets agree, a batch that is not
+  // new and has yet to be refused is left to its own retry.
+  const bool is_new = oldest_timestamp_ms >= unix_ms - kSurelyRememberedForMs;
+  if (!is_new && !is_contiguous && !were_refused) return;
 
   // If other producers have written in between, the batches' offsets are unknown.
   for (; first != witness.position; ++first) {

@@ -10,6 +10,9 @@
 
 namespace shim::storage_proof {
 
+// Whether a broker still knows a producer whose last batch has that timestamp.
+bool is_remembered(int64_t timestamp_ms, int64_t unix_ms);
+
 // The partition's oldest batch that is not waiting for proof from a later batch.
 BatchList::iterator first_to_send(Partition& partition);
 

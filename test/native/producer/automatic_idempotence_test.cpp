@@ -136,7 +136,7 @@ class EitherIdempotence : public Simulated, public testing::WithParamInterface<I
   EitherIdempotence() {
     settings_.idempotence = GetParam();
     settings_.batch_records_max = 1;
-    settings_.unix_seconds = [] { return 1'800'000'000; };  // The messages are years older.
+    settings_.unix_seconds = [this] { return Ledger::kFirstTimestampMs / 1000 + age_hours_ * 3600; };
     start();
     deliver();
   }
@@ -153,6 +153,19 @@ class EitherIdempotence : public Simulated, public testing::WithParamInterface<I
     network().cut(1);
     network().set_up(1, true);
   }
+
+  void forget_producers() {
+    age_hours_ = 24;
+    cluster().topics().forget_producers();
+  }
+
+  bool is_stored(size_t id) {
+    const auto stored = world_->logs()[0].records->read(mock::Isolation::ReadUncommitted);
+    return std::ranges::any_of(stored,
+                               [&](const auto& record) { return ledger().identify(record) == id; });
+  }
+
+  int64_t age_hours_ = 1;  // Of the messages' timestamps.
 };
 
 TEST_P(EitherIdempotence, AnUnknownIdTakesANewOne) {
@@ -173,7 +186,7 @@ TEST_P(EitherIdempotence, BatchesThatARestartedBrokerForgotAreReportedWhereTheyA
 // The broker then takes any sequence, so its acknowledgement says nothing about earlier batches.
 TEST_P(EitherIdempotence, ALaterBatchProvesNothingOnceTheBrokerHasForgottenTheId) {
   restart_with_five_in_flight(0);
-  cluster().topics().forget_producers();
+  forget_producers();
   fault(kProduce, {OutOfOrderSequenceNumber});
   world_->settle();
   checked_ = false;
@@ -183,7 +196,7 @@ TEST_P(EitherIdempotence, ALaterBatchProvesNothingOnceTheBrokerHasForgottenTheId
 // The broker has forgotten the id, and another producer's record sits where the first batch would.
 TEST_P(EitherIdempotence, AnOffsetThatFitsProvesNothingAloneForOldMessages) {
   fault(kProduce, {RequestTimedOut});
-  cluster().topics().forget_producers();
+  forget_producers();
   edit_replies<ProduceRequest>(network(), [](ProduceResponse& reply) {
     ProduceResult& result = reply.topics[0].partitions[0];
     if (result.error == NoError) result.base_offset++;
@@ -191,10 +204,31 @@ TEST_P(EitherIdempotence, AnOffsetThatFitsProvesNothingAloneForOldMessages) {
   produce(2);
   ASSERT_TRUE(world_->settle());
   checked_ = false;
-  const auto stored = world_->logs()[0].records->read(mock::Isolation::ReadUncommitted);
-  const bool is_stored = std::ranges::any_of(
-      stored, [this](const auto& record) { return ledger().identify(record) == 1; });
-  EXPECT_EQ(ledger()[1].delivered(), is_stored);
+  EXPECT_EQ(ledger()[1].delivered(), is_stored(1));
+}
+
+// The same, but the second batch's reply is lost, so the broker refuses the first batch's retry.
+TEST_P(EitherIdempotence, NorDoesAnOffsetThatFitsWithARefusal) {
+  fault(kProduce, {RequestTimedOut});
+  fault(kProduce, {RequestTimedOut, 0, true});
+  forget_producers();
+  edit_replies<ProduceRequest>(network(), [](ProduceResponse& reply) {
+    ProduceResult& result = reply.topics[0].partitions[0];
+    if (result.error == NoError) result.base_offset++;
+  });
+  produce(2);
+  ASSERT_TRUE(world_->settle());
+  checked_ = false;
+  EXPECT_EQ(ledger()[1].delivered(), is_stored(1));
+}
+
+TEST_P(EitherIdempotence, OldMessagesGoOneBatchAtATimeAndSoSurviveARestart) {
+  age_hours_ = 13;
+  deliver();
+  sent_.clear();
+  restart_with_five_in_flight(5);
+  EXPECT_EQ(sent_.size(), 1U);
+  EXPECT_TRUE(flush());
 }
 
 INSTANTIATE_TEST_SUITE_P(Modes, EitherIdempotence,

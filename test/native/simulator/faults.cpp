@@ -92,6 +92,7 @@ void Faults::push(const Api& api, Code error, bool after_effect) {
   const auto delay_ms = static_cast<int32_t>(dice_.one_in(3) ? dice_.span(2000) : 0);
   for (int count = dice_.pick({1, 1, 1, 2, 4}); count > 0; count--) {
     world_.cluster.push_fault(mock::kAllBrokers, api.key, {error, delay_ms, after_effect});
+    world_.site->corruptions += error == InvalidMsg ? 1 : 0;
   }
 }
 

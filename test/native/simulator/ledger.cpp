@@ -52,7 +52,7 @@ std::vector<Log> logs_of(mock::Cluster& cluster) {
 // Keys may be null or empty, and timestamps go back as well as forward.
 mock::LoggedRecord Ledger::contents(size_t id) const {
   mock::LoggedRecord record;
-  record.timestamp_ms = 1'700'000'000'000 + static_cast<int64_t>(id * 7919 % 1000);
+  record.timestamp_ms = kFirstTimestampMs + static_cast<int64_t>(id * 7919 % 1000);
   if (id % 3 != 0) record.key = std::string(id % 7, static_cast<char>(id));
   record.value = std::to_string(id) + std::string(entries_.at(id).draft.padding, '\0');
   if (id % 4 == 0) record.headers = {{"h", std::nullopt}};

@@ -32,6 +32,9 @@ struct Promises {
 // The producer's lock guards it.
 class Ledger {
  public:
+  // Every message's timestamp is within a second after this.
+  static constexpr int64_t kFirstTimestampMs = 1'700'000'000'000;
+
   struct Draft {
     int32_t partition = kUnassignedPartition;
     size_t padding = 0;

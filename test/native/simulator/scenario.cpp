@@ -102,7 +102,7 @@ void Scenario::set_up(mock::Cluster& cluster) const {
     for (const Api* api : {&kAddPartitionsToTxn, &kAddOffsetsToTxn, &kEndTxn, &kTxnOffsetCommit}) {
       cluster.set_api_versions(api->key, 0, 1);
     }
-    if (broker_count == 3 && !transactional()) cluster.set_api_versions(kProduce.key, 0, 7);
+    if (calls_invalid_corrupt()) cluster.set_api_versions(kProduce.key, 0, 7);
   }
   set_up_obstacle(cluster);
 }

@@ -13,6 +13,7 @@ struct Site {
   mock::Cluster cluster;
   Ledger ledger;
   std::vector<Log> deleted_logs;
+  int corruptions = 0;  // How many batches the faults have made a broker call corrupt.
 };
 
 // The real producer logic and the broker model, joined by a network on a virtual clock.

@@ -1,5 +1,7 @@
 #include "simulator/spool/history.h"
 
+#include "producer/spool/format/format.h"
+
 namespace shim::sim {
 
 History::History(Site& site, const Scenario& scenario) : site_(site), scenario_(scenario) {
@@ -57,8 +59,7 @@ void History::note_failure(size_t id, const Outcome& outcome) {
     case Code::InvalidTimestamp:
     case Code::InvalidMsg:
     case Code::MsgSizeTooLarge:
-      // An old broker calls an invalid record corrupt, so two corruptions pass for a refusal.
-      return ledger.require(!scenario_.forgiving || scenario_.old_brokers, id,
+      return ledger.require(may_set_aside(), id,
                             "was set aside, though no broker refuses it");
     case Code::LocalMsgTimedOut:
       ledger.require(timeout > 0 && outcome.settled_at - ledger[id].produced_at >= timeout, id,
@@ -102,7 +103,7 @@ void History::note_power_cut() {
 }
 
 // One changed byte costs one message at most.
-void History::note_damage(const std::string& file_name, ModelDisk::Damage kind) {
+void History::note_damage(const std::string& file_name, ModelDisk::Damage kind, size_t offset) {
   const bool is_whole_file = kind != ModelDisk::Damage::ChangedByte;
   may_miss_damage_ |= std::exchange(is_damaged_, true) || scenario_.memory_fails;
   is_damage_told_ = false;
@@ -112,7 +113,8 @@ void History::note_damage(const std::string& file_name, ModelDisk::Damage kind) 
     may_repeat_unsaid_ |= !is_whole_file || may_miss_damage_;
   } else if (file_name.ends_with(".messages")) {
     has_lost_segment_ |= is_whole_file;
-    losses_allowed_ += is_whole_file || has_swapped_ ? INT32_MAX : 1;
+    has_damaged_header_ |= offset < spool::FileHeader::kBytes;
+    losses_allowed_++;
     may_repeat_unsaid_ = true;
   }
 }
@@ -126,6 +128,18 @@ void History::check_promises_kept(size_t first) {
 bool History::promises_once() const {
   return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unsaid_ &&
          !(has_lost_progress_ && is_damage_told_) && site_.deleted_logs.empty();
+}
+
+// Before Produce v8, a broker calls an invalid record corrupt. No producer can then tell two
+// corruptions of a batch from a refusal, and retrying for ever would block the partition.
+bool History::may_set_aside() const {
+  return !scenario_.forgiving || (scenario_.calls_invalid_corrupt() && site_.corruptions >= 2);
+}
+
+// A frame's checksum depends on its segment's number, which the header and the name both give. A
+// file that has lost both cannot be read. It is reported, and kept.
+bool History::may_lose_whole_file() const {
+  return has_lost_segment_ || (has_swapped_ && has_damaged_header_);
 }
 
 void History::check_log(const Log& log) {
@@ -161,19 +175,17 @@ void History::check(const std::vector<Log>& logs, const std::set<size_t>& set_as
     ledger.require(known.places_unseen.empty(), id, "is not in the log at its reported offset");
     repeats += std::max(known.copies - 1, 0);
     ledger.require(!promises_once() || repeats <= repeats_announced_, id, "is in the log twice");
-    ledger.require(!set_aside.contains(id) || !scenario_.forgiving || scenario_.old_brokers, id,
+    ledger.require(!set_aside.contains(id) || may_set_aside(), id,
                    "is set aside");
     if (known.copies > 0 || known.is_dropped || set_aside.contains(id)) continue;
     tally[known.may_be_lost ? "purged unread, or lost before a sync" : "lost to damage"]++;
-    ledger.require(known.may_be_lost || ++losses <= losses_allowed_, id, "was lost");
-    ledger.require(known.may_be_lost || !has_lost_segment_ || is_damage_told_ || may_miss_damage_,
+    ledger.require(known.may_be_lost || may_lose_whole_file() || ++losses <= losses_allowed_, id, "was lost");
+    ledger.require(known.may_be_lost || !may_lose_whole_file() || is_damage_told_ || may_miss_damage_,
                    id, "was lost in silence");
   }
   // A power cut can keep the number of a batch that was never sent, and only some of its messages.
-  // Before Produce v8, two corruptions of a batch that is in doubt have it numbered anew and split.
-  const bool may_split = scenario_.old_brokers && scenario_.broker_count == 3;
-  require(repeats_announced_ == 0 || has_lost_power_ || may_split || !scenario_.forgiving ||
-              !promises_once(),
+  // A batch that may be stored must be numbered anew before it is split to find a refused record.
+  require(repeats_announced_ == 0 || has_lost_power_ || may_set_aside() || !promises_once(),
           "Repeats were risked without a cause");
   tally["set aside"] += std::ssize(set_aside);
   tally["messages"] += static_cast<int64_t>(ledger.size());

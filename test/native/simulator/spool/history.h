@@ -32,12 +32,8 @@ class History {
 
   void note_purge() { has_purged_ = true; }
   void note_power_cut();
-  void note_damage(const std::string& file_name, ModelDisk::Damage kind);
-  // A file whose header is damaged too no longer says which segment it is.
-  void note_swap() {
-    losses_allowed_ += std::exchange(is_damaged_, true) ? INT32_MAX : 0;
-    has_swapped_ = true;
-  }
+  void note_damage(const std::string& file_name, ModelDisk::Damage kind, size_t offset);
+  void note_swap() { is_damaged_ = has_swapped_ = true; }
   void note_forgotten_producers() { may_repeat_unsaid_ = true; }
 
   // Each awaited message from `first` on has had exactly one report.
@@ -69,6 +65,8 @@ class History {
   void note_failure(size_t id, const Outcome& outcome);
   void check_log(const Log& log);
   bool promises_once() const;
+  bool may_set_aside() const;
+  bool may_lose_whole_file() const;
 
   Site& site_;
   const Scenario& scenario_;
@@ -84,6 +82,7 @@ class History {
   bool has_purged_ = false;
   bool is_damaged_ = false;
   bool has_swapped_ = false;
+  bool has_damaged_header_ = false;
   bool has_lost_segment_ = false;
   bool has_lost_progress_ = false;
   bool is_damage_told_ = false;

@@ -16,6 +16,9 @@ class SpoolRun {
   SpoolRun(uint64_t seed, bool traced, Tally& tally) : dice_(seed), traced_(traced), tally_(tally) {
     if (traced || scenario_.memory_fails) scenario_.log_everything();
     scenario_.set_up(site_->cluster);
+    scenario_.settings.unix_seconds = [this] {
+      return Ledger::kFirstTimestampMs / 1000 + (have_brokers_forgotten_ ? 86'400 : 0);
+    };
     disk_->copies_on_write = dice_.one_in(2);
   }
 
@@ -39,14 +42,14 @@ class SpoolRun {
   Life& start() { return start(scenario_.settings); }
 
   Life& start(const Settings& settings) {
-    // A spool that starts too large may keep its size until it has drained, and pack. Its limit was
-    // lowered, or a power cut has undone the cutting of files.
     const spool::Sizes sizes(settings.spool);
     disk_->progress_share = sizes.for_progress;
     disk_->bytes_max = settings.spool.bytes_max;
-    if (may_start_too_large_)
-      disk_->bytes_max =
-          std::max(disk_->bytes_max, disk_->used_bytes() + sizes.for_progress + sizes.segment);
+    // A lower limit, or a power cut that has undone the cutting or removal of files, can leave the
+    // segments above their share. Only packing can shrink them while a partition is stuck, and that
+    // takes one more file. So the limit is raised by the excess that the producer has found.
+    const size_t share = sizes.for_messages + sizes.block;
+    if (may_start_too_large_) disk_->bytes_max += std::max(disk_->segment_bytes(), share) - share;
     Life& life = lives_.emplace_back(settings, site_, disk_, dice_.seed());
     life.world.is_traced = traced_;
     life.world.trace("START " + scenario_.describe() + ", sync " +
@@ -75,6 +78,8 @@ class SpoolRun {
       world.timeline.after(dice_.between(0, span), [this, &life] { burst(life); });
     for (int32_t count = disk_fails_ ? dice_.between(0, 3) : 0; count > 0; count--)
       world.timeline.after(dice_.between(0, span), [this, &life] { upset_disk(life); });
+    if (dice_.one_in(30))
+      world.timeline.after(dice_.between(0, span), [this, &world] { forget_producers(world); });
     // Soon after a burst, much is in flight.
     world.run_until([&] { return life.has_died(); }, span);
     burst(life);
@@ -186,19 +191,22 @@ class SpoolRun {
   void lie_idle() {
     World& world = lives_.back().world;
     world.run_for(1 + dice_.span(10 * kSecond));
-    // A broker forgets only after a long silence, which no request outlasts.
-    const auto has_requests = [](Life& life) { return life.world.network.requests_under_way(); };
-    if (dice_.one_in(30) && std::ranges::none_of(lives_, has_requests)) {
-      world.trace("FAULT the brokers forget their producers");
-      world.cluster.topics().forget_producers();
-      history_.note_forgotten_producers();
-    }
+    if (dice_.one_in(30)) forget_producers(world);
     if (dice_.one_in(20) && scenario_.settings.spool.bytes_max > 16 << 10) {
       world.trace("The limit is lowered");
       scenario_.settings.spool.bytes_max /= 4;
       may_start_too_large_ = true;
     }
     if (dice_.one_in(10)) damage(world);
+  }
+
+  // A broker does so once a producer's last timestamp is a day old, whatever is under way.
+  void forget_producers(World& world) {
+    world.trace("FAULT the brokers forget their producers");
+    have_brokers_forgotten_ = true;
+    world.cluster.topics().forget_producers();
+    history_.note_forgotten_producers();
+    tally_["brokers forgot their producers"]++;
   }
 
   void damage(World& world) {
@@ -219,8 +227,7 @@ class SpoolRun {
     }
     const ModelDisk::Damage kind = dice_.pick({ChangedByte, ChangedByte, Emptied, Zeroed, Removed});
     world.trace("DAMAGE " + std::to_string(static_cast<int>(kind)) + " to " + name);
-    disk_->damage(name, kind);
-    history_.note_damage(name, kind);
+    history_.note_damage(name, kind, disk_->damage(name, kind));
   }
 
   bool has_backlog(const World& world) const {
@@ -324,6 +331,7 @@ class SpoolRun {
   std::list<Life> lives_;  // The dead stay, as their requests may still arrive.
   std::list<Faults> faults_;
   bool may_start_too_large_ = false;
+  bool have_brokers_forgotten_ = false;
 
   // Of the current life.
   HandleId second_handle_ = kOwner;

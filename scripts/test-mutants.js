@@ -88,7 +88,7 @@ const MUTANTS = [
   {
     rule: 'With queue.spool.sync.ms=0, a batch waits for its number to be synced',
     file: 'producer/spool/spool.cpp',
-    code: 'return store_.is_safe(batch.number_receipt);',
+    code: 'return store_.is_durable(batch.number_receipt);',
     mutation: 'return batch.number_receipt > 0;',
   },
   {
@@ -130,8 +130,8 @@ const MUTANTS = [
   {
     rule: 'A message is placed again if its partition is gone',
     file: 'producer/spool/replay/placement.cpp',
-    code: 'topic.moves_homeless = true;',
-    mutation: 'topic.moves_homeless = false;',
+    code: 'topic.moves_unroutable = true;',
+    mutation: 'topic.moves_unroutable = false;',
   },
   {
     rule: "A segment's name is synced with its messages",

@@ -38,7 +38,7 @@ void Producer::shut_down(bool exiting) {
   context_.ending.phase = Ending::Phase::ShutDown;
   const int log_level = std::exchange(context_.settings.log_level, -1);
   run_or_break_down([&] {
-    front_->let_go();
+    front_->stop_sending();
     for (const auto& topic : topics_.all()) {
       for (const auto& partition : topic->partitions)
         queues_.fail_if(*partition, Code::LocalDestroy, [](const Batch&) { return true; });
@@ -74,7 +74,7 @@ void Producer::fail_all_after_breakdown() noexcept {
       for (const auto& partition : topic->partitions) queues_.abandon(*partition, error);
     }
     rings_.unload_after_breakdown();
-    front_->let_go();
+    front_->stop_sending();
     for (const auto& topic : topics_.all()) intake_.fail_waiting(*topic, error);
     if (breakdown->must_announce) context_.announce_fatal();
     breakdown->must_announce = false;

@@ -55,7 +55,7 @@ void Producer::handle_timeout() {
     front_->feed();
     do {
       discarded_ = session_->is_halted();
-      if (discarded_) front_->let_go();
+      if (discarded_) front_->stop_sending();
       if (discarded_ && context_.has_unsettled_messages()) fail_queued(true, false);
       context_.timers.run(context_.now);
     } while (must_discard());

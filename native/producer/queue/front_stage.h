@@ -62,7 +62,7 @@ class FrontStage : public Journal {
   virtual void purge() {}
 
   // The producer will send no more, so what is only on the disk stops counting.
-  virtual void let_go() {}
+  virtual void stop_sending() {}
 
   // Says what stays, syncs, and gives the directory up. The driver must have stopped.
   virtual void close(bool /*is_intact*/) noexcept {}

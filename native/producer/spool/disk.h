@@ -44,13 +44,14 @@ class Disk {
   virtual std::string path_of(const std::string& name) const = 0;
   virtual std::vector<FileInfo> list() = 0;
 
-  // Creates the file if it is missing. False if another has the lock, which ends with its holder.
+  // Creates the file if it is missing. False if another producer has the lock. A lock ends with the
+  // process that holds it.
   // The lock outlasts the file's removal.
   virtual bool lock(const std::string& name) = 0;
   virtual void write_lock_file(Bytes text) = 0;
   virtual void unlock() = 0;
 
-  // Gives how much there was.
+  // Gives the number of bytes read, which is less at the end of the file.
   virtual size_t read(const std::string& name, size_t offset, std::span<uint8_t> out) = 0;
 
   // Replaces the start of a file, and cuts it to `file_bytes`.
@@ -66,8 +67,8 @@ class Disk {
   virtual void remove(const std::string& name) = 0;
   virtual void sync(const std::string& name) = 0;
 
-  // After a failed sync, Linux takes the file's pages for written, so the next sync would succeed
-  // and write nothing. This marks them all as changed. Another thread may be writing to them.
+  // After a failed sync, Linux ranges the file's pages clean, so the next sync would succeed and
+  // write nothing. This call ranges every page dirty. Another thread may be writing to the pages.
   virtual void write_again(const std::string& name) = 0;
 
   virtual void sync_directory() = 0;

@@ -14,8 +14,8 @@ void LineReview::run() {
     replay_.placement.withdraw_question(*topic);
     lines.release(*topic);
   }
-  notices_.tell_of_waits();
-  replay_.tidy_up();
+  notices_.report_waits();
+  replay_.free_unused();
   is_running_ = false;
   if (!lines.topics().empty() || replay_.is_surveying()) start();
 }
@@ -34,7 +34,7 @@ void LineReview::review(Line& line) {
     outlet_.recall(topic, line.partition, Outlet::Recall::NeverSent);
 }
 
-// The count is too high after damage, and the marks can outlast their messages.
+// After damage the topic's count is too high, so the lines' ranges are searched for a message.
 bool LineReview::is_unused(SpooledTopic& topic) {
   if (topic.unsettled == 0) return true;
   const SegmentTable& segments = store_.segments();
@@ -45,7 +45,7 @@ bool LineReview::is_unused(SpooledTopic& topic) {
                     segments.next(State::OnlyOnDisk, line.on_disk.first()) != kSerialEnd);
   };
   look_at(topic.unplaced);
-  look_at(topic.homeless);
+  look_at(topic.unroutable);
   topic.for_each_line(look_at);
   return !has_messages;
 }

@@ -5,8 +5,8 @@
 
 namespace shim::spool {
 
-// Looks at every line once a second, while there is any. It takes memory back from those that have
-// stalled, and lets go of topics that have no messages.
+// Checks every line once a second, while there are lines. The review takes memory back from stalled
+// lines, and releases topics that have no messages.
 class LineReview {
  public:
   LineReview(Context& context, Store& store, Outlet& outlet, Replay& replay, Notices& notices)

@@ -5,22 +5,22 @@
 namespace shim::spool {
 namespace {
 
-// A topic is told of once in this time, and so are at most `kNoticesPerWindow` topics.
+// Within this time, each topic is reported once, and at most `kNoticesPerWindow` topics are.
 constexpr Micros kNoticeWindow = 60 * kSecond;
 constexpr size_t kNoticesPerWindow = 10;
 
-constexpr Micros kObstacleNoticeDelay = 100 * kMillisecond;
+constexpr Micros kWaitNoticeDelay = 100 * kMillisecond;
 constexpr Micros kStallNoticeDelay = 10 * kSecond;
 constexpr Micros kSetAsideNoticeInterval = 5 * kSecond;
 
 }  // namespace
 
-void Notices::note_obstacle(const SpooledTopic& topic) {
-  if (topic.told == Code::NoError || context_.now >= topic.told_at + kNoticeWindow)
-    waits_timer_.set_no_later_than(context_.now + kObstacleNoticeDelay);
+void Notices::note_new_wait(const SpooledTopic& topic) {
+  if (topic.reported == Code::NoError || context_.now >= topic.reported_at + kNoticeWindow)
+    waits_timer_.set_no_later_than(context_.now + kWaitNoticeDelay);
 }
 
-std::optional<Failure> Notices::obstacle_of(SpooledTopic& topic) const {
+std::optional<Failure> Notices::cause_of_wait(SpooledTopic& topic) const {
   const Topic& known = topic.topic;
   if (topic.unsettled <= 0) return std::nullopt;
   if (known.refusal != Code::NoError) return Failure{known.rejection, code_text(known.rejection)};
@@ -28,7 +28,7 @@ std::optional<Failure> Notices::obstacle_of(SpooledTopic& topic) const {
     return Failure{Code::LocalState,
                    "A partitioner callback must place them, and the topic has not been opened"};
   }
-  if (!topic.homeless.on_disk.empty()) {
+  if (!topic.unroutable.on_disk.empty()) {
     return Failure{Code::LocalUnknownPartition,
                    "Partition " + std::to_string(topic.missing_partition) + " does not exist"};
   }
@@ -47,32 +47,30 @@ std::optional<Failure> Notices::obstacle_of(SpooledTopic& topic) const {
   return cause.empty() ? std::nullopt : std::optional(Failure{Code::NoError, cause});
 }
 
-void Notices::tell_of_waits() {
+void Notices::report_waits() {
   if (context_.now >= window_ends_at_) {
     window_ends_at_ = context_.now + kNoticeWindow;
-    told_in_window_ = 0;
+    reported_in_window_ = 0;
   }
   std::vector<std::pair<SpooledTopic*, Failure>> due;
   for (const auto& [index, topic] : lines_.topics()) {
-    const bool is_recent = context_.now < topic->told_at + kNoticeWindow;
-    if (told_in_window_ == kNoticesPerWindow || (is_recent && topic->told != Code::NoError))
+    const bool is_recent = context_.now < topic->reported_at + kNoticeWindow;
+    if (reported_in_window_ == kNoticesPerWindow || (is_recent && topic->reported != Code::NoError))
       continue;
-    const std::optional<Failure> obstacle = obstacle_of(*topic);
-    if (obstacle && (*obstacle || !is_recent)) due.emplace_back(topic.get(), *obstacle);
+    const std::optional<Failure> wait = cause_of_wait(*topic);
+    if (wait && (*wait || !is_recent)) due.emplace_back(topic.get(), *wait);
   }
   std::ranges::sort(due, {}, [](const auto& one) {
-    return std::pair(one.first->told_at, one.first->topic.index);
+    return std::pair(one.first->reported_at, one.first->topic.index);
   });
-  due.resize(std::min(due.size(), kNoticesPerWindow - told_in_window_));
-  for (const auto& [topic, obstacle] : due) {
-    topic->told_at = context_.now;
-    topic->told = obstacle.code;
-    told_in_window_++;
+  due.resize(std::min(due.size(), kNoticesPerWindow - reported_in_window_));
+  for (const auto& [topic, wait] : due) {
+    topic->reported_at = context_.now;
+    topic->reported = wait.code;
+    reported_in_window_++;
     const std::string text = std::to_string(topic->unsettled) + " message(s) for topic \"" +
-                             topic->topic.name + "\" wait in the spool " + path_ + ": " +
-                             obstacle.text;
-    obstacle ? report_trouble(context_, obstacle.code, text)
-             : context_.log(kLogWarning, "SPOOL", text);
+                             topic->topic.name + "\" wait in the spool " + path_ + ": " + wait.text;
+    wait ? report_error(context_, wait.code, text) : context_.log(kLogWarning, "SPOOL", text);
   }
 }
 
@@ -83,12 +81,12 @@ void Notices::note_set_aside(const Topic& topic, const Batch& batch, Code error)
                    (detail.empty() ? "" : " (" + detail + ")");
   }
   set_aside_ += static_cast<int64_t>(batch.count());
-  set_aside_timer_.set(std::max(context_.now, set_aside_told_at_ + kSetAsideNoticeInterval));
+  set_aside_timer_.set(std::max(context_.now, set_aside_logged_at_ + kSetAsideNoticeInterval));
 }
 
-void Notices::tell_of_set_aside() {
+void Notices::log_set_aside() {
   if (set_aside_ == 0) return;
-  set_aside_told_at_ = context_.now;
+  set_aside_logged_at_ = context_.now;
   context_.log(kLogError, "SPOOL",
                std::to_string(std::exchange(set_aside_, 0)) +
                    " message(s) were refused, and are set aside as failed in the spool " + path_ +

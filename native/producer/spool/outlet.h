@@ -16,11 +16,11 @@ class Outlet {
   virtual void refresh_topic(Topic& topic) = 0;
   virtual int32_t choose_partition(Topic& topic, Field key) = 0;
 
-  // For the partition's next messages. It must have none in memory.
+  // Sets how the partition's next messages are sent. The partition must have no message in memory.
   virtual void use_settings(Topic& topic, int32_t partition, const SendSettings& settings) = 0;
 
-  // Queues a message for its partition, and counts it. `is_queued` is set once it is in, also if
-  // this then throws.
+  // Queues a message for its partition, and counts it. `is_queued` is set once the message is in a
+  // batch, also if the call then throws.
   virtual void enqueue(Topic& topic, const Message& message, bool& is_queued) = 0;
 
   // The same for a batch of the owner's that must be sent as it is.
@@ -36,8 +36,10 @@ class Outlet {
   enum class Recall : uint8_t { NeverSent, AllButInFlight };
   virtual void recall(Topic& topic, int32_t partition, Recall which) = 0;
 
-  // What is queued has waited long enough, and a partition that the journal blocked may go on.
+  // Sends what is queued without waiting for `linger.ms`.
   virtual void expedite() = 0;
+
+  // Tries the partitions again for which `Journal::may_send` gave false.
   virtual void resume() = 0;
 
   // Changes the count of a handle's unsettled messages.
@@ -50,7 +52,7 @@ class Outlet {
   // In words, why a partition sends nothing, or for -1, why its topic has no partitions.
   virtual std::string wait_reason(const Topic& topic, int32_t partition) const = 0;
 
-  // Empty, and negative, until a broker has said.
+  // Until a broker has given them, the cluster's id is empty and the producer's is negative.
   virtual const std::string& cluster_id() const = 0;
   virtual int64_t producer_id() const = 0;
 };

@@ -31,12 +31,12 @@ Spool::Spool(Context& context, std::unique_ptr<Outlet> outlet, Contents contents
     : context_(context), outlet_(std::move(outlet)), store_(context, std::move(contents), [this] {
         if (context_.settings.spool.sync_interval == 0) outlet_->resume();
       }) {
-  announce();
+  log_backlog();
   if (replay_.is_surveying()) review_.start();
 }
 
 // A broker that has forgotten a producer takes its batches as new, and no reply shows that.
-void Spool::announce() {
+void Spool::log_backlog() {
   if (const int64_t count = replay_.unqueued.count(); count > 0) {
     std::string text = "Sending " + std::to_string(count) + " message(s) from the spool " + path_;
     if (const int64_t numbered = replay_.recovered.message_count(); numbered > 0) {
@@ -93,7 +93,7 @@ Code Spool::submit(Arrival& arrival, int64_t wall_clock_ms, bool& accepted) {
   const bool asks_partitioner = has_flag(ticket, Ticket::kAskPartitioner);
   const bool is_chosen = asks_partitioner || message.partition == kUnassignedPartition;
   ticket.flags &= ~Ticket::kAskPartitioner;
-  replay_.placement.has_met_callback |= asks_partitioner;
+  replay_.placement.has_seen_callback |= asks_partitioner;
   if (is_chosen && !asks_partitioner && topic.partition_count > 0)
     message.partition = outlet_->choose_partition(topic.topic, message.record.key);
   StoredMessage& stored = being_stored_;
@@ -135,14 +135,14 @@ void Spool::topic_changed(const Topic& topic) {
   SpooledTopic* spooled = replay_.lines.find(topic.index);
   if (spooled == nullptr || has_ended()) return;
   replay_.placement.update(*spooled);
-  if (topic.refusal != Code::NoError) notices_.note_obstacle(*spooled);
+  if (topic.refusal != Code::NoError) notices_.note_new_wait(*spooled);
   replay_.wake();
 }
 
 // Even a message that is queued needs its partitioner again if its partition goes.
 bool Spool::may_ask_partitioner() const {
   return !has_ended() && (replay_.is_surveying() ||
-                          (replay_.placement.has_met_callback && !replay_.lines.topics().empty()));
+                          (replay_.placement.has_seen_callback && !replay_.lines.topics().empty()));
 }
 
 const WaitingChunk* Spool::undecided_chunk(HandleId handle) const {
@@ -161,7 +161,7 @@ bool Spool::keeps(const Partition& partition, const Failure& refusal) {
   if (has_ended() || is_fault_of_record(refusal.code)) return false;
   Line& line = replay_.line_of(partition.topic.index, partition.index);
   line.refusal = refusal;
-  notices_.note_obstacle(line.topic);
+  notices_.note_new_wait(line.topic);
   return true;
 }
 
@@ -176,11 +176,12 @@ bool Spool::may_send(const Partition& partition, Batch& batch) {
                        {partition.index, batch.header.producer, batch.header.base_sequence,
                         partition.topic.id, outlet_->cluster_id()}});
   }
-  return store_.is_safe(batch.number_receipt);
+  return store_.is_durable(batch.number_receipt);
 }
 
 bool Spool::announce_repeat(const Batch& batch) {
-  replay_.recovered.may_repeat(std::ranges::max(batch.serials), std::ssize(batch.serials));
+  replay_.recovered.note_possible_repeats(std::ranges::max(batch.serials),
+                                          std::ssize(batch.serials));
   return true;
 }
 
@@ -190,9 +191,9 @@ std::optional<Code> Spool::settle(Batch& batch, Code error) {
   const SpooledTopic& topic = *replay_.lines.find(batch.topic_index);
   const bool is_from_broker = error == Code::NoError || is_fault_of_record(error);
   if (!store_.segments().has(State::Unsettled, batch.serials.back())) {
-    // It was purged or lost on the disk, or else memory ran out as it settled.
+    // The batch's messages were purged or lost on the disk, or memory ran out as they settled.
     if (context_.fatal) store_.record_again();
-    if (error == Code::LocalDestroy) error = Code::LocalCritSysResource;  // It does not stay.
+    if (error == Code::LocalDestroy) error = Code::LocalCritSysResource;  // It is not in the spool.
     store_.finish_emptied({serials.front().begin, serials.back().end});
   } else if (error == Code::NoError) {
     store_.settle(serials, stored_bytes_each(topic, batch));
@@ -217,7 +218,8 @@ std::optional<Code> Spool::settle(Batch& batch, Code error) {
   return error;
 }
 
-// Only a promise hears of a message that stays, as any other report would say that it has failed.
+// A message that stays in the spool is reported only to a promise, which must settle. Any other
+// report would read as a failure.
 Code Spool::keep_for_next_producer(Batch& batch) const {
   batch.any_ticket_flags = 0;
   for (Ticket& ticket : batch.tickets) {
@@ -232,7 +234,7 @@ Code Spool::keep_for_next_producer(Batch& batch) const {
 }
 
 // Unless the spool asked for the batch or its partition is gone, later batches are still queued.
-// They must not overtake, so the line starts again from the disk.
+// Those batches must not overtake this batch, so the line starts again from the disk.
 void Spool::take_back(const Batch& batch, Code error) {
   Line& line = replay_.line_of(batch.topic_index, batch.partition);
   if (error != Code::LocalRetry && batch.partition < line.topic.partition_count) {
@@ -263,21 +265,21 @@ std::string Spool::describe_what_stays() const {
   return count == 0 ? "" : std::to_string(count) + " message(s) stay in the spool " + path_;
 }
 
-void Spool::let_go() {
-  if (has_let_go_) return;
+void Spool::stop_sending() {
+  if (has_stopped_sending_) return;
   replay_.stop();
   review_.stop();
-  replay_.unqueued.let_go(ending_error());
+  replay_.unqueued.stop_sending(ending_error());
   if (const std::string stay = describe_what_stays(); !stay.empty())
     context_.log(kLogError, "SPOOL", "After the fatal error, " + stay + " for the next producer");
-  has_let_go_ = true;
+  has_stopped_sending_ = true;
 }
 
 void Spool::close(bool is_intact) noexcept {
   try {
     store_.close(is_intact);
     replay_.recovered.log_repeats();
-    notices_.tell_of_set_aside();
+    notices_.log_set_aside();
     if (const std::string stay = describe_what_stays(); !stay.empty())
       context_.log(kLogWarning, "TERMINATE", "Producer terminating: " + stay);
   } catch (const std::bad_alloc&) {

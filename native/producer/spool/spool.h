@@ -7,7 +7,7 @@ namespace shim::spool {
 
 // Keeps every message on the disk from before it is accepted until it leaves in one of three ways:
 // a broker acknowledges it, its sender asks for that by a purge or a timeout, or it is set aside on
-// the disk as failed. Whatever else befalls a message, it waits.
+// the disk as failed. After any other error, a message waits.
 class Spool final : public FrontStage {
  public:
   Spool(Context& context, std::unique_ptr<Outlet> outlet, Contents contents);
@@ -35,7 +35,7 @@ class Spool final : public FrontStage {
   void decide(HandleId handle, const Topic& topic, uint32_t serial,
               std::span<const int32_t> partitions) override;
   void purge() override;
-  void let_go() override;
+  void stop_sending() override;
   void close(bool is_intact) noexcept override;
   void check_invariants() const override;
 
@@ -49,7 +49,7 @@ class Spool final : public FrontStage {
   std::optional<Code> settle(Batch& batch, Code error) override;
 
  private:
-  void announce();
+  void log_backlog();
   bool has_ended() const { return context_.fatal || outlet_->is_shut_down(); }
   Code ending_error() const {
     return outlet_->is_shut_down() ? Code::LocalDestroy : Code::LocalFatal;
@@ -70,9 +70,9 @@ class Spool final : public FrontStage {
   Notices notices_{context_, *outlet_, replay_.lines, path_};
   LineReview review_{context_, store_, *outlet_, replay_, notices_};
   std::map<HandleId, std::optional<double>> opaques_;
-  Load with_slots_;             // The unsettled messages that a handle keeps something for.
+  Load with_slots_;             // The unsettled messages that hold a slot in JavaScript.
   StoredMessage being_stored_;  // Reused, as clearing a new one for each message is slow.
-  bool has_let_go_ = false;
+  bool has_stopped_sending_ = false;
 };
 
 }  // namespace shim::spool

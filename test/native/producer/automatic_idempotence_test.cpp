@@ -136,7 +136,9 @@ class EitherIdempotence : public Simulated, public testing::WithParamInterface<I
   EitherIdempotence() {
     settings_.idempotence = GetParam();
     settings_.batch_records_max = 1;
-    settings_.unix_seconds = [this] { return Ledger::kFirstTimestampMs / 1000 + age_hours_ * 3600; };
+    settings_.unix_seconds = [this] {
+      return Ledger::kFirstTimestampMs / 1000 + age_hours_ * 3600;
+    };
     start();
     deliver();
   }

@@ -47,7 +47,9 @@ struct Scenario {
   std::vector<TopicPlan> topics;
 
   // Whether the brokers are from before Produce v8, and so call an invalid record corrupt.
-  bool calls_invalid_corrupt() const { return old_brokers && broker_count == 3 && !transactional(); }
+  bool calls_invalid_corrupt() const {
+    return old_brokers && broker_count == 3 && !transactional();
+  }
   bool transactional() const { return mode >= Mode::ClassicTransactions; }
   std::string describe() const;
   void set_up(mock::Cluster& cluster) const;

@@ -32,10 +32,10 @@ struct ProgressRecord {
   Ranges settled;
   std::vector<NumberedBatch> numbered;
 
-  // Format 1 has none of these. 0 and the empty string say nothing.
+  // Format 1 has none of these fields. 0 and the empty string mean that the value is unknown.
   std::vector<FailedMessages> failed;
   Serial next_serial = 0;       // All before this serial were given or skipped.
-  uint64_t begun_segment = 0;   // The newest whose file may have messages.
+  uint64_t begun_segment = 0;   // The newest segment whose file may have messages.
   uint64_t first_unsynced = 0;  // The segments before this one are on the device.
   std::string cluster_id;       // Of the cluster that last acknowledged a message.
 

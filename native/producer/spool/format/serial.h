@@ -8,7 +8,7 @@
 
 namespace shim::spool {
 
-// Its segment's number, which is never 0, and then its index in that segment.
+// A message's segment's number, which is never 0, and then the message's index in that segment.
 using Serial = uint64_t;
 
 inline constexpr int kIndexBits = 24;
@@ -31,10 +31,10 @@ struct Range {
   int64_t size() const { return static_cast<int64_t>(end - begin); }
 };
 
-// Rising, and apart from each other.
+// In ascending order, with a gap between any two ranges.
 using Ranges = std::vector<Range>;
 
-// `range` must not come before the last.
+// Appends a range, which must not begin before the last range ends.
 inline void extend(Ranges& ranges, Range range) {
   if (range.begin == range.end) return;
   if (!ranges.empty() && ranges.back().end == range.begin) {

@@ -19,7 +19,7 @@ struct Destination {
   void encode(Buffer& out) const;
 };
 
-// A view: the bytes belong to someone else.
+// A view: the message does not own its bytes.
 struct StoredMessage {
   Bytes destination;
   bool has_settings = true;
@@ -42,7 +42,7 @@ struct StoredMessage {
     return kFieldBytesMax + destination.size() + kRecordOverheadMax + record.content_size();
   }
 
-  // Gives its size.
+  // Gives the number of bytes written.
   size_t encode(uint8_t* out) const;
 
   // Sets every field, or gives false if the body is malformed. The caller can reuse the object, as

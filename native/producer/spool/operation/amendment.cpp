@@ -27,7 +27,7 @@ class Amendment {
   Amendment& operator=(const Amendment&) = delete;
   ~Amendment() { contents_.disk->unlock(); }
 
-  void put_in_line(Serial serial) {
+  void mark_unsettled(Serial serial) {
     MessageStates& states = states_of(serial);
     states.clear(State::Failed, {serial, serial + 1});
     states.set(State::Unsettled, {serial, serial + 1});
@@ -99,7 +99,7 @@ int64_t retry_failed(const std::shared_ptr<Disk>& disk, const std::optional<std:
   int64_t count = 0;
   while (const std::optional<InspectedMessage> message = inspection.next()) {
     if (message->is_expired(amender.unix_ms)) continue;
-    amendment.put_in_line(message->serial);
+    amendment.mark_unsettled(message->serial);
     count++;
   }
   amendment.commit();

@@ -11,13 +11,13 @@ constexpr int kLooksMax = 100;
 
 Inspection::Inspection(std::shared_ptr<Disk> disk, Selection selection)
     : disk_(std::move(disk)), selection_(std::move(selection)) {
-  damage_ = look_again();
+  damage_ = read_stable_contents();
   end_ = contents_.next_serial;
 }
 
 // The files are read one after another, so a producer's change in between looks like damage, and
 // can hide messages. Only real damage is the same at the next look. Gives the real damage.
-std::vector<std::string> Inspection::look_again() {
+std::vector<std::string> Inspection::read_stable_contents() {
   std::set<std::string> before;
   std::vector<std::string> lasting;
   for (int looks = 0; looks < kLooksMax; looks++) {
@@ -45,16 +45,16 @@ std::string Inspection::cluster_id() const {
 
 std::optional<InspectedMessage> Inspection::next() {
   do {
-    while (part_ && next_entry_ < part_->entries.size()) {
-      const ReadPart::Entry& entry = part_->entries[next_entry_++];
-      const std::string_view topic = part_->destinations[entry.destination].topic;
+    while (section_ && next_entry_ < section_->entries.size()) {
+      const LoadedSection::Entry& entry = section_->entries[next_entry_++];
+      const std::string_view topic = section_->destinations[entry.destination].topic;
       if (is_selected(entry.serial) && (!selection_.topic || topic == *selection_.topic)) {
-        return InspectedMessage{entry.serial, topic, ReadPart::message_of(entry),
+        return InspectedMessage{entry.serial, topic, LoadedSection::message_of(entry),
                                 failure_of(entry.serial)};
       }
     }
-  } while (read_next_part());
-  part_.reset();
+  } while (read_next_section());
+  section_.reset();
   failures_.clear();
   contents_ = {};
   return std::nullopt;
@@ -87,18 +87,18 @@ Serial Inspection::first_selected(Serial from) const {
   return first;
 }
 
-bool Inspection::read_next_part() {
-  if (part_) unread_from_ = part_->file.serials.end;
+bool Inspection::read_next_section() {
+  if (section_) unread_from_ = section_->file.serials.end;
   next_entry_ = 0;
   for (std::string suspected;;) {
     const Serial first = first_selected(unread_from_);
     if (first >= end_) return false;
     const Segment& segment = *contents_.segments.holder_of(first);
-    Buffer reused = part_ ? std::move(part_->file.bytes) : Buffer();
-    SegmentPart& file = part_.emplace(segment, first).file;
+    Buffer reused = section_ ? std::move(section_->file.bytes) : Buffer();
+    SegmentSection& file = section_.emplace(segment, first).file;
     file.bytes = std::move(reused);
     file.read(*disk_);
-    part_->decode();
+    section_->decode();
     const int64_t missing = count_missing();
     if (missing == 0) return true;
 
@@ -110,12 +110,12 @@ bool Inspection::read_next_part() {
       return true;
     }
     suspected = std::move(text);
-    look_again();
+    read_stable_contents();
   }
 }
 
 int64_t Inspection::count_missing() const {
-  const Segment& segment = *contents_.segments.holder_of(part_->file.serials.begin);
+  const Segment& segment = *contents_.segments.holder_of(section_->file.serials.begin);
   Ranges selected;
   int64_t count = 0;
   if (selection_.waiting) segment.states.list({State::Unsettled}, selected);
@@ -124,7 +124,8 @@ int64_t Inspection::count_missing() const {
     const Range unread{std::max(range.begin, unread_from_), std::min(range.end, end_)};
     if (unread.begin < unread.end) count += unread.size();
   }
-  return count - std::ranges::count_if(part_->entries, [this](const ReadPart::Entry& entry) {
+  return count -
+         std::ranges::count_if(section_->entries, [this](const LoadedSection::Entry& entry) {
            return is_selected(entry.serial);
          });
 }

@@ -1,7 +1,7 @@
 // Reads a spool's messages without its lock, and changes nothing.
 #pragma once
 
-#include "producer/spool/replay/read_part.h"
+#include "producer/spool/replay/loaded_section.h"
 #include "producer/spool/store/contents.h"
 
 namespace shim::spool {
@@ -48,11 +48,11 @@ class Inspection {
   const std::vector<std::string>& damage() const { return damage_; }
 
  private:
-  std::vector<std::string> look_again();
+  std::vector<std::string> read_stable_contents();
   bool is_selected(Serial serial) const;
   const FailureCause* failure_of(Serial serial) const;
   Serial first_selected(Serial from) const;
-  bool read_next_part();
+  bool read_next_section();
   int64_t count_missing() const;
   bool has_file_changed(const Segment& segment) const;
 
@@ -63,7 +63,7 @@ class Inspection {
   std::vector<std::string> damage_;
   Serial unread_from_ = 0;
   Serial end_ = 0;  // Without an end, a pass beside a fast producer would go on for ever.
-  std::optional<ReadPart> part_;
+  std::optional<LoadedSection> section_;
   size_t next_entry_ = 0;
 };
 

@@ -53,17 +53,17 @@ Serial Expiry::next() {
   }
 }
 
-void Expiry::sweep(const ReadPart& part) {
-  std::vector<SpooledTopic*> topics(part.destinations.size());
-  auto entry =
-      std::ranges::lower_bound(part.entries, being_swept_.begin, {}, &ReadPart::Entry::serial);
-  for (; entry != part.entries.end() && entry->serial < being_swept_.end; ++entry) {
+void Expiry::sweep(const LoadedSection& section) {
+  std::vector<SpooledTopic*> topics(section.destinations.size());
+  auto entry = std::ranges::lower_bound(section.entries, being_swept_.begin, {},
+                                        &LoadedSection::Entry::serial);
+  for (; entry != section.entries.end() && entry->serial < being_swept_.end; ++entry) {
     if (!store_.segments().has(State::OnlyOnDisk, entry->serial)) continue;
-    const StoredMessage stored = ReadPart::message_of(*entry);
+    const StoredMessage stored = LoadedSection::message_of(*entry);
     const Message message = unqueued_.message_of(entry->serial, stored);
     if (const Code error = error_of(message, stored); error != Code::NoError) {
       SpooledTopic*& topic = topics[entry->destination];
-      if (topic == nullptr) topic = &lines_.retain(part.destinations[entry->destination].topic);
+      if (topic == nullptr) topic = &lines_.retain(section.destinations[entry->destination].topic);
       recovered_.remove(entry->serial);
       unqueued_.fail(topic->topic, message, error);
     } else if (stored.timeout_ms > 0) {
@@ -71,7 +71,7 @@ void Expiry::sweep(const ReadPart& part) {
                                    context_.now + kSweepIntervalMin));
     }
   }
-  being_swept_.begin = part.file.serials.end;
+  being_swept_.begin = section.file.serials.end;
   for (SpooledTopic* topic : topics) {
     if (topic != nullptr) host_.on_failed(*topic);
   }

@@ -4,8 +4,8 @@
 
 namespace shim::spool {
 
-// Fails the messages on the disk that have been purged or whose time has run out, whatever their
-// lines wait for. It keeps one time for each segment, and then reads the segment.
+// Fails the messages on the disk that have been purged or have timed out, even if their lines are
+// stalled. Only each segment's earliest deadline is kept, and the segment is read when that comes.
 class Expiry {
  public:
   struct Host {
@@ -16,15 +16,15 @@ class Expiry {
   Expiry(Context& context, Store& store, Lines& lines, Unqueued& unqueued,
          RecoveredBatches& recovered, Host host);
 
-  // The segment of that message must be looked at by then.
+  // Has the message's segment swept no later than `due`.
   void note(Serial serial, Instant due);
 
-  // What the message fails with now, if anything.
+  // The error that the message fails with now, or NoError.
   Code error_of(const Message& message, const StoredMessage& stored) const;
 
-  // A message whose part `sweep` needs next, or else `kSerialEnd`.
+  // A message whose section `sweep` needs next, or else `kSerialEnd`.
   Serial next();
-  void sweep(const ReadPart& part);
+  void sweep(const LoadedSection& section);
 
  private:
   Context& context_;

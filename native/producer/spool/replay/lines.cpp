@@ -40,14 +40,14 @@ bool Lines::mark(Line& line, Range range) {
   const bool moves_cursor = range.begin < line.on_disk.first();
   line.on_disk.add(range);
   if (!moves_cursor) return false;
-  line.awaits_empty = false;
+  line.awaits_empty_queue = false;
   line.partition < 0 ? schedule.update_all(line.topic) : schedule.update(line);
   return line.listed_at != 0;
 }
 
-void Lines::place_again(SpooledTopic& topic, Marks& marks) {
-  topic.unplaced.on_disk.take_from(marks);
-  if (topic.homeless.on_disk.empty()) topic.can_move_homeless = false;
+void Lines::place_again(SpooledTopic& topic, LineRanges& ranges) {
+  topic.unplaced.on_disk.take_from(ranges);
+  if (topic.unroutable.on_disk.empty()) topic.can_move_unroutable = false;
   schedule.update_all(topic);
   note_change();
 }

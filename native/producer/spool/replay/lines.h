@@ -29,11 +29,11 @@ class Lines {
                                                             : add_line(topic, partition);
   }
 
-  // Notes that the line may have messages there. True if the schedule has more to do.
+  // Notes that the line may have messages in the range. True if the line now needs serving.
   bool mark(Line& line, Range range);
 
   // Has the messages of one of the topic's lines sorted into lines again.
-  void place_again(SpooledTopic& topic, Marks& marks);
+  void place_again(SpooledTopic& topic, LineRanges& ranges);
 
   // Changes whenever a message that was sorted into a line may belong in another, or has come back.
   uint64_t revision() const { return revision_; }

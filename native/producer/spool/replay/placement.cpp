@@ -19,7 +19,7 @@ int32_t answer_for(const SpooledTopic& topic, Serial serial) {
 }  // namespace
 
 int32_t Placement::late_partition(const SpooledTopic& topic, Partitioner partitioner,
-                                  const ReadPart::Entry& entry) const {
+                                  const LoadedSection::Entry& entry) const {
   const int32_t chosen = partition_for_key(partitioner, entry.key, topic.placement_count);
   if (chosen >= 0) return chosen;
   const bool sticks = chosen == kStickyPartition && context_.settings.sticky_linger > 0;
@@ -27,11 +27,11 @@ int32_t Placement::late_partition(const SpooledTopic& topic, Partitioner partiti
                                   .below(static_cast<uint32_t>(topic.placement_count)));
 }
 
-// `kNoAnswer` if a callback must say.
-int32_t Placement::wanted_partition(const SpooledTopic& topic, const ReadPart& part,
-                                    const ReadPart::Entry& entry) const {
+// `kNoAnswer` if a partitioner callback must choose.
+int32_t Placement::wanted_partition(const SpooledTopic& topic, const LoadedSection& section,
+                                    const LoadedSection::Entry& entry) const {
   const auto is_gone = [&](int32_t one) {
-    return topic.moves_homeless && one >= topic.partition_count;
+    return topic.moves_unroutable && one >= topic.partition_count;
   };
   int32_t partition = entry.partition;
   if (partition != kUnassignedPartition && !(entry.is_partition_chosen && is_gone(partition)))
@@ -39,57 +39,59 @@ int32_t Placement::wanted_partition(const SpooledTopic& topic, const ReadPart& p
   partition = entry.asks_partitioner ? answer_for(topic, entry.serial) : kUnassignedPartition;
   if (is_gone(partition)) return kNoAnswer;
   if (partition != kUnassignedPartition) return partition;
-  return late_partition(topic, part.destinations[entry.destination].settings.partitioner, entry);
+  return late_partition(topic, section.destinations[entry.destination].settings.partitioner, entry);
 }
 
 // A partition that exists, or one of the topic's other lines, or `kInvalid`.
-int32_t Placement::route(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry) {
+int32_t Placement::route(SpooledTopic& topic, const LoadedSection& section,
+                         const LoadedSection::Entry& entry) {
   if (topic.partition_count == 0)
     return topic.has_invalid_name ? kInvalid : SpooledTopic::kUnplaced;
   const bool can_move = entry.is_partition_chosen || entry.partition == kUnassignedPartition;
   RecoveredBatches::Group* group = recovered_.find(entry.serial);
   if (group != nullptr && group->partition >= topic.partition_count && can_move &&
-      topic.moves_homeless) {
+      topic.moves_unroutable) {
     recovered_.give_up_number(*group);
     group = nullptr;
   }
   const int32_t partition =
-      group != nullptr ? group->partition : wanted_partition(topic, part, entry);
+      group != nullptr ? group->partition : wanted_partition(topic, section, entry);
   if (partition == kNoAnswer) return SpooledTopic::kUnplaced;
   if (partition < 0) return kInvalid;
   if (partition < topic.partition_count) return partition;
   topic.missing_partition = partition;
-  topic.homeless_since = std::min(topic.homeless_since, context_.now);
-  topic.can_move_homeless |= can_move;
-  return SpooledTopic::kHomeless;
+  topic.unroutable_since = std::min(topic.unroutable_since, context_.now);
+  topic.can_move_unroutable |= can_move;
+  return SpooledTopic::kUnroutable;
 }
 
-Line& Placement::line_for(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry) {
-  const int32_t partition = route(topic, part, entry);
+Line& Placement::line_for(SpooledTopic& topic, const LoadedSection& section,
+                          const LoadedSection::Entry& entry) {
+  const int32_t partition = route(topic, section, entry);
   if (partition >= 0) return lines_.line_of(topic, partition);
-  return partition == SpooledTopic::kHomeless ? topic.homeless : topic.unplaced;
+  return partition == SpooledTopic::kUnroutable ? topic.unroutable : topic.unplaced;
 }
 
 // A counting sort: the first pass finds each entry's line, and the second puts the entries in
 // place.
-void Placement::sort(ReadPart& part) {
-  if (part.sorted_at == lines_.revision()) return;
-  part.sorted_at = lines_.revision();
+void Placement::sort(LoadedSection& section) {
+  if (section.sorted_at == lines_.revision()) return;
+  section.sorted_at = lines_.revision();
   constexpr uint32_t kNoLine = UINT32_MAX;
   constexpr size_t kKeysAhead = 16;
-  const std::vector<ReadPart::Entry>& entries = part.entries;
-  std::vector<SpooledTopic*> topics(part.destinations.size());
-  std::vector<std::pair<Line*, ReadPart::Run>> runs;
+  const std::vector<LoadedSection::Entry>& entries = section.entries;
+  std::vector<SpooledTopic*> topics(section.destinations.size());
+  std::vector<std::pair<Line*, LoadedSection::Run>> runs;
   std::vector<uint32_t> run_of_entry(entries.size(), kNoLine);
   for (size_t i = 0; i < entries.size(); i++) {
-    const ReadPart::Entry& entry = entries[i];
+    const LoadedSection::Entry& entry = entries[i];
     if (entry.partition == kUnassignedPartition && i + kKeysAhead < entries.size())
       prefetch(entries[i + kKeysAhead].key.data);
     if (!store_.segments().has(State::OnlyOnDisk, entry.serial)) continue;
-    has_met_callback |= entry.asks_partitioner;
+    has_seen_callback |= entry.asks_partitioner;
     SpooledTopic*& topic = topics[entry.destination];
-    if (topic == nullptr) topic = &lines_.retain(part.destinations[entry.destination].topic);
-    Line& line = line_for(*topic, part, entry);
+    if (topic == nullptr) topic = &lines_.retain(section.destinations[entry.destination].topic);
+    Line& line = line_for(*topic, section, entry);
     if (line.sorting_index >= runs.size() || runs[line.sorting_index].first != &line) {
       line.sorting_index = static_cast<uint32_t>(runs.size());
       runs.push_back({&line, {}});
@@ -103,29 +105,29 @@ void Placement::sort(ReadPart& part) {
     run.next = count;
     count += std::exchange(run.end, count);
   }
-  part.by_line.resize(count);
+  section.by_line.resize(count);
   for (uint32_t i = 0; i < entries.size(); i++) {
-    if (run_of_entry[i] != kNoLine) part.by_line[runs[run_of_entry[i]].second.end++] = i;
+    if (run_of_entry[i] != kNoLine) section.by_line[runs[run_of_entry[i]].second.end++] = i;
   }
-  part.runs.clear();
-  part.runs.reserve(runs.size());
+  section.runs.clear();
+  section.runs.reserve(runs.size());
   for (const auto& [line, run] : runs) {
-    part.runs[line->id] = run;
-    lines_.mark(*line, {entries[part.by_line[run.next]].serial,
-                        entries[part.by_line[run.end - 1]].serial + 1});
-    if (line->partition == SpooledTopic::kHomeless) lines_.schedule.update_all(line->topic);
+    section.runs[line->id] = run;
+    lines_.mark(*line, {entries[section.by_line[run.next]].serial,
+                        entries[section.by_line[run.end - 1]].serial + 1});
+    if (line->partition == SpooledTopic::kUnroutable) lines_.schedule.update_all(line->topic);
   }
 }
 
-void Placement::place(SpooledTopic& topic, const ReadPart& part) {
-  Serial cursor = part.file.serials.end;
-  const auto found = part.runs.find(topic.unplaced.id);
-  for (ReadPart::Run run = found == part.runs.end() ? ReadPart::Run() : found->second;
+void Placement::place(SpooledTopic& topic, const LoadedSection& section) {
+  Serial cursor = section.file.serials.end;
+  const auto found = section.runs.find(topic.unplaced.id);
+  for (LoadedSection::Run run = found == section.runs.end() ? LoadedSection::Run() : found->second;
        run.next < run.end; run.next++) {
-    const ReadPart::Entry& entry = part.next_of(run);
+    const LoadedSection::Entry& entry = section.next_of(run);
     if (!store_.segments().has(State::OnlyOnDisk, entry.serial)) continue;
-    const Message message = unqueued_.message_of(entry.serial, ReadPart::message_of(entry));
-    if (route(topic, part, entry) == kInvalid) {
+    const Message message = unqueued_.message_of(entry.serial, LoadedSection::message_of(entry));
+    if (route(topic, section, entry) == kInvalid) {
       recovered_.remove(entry.serial);
       unqueued_.fail(topic.topic, message,
                      topic.has_invalid_name ? Code::TopicException : Code::LocalUnknownPartition);
@@ -146,7 +148,8 @@ bool Placement::ask(SpooledTopic& topic, Message message) {
     lines_.note_change();
     return true;
   }
-  // The program may give the topic its partitioner later, and no other would place these alike.
+  // The program may give the topic its partitioner later, and a built-in partitioner would place
+  // these messages differently.
   if (unqueued_.is_inherited(message.serial) && topic.topic.users == 0 && !topic.was_opened &&
       !context_.settings.spool.has_default_partitioner) {
     topic.awaits_opening = true;
@@ -211,14 +214,14 @@ void Placement::update(SpooledTopic& topic) {
   topic.placement_count =
       topic.placement_count == 0 ? count : std::min(topic.placement_count, count);
   topic.has_invalid_name = has_invalid_name;
-  topic.homeless_since = kNever;
-  topic.moves_homeless = false;
+  topic.unroutable_since = kNever;
+  topic.moves_unroutable = false;
   if (has_shrunk) {
     recovered_.gather_anew(topic.topic);
     topic.for_each_line([](Line& line) { line.on_disk.clear(); });
     topic.unplaced.on_disk.add({serial_of(1), store_.contents().next_serial + 1});
   }
-  lines_.place_again(topic, topic.homeless.on_disk);
+  lines_.place_again(topic, topic.unroutable.on_disk);
 }
 
 void Placement::review(SpooledTopic& topic) {
@@ -231,15 +234,15 @@ void Placement::review(SpooledTopic& topic) {
   });
   if (topic.question && !outlet_.is_open(topic.question->batch->first_sender))
     withdraw_question(topic);
-  if (topic.homeless.on_disk.empty()) return;
+  if (topic.unroutable.on_disk.empty()) return;
   outlet_.refresh_topic(topic.topic);
   // The broker that described the topic may be yet to hear of partitions that were added.
-  if (!topic.can_move_homeless ||
-      context_.now < topic.homeless_since + context_.settings.topic_propagation_max) {
+  if (!topic.can_move_unroutable ||
+      context_.now < topic.unroutable_since + context_.settings.topic_propagation_max) {
     return;
   }
-  topic.moves_homeless = true;
-  lines_.place_again(topic, topic.homeless.on_disk);
+  topic.moves_unroutable = true;
+  lines_.place_again(topic, topic.unroutable.on_disk);
 }
 
 }  // namespace shim::spool

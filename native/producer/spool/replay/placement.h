@@ -1,6 +1,6 @@
 #pragma once
 
-#include "producer/spool/replay/read_part.h"
+#include "producer/spool/replay/loaded_section.h"
 #include "producer/spool/replay/recovered_batches.h"
 #include "producer/spool/replay/unqueued.h"
 
@@ -8,8 +8,8 @@ namespace shim::spool {
 
 // Says which line a message on the disk belongs in.
 //
-// A message that was stored without a partition gets one here, by a rule that leaves nothing to
-// chance, so every read of it gives the same answer. Only a partitioner callback's answers have to
+// A message that was stored without a partition gets its partition here, by a deterministic rule,
+// so every read of the message gives the same line. Only a partitioner callback's answers have to
 // be remembered.
 class Placement {
  public:
@@ -22,20 +22,21 @@ class Placement {
         unqueued_(unqueued),
         recovered_(recovered) {}
 
-  // Groups the part's messages by line, and marks them there. It does nothing twice.
-  void sort(ReadPart& part);
+  // Groups the section's messages by line, and adds them to the lines' ranges. Does nothing if
+  // no line has changed since the last sort.
+  void sort(LoadedSection& section);
 
-  // Moves the topic's unplaced line past a sorted part, or to a message that needs a callback.
-  void place(SpooledTopic& topic, const ReadPart& part);
+  // Moves the topic's unplaced line past a sorted section, or to a message that needs a callback.
+  void place(SpooledTopic& topic, const LoadedSection& section);
 
-  // Takes in what the cluster now says of the topic.
+  // Applies a change of the topic's metadata.
   void update(SpooledTopic& topic);
 
   // Ends the waits that only time, or a handle's opening or closing, can end.
   void review(SpooledTopic& topic);
 
-  // Whether any message has had to do with a partitioner callback.
-  bool has_met_callback = false;
+  // Whether any message was, or must be, placed by a partitioner callback.
+  bool has_seen_callback = false;
 
   // Messages that need this handle's partitioner, and its answers.
   const WaitingChunk* question_for(HandleId handle) const;
@@ -46,12 +47,14 @@ class Placement {
  private:
   static constexpr int32_t kInvalid = -3;
 
-  Line& line_for(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry);
-  int32_t route(SpooledTopic& topic, const ReadPart& part, const ReadPart::Entry& entry);
-  int32_t wanted_partition(const SpooledTopic& topic, const ReadPart& part,
-                           const ReadPart::Entry& entry) const;
+  Line& line_for(SpooledTopic& topic, const LoadedSection& section,
+                 const LoadedSection::Entry& entry);
+  int32_t route(SpooledTopic& topic, const LoadedSection& section,
+                const LoadedSection::Entry& entry);
+  int32_t wanted_partition(const SpooledTopic& topic, const LoadedSection& section,
+                           const LoadedSection::Entry& entry) const;
   int32_t late_partition(const SpooledTopic& topic, Partitioner partitioner,
-                         const ReadPart::Entry& entry) const;
+                         const LoadedSection::Entry& entry) const;
   bool ask(SpooledTopic& topic, Message message);
   static void note_answer(SpooledTopic& topic, Serial serial, int32_t partition);
 

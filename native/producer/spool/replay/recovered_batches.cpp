@@ -63,7 +63,7 @@ void RecoveredBatches::give_up_number(Group& group) {
   const BatchPtr batch = std::move(group.batch);
   if (!batch) return;
   SpooledTopic& topic = *lines_.find(batch->topic_index);
-  Marks gathered;
+  LineRanges gathered;
   gathered.add({batch->serials.front(), batch->serials.back() + 1});
   lines_.place_again(topic, gathered);
 }
@@ -109,7 +109,7 @@ void RecoveredBatches::warn_if_forgotten(const Topic& topic, const Batch& batch)
                    "broker may have forgotten their producer id");
 }
 
-void RecoveredBatches::may_repeat(Serial last, int64_t count) {
+void RecoveredBatches::note_possible_repeats(Serial last, int64_t count) {
   in_doubt_until_ = std::max(in_doubt_until_, last + 1);
   repeats_ += count;
   repeats_timer_.set(context_.now);

@@ -14,7 +14,7 @@ namespace shim::spool {
 class RecoveredBatches {
  public:
   struct Group {
-    std::shared_ptr<const BatchNumber> number;  // Null once it is of no use.
+    std::shared_ptr<const BatchNumber> number;  // Null once the number is given up.
     int32_t partition = 0;
     Serial first = 0;
     std::vector<Serial> members;
@@ -35,7 +35,7 @@ class RecoveredBatches {
     return found == members_.end() ? nullptr : found->second.get();
   }
 
-  // Gives the batch once this message makes it whole. The group may lose its number instead.
+  // Gives the batch once this message completes it. The group may lose its number instead.
   BatchPtr gather(Group& group, const Topic& topic, const Message& message);
 
   void give_up_number(Group& group);
@@ -43,7 +43,7 @@ class RecoveredBatches {
   // The topic's messages will be read again from the start.
   void gather_anew(const Topic& topic);
 
-  // The message goes on alone, and has no more to do with its group.
+  // Takes the message out of its group, which thereby loses its number.
   void remove(Serial serial);
   void remove(const Ranges& serials);
 
@@ -53,8 +53,8 @@ class RecoveredBatches {
   // For a batch that may be in the log, and is about to be sent again under the same number.
   void warn_if_forgotten(const Topic& topic, const Batch& batch);
 
-  // They may be in the log, and are about to be sent as new messages.
-  void may_repeat(Serial last, int64_t count);
+  // `count` messages up to `last` may be in the log, and are about to be sent as new messages.
+  void note_possible_repeats(Serial last, int64_t count);
 
   // Whether the message may be in the log, though none of its batch's attempts can have stored it.
   bool is_in_doubt(Serial serial) const { return serial < in_doubt_until_; }

@@ -28,8 +28,8 @@ Replay::Replay(Context& context, Store& store, Outlet& outlet)
               {[this] { wake(); },
                [this](SpooledTopic& topic) {
                  placement.withdraw_question(topic);
-                 if (!topic.homeless.on_disk.empty())
-                   lines.place_again(topic, topic.homeless.on_disk);
+                 if (!topic.unroutable.on_disk.empty())
+                   lines.place_again(topic, topic.unroutable.on_disk);
                }}),
       reader_(context, store, {[this](const Ranges& lost) { lose(lost); }, [this] { wake(); }}) {
   wake();
@@ -74,19 +74,19 @@ void Replay::feed() {
   if (unqueued.count() == 0 && survey_.is_done()) reader_.clear();
 }
 
-// Does the first thing that the parts in memory allow. If there is none, those that want a read
-// take turns. False if there is nothing to do but wait.
+// Does the most urgent work for which a section is in memory. If there is no such work, it starts
+// one of the reads that are wanted, in rotation. False if there is nothing to do but wait.
 bool Replay::step() {
   std::vector<Serial> wanted;
-  if (const auto part = reader_.find(survey_.next())) {
-    survey_.take(*part);
-    slice_bytes_ -= std::ssize(part->entries);
+  if (const auto section = reader_.find(survey_.next())) {
+    survey_.take(*section);
+    slice_bytes_ -= std::ssize(section->entries);
     return true;
   }
   if (const Serial serial = expiry_.next(); serial != kSerialEnd) {
-    if (const auto part = reader_.find(serial)) {
-      expiry_.sweep(*part);
-      slice_bytes_ -= std::ssize(part->file.bytes);
+    if (const auto section = reader_.find(serial)) {
+      expiry_.sweep(*section);
+      slice_bytes_ -= std::ssize(section->file.bytes);
       return true;
     }
     wanted.push_back(serial);
@@ -116,47 +116,47 @@ bool Replay::serve_if_read(Line* line, std::vector<Serial>& wanted) {
   }
   const Serial cursor = line->on_disk.first();
   if (cursor >= survey_.next()) return false;
-  const std::shared_ptr<ReadPart> part = reader_.find(cursor);
-  if (!part) {
+  const std::shared_ptr<LoadedSection> section = reader_.find(cursor);
+  if (!section) {
     wanted.push_back(cursor);
     return false;
   }
   // Sorting can move any cursor back, so the line may no longer be the one to serve.
-  if (part->sorted_at != lines.revision()) {
-    placement.sort(*part);
-    slice_bytes_ -= std::ssize(part->entries);
+  if (section->sorted_at != lines.revision()) {
+    placement.sort(*section);
+    slice_bytes_ -= std::ssize(section->entries);
   } else {
-    line->partition < 0 ? placement.place(line->topic, *part) : serve(*line, *part);
+    line->partition < 0 ? placement.place(line->topic, *section) : serve(*line, *section);
   }
   return true;
 }
 
-// Their reads sweep over the segments in a circle, so that no line waits for more than one round.
+// The reads for starving lines go round the segments in order, so no line waits more than a round.
 bool Replay::serve_starving(std::vector<Serial>& wanted) {
   const Schedule& schedule = lines.schedule;
   const auto unserved = [&](Serial from) {
     Line* line = schedule.first_starving(from);
     return line != nullptr && line->listed_at < survey_.next() ? line : nullptr;
   };
-  for (const auto& part : reader_.parts()) {
-    Line* line = unserved(part->file.serials.begin);
-    if (line != nullptr && part->covers(line->listed_at)) return serve_if_read(line, wanted);
+  for (const auto& section : reader_.sections()) {
+    Line* line = unserved(section->file.serials.begin);
+    if (line != nullptr && section->covers(line->listed_at)) return serve_if_read(line, wanted);
   }
   Line* line = unserved(last_starving_read_ + 1);
   return serve_if_read(line != nullptr ? line : unserved(0), wanted);
 }
 
-void Replay::serve(Line& line, ReadPart& part) {
+void Replay::serve(Line& line, LoadedSection& section) {
   const Serial end = std::min(line.topic.barrier(), survey_.next());
-  Serial cursor = part.file.serials.end;
-  if (const auto found = part.runs.find(line.id); found != part.runs.end()) {
+  Serial cursor = section.file.serials.end;
+  if (const auto found = section.runs.find(line.id); found != section.runs.end()) {
     StoredMessage stored;
-    for (ReadPart::Run& run = found->second; run.next < run.end; run.next++) {
-      const ReadPart::Entry& entry = part.next_of(run);
+    for (LoadedSection::Run& run = found->second; run.next < run.end; run.next++) {
+      const LoadedSection::Entry& entry = section.next_of(run);
       if (!store_.segments().has(State::OnlyOnDisk, entry.serial)) continue;
       stored.decode(entry.body);
-      if (entry.serial >= end || slice_bytes_ <= 0 || part.sorted_at != lines.revision() ||
-          !take(line, entry.serial, stored, part.destinations[entry.destination])) {
+      if (entry.serial >= end || slice_bytes_ <= 0 || section.sorted_at != lines.revision() ||
+          !take(line, entry.serial, stored, section.destinations[entry.destination])) {
         cursor = entry.serial;
         break;
       }
@@ -165,11 +165,12 @@ void Replay::serve(Line& line, ReadPart& part) {
   }
   line.on_disk.drop_before(cursor);
   lines.schedule.update(line);
-  if (line.is_flowing && !reader_.is_busy()) read_ahead(line, part.file.serials);
+  if (line.is_flowing && !reader_.is_busy()) read_ahead(line, section.file.serials);
 }
 
-// Has the disk's thread read the line's next part while the IO thread serves the current part. A
-// read that anything else needs comes first, or a fast line would keep the reader to itself.
+// Has the disk's thread read the line's next section while the IO thread serves the current
+// section. A read that anything else needs comes first, or a fast line would keep the reader to
+// itself.
 void Replay::read_ahead(const Line& line, Range served) {
   const SegmentTable& segments = store_.segments();
   const Serial marked = std::min(line.on_disk.first_from(served.end), survey_.next());
@@ -196,14 +197,15 @@ bool Replay::take(Line& line, Serial serial, const StoredMessage& stored,
     unqueued.fail(topic, message, error);
     return true;
   }
-  // The recovered batches all fitted in the last producer's memory, and one may prove another.
+  // Recovered batches ignore the memory limits. They all fitted in the last producer's memory, and
+  // a later batch may be needed to prove that an earlier batch is stored.
   RecoveredBatches::Group* group = recovered.find(serial);
   const bool is_gathered = group != nullptr && group->number != nullptr;
   if (!is_gathered) line.is_gathering = false;
   if (!is_gathered && !lines.schedule.has_room(line)) return false;
-  line.awaits_empty =
+  line.awaits_empty_queue =
       !use_settings(line, settings_of(topic, destination, stored, unqueued.is_inherited(serial)));
-  if (line.awaits_empty) return line.is_gathering = false;
+  if (line.awaits_empty_queue) return line.is_gathering = false;
   message.enqueued_at = std::max(message.enqueued_at, line.newest_enqueued_at);
 
   if (is_gathered) {
@@ -214,7 +216,7 @@ bool Replay::take(Line& line, Serial serial, const StoredMessage& stored,
     return group->number != nullptr;
   }
   if (group != nullptr) {
-    recovered.may_repeat(serial, 1);
+    recovered.note_possible_repeats(serial, 1);
     recovered.remove(serial);
   }
   unqueued.remove(topic, message, [&](bool& is_queued) { enqueue(line, message, is_queued); });
@@ -231,7 +233,7 @@ SendSettings Replay::settings_of(const Topic& topic, const Destination& destinat
     settings.partitioner = destination.settings.partitioner;
     if (topic.users == 0) settings.acks = -1;
   }
-  // No broker takes more, and the next producer is the only chance to mend that.
+  // No broker takes `acks` above 1, so such a message would otherwise wait for ever.
   if (settings.acks > 1 && is_inherited) settings.acks = -1;
   settings.request_timeout_ms = topic.settings.request_timeout_ms;
   settings.message_timeout = stored.timeout_ms * kMillisecond;
@@ -300,7 +302,7 @@ void Replay::take_back(const Batch& batch) {
   Line& line = lines.line_of(topic, batch.partition);
   const Ranges serials = ranges_of(batch.serials);
   if (batch.possibly_persisted() || batch.inherited)
-    recovered.may_repeat(serials.back().end - 1, static_cast<int64_t>(batch.count()));
+    recovered.note_possible_repeats(serials.back().end - 1, static_cast<int64_t>(batch.count()));
   store_.forget_number(serials.front().begin);
   lines.schedule.add_load(line, negated(memory_of(batch)));
   for (const Range range : serials) {
@@ -309,7 +311,7 @@ void Replay::take_back(const Batch& batch) {
       expiry_.note(range.begin, context_.now);
   }
   lines.schedule.update(line);
-  // A part that was read earlier has not been checked for these messages.
+  // A section that was read earlier has not been checked for these messages.
   reader_.clear();
   unqueued.add(topic.topic, batch, serials);
   wake();
@@ -335,7 +337,7 @@ void Replay::lose(const Ranges& serials) {
   survey_.skip_lost();
 }
 
-void Replay::tidy_up() {
+void Replay::free_unused() {
   reader_.drop_unused();
   pacing.observe();
   wake();

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "producer/spool/replay/part_reader.h"
 #include "producer/spool/replay/report_pacing.h"
+#include "producer/spool/replay/section_reader.h"
 #include "producer/spool/replay/survey.h"
 
 namespace shim::spool {
@@ -19,7 +19,7 @@ class Replay {
   bool has_work() const { return has_work_ && !pacing.must_wait(); }
   void wake() { has_work_ = unqueued.count() > 0 || !survey_.is_done(); }
 
-  // Does a slice of the work, so that sockets and handles get their turn.
+  // Does a bounded slice of the work, so that the lock is not held for long.
   void feed();
 
   // The batch has left its partition for good. `is_answered` means that a broker decided that.
@@ -32,7 +32,7 @@ class Replay {
   void purge();
 
   // Frees what is unused. Call about once a second.
-  void tidy_up();
+  void free_unused();
 
   // The topic must be retained.
   Line& line_of(int32_t topic_index, int32_t partition) {
@@ -62,7 +62,7 @@ class Replay {
   bool step();
   bool serve_if_read(Line* line, std::vector<Serial>& wanted);
   bool serve_starving(std::vector<Serial>& wanted);
-  void serve(Line& line, ReadPart& part);
+  void serve(Line& line, LoadedSection& section);
   void read_ahead(const Line& line, Range served);
   bool is_survey_urgent() const { return survey_.is_overdue() || !gathering_.empty(); }
   bool take(Line& line, Serial serial, const StoredMessage& stored, const Destination& destination);
@@ -76,7 +76,7 @@ class Replay {
 
   Expiry expiry_;
   Survey survey_{context_, store_, lines, placement, expiry_, meter};
-  PartReader reader_;
+  SectionReader reader_;
   std::vector<std::pair<int32_t, int32_t>> gathering_;  // Topics and partitions.
   bool has_work_ = false;
   int64_t slice_bytes_ = 0;

@@ -3,7 +3,7 @@
 namespace shim::spool {
 namespace {
 
-constexpr Micros kPollPatience = kSecond;
+constexpr Micros kUnpolledAfter = kSecond;
 
 // Or the queue's limit, if that is higher.
 constexpr int64_t kUnservedBytesMax = int64_t{256} << 20;
@@ -21,7 +21,7 @@ void ReportPacing::observe() {
   if (unserved.messages < last_unserved_ || !schedule_.is_over_limit(unserved))
     polled_at_ = context_.now;
   last_unserved_ = unserved.messages;
-  is_unpolled_ = context_.now >= polled_at_ + kPollPatience && context_.pool.has_headroom();
+  is_unpolled_ = context_.now >= polled_at_ + kUnpolledAfter && context_.pool.has_headroom();
   if (!is_unpolled_ || std::exchange(has_warned_, true)) return;
   context_.log(kLogWarning, "SPOOL",
                std::to_string(unserved.messages) +

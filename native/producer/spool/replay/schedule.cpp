@@ -31,13 +31,13 @@ void Schedule::set_flowing(Line& line, bool is_flowing) {
 
 bool Schedule::wants_serving(const Line& line) {
   const SpooledTopic& topic = line.topic;
-  if (line.on_disk.empty() || line.partition == SpooledTopic::kHomeless) return false;
+  if (line.on_disk.empty() || line.partition == SpooledTopic::kUnroutable) return false;
   if (line.partition == SpooledTopic::kUnplaced) {
     return (topic.partition_count > 0 || topic.has_invalid_name) && !topic.question &&
            !topic.awaits_opening;
   }
   return line.on_disk.first() < topic.barrier() && !line.is_recalled &&
-         (!line.awaits_empty || line.in_memory.messages == 0);
+         (!line.awaits_empty_queue || line.in_memory.messages == 0);
 }
 
 Schedule::List& Schedule::list_of(const Line& line) {

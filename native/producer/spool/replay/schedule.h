@@ -45,7 +45,7 @@ class Schedule {
   // Whether a line that could be served now has its cursor outside the range.
   bool needs_read_outside(Range range) const;
 
-  // Of the lines that are given.
+  // `lines` must be all the lines that can be listed.
   void check_invariants(const std::vector<const Line*>& lines) const;
 
  private:
@@ -64,7 +64,7 @@ class Schedule {
   const Load limit_;
   std::array<Pool, 2> pools_;  // By whether their lines flow.
   int64_t flowing_lines_ = 0;
-  List starving_;  // Those that can send nothing until they are served.
+  List starving_;  // The lines that can send nothing until they are served.
   List to_place_;
 };
 

@@ -3,8 +3,8 @@
 namespace shim::spool {
 namespace {
 
-// Until then it keeps just ahead of the lines, so that a quick drain reads each segment once.
-constexpr Micros kSurveyPatience = 5 * kSecond;
+// For this long the survey keeps just ahead of the lines, so a quick drain reads each segment once.
+constexpr Micros kSurveyUrgentAfter = 5 * kSecond;
 
 }  // namespace
 
@@ -33,18 +33,19 @@ void Survey::move_to(Serial from) {
   if (next_ >= end_) next_ = kSerialEnd;
 }
 
-// New messages wait for the end, as any segment may hold older ones of their partitions.
+// New messages wait for the survey's end, as any segment may hold older messages of their
+// partitions.
 bool Survey::is_overdue() const {
   return is_purged_ || store_.contents().next_serial > end_ ||
-         context_.now >= began_at_ + kSurveyPatience;
+         context_.now >= began_at_ + kSurveyUrgentAfter;
 }
 
-void Survey::take(ReadPart& part) {
+void Survey::take(LoadedSection& section) {
   Segment& segment = *store_.segments().holder_of(next_);
-  std::vector<int64_t> counts(part.destinations.size());
+  std::vector<int64_t> counts(section.destinations.size());
   int64_t live_bytes = 0;
   Serial noted_until = 0;
-  for (const ReadPart::Entry& entry : part.entries) {
+  for (const LoadedSection::Entry& entry : section.entries) {
     const bool is_waiting = segment.states.has(State::OnlyOnDisk, entry.serial);
     if (is_waiting || segment.states.has(State::Unsettled, entry.serial) ||
         segment.states.has(State::Failed, entry.serial)) {
@@ -53,18 +54,18 @@ void Survey::take(ReadPart& part) {
     if (!is_waiting || entry.serial < next_ || entry.serial >= end_) continue;
     counts[entry.destination]++;
     meter_.add_inherited(entry.serial, entry.content_bytes, entry.accepted_at_ms);
-    if ((part.has_timeouts || is_purged_) && entry.serial >= noted_until) {
+    if ((section.has_timeouts || is_purged_) && entry.serial >= noted_until) {
       expiry_.note(entry.serial, context_.now);
       noted_until = serial_of(segment_of(entry.serial) + 1);
     }
   }
   for (size_t i = 0; i < counts.size(); i++) {
-    if (counts[i] > 0) lines_.retain(part.destinations[i].topic).unsettled += counts[i];
+    if (counts[i] > 0) lines_.retain(section.destinations[i].topic).unsettled += counts[i];
   }
-  if (segment.number == part.file.number && segment.end_serial == part.file.serials.end)
+  if (segment.number == section.file.number && segment.end_serial == section.file.serials.end)
     store_.note_live_bytes(segment, live_bytes);
-  placement_.sort(part);
-  move_to(part.file.serials.end);
+  placement_.sort(section);
+  move_to(section.file.serials.end);
 }
 
 }  // namespace shim::spool

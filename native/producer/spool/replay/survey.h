@@ -14,19 +14,19 @@ class Survey {
 
   bool is_done() const { return next_ == kSerialEnd; }
 
-  // The first message that it has yet to see, or else `kSerialEnd`. No line may pass it.
+  // The first message that is not surveyed, or else `kSerialEnd`. No line may pass that message.
   Serial next() const { return next_; }
 
-  // For the part with `next`.
-  void take(ReadPart& part);
+  // For the section with `next`.
+  void take(LoadedSection& section);
 
   // Call after messages were lost.
   void skip_lost() { move_to(next_); }
 
-  // Whether it has lasted so long that it should no longer give way to the lines.
+  // Whether the survey's reads should no longer wait for the reads that the lines need.
   bool is_overdue() const;
 
-  // Every message that it has yet to see needs its report.
+  // Every message that is not surveyed yet has been purged, and needs its report.
   void note_purge() { is_purged_ = true; }
 
  private:

@@ -76,13 +76,13 @@ void Unqueued::remove(Serial serial, HandleId sender) {
   change_count(sender, -1);
   if (const auto slot = slots_.find(serial); slot != slots_.end())
     spare_slot_ = slots_.extract(slot);
-  if (count_ == 0) write_off();
+  if (count_ == 0) uncount_lost();
 }
 
 void Unqueued::remove_inherited(const Ranges& serials) {
   for (const Range range : serials) count_ -= store_.clear_only_on_disk(range);
   change_count(kOwner, -count_of(serials));
-  if (count_ == 0) write_off();
+  if (count_ == 0) uncount_lost();
 }
 
 void Unqueued::fail(const Topic& topic, const Message& message, Code error) {
@@ -129,13 +129,13 @@ void Unqueued::lose(const Ranges& serials) {
     count_ -= inherited + store_.clear_only_on_disk(range);
     store_.finish_emptied(range);
   }
-  if (count_ == 0) write_off();
+  if (count_ == 0) uncount_lost();
   report_failures();
   context_.signal();
 }
 
 // The handle that sent a lost message is known only once all other messages have been read.
-void Unqueued::write_off() {
+void Unqueued::uncount_lost() {
   for (size_t handle = 0; handle < count_by_handle_.size(); handle++) {
     if (count_by_handle_[handle] == 0) continue;
     change_count(static_cast<HandleId>(handle), -count_by_handle_[handle]);
@@ -143,14 +143,14 @@ void Unqueued::write_off() {
   }
 }
 
-void Unqueued::let_go(Code error) {
+void Unqueued::stop_sending(Code error) {
   while (!slots_.empty()) {
     const Serial serial = slots_.begin()->first;
     const bool is_purged = !store_.segments().has(State::Unsettled, serial);
     fail_without_content(serial, is_purged ? Code::LocalPurgeQueue : error);
   }
   report_failures();
-  write_off();
+  uncount_lost();
 }
 
 void Unqueued::check_invariants() const {

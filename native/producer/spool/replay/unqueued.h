@@ -6,8 +6,8 @@
 
 namespace shim::spool {
 
-// Answers for the messages that are only on the disk. Each counts for its handle as a message of no
-// bytes, and one whose handle keeps a slot for it is reported whatever becomes of the disk.
+// Keeps account of the messages that are only on the disk. Each counts for its handle as a message
+// of no bytes. A message that has a slot in JavaScript gets a report even if its file is lost.
 //
 // A failed allocation leaves each message that has a slot in one place: here, or in a batch.
 class Unqueued {
@@ -57,8 +57,9 @@ class Unqueued {
 
   void lose(const Ranges& serials);
 
-  // Stops for good, and answers the slots. It resumes if it threw.
-  void let_go(Code error);
+  // Fails every message that has a slot, and stops counting the others. If the call throws, a
+  // second call finishes the work.
+  void stop_sending(Code error);
 
   void check_invariants() const;
 
@@ -74,7 +75,7 @@ class Unqueued {
   void remove(Serial serial, HandleId sender);
   void change_count(HandleId sender, int64_t change);
   void fail_without_content(Serial serial, Code error);
-  void write_off();
+  void uncount_lost();
 
   Context& context_;
   Store& store_;

@@ -9,12 +9,12 @@ BacklogSample sample_backlog(Disk& disk, const SegmentTable& segments) {
   const Serial first = segments.next(State::Unsettled, 0);
   if (first == kSerialEnd) return sample;
   const Segment& segment = *segments.holder_of(first);
-  SegmentPart part(segment, first);
-  part.read(disk);
+  SegmentSection section(segment, first);
+  section.read(disk);
   size_t overhead_bytes = 0;
   size_t count = 0;
   StoredMessage message;
-  part.scan([&](Serial serial, Bytes body) {
+  section.scan([&](Serial serial, Bytes body) {
     if (!message.decode(body)) return;
     overhead_bytes += kFrameHeadBytes + body.size() - message.record.content_size();
     count++;

@@ -36,9 +36,9 @@ struct Contents {
   uint64_t first_unsynced = 0;
   std::string cluster_id;
 
-  // What the last producer left to do, and to say.
+  // What the last producer left to clean up, and what must be reported.
   std::vector<uint64_t> unsealed;   // Segments whose files are yet to be cut and sealed.
-  std::vector<FileInfo> leftovers;  // Files that mean nothing.
+  std::vector<FileInfo> leftovers;  // Files that hold no needed message.
   std::vector<FileInfo> replaced;   // Segments whose messages are also in a packed segment.
   std::vector<FileInfo> unusable;   // Damaged files that are no segment.
   std::vector<std::string> damage;

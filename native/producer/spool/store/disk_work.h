@@ -44,7 +44,7 @@ inline void run_on_disk(Context& context, UseDisk::Lane lane, std::function<void
 }
 
 // For the log and the error callback.
-inline void report_trouble(Context& context, Code code, const std::string& text) {
+inline void report_error(Context& context, Code code, const std::string& text) {
   context.log(kLogError, "SPOOL", text);
   context.post_error(code, text);
 }

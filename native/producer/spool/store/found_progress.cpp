@@ -6,7 +6,7 @@ namespace shim::spool {
 namespace {
 
 // Makes any ranges rising, and apart from each other.
-void put_in_order(Ranges& ranges) {
+void sort_and_merge(Ranges& ranges) {
   std::ranges::sort(ranges, {}, &Range::begin);
   size_t count = 0;
   for (const Range range : ranges) {
@@ -21,7 +21,7 @@ void put_in_order(Ranges& ranges) {
 
 }  // namespace
 
-// Each record is a fact, so whatever is sound counts, from the oldest file to the newest.
+// Every sound record counts, also after a damaged record. The oldest file is read first.
 FoundProgress::FoundProgress(Contents& contents, const std::vector<FileInfo>& files)
     : contents_(contents) {
   for (size_t slot = 0; slot < texts_.size(); slot++) {
@@ -75,7 +75,7 @@ void FoundProgress::take_records(size_t slot) {
     }
     take(std::move(*record));
   }
-  put_in_order(settled_);
+  sort_and_merge(settled_);
   if (frames.end.index == 0) frames.holes.push_back({FileHeader::kBytes, text.bytes.size()});
   if (text.header.number != contents_.progress.last_generation || frames.holes.empty()) return;
   const Extent damaged{frames.holes.front().begin, frames.holes.back().end};

@@ -7,7 +7,7 @@ namespace shim::spool {
 // What the progress files of a spool say, when it is opened.
 class FoundProgress {
  public:
-  // Fills in the progress files and their marks.
+  // Fills in the progress files and their ranges.
   FoundProgress(Contents& contents, const std::vector<FileInfo>& files);
 
   bool has_records() const { return contents_.progress.last_generation > 0; }

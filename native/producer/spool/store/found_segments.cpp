@@ -39,7 +39,7 @@ FoundSegments::FoundSegments(Contents& contents, const std::vector<FileInfo>& fi
   if (progress.has_records()) report_missing();
 }
 
-// A header is believed before a name, as anyone can rename a file.
+// The header's number overrides the name's, as anyone can rename a file.
 FoundSegments::Found FoundSegments::read(uint64_t name_number, const FileInfo& file) {
   salvage(disk_, file.name, {0, FileHeader::kBytes}, buffer_);
   check_version(disk_, FileHeader::version_of(buffer_.bytes()));
@@ -159,7 +159,7 @@ int64_t FoundSegments::count_lost_after(const Segment& segment) const {
   const Serial segment_end = serial_of(segment.number + 1);
   const Ranges lost = progress_.unsettled_within(
       {segment.end_serial, std::min(segment_end, contents_.next_serial)});
-  // If the record of where the segment ends is lost itself, nothing can be told.
+  // If the record of where the segment ends is itself lost, the count is unknown.
   return segment.is_packed || lost.empty() || lost.back().end == segment_end ? 0 : count_of(lost);
 }
 

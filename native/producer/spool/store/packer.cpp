@@ -10,7 +10,7 @@ constexpr Micros kQuietWhenShortOfRoom = 100 * kMillisecond;
 constexpr Micros kPackingRetry = 2 * kSecond;
 constexpr size_t kPackedAtOnceMax = 16;
 
-// There is room for one such file. One that could not be removed is written over by the next.
+// The size limit has room for one spare. A spare that could not be removed is written over.
 std::string spare_name() { return FileName{FileKind::Spare, 1}.text(); }
 
 }  // namespace
@@ -25,7 +25,7 @@ Packer::Packer(Context& context, Contents& contents, const Sizes& sizes, Segment
 
 void Packer::note_change() {
   const Micros quiet = files_.is_short_of_room() ? kQuietWhenShortOfRoom : kQuietBeforePacking;
-  timer_.set_no_later_than(std::max(rests_until_, context_.now + quiet));
+  timer_.set_no_later_than(std::max(retry_at_, context_.now + quiet));
 }
 
 bool Packer::is_sparse(const Segment& segment) const {
@@ -52,7 +52,8 @@ std::vector<uint64_t> Packer::choose() {
     const auto bytes = static_cast<size_t>(std::max<int64_t>(segment.live_bytes, 1));
     bool is_fit = segment.is_sealed && !segment.is_damaged && !segment.states.is_empty() &&
                   (is_sparse(segment) || is_small(segment)) && bytes < sizes_.segment;
-    if (is_fit && (context_.now < segment.changed_at + quiet || !host_.is_safe(segment.receipt))) {
+    if (is_fit &&
+        (context_.now < segment.changed_at + quiet || !host_.is_durable(segment.receipt))) {
       if (is_sparse(segment)) note_change();
       is_fit = false;
     }
@@ -82,7 +83,7 @@ void Packer::start() {
     Segment& segment = *contents_.segments.find(number);
     Ranges needed;
     segment.states.list({State::Unsettled, State::OnlyOnDisk, State::Failed}, needed);
-    job_->sources.push_back({SegmentPart(segment, 0), std::move(needed)});
+    job_->sources.push_back({SegmentSection(segment, 0), std::move(needed)});
     job_->source_blocks.push_back(sizes_.in_whole_blocks(segment.file_bytes) / sizes_.block);
     segment.is_being_packed = true;
   }
@@ -101,9 +102,9 @@ void Packer::start() {
       });
 }
 
-// In the lane of the reads, so that none of them finds another file than it expects.
+// The rename runs in the lane of the reads, so that no read finds another file than it expects.
 void Packer::rename() {
-  let_go_from(job_->sources_taken);
+  release_members_from(job_->sources_taken);
   for (const uint64_t number : members_) {
     Segment& member = *contents_.segments.find(number);
     member.is_being_replaced = true;
@@ -139,14 +140,14 @@ void Packer::install() {
   job_ = nullptr;
   files_.replace(members_, std::move(packed));
   members_.resize(1);
-  let_go_from(0);
+  release_members_from(0);
   timer_.set(context_.now);
 }
 
 // Unless the disk is at fault, the segments are not tried again before more of them has settled.
 void Packer::give_up(bool has_disk_failed) {
   if (has_disk_failed) {
-    rests_until_ = context_.now + kPackingRetry;
+    retry_at_ = context_.now + kPackingRetry;
   } else {
     for (const uint64_t number : members_) {
       Segment& member = *contents_.segments.find(number);
@@ -154,20 +155,20 @@ void Packer::give_up(bool has_disk_failed) {
     }
   }
   job_ = nullptr;
-  let_go_from(0);
+  release_members_from(0);
   note_change();
 }
 
-void Packer::let_go_from(size_t first) {
+void Packer::release_members_from(size_t first) {
   for (; members_.size() > first; members_.pop_back()) {
     Segment& segment = *contents_.segments.find(members_.back());
     segment.is_being_packed = segment.is_being_replaced = false;
-    host_.on_let_go(segment);
+    host_.on_released(segment);
   }
 }
 
 void Packer::close() {
-  if (job_ || rests_until_ > 0) DiskWork([this] { contents_.disk->remove(spare_name()); }).run();
+  if (job_ || retry_at_ > 0) DiskWork([this] { contents_.disk->remove(spare_name()); }).run();
 }
 
 }  // namespace shim::spool

@@ -15,9 +15,9 @@ class Packer {
  public:
   struct Host {
     // Whether the record with that receipt will last, so that the messages it settled may go.
-    std::function<bool(uint64_t receipt)> is_safe;
-    // The segment may have been finished meanwhile.
-    std::function<void(Segment&)> on_let_go;
+    std::function<bool(uint64_t receipt)> is_durable;
+    // Packing no longer holds the segment, whose messages may all have settled meanwhile.
+    std::function<void(Segment&)> on_released;
   };
 
   Packer(Context& context, Contents& contents, const Sizes& sizes, SegmentFiles& files, Host host);
@@ -36,7 +36,7 @@ class Packer {
   void rename();
   void install();
   void give_up(bool has_disk_failed);
-  void let_go_from(size_t first);
+  void release_members_from(size_t first);
 
   Context& context_;
   Contents& contents_;
@@ -46,7 +46,7 @@ class Packer {
 
   std::shared_ptr<Packing> job_;
   std::vector<uint64_t> members_;
-  Instant rests_until_ = 0;
+  Instant retry_at_ = 0;
   Timer timer_{context_.timers, [this] { start(); }};
 };
 

@@ -16,7 +16,7 @@ struct Gathered {
   // False, with nothing added, if any message is missing or they take too much room.
   bool add(Packing::Source& source, size_t bytes_max) {
     std::vector<std::pair<Serial, Bytes>> frames;
-    source.part.scan([&](Serial serial, Bytes body) {
+    source.section.scan([&](Serial serial, Bytes body) {
       const auto range = std::ranges::upper_bound(source.needed, serial, {}, &Range::end);
       if (range != source.needed.end() && serial >= range->begin) frames.emplace_back(serial, body);
     });
@@ -63,15 +63,15 @@ void Packing::write(Disk& disk) {
   size_t taken = 0;
   size_t blocks_before = 0;
   for (; taken < sources.size(); taken++) {
-    SegmentPart& part = sources[taken].part;
-    part.read(disk);
+    SegmentSection& section = sources[taken].section;
+    section.read(disk);
     const bool is_added = gathered.add(sources[taken], bytes_max);
-    part.bytes = {};
+    section.bytes = {};
     if (!is_added) break;
     blocks_before += source_blocks[taken];
   }
   if (taken == 0) return;
-  const uint64_t number = sources.front().part.number;
+  const uint64_t number = sources.front().section.number;
   end = {static_cast<uint32_t>(number)};
   const Buffer file = encode_packed(gathered, number, end);
   if (file.size() > (blocks_before - 1) * block_bytes) return;

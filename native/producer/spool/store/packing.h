@@ -8,7 +8,7 @@ namespace shim::spool {
 // it touches, so it runs without the producer's lock.
 struct Packing {
   struct Source {
-    SegmentPart part;
+    SegmentSection section;
     Ranges needed;
   };
 

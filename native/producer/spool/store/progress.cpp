@@ -4,7 +4,7 @@ namespace shim::spool {
 namespace {
 
 constexpr Micros kRenewalRetry = 250 * kMillisecond;
-constexpr Micros kProgressComplaintInterval = 60 * kSecond;
+constexpr Micros kProgressErrorInterval = 60 * kSecond;
 
 }  // namespace
 
@@ -20,17 +20,18 @@ Progress::Progress(Context& context, Contents& contents, const Sizes& sizes,
 
 void Progress::write(ProgressRecord record) {
   if (has_failed_) return;
-  if (changes_unwritten_ > 1) return sum_up();
+  if (changes_unwritten_ > 1) return write_summary();
   record.next_serial = contents_.next_serial;
   record.begun_segment = contents_.begun_segment;
   record.first_unsynced = contents_.first_unsynced;
   body_.clear();
   record.encode(body_);
-  if (!append_progress(progress_.files[progress_.newest], progress_.end, body_.bytes())) sum_up();
+  if (!append_progress(progress_.files[progress_.newest], progress_.end, body_.bytes()))
+    write_summary();
   changes_unwritten_ = 0;
 }
 
-void Progress::sum_up() {
+void Progress::write_summary() {
   if (has_failed_) return;
   Buffer summary;
   contents_.summary().encode(summary);
@@ -54,12 +55,12 @@ size_t Progress::next_slot() const {
 void Progress::fail(const DiskError& error) {
   if (std::exchange(has_failed_, true)) return;
   renewal_timer_.set(context_.now);
-  if (context_.now < complained_at_ + kProgressComplaintInterval) return;
-  complained_at_ = context_.now;
-  report_trouble(context_, Code::LocalFs,
-                 std::string(error.what()) +
-                     ". Sending goes on without a record of its progress, so after a kill, "
-                     "messages that had settled may be sent again");
+  if (context_.now < reported_at_ + kProgressErrorInterval) return;
+  reported_at_ = context_.now;
+  report_error(context_, Code::LocalFs,
+               std::string(error.what()) +
+                   ". Sending goes on without a record of its progress, so after a kill, "
+                   "messages that had settled may be sent again");
 }
 
 ProgressRenewal Progress::renewal() {
@@ -90,7 +91,7 @@ void Progress::finish_renewal() {
   has_failed_ = false;
   synced_ = progress_.newest;
   syncing_ = kNoSlot;
-  sum_up();
+  write_summary();
   if (has_failed_) renewal_timer_.set(context_.now + kRenewalRetry);
 }
 

@@ -17,10 +17,10 @@ class Progress {
            std::function<void()> on_renewed);
 
   // Call before the contents change, and `write` after. If memory runs out in between, the next
-  // `write` sums up all.
+  // `write` writes a whole summary.
   void expect_record() { changes_unwritten_++; }
   void write(ProgressRecord record);
-  void sum_up();
+  void write_summary();
 
   bool has_failed() const { return has_failed_; }
   void fail(const DiskError& error);
@@ -57,7 +57,7 @@ class Progress {
   int64_t changes_unwritten_ = 0;
   bool has_failed_ = false;
   std::shared_ptr<ProgressFiles> being_renewed_;
-  Instant complained_at_ = -kNever;
+  Instant reported_at_ = -kNever;
   Buffer body_;
   Timer renewal_timer_{context_.timers, [this] { renew(); }};
 };

@@ -68,8 +68,8 @@ bool append_progress(ProgressFile& file, FramePlace& place, Bytes record) {
   return file.mapping->is_sound();
 }
 
-// After a power cut a generation can come again, and its stamp keeps it from the first one's
-// frames.
+// After a power cut a generation's number can be used twice. The stamp then keeps the frames of the
+// first use from passing their checksums.
 void begin_generation(Disk& disk, const Sizes& sizes, ProgressFiles& progress, size_t slot,
                       uint32_t stamp, Bytes summary) {
   ProgressFile& file = progress.files[slot];

@@ -26,7 +26,7 @@ SegmentFiles::SegmentFiles(Context& context, Contents& contents, const Sizes& si
     used_bytes_ += sizes.in_whole_blocks(segment.file_bytes);
 }
 
-void SegmentFiles::tidy_up() {
+void SegmentFiles::clean_up_leftovers() {
   const auto discard_all = [this](std::vector<FileInfo>& files, const File& kind) {
     for (const auto& [name, bytes] : std::exchange(files, {})) {
       used_bytes_ += sizes_.in_whole_blocks(bytes);
@@ -136,7 +136,7 @@ void SegmentFiles::seal(Segment& segment) {
 void SegmentFiles::unmap(Segment& segment) {
   if (!segment.mapping) return;
   std::erase(mapped_, segment.number);
-  segment.landmarks = {};
+  segment.seek_points = {};
   run_on_disk(
       context_, UseDisk::Lane::Files, [mapping = std::move(segment.mapping)] {},
       [](const DiskFailure& /*failure*/) {});

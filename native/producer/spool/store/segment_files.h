@@ -22,7 +22,7 @@ class SegmentFiles {
   SegmentFiles(Context& context, Contents& contents, const Sizes& sizes, const Progress& progress);
 
   // Seals, removes and sets aside what the last producer left.
-  void tidy_up();
+  void clean_up_leftovers();
 
   // A new segment of at least `bytes`. Throws a DiskError.
   Opened open(size_t bytes);

@@ -46,25 +46,27 @@ std::string describe_damage(const Disk& disk, const std::string& name, Extent ex
          std::to_string(extent.begin) + " to " + std::to_string(extent.end);
 }
 
-SegmentPart::SegmentPart(const Segment& segment, Serial from)
+SegmentSection::SegmentSection(const Segment& segment, Serial from)
     : name(segment.name()), number(segment.number), start(segment.start()), end(segment.end) {
-  for (const FramePlace& landmark : segment.landmarks) {
-    if (serial_of(number, landmark.index) <= from) start = landmark;
+  for (const FramePlace& seek_point : segment.seek_points) {
+    if (serial_of(number, seek_point.index) <= from) start = seek_point;
   }
   serials = {serial_of(number, start.index), segment.end_serial};
   // A damaged file may be shorter than its header says.
   end.offset = std::max(start.offset, std::min(end.offset, segment.file_bytes));
 }
 
-void SegmentPart::read(Disk& disk) { fault = salvage(disk, name, {start.offset, end.offset}, bytes); }
+void SegmentSection::read(Disk& disk) {
+  fault = salvage(disk, name, {start.offset, end.offset}, bytes);
+}
 
-Extent SegmentPart::damaged_extent() const {
+Extent SegmentSection::damaged_extent() const {
   if (holes.empty()) return {start.offset, end.offset};
   return {std::ranges::min(holes, {}, &Extent::begin).begin,
           std::ranges::max(holes, {}, &Extent::end).end};
 }
 
-Extent SegmentPart::extent_of(Bytes body) const {
+Extent SegmentSection::extent_of(Bytes body) const {
   const size_t offset = start.offset + static_cast<size_t>(body.data() - bytes.data());
   return {offset - kFrameHeadBytes, offset + body.size()};
 }

@@ -12,15 +12,16 @@ struct ReadFault {
   bool is_total;  // No byte could be read, which suggests an outage rather than a bad sector.
 };
 
-// Reads what can be read. Bytes that the device cannot give become zeros, and a missing file is empty.
+// Reads what can be read. Bytes that the device cannot give become zeros, and a missing file is
+// empty.
 std::optional<ReadFault> salvage(Disk& disk, const std::string& name, Extent extent, Buffer& out);
 
 std::string describe_damage(const Disk& disk, const std::string& name, Extent extent);
 
 // The frames of a segment from some place to its end, as that was when they were asked for.
-struct SegmentPart {
+struct SegmentSection {
   // Begins at or before `from`.
-  SegmentPart(const Segment& segment, Serial from);
+  SegmentSection(const Segment& segment, Serial from);
 
   void read(Disk& disk);
 
@@ -49,7 +50,7 @@ struct SegmentPart {
   // Of the frame with that body.
   Extent extent_of(Bytes body) const;
 
-  // From the first hole to the last, or the whole part if no hole was found.
+  // From the first hole to the last, or the whole section if no hole was found.
   Extent damaged_extent() const;
 
   std::string name;

@@ -33,7 +33,7 @@ struct Segment {
   int64_t live_bytes = 0;  // Roughly, of the frames that are still needed.
   Instant changed_at = 0;
   Instant unreadable_since = kNever;  // Since when each read has failed in part.
-  uint64_t receipt = 0;  // Of the last record that settled any of its messages.
+  uint64_t receipt = 0;               // Of the last record that settled any of its messages.
 
   bool is_sealed = true;
   bool is_packed = false;
@@ -43,9 +43,9 @@ struct Segment {
   bool is_being_packed = false;    // Its file must stay.
   bool is_being_replaced = false;  // Its file must not be read.
 
-  // Only this producer's newest segments have these. A read can begin at any landmark.
+  // Only this producer's newest segments have these. A read can begin at any seek point.
   std::shared_ptr<Mapping> mapping;
-  std::vector<FramePlace> landmarks;
+  std::vector<FramePlace> seek_points;
 };
 
 // The segments that exist, and the states of their messages.

@@ -15,7 +15,7 @@ constexpr size_t kPrefetchDistanceMin = 512;
 // With the longest name of a topic.
 constexpr size_t kOverheadMax = FileHeader::kBytes + kFrameHeadBytes + kEndMarkBytes + 160 + 512;
 
-constexpr size_t kLandmarksPerSegment = 64;
+constexpr size_t kSeekPointsPerSegment = 64;
 
 // A broker's words can differ for each record, and every summary of the progress repeats them.
 constexpr size_t kFailureTextsMax = 1000;
@@ -23,18 +23,18 @@ constexpr size_t kFailureTextBytesMax = 300;
 
 }  // namespace
 
-Store::Store(Context& context, Contents contents, std::function<void()> on_safer)
+Store::Store(Context& context, Contents contents, std::function<void()> on_durable)
     : context_(context),
       contents_(std::move(contents)),
-      on_safer_(std::move(on_safer)),
+      on_durable_(std::move(on_durable)),
       progress_(context, contents_, sizes_, [this] { syncer_.note_progress(); }),
       syncer_(context, contents_, progress_, [this] { handle_sync(); }),
       packer_(context, contents_, sizes_, files_,
-              {[this](uint64_t receipt) { return is_safe(receipt); },
+              {[this](uint64_t receipt) { return is_durable(receipt); },
                [this](Segment& segment) { finish_if_empty(segment); }}) {
   for (const std::string& text : contents_.torn_tails) context.log(kLogWarning, "SPOOL", text);
-  for (const std::string& text : contents_.damage) report_trouble(context, Code::LocalBadMsg, text);
-  files_.tidy_up();
+  for (const std::string& text : contents_.damage) report_error(context, Code::LocalBadMsg, text);
+  files_.clean_up_leftovers();
   for (auto& [number, segment] : contents_.segments.by_number) finish_if_empty(segment);
 }
 
@@ -51,15 +51,15 @@ Code Store::append(const StoredMessage& message, Serial& serial) {
   }
   const size_t frame_bytes = kFrameHeadBytes + message.bytes_max() + kEndMarkBytes;
   if (current_ == nullptr || current_->end.offset + frame_bytes > memory_.size()) {
-    if (const Code refusal = move_on(frame_bytes); refusal != Code::NoError) return refusal;
+    if (const Code refusal = start_segment(frame_bytes); refusal != Code::NoError) return refusal;
   }
   Segment& segment = *current_;
   const FramePlace place = segment.end;
   syncer_.note_written(segment.number);
   segment.states.make_room();
-  if (place.offset >= next_landmark_) {
-    segment.landmarks.push_back(place);
-    next_landmark_ = place.offset + memory_.size() / kLandmarksPerSegment;
+  if (place.offset >= next_seek_point_) {
+    segment.seek_points.push_back(place);
+    next_seek_point_ = place.offset + memory_.size() / kSeekPointsPerSegment;
   }
   const size_t half = memory_.size() / 2;
   if (place.offset < half && place.offset + frame_bytes >= half) files_.prepare_ahead();
@@ -83,7 +83,7 @@ Code Store::append(const StoredMessage& message, Serial& serial) {
   return Code::NoError;
 }
 
-Code Store::move_on(size_t frame_bytes) {
+Code Store::start_segment(size_t frame_bytes) {
   if (context_.now < refuses_until_) return Code::LocalFs;
   if (current_ != nullptr) seal();
   SegmentFiles::Opened opened;
@@ -96,7 +96,7 @@ Code Store::move_on(size_t frame_bytes) {
   if (current_ != nullptr) memory_ = current_->mapping->bytes();
   if (files_.is_short_of_room()) packer_.note_change();
   if (current_ == nullptr) return opened.refusal;
-  next_landmark_ = 0;
+  next_seek_point_ = 0;
   failure_.reset();
   // Files that were prepared and not used have taken numbers.
   const Range skipped{std::exchange(contents_.next_serial, current_->end_serial),
@@ -121,7 +121,7 @@ void Store::seal() {
 }
 
 Code Store::refuse(const DiskError& error) {
-  if (!failure_) report_trouble(context_, Code::LocalFs, error.what());
+  if (!failure_) report_error(context_, Code::LocalFs, error.what());
   failure_ = error;
   refuses_until_ = context_.now + kDiskRetry;
   return Code::LocalFs;
@@ -212,7 +212,7 @@ uint64_t Store::number(NumberedBatch batch) {
 }
 
 // A disk that fails for long may be full, and only sending can empty it.
-bool Store::is_safe(uint64_t receipt) const {
+bool Store::is_durable(uint64_t receipt) const {
   return context_.settings.spool.sync_interval > 0 || syncer_.completed() >= receipt ||
          syncer_.has_failed_again() || progress_.has_failed();
 }
@@ -240,23 +240,23 @@ void Store::finish_if_empty(Segment& segment) {
 }
 
 // If a file went before its progress was synced, a power cut could leave a part of a batch, which
-// the broker would not know again.
+// the broker would not recognise as a duplicate.
 void Store::release_finished() {
-  for (; !finished_.empty() && is_safe(finished_.front().second); finished_.pop_front()) {
+  for (; !finished_.empty() && is_durable(finished_.front().second); finished_.pop_front()) {
     files_.release(finished_.front().first);
-    if (segments().by_number.size() <= 1) shrinking_turns_left_ = 4;
+    if (segments().by_number.size() <= 1) progress_files_to_shrink_ = 4;
   }
-  if (progress_.has_failed()) on_safer_();
+  if (progress_.has_failed()) on_durable_();
 }
 
 void Store::handle_sync() {
   if (current_ != nullptr && current_->is_missing) seal();
   release_finished();
-  on_safer_();
+  on_durable_();
   // Progress files that a large backlog has made grow are cut as each takes its turn.
-  if (shrinking_turns_left_ == 0 || progress_.excess_bytes() == 0) return;
-  shrinking_turns_left_--;
-  progress_.sum_up();
+  if (progress_files_to_shrink_ == 0 || progress_.excess_bytes() == 0) return;
+  progress_files_to_shrink_--;
+  progress_.write_summary();
   syncer_.note_progress();
 }
 

@@ -8,10 +8,10 @@ namespace shim::spool {
 // The log of messages and their states. It knows nothing of brokers.
 class Store {
  public:
-  // `on_safer` runs when `is_safe` may have a new answer.
-  Store(Context& context, Contents contents, std::function<void()> on_safer);
+  // `on_durable` runs when `is_durable` may have a new answer.
+  Store(Context& context, Contents contents, std::function<void()> on_durable);
 
-  // Why such a message is sure to be refused.
+  // The error that `append` would certainly give for a message of this size, or NoError.
   Code refusal(size_t content_bytes, bool needs_room) const;
 
   // Once it gives NoError, the message is unsettled and outlives the process. After
@@ -42,12 +42,13 @@ class Store {
   // Records a change that a failed allocation has cut short.
   void record_again();
 
-  // Gives the receipt for `is_safe`.
+  // Records a batch's number. Gives the record's receipt: the number of the sync that will cover
+  // it.
   uint64_t number(NumberedBatch batch);
   void forget_number(Serial first_member) { contents_.numbered.erase(first_member); }
 
-  // Whether a record will last as well as the settings ask, or else the disk allows.
-  bool is_safe(uint64_t receipt) const;
+  // Whether a record is as durable as the settings ask. Also true while the disk cannot make it so.
+  bool is_durable(uint64_t receipt) const;
 
   // See `Syncer`.
   uint64_t request_sync() { return syncer_.request(); }
@@ -59,7 +60,7 @@ class Store {
   void note_cluster(const std::string& id);
   void note_live_bytes(Segment& segment, int64_t bytes);
 
-  // Lets the files go that `clear_only_on_disk` has left with no message.
+  // Releases the files that `clear_only_on_disk` has left with no message.
   void finish_emptied(Range range);
 
   Contents& contents() { return contents_; }
@@ -72,7 +73,7 @@ class Store {
   void check_invariants() const;
 
  private:
-  Code move_on(size_t frame_bytes);
+  Code start_segment(size_t frame_bytes);
   void seal();
   Code refuse(const DiskError& error);
   uint64_t record(ProgressRecord record);
@@ -82,7 +83,7 @@ class Store {
 
   Context& context_;
   Contents contents_;
-  const std::function<void()> on_safer_;
+  const std::function<void()> on_durable_;
   const Sizes sizes_{context_.settings.spool};
   Progress progress_;
   SegmentFiles files_{context_, contents_, sizes_, progress_};
@@ -91,12 +92,12 @@ class Store {
 
   Segment* current_ = nullptr;
   std::span<uint8_t> memory_;  // Its file.
-  size_t next_landmark_ = 0;
+  size_t next_seek_point_ = 0;
   std::deque<std::pair<uint64_t, uint64_t>> finished_;  // Segments, each with its receipt.
   Timer release_timer_{context_.timers, [this] { release_finished(); }};
   DiskFailure failure_;
   Instant refuses_until_ = 0;
-  int shrinking_turns_left_ = 0;
+  int progress_files_to_shrink_ = 0;
 };
 
 }  // namespace shim::spool

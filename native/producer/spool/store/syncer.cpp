@@ -30,7 +30,7 @@ void sync_file(Disk& disk, const SyncTarget& file, bool must_write_again) {
   try {
     disk.sync(file.name);
   } catch (const DiskError&) {
-    // Until the retry, the system could drop the pages that it now takes for written.
+    // Until the retry, the system could drop the pages, which it has marked clean.
     DiskWork(write_again).run();
     throw;
   }
@@ -50,7 +50,7 @@ Syncer::Syncer(Context& context, Contents& contents, Progress& progress,
   for (const auto& [number, segment] : contents.segments.by_number) {
     if (number >= contents.first_unsynced) add(number);
   }
-  // In a new spool, 0 would read as format 1, which says nothing.
+  // In a new spool, 0 would read as format 1, which has no such field.
   if (written_.empty()) contents.first_unsynced = contents.segments.next_number;
 }
 
@@ -78,12 +78,12 @@ std::optional<Code> Syncer::result(uint64_t sync) const {
   const auto is_only_in_memory = [](const auto& entry) {
     return entry.second.is_missing && entry.second.states.count(State::Unsettled) > 0;
   };
-  if (has_met_missing_ && std::ranges::any_of(contents_.segments.by_number, is_only_in_memory))
+  if (has_found_missing_ && std::ranges::any_of(contents_.segments.by_number, is_only_in_memory))
     return Code::LocalFs;
   return Code::NoError;
 }
 
-// It starts early by what the last sync took, so as to end in time.
+// A sync starts early by the time that the last sync took, so as to end within the interval.
 void Syncer::schedule() {
   unsynced_since_ = std::min(unsynced_since_, context_.now);
   if (started_at_ != kNever) return;
@@ -100,7 +100,7 @@ void Syncer::start() {
   started_at_ = context_.now;
 }
 
-// Messages go first: a number that outlived them would be of no use.
+// Segments are synced before the progress, as a batch's number is useless without its messages.
 std::function<void()> Syncer::take_work(bool wants_all) {
   being_synced_.merge(written_);
   written_.clear();
@@ -143,7 +143,7 @@ void Syncer::finish(const DiskFailure& failure) {
   } else if (failure->name == "ENOENT") {
     progress_.fail(*failure);  // Someone has deleted a progress file.
   } else if (failures_in_a_row_ == 1) {
-    report_trouble(context_, Code::LocalFs, failure->what());
+    report_error(context_, Code::LocalFs, failure->what());
   } else if (failures_in_a_row_ == 2 && context_.settings.spool.sync_interval == 0) {
     context_.log(kLogError, "SPOOL",
                  "Sending goes on without syncs, so after a power cut, messages that had settled "
@@ -156,10 +156,10 @@ void Syncer::finish(const DiskFailure& failure) {
 void Syncer::note_missing(uint64_t number) {
   Segment* segment = contents_.segments.find(number);
   if (segment == nullptr || std::exchange(segment->is_missing, true)) return;
-  has_met_missing_ = true;
-  report_trouble(context_, Code::LocalFs,
-                 "Spool file " + contents_.disk->path_of(segment->name()) +
-                     " has been deleted, so its messages would not survive this process");
+  has_found_missing_ = true;
+  report_error(context_, Code::LocalFs,
+               "Spool file " + contents_.disk->path_of(segment->name()) +
+                   " has been deleted, so its messages would not survive this process");
 }
 
 void Syncer::note_synced() {

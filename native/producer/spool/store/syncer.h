@@ -17,7 +17,7 @@ class Syncer {
     if (segment != last_written_) add(segment);
   }
 
-  // Gives the sync that will cover it.
+  // Call after a record of progress. Gives the number of the sync that will cover the record.
   uint64_t note_progress();
 
   // Gives the sync that covers every message written so far, and starts that sync as soon as the
@@ -59,7 +59,7 @@ class Syncer {
   const std::shared_ptr<std::atomic<bool>> must_write_again_;
   // The segments whose files the last sync did not find. The disk's thread fills it.
   std::shared_ptr<std::vector<uint64_t>> not_found_;
-  bool has_met_missing_ = false;
+  bool has_found_missing_ = false;
   Instant unsynced_since_ = kNever;
   Instant started_at_ = kNever;  // Of the sync that is running.
   Micros last_took_ = 0;

@@ -22,10 +22,10 @@ History::Fate& History::fate(size_t id) {
 void History::note_line(const Print& line) {
   if (line.text.find("message(s) may repeat") != std::string::npos)
     repeats_announced_ += std::stoll(line.text);
-  may_repeat_unsaid_ |= line.text.ends_with("a retry can duplicate them");
+  may_repeat_unannounced_ |= line.text.ends_with("a retry can duplicate them");
   has_progress_failed_ |= line.text.find("Sending goes on without") != std::string::npos;
   for (const char* words : {" is damaged", " missing", " is blank"})
-    is_damage_told_ |= line.text.find(words) != std::string::npos;
+    is_damage_reported_ |= line.text.find(words) != std::string::npos;
 }
 
 void History::note_report(const Batch& batch, const Message& message, size_t index) {
@@ -59,8 +59,7 @@ void History::note_failure(size_t id, const Outcome& outcome) {
     case Code::InvalidTimestamp:
     case Code::InvalidMsg:
     case Code::MsgSizeTooLarge:
-      return ledger.require(may_set_aside(), id,
-                            "was set aside, though no broker refuses it");
+      return ledger.require(may_set_aside(), id, "was set aside, though no broker refuses it");
     case Code::LocalMsgTimedOut:
       ledger.require(timeout > 0 && outcome.settled_at - ledger[id].produced_at >= timeout, id,
                      "expired early");
@@ -86,7 +85,7 @@ void History::note_purged_unread(size_t count) {
 
 void History::note_end(Instant began_at) {
   if (!std::exchange(has_progress_failed_, false)) return;
-  may_repeat_unsaid_ = may_miss_damage_ = true;
+  may_repeat_unannounced_ = may_miss_damage_ = true;
   for (Fate& known : fates_) {
     if (known.firm && known.firm->at >= began_at) known.firm.reset();
   }
@@ -99,23 +98,23 @@ void History::note_power_cut() {
     if (known.firm && known.firm->at >= synced_until_) known.firm.reset();
   }
   has_lost_power_ = true;
-  may_repeat_unsaid_ |= scenario_.settings.spool.sync_interval > 0;
+  may_repeat_unannounced_ |= scenario_.settings.spool.sync_interval > 0;
 }
 
 // One changed byte costs one message at most.
 void History::note_damage(const std::string& file_name, ModelDisk::Damage kind, size_t offset) {
   const bool is_whole_file = kind != ModelDisk::Damage::ChangedByte;
   may_miss_damage_ |= std::exchange(is_damaged_, true) || scenario_.memory_fails;
-  is_damage_told_ = false;
+  is_damage_reported_ = false;
   if (file_name.ends_with(".progress")) {
     progress_is_damaged_ = true;
     has_lost_progress_ |= is_whole_file;
-    may_repeat_unsaid_ |= !is_whole_file || may_miss_damage_;
+    may_repeat_unannounced_ |= !is_whole_file || may_miss_damage_;
   } else if (file_name.ends_with(".messages")) {
     has_lost_segment_ |= is_whole_file;
     has_damaged_header_ |= offset < spool::FileHeader::kBytes;
     losses_allowed_++;
-    may_repeat_unsaid_ = true;
+    may_repeat_unannounced_ = true;
   }
 }
 
@@ -126,8 +125,8 @@ void History::check_promises_kept(size_t first) {
 }
 
 bool History::promises_once() const {
-  return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unsaid_ &&
-         !(has_lost_progress_ && is_damage_told_) && site_.deleted_logs.empty();
+  return scenario_.mode != Scenario::Mode::Plain && !may_repeat_unannounced_ &&
+         !(has_lost_progress_ && is_damage_reported_) && site_.deleted_logs.empty();
 }
 
 // Before Produce v8, a broker calls an invalid record corrupt. No producer can then tell two
@@ -175,13 +174,14 @@ void History::check(const std::vector<Log>& logs, const std::set<size_t>& set_as
     ledger.require(known.places_unseen.empty(), id, "is not in the log at its reported offset");
     repeats += std::max(known.copies - 1, 0);
     ledger.require(!promises_once() || repeats <= repeats_announced_, id, "is in the log twice");
-    ledger.require(!set_aside.contains(id) || may_set_aside(), id,
-                   "is set aside");
+    ledger.require(!set_aside.contains(id) || may_set_aside(), id, "is set aside");
     if (known.copies > 0 || known.is_dropped || set_aside.contains(id)) continue;
     tally[known.may_be_lost ? "purged unread, or lost before a sync" : "lost to damage"]++;
-    ledger.require(known.may_be_lost || may_lose_whole_file() || ++losses <= losses_allowed_, id, "was lost");
-    ledger.require(known.may_be_lost || !may_lose_whole_file() || is_damage_told_ || may_miss_damage_,
-                   id, "was lost in silence");
+    ledger.require(known.may_be_lost || may_lose_whole_file() || ++losses <= losses_allowed_, id,
+                   "was lost");
+    ledger.require(
+        known.may_be_lost || !may_lose_whole_file() || is_damage_reported_ || may_miss_damage_, id,
+        "was lost in silence");
   }
   // A power cut can keep the number of a batch that was never sent, and only some of its messages.
   // A batch that may be stored must be numbered anew before it is split to find a refused record.

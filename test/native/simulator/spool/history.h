@@ -34,7 +34,7 @@ class History {
   void note_power_cut();
   void note_damage(const std::string& file_name, ModelDisk::Damage kind, size_t offset);
   void note_swap() { is_damaged_ = has_swapped_ = true; }
-  void note_forgotten_producers() { may_repeat_unsaid_ = true; }
+  void note_forgotten_producers() { may_repeat_unannounced_ = true; }
 
   // Each awaited message from `first` on has had exactly one report.
   void check_promises_kept(size_t first);
@@ -75,7 +75,7 @@ class History {
   size_t synced_count_ = 0;
   int64_t losses_allowed_ = 0;
   int64_t repeats_announced_ = 0;
-  bool may_repeat_unsaid_ = false;
+  bool may_repeat_unannounced_ = false;
   bool has_lost_power_ = false;
   bool progress_is_damaged_ = false;
   bool has_progress_failed_ = false;  // In the current process.
@@ -85,7 +85,7 @@ class History {
   bool has_damaged_header_ = false;
   bool has_lost_segment_ = false;
   bool has_lost_progress_ = false;
-  bool is_damage_told_ = false;
+  bool is_damage_reported_ = false;
   bool may_miss_damage_ = false;  // The record that would show it may be missing too.
 };
 

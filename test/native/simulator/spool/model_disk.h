@@ -20,7 +20,7 @@ class ModelDisk final : public spool::Disk {
   size_t bytes_max = SIZE_MAX;  // Making a file for messages past it is a violation.
   size_t progress_share = SIZE_MAX;
   bool is_full = false;
-  bool copies_on_write = false;  // So that even an overwrite fails while it is full.
+  bool copies_on_write = false;       // So that even an overwrite fails while it is full.
   size_t unreadable_from = SIZE_MAX;  // Reading a segment's bytes from there on gives EIO.
   int calls_to_fail = 0;
   int syncs_to_fail = 0;

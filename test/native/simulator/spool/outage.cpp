@@ -4,7 +4,7 @@ namespace shim::sim {
 namespace {
 
 // Longer than any backoff, with time to read and pack.
-constexpr Micros kProgressPatience = 90 * kSecond;
+constexpr Micros kProgressTimeout = 90 * kSecond;
 
 constexpr size_t kHealthyPadding = 200;
 constexpr size_t kStoredBytesMax = 100;  // Of a message without padding.
@@ -48,7 +48,7 @@ void Outage::send_to_healthy(World& world) {
     world.timeline.at(next_try, [] {});
     return produce(world, plan, draft) == Code::NoError;
   };
-  require(is_accepted() || world.run_until(is_accepted, kProgressPatience),
+  require(is_accepted() || world.run_until(is_accepted, kProgressTimeout),
           "A stuck partition has filled the spool with settled messages");
   healthy_.push_back(world.ledger.size() - 1);
 }
@@ -83,7 +83,7 @@ void Outage::require_reports(World& world, const std::vector<size_t>& ids, const
     while (next != ids.end() && history_.is_reported(*next)) ++next;
     return next == ids.end();
   };
-  if (!world.run_until(has_all, kProgressPatience)) world.ledger.require(false, *next, complaint);
+  if (!world.run_until(has_all, kProgressTimeout)) world.ledger.require(false, *next, complaint);
 }
 
 void Outage::end(World& world) {

@@ -298,9 +298,9 @@ class SpoolRun {
     std::set<size_t> ids;
     const spool::Contents contents = spool::read_contents(disk_);
     for (const auto& [number, segment] : contents.segments.by_number) {
-      spool::SegmentPart part(segment, 0);
-      part.read(*disk_);
-      part.scan([&](spool::Serial serial, Bytes body) {
+      spool::SegmentSection section(segment, 0);
+      section.read(*disk_);
+      section.scan([&](spool::Serial serial, Bytes body) {
         if (!contents.segments.has(spool::State::Failed, serial)) return;
         spool::StoredMessage message;
         require(message.decode(body), "A message that was set aside is malformed");

@@ -1,8 +1,8 @@
-#include "producer/spool/replay/read_part.h"
+#include "producer/spool/replay/loaded_section.h"
 
 namespace shim::spool {
 
-void ReadPart::decode() {
+void LoadedSection::decode() {
   // A damaged header can claim any count of frames.
   entries.reserve(
       std::min<size_t>(file.end.index - file.start.index, file.bytes.size() / kFrameBytesMin));

@@ -8,8 +8,9 @@
 
 namespace shim::spool {
 
-// A part of a segment that has been read back, with what is needed to sort its messages into lines.
-struct ReadPart {
+// A section of a segment that has been read back, with what is needed to sort its messages into
+// lines.
+struct LoadedSection {
   struct Entry {
     Serial serial;
     Bytes body;
@@ -28,7 +29,7 @@ struct ReadPart {
     uint32_t end = 0;
   };
 
-  ReadPart(const Segment& segment, Serial from) : file(segment, from) {}
+  LoadedSection(const Segment& segment, Serial from) : file(segment, from) {}
 
   // Finds the entries in the file's bytes. It needs no lock.
   void decode();
@@ -58,7 +59,7 @@ struct ReadPart {
     return entries[by_line[run.next]];
   }
 
-  SegmentPart file;
+  SegmentSection file;
   std::vector<Destination> destinations;
   std::vector<Entry> entries;  // Rising.
   bool has_timeouts = false;

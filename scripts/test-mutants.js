@@ -6,6 +6,9 @@ const path = require('node:path');
 const { ROOT } = require('./build/manifest');
 const { buildNativeTests } = require('./build/native-tests');
 
+const WITH_SPOOL = 'Simulator.KeepsEveryPromiseWithASpool';
+const WITHOUT_SPOOL = 'Simulator.KeepsEveryPromiseUnderFaults';
+
 const MUTANTS = [
   {
     rule: 'One batch in flight until the leader has acknowledged one',
@@ -170,6 +173,12 @@ const MUTANTS = [
     mutation: 'if (!segment.mapping->is_sound() && segment.number == 0) {',
   },
   {
+    rule: 'A read that fails is tried again before its messages count as lost',
+    file: 'producer/spool/replay/section_reader.cpp',
+    code: 'if (fault->is_total) return fault->error;',
+    mutation: 'if (fault->is_total) return std::nullopt;',
+  },
+  {
     rule: 'A missing file is reported',
     file: 'producer/spool/store/found_segments.cpp',
     code: 'if (progress.has_records()) report_missing();',
@@ -186,8 +195,9 @@ const MUTANTS = [
 /**
  * Runs the simulator, and returns its complaint about the first seed that fails.
  * @param {string} mutantFile Empty for the code as it is.
+ * @param {string} tests A GoogleTest filter.
  */
-function firstViolation(mutantFile) {
+function firstViolation(mutantFile, tests) {
   const folder = buildNativeTests('none', {
     SHIM_SANITIZER: 'none',
     SHIM_TEST_FILES: 'simulator',
@@ -195,7 +205,7 @@ function firstViolation(mutantFile) {
   });
   const { status, stdout, stderr } = spawnSync(
     path.join(folder, 'shim_tests'),
-    ['--gtest_filter=Simulator.KeepsEveryPromise*'],
+    [`--gtest_filter=${tests}`],
     // The rarest mutant, a power cut between a send and its sync, shows in one seed of about 600.
     { encoding: 'utf8', env: { ...process.env, SIMULATOR_SEEDS: '4000' } },
   );
@@ -204,7 +214,7 @@ function firstViolation(mutantFile) {
   return violation;
 }
 
-const unprovoked = firstViolation('');
+const unprovoked = firstViolation('', `${WITH_SPOOL}:${WITHOUT_SPOOL}`);
 if (unprovoked) throw new Error(`The simulator fails without any mutation: ${unprovoked}`);
 
 const folder = path.join(ROOT, 'out', 'mutants');
@@ -214,7 +224,10 @@ const verdicts = MUTANTS.map(({ rule, file, code, mutation }) => {
   if (parts.length !== 2) throw new Error(`${file} must have this exactly once: ${code}`);
   const mutantFile = path.join(folder, 'mutant.cpp');
   writeFileSync(mutantFile, parts.join(mutation));
-  const violation = firstViolation(mutantFile);
+  const violation = firstViolation(
+    mutantFile,
+    file.includes('/spool/') ? WITH_SPOOL : WITHOUT_SPOOL,
+  );
   if (!violation) process.exitCode = 1;
   return violation ? `caught    ${rule}\n          ${violation}` : `SURVIVED  ${rule}`;
 });

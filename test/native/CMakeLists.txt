@@ -29,11 +29,8 @@ elseif(SHIM_SANITIZER STREQUAL "address" AND CMAKE_CXX_COMPILER_ID STREQUAL "Cla
   set(with_fuzzers ON)
 endif()
 
-# Compiles the sources in each of these folders as one file, several times faster under a sanitizer.
+# Compiles the sources in each of these folders as one file, which is several times faster.
 function(compile_folders_whole target)
-  if(SHIM_SANITIZER STREQUAL "none")
-    return()
-  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   foreach(folder IN LISTS ARGN)
     get_target_property(sources ${target} SOURCES)
@@ -56,7 +53,11 @@ add_library(shim_core STATIC ${SHIM_SOURCES})
 target_link_libraries(shim_core
   PUBLIC ${SHIM_ARCHIVES} ${UV_LIBRARY} OpenSSL::SSL ZLIB::ZLIB Threads::Threads)
 target_compile_options(shim_core PRIVATE ${hot_options})
-compile_folders_whole(shim_core cluster codec mock net producer protocol runtime)
+compile_folders_whole(shim_core cluster codec mock net protocol runtime)
+# A mutant takes the place of one object file, and mutants are built without a sanitizer.
+if(NOT SHIM_SANITIZER STREQUAL "none")
+  compile_folders_whole(shim_core producer)
+endif()
 
 file(GLOB_RECURSE support_sources CONFIGURE_DEPENDS support/*.cpp simulator/*.cpp)
 list(FILTER support_sources EXCLUDE REGEX "_test\\.cpp$")

@@ -129,6 +129,18 @@ describe('failures are counted and explained:', () => {
   });
 });
 
+test('a named pipe is read to its end', async () => {
+  const { target, stored } = makeCluster();
+  execFileSync('mkfifo', [pathOf('short-pipe')]);
+  const child = start([...target, '-l', 'short-pipe']);
+  const pipe = await open(pathOf('short-pipe'), 'r+');
+  await pipe.write('a\n');
+  await until(() => stored().length === 1);
+  await pipe.write('b\n');
+  await pipe.close();
+  expect([(await child.ended).status, stored()]).toEqual([0, ['a', 'b']]);
+});
+
 describe('an interruption', () => {
   test.each(['SIGINT', 'SIGTERM'])('by %s flushes what was read', async (signal) => {
     const { target, stored } = makeCluster();

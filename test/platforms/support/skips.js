@@ -27,6 +27,7 @@ module.exports = [
     on: ['win32'],
     reason: 'Windows has no mkfifo.',
     tests: [
+      'a named pipe is read to its end',
       'an interruption ends the wait on a named pipe',
       'the async calls do not need the shared thread pool',
     ],
@@ -94,6 +95,16 @@ module.exports = [
     tests: ['requests are tracked with their broker, type and time, between start and stop'],
   },
   {
+    on: ['bun', 'deno'],
+    reason: 'They read a named pipe as a file, and no signal ends that read.',
+    tests: ['an interruption ends the wait on a named pipe'],
+  },
+  {
+    on: ['bun', 'deno'],
+    reason: 'Their `process.report` does not list the libraries that are loaded.',
+    tests: ["the binary that is loaded is the one for this Node's C library"],
+  },
+  {
     on: ['bun'],
     reason: "Bun's own TLS trusts SSL_CERT_FILE in spite of that flag, and so does a producer.",
     tests: ['with --use-bundled-ca, both Node and a producer trust the CA: false'],
@@ -116,6 +127,21 @@ module.exports = [
       'workers can own the producer, which ends with them',
       'ending while another part is being sent a worker that is terminated gives the part up',
     ],
+  },
+  {
+    on: ['deno'],
+    reason: 'On Deno, no signal ends a read of standard input.',
+    tests: [
+      'an interruption by SIGINT flushes what was read',
+      'an interruption by SIGTERM flushes what was read',
+      'an interruption does not send half a message',
+      'an interruption gives up the second time',
+    ],
+  },
+  {
+    on: ['deno'],
+    reason: 'It starts Deno through a shell, without the permissions that the command needs.',
+    tests: ['a terminal shows progress, and clears it for the summary'],
   },
   {
     on: ['deno'],

@@ -4,8 +4,10 @@ namespace shim::spool {
 
 void LoadedSection::decode() {
   // A damaged header can claim any count of frames.
-  entries.reserve(
-      std::min<size_t>(file.end.index - file.start.index, file.bytes.size() / kFrameBytesMin));
+  const size_t count =
+      std::min<size_t>(file.end.index - file.start.index, file.bytes.size() / kFrameBytesMin);
+  // With room to spare, the memory also fits the next segment's entries.
+  if (count > entries.capacity()) entries.reserve(count + count / 8);
   std::unordered_map<std::string_view, uint32_t> known;
   std::pair<std::string_view, uint32_t> last;
   StoredMessage message;

@@ -46,8 +46,13 @@ std::string describe_damage(const Disk& disk, const std::string& name, Extent ex
          std::to_string(extent.begin) + " to " + std::to_string(extent.end);
 }
 
+// The bytes have pages of their own, as the heap of the disk's thread would keep them when freed.
 SegmentSection::SegmentSection(const Segment& segment, Serial from)
-    : name(segment.name()), number(segment.number), start(segment.start()), end(segment.end) {
+    : name(segment.name()),
+      number(segment.number),
+      start(segment.start()),
+      end(segment.end),
+      bytes(Buffer::Placement::Apart) {
   for (const FramePlace& seek_point : segment.seek_points) {
     if (serial_of(number, seek_point.index) <= from) start = seek_point;
   }

@@ -22,6 +22,23 @@ function drainAtExit(): void {
   Drain.runTogether([...openDrains]);
 }
 
+// Deno ends on an unhandled rejection without an `exit` event. It does so on an exception too, but a
+// listener for the global `error` event may yet handle that, so the producers have to stay open.
+function drainAtRejection(_reason: unknown, origin: string): void {
+  if (origin === 'unhandledRejection' && process.listenerCount('uncaughtException') === 0)
+    drainAtExit();
+}
+
+function watchForExit(): void {
+  process.on('exit', drainAtExit);
+  if ('deno' in process.versions) process.on('uncaughtExceptionMonitor', drainAtRejection);
+}
+
+function stopWatchingForExit(): void {
+  process.off('exit', drainAtExit);
+  process.off('uncaughtExceptionMonitor', drainAtRejection);
+}
+
 /** One handle's drain. It runs no report callback: reports stay in the core. */
 export class Drain {
   readonly #beforeDrain = new Set<() => void>();
@@ -33,11 +50,11 @@ export class Drain {
   ) {
     // Loaded now, since a sandbox such as jest's refuses to load a module once its tests have ended.
     nodeWorkerThreads();
-    if (openDrains.size === 0) process.on('exit', drainAtExit);
+    if (openDrains.size === 0) watchForExit();
     openDrains.add(this);
     client.onDestroy(() => {
       openDrains.delete(this);
-      if (openDrains.size === 0) process.off('exit', drainAtExit);
+      if (openDrains.size === 0) stopWatchingForExit();
     });
   }
 

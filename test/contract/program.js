@@ -21,7 +21,8 @@ function runWorker({ setup, memory, thread }) {
   parentPort.on('message', async ([step, argument]) => {
     await steps[step](argument);
     parentPort.postMessage(null);
-    if (step === 'close') parentPort.close();
+    // Deno's port has no `close`.
+    if (step === 'close') (parentPort.close ?? parentPort.unref).call(parentPort);
   });
   parentPort.postMessage(null);
 }
@@ -35,6 +36,8 @@ class Program {
     journal.load(journalPath);
     this.saveJournal = () => journal.save(journalPath);
     process.on('exit', this.saveJournal);
+    // Deno has no `exit` event after an unhandled rejection.
+    if (process.versions.deno) process.on('uncaughtExceptionMonitor', this.saveJournal);
     Object.assign(this, { plan, journal, sender: new Sender({ plan, properties, journal }) });
     const { driver } = this.sender;
     // A run that starts with a faulty topic may never become ready, and does not wait for that.

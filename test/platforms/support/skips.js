@@ -115,8 +115,8 @@ module.exports = [
     tests: ['the buffer is freed by its report in a loop that only polls'],
   },
   {
-    on: ['bun'],
-    reason: '`bun -e` goes on serving callbacks after an uncaught exception.',
+    on: ['bun', 'deno'],
+    reason: 'With `-e`, they go on serving callbacks after an uncaught exception.',
     tests: ['the process sends its queue, waiting sends and stream after an uncaught exception'],
   },
   {
@@ -125,6 +125,7 @@ module.exports = [
     tests: [
       'workers that die hold no room, and what they queued is sent',
       'workers can own the producer, which ends with them',
+      'a worker that owns a producer sends its queue when it is terminated',
       'ending while another part is being sent a worker that is terminated gives the part up',
     ],
   },
@@ -142,6 +143,11 @@ module.exports = [
     on: ['deno'],
     reason: 'It starts Deno through a shell, without the permissions that the command needs.',
     tests: ['a terminal shows progress, and clears it for the summary'],
+  },
+  {
+    on: ['deno'],
+    reason: 'Deno has no `--input-type`.',
+    tests: ['a process lives until every result is told, and then ends, with nothing closed'],
   },
   {
     on: ['deno'],

@@ -67,7 +67,8 @@ test("transferring a large report's payload leaves the other reports whole", asy
     try {
       structuredClone(payload, { transfer: [payload.buffer] });
     } catch (error) {
-      expect(error.name).toBe('DataCloneError');
+      // Deno throws the second.
+      expect(['DataCloneError', 'TypeError']).toContain(error.name);
     }
   };
   const { rk, sendAsync } = makeProducer({ 'linger.ms': 60_000 }, { onReport });

@@ -26,9 +26,11 @@ const p = makeProducer(
 if (round !== undefined) {
   const counter = openSync(`accepted-${round}`, 'w');
   for (let count = 0; count < MESSAGES_MAX;) {
-    if (p.send(`${round} ${count}`, { key: String(count % 101) }) === 0)
-      writeSync(counter, String(++count), 0);
-    else if (k.errno() !== k.ENOBUFS) throw new Error(k.strerror(k.errno()));
+    if (p.send(`${round} ${count}`, { key: String(count % 101) }) === 0) {
+      // As bytes, since Deno ignores the position that is given with a string.
+      const digits = Buffer.from(String(++count));
+      writeSync(counter, digits, 0, digits.length, 0);
+    } else if (k.errno() !== k.ENOBUFS) throw new Error(k.strerror(k.errno()));
     if (count % 10 === 0 || k.rd_kafka_last_error()) k.rd_kafka_poll(p.rk, 1);
   }
   k.rd_kafka_flush(p.rk, -1);

@@ -148,8 +148,12 @@ module.exports = [
   },
   {
     on: ['deno'],
-    reason: 'Deno has no `--input-type`.',
-    tests: ['a process lives until every result is told, and then ends, with nothing closed'],
+    reason: "It starts a child with Node's `--input-type` or `-r`, which Deno does not follow.",
+    tests: [
+      'a process lives until every result is told, and then ends, with nothing closed',
+      'retry leaves a message that its own timeout would drop',
+      'drop asks on a terminal, and refuses without one',
+    ],
   },
   {
     on: ['deno'],

@@ -38,7 +38,7 @@ const MUTANTS = [
     rule: 'The default producer warns before it risks a repeat',
     file: 'producer/send/sequencer.cpp',
     code: '    log_repeat(partition, *batch, error);',
-    mutation: '    if (context_.front != nullptr) log_repeat(partition, *batch, error);',
+    mutation: '    if (context_.journal->keeps_messages()) log_repeat(partition, *batch, error);',
   },
   {
     rule: 'A later batch may prove that one which a restarted broker forgot is stored',

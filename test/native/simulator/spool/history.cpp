@@ -141,11 +141,14 @@ bool History::may_lose_whole_file() const {
   return has_lost_segment_ || (has_swapped_ && has_damaged_header_);
 }
 
+bool History::has_grown(const Scenario::TopicPlan& plan) const {
+  return std::ssize(site_.cluster.topics().find(plan.name)->partitions) > plan.partition_count;
+}
+
 void History::check_log(const Log& log) {
   const Ledger& ledger = site_.ledger;
   const auto plan = std::ranges::find(scenario_.topics, log.topic, &Scenario::TopicPlan::name);
-  const bool has_grown =
-      std::ssize(site_.cluster.topics().find(log.topic)->partitions) > plan->partition_count;
+  const bool has_fixed_count = !has_grown(*plan);
   size_t newest = 0;
   for (const mock::LoggedRecord& record : log.records->read(mock::Isolation::ReadUncommitted)) {
     const size_t id = ledger.identify(record);
@@ -157,7 +160,7 @@ void History::check_log(const Log& log) {
                    id, "is in the log, and was reported as not persisted");
     known.places_unseen.erase({log.partition, record.offset});
     // A partition that is chosen late depends on how many there are by then.
-    const bool has_a_turn = !known.has_failed && (asked >= 0 || !has_grown);
+    const bool has_a_turn = !known.has_failed && (asked >= 0 || has_fixed_count);
     if (known.copies++ > 0 || !has_a_turn || !promises_once() || repeats_announced_ > 0) continue;
     ledger.require(id >= newest, id, "was overtaken");
     newest = id;
@@ -185,7 +188,12 @@ void History::check(const std::vector<Log>& logs, const std::set<size_t>& set_as
   }
   // A power cut can keep the number of a batch that was never sent, and only some of its messages.
   // A batch that may be stored must be numbered anew before it is split to find a refused record.
-  require(repeats_announced_ == 0 || has_lost_power_ || may_set_aside() || !promises_once(),
+  // In a topic that has grown, a message that is placed late can land between two recovered
+  // batches. The second batch then cannot prove that a restarted broker has stored the first.
+  const bool has_any_grown =
+      std::ranges::any_of(scenario_.topics, [this](const auto& plan) { return has_grown(plan); });
+  require(repeats_announced_ == 0 || has_lost_power_ || may_set_aside() || has_any_grown ||
+              !promises_once(),
           "Repeats were risked without a cause");
   tally["set aside"] += std::ssize(set_aside);
   tally["messages"] += static_cast<int64_t>(ledger.size());

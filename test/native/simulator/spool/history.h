@@ -66,6 +66,7 @@ class History {
   void check_log(const Log& log);
   bool promises_once() const;
   bool may_set_aside() const;
+  bool has_grown(const Scenario::TopicPlan& plan) const;
   bool may_lose_whole_file() const;
 
   Site& site_;

@@ -67,8 +67,8 @@ class Disk {
   virtual void remove(const std::string& name) = 0;
   virtual void sync(const std::string& name) = 0;
 
-  // After a failed sync, Linux ranges the file's pages clean, so the next sync would succeed and
-  // write nothing. This call ranges every page dirty. Another thread may be writing to the pages.
+  // After a failed sync, Linux marks the file's pages clean, so the next sync would succeed and
+  // write nothing. This call marks every page dirty. Another thread may be writing to the pages.
   virtual void write_again(const std::string& name) = 0;
 
   virtual void sync_directory() = 0;

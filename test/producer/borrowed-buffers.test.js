@@ -2,7 +2,7 @@
 const { once } = require('node:events');
 const k = require('rdkafka-shim');
 const { runProcess, startWorker } = require('../support/elsewhere');
-const { makeProducer } = require('../support/producer');
+const { makeProducer, until } = require('../support/producer');
 
 const BORROW = { 'enable.zero.copy': 'borrow', 'linger.ms': 100_000, 'retry.backoff.ms': 1 };
 const SIZE = 20_000;

@@ -91,6 +91,9 @@ class HandleDriver {
       if (id % 16 === 0) assert.throws(() => report.payload, /delivery\.report\.contents/);
       return;
     }
+    // A message that stays in the spool is not read back for its report.
+    const staysOnDisk = this.features.spool && report.err === k.RD_KAFKA_RESP_ERR__DESTROY;
+    if (staysOnDisk && report.payload === null) return;
     // A buffer is empty once it is transferred, or freed ahead of a promise's handler.
     const { borrow, zeroCopy } = this.features;
     const isGone = (borrow || zeroCopy) && report.len > 8192 && report.payload.length === 0;

@@ -11,6 +11,7 @@ const UNDOCUMENTED = [
 ];
 const UNREADABLE = ['log_cb', 'socket_cb', 'open_cb', 'sasl.kerberos.kinit.cmd'];
 const OURS_ONLY = [
+  'delivery.report.contents',
   'enable.zero.copy',
   'queue.drain.timeout.ms',
   'queue.spool.directory',

@@ -116,6 +116,26 @@ TEST_F(Spooled, WhatAFailedSyncLeftIsWrittenAgain) {
   EXPECT_EQ(logged().size(), 100U);
 }
 
+TEST_F(Spooled, WhatAFailedSyncLeftIsWrittenAgainByAProducerThatFindsNoProgress) {
+  World& world = start();
+  for (int i = 0; i < 100; i++) ASSERT_EQ(produce(world, {0, 100}), Code::NoError);
+  // The disk gives up the pages, and the producer is killed before it can write them again.
+  ModelDisk& disk = lives_.back().disk();
+  for (const spool::FileInfo& file : disk.list()) {
+    if (file.name.ends_with(".progress")) disk.damage(file.name, ModelDisk::Damage::Emptied);
+    if (!file.name.ends_with(".messages")) continue;
+    disk.syncs_to_fail = 1;
+    ASSERT_THROW(disk.sync(file.name), spool::DiskError);
+  }
+  end(ModelDisk::Ending::Kill);
+  start();
+  lives_.back().destroy();
+  end(ModelDisk::Ending::PowerCut);
+  site_->cluster.topics().create("t", 1);
+  drain();
+  EXPECT_EQ(logged().size(), 100U);
+}
+
 TEST_F(Spooled, CallersShareASyncThatWaitsForNoInterval) {
   World& world = start();
   std::set<uint64_t> syncs;

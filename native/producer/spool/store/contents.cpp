@@ -33,7 +33,11 @@ Contents read_contents(std::shared_ptr<Disk> disk) {
   FoundProgress progress(contents, files);
   const FoundSegments segments(contents, files, progress);
   progress.apply();
-  if (segments.has_version_2_messages()) progress.report_blank_files();
+  if (segments.has_version_2_messages()) {
+    progress.report_blank_files();
+    // Without any record, every segment may have had a sync that failed.
+    contents.first_unsynced = std::max<uint64_t>(contents.first_unsynced, 1);
+  }
   progress.report_missing_files();
   contents.next_serial = serial_of(contents.segments.next_number);
   return contents;

@@ -17,6 +17,9 @@ const SLOTS_KEPT_MAX = 4096;
 
 const VACANT = {};
 
+// In place of a serial. Asking the awaiter itself at its report would cost a cache miss.
+const AT_ONCE = -1;
+
 // `fetchOpaques` stores its unused result here, or V8 would remove the loop.
 const fetched = new Int32Array(1);
 
@@ -61,7 +64,7 @@ export class Slots {
     }
     if (awaiter !== null) {
       this.#awaiters[slot] = awaiter;
-      this.#serials[slot] = ++this.#lastSerial;
+      this.#serials[slot] = awaiter.settlesAtOnce ? AT_ONCE : ++this.#lastSerial;
       this.awaited++;
     }
     return slot;
@@ -112,8 +115,10 @@ export class Slots {
   /** Keeps the report of an awaited send for `settleAwaited`. Call it before `vacate`. */
   keepReport(slot: number, report: rd_kafka_message_t): void {
     const awaiter = this.#awaiters[slot];
-    if (awaiter?.settlesAtOnce) awaiter.settle(report);
-    else if (awaiter !== null) this.#settlements.add(awaiter, report, this.#serials[slot]);
+    if (awaiter === null) return;
+    const serial = this.#serials[slot];
+    if (serial === AT_ONCE) awaiter.settle(report);
+    else this.#settlements.add(awaiter, report, serial);
   }
 
   /** Settles the promises that have their reports. */

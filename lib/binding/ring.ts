@@ -139,7 +139,7 @@ export class Ring<Kept extends KeptMessage = KeptMessage> {
    * Sizes are those of `checkBytes`, a timestamp of 0 means now, and only the first `headerCount`
    * headers count. `kept` is the message's object, if it has needed one.
    *
-   * The fields come one by one and straight from the produce call, as each object or call on the
+   * The fields come one by one and straight from the produce call, as a further call on the
    * way would add about a tenth to a small message's cost.
    */
   send(

@@ -10,7 +10,7 @@ import {
 } from '../base/messages/message';
 import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { type Client, clientOf, topicOf } from '../client/client';
-import { type Awaiter, errorOf, type Outgoing, outgoing, reportOf } from '../client/send/outgoing';
+import { type Awaiter, errorOf, Outgoing, reportOf } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';
 import { AbortableSend } from './abortable-send';
 
@@ -105,7 +105,7 @@ export function rd_kafka_produce_async(
   const size = checkBytes(CALL, 'payload', payload, len);
   const keySize = checkBytes(CALL, 'key', key, keylen);
   checkSignal(CALL, signal);
-  const message = outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
+  const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
   return sendAwaited(topic.client, message, signal);
 }
 

@@ -13,7 +13,7 @@ import { checkTimestamp } from '../base/messages/timestamp';
 import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { addon } from '../binding/addon';
 import { type Client, topicOf } from '../client/client';
-import { type Outgoing, outgoing } from '../client/send/outgoing';
+import { Outgoing } from '../client/send/outgoing';
 import { type Topic, TOPIC_NAME_BYTES_MAX } from '../client/topics';
 import { RD_KAFKA_MSG_F_COPY, RD_KAFKA_PARTITION_UA } from '../api/produce/produce';
 import { Deliveries, type Delivery } from './deliveries';
@@ -64,7 +64,7 @@ function messageOf(rkt: rd_kafka_topic_t, fields: rd_kafka_writable_message_t): 
   // Headers come first: their iterator is the caller's code, which could destroy the topic or free
   // a buffer after it was checked.
   const headers = fields.headers == null ? null : checkHeaders(CALL, fields.headers);
-  const message = outgoing(
+  const message = new Outgoing(
     destinationOf(rkt, fields.topic),
     checkInt32(CALL, 'partition', partition),
     RD_KAFKA_MSG_F_COPY,

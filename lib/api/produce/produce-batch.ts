@@ -15,7 +15,7 @@ import {
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { MessageFlag } from '../../base/messages/message-flags';
 import { topicOf } from '../../client/client';
-import { type Outgoing, outgoing } from '../../client/send/outgoing';
+import { Outgoing } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';
 import { RD_KAFKA_PARTITION_UA } from './produce';
 
@@ -77,7 +77,7 @@ export function checkBatchMessage(
   // and throws.
   const payload = 'payload' in message ? (message.payload as Bytes) : null;
   const key = 'key' in message ? (message.key as Bytes) : null;
-  return outgoing(
+  return new Outgoing(
     topic,
     checkDestination(call, topic, partition, msgflags, message),
     msgflags,

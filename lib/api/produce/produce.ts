@@ -11,7 +11,7 @@ import {
 import { lastError, setLastError } from '../../base/errors/last-error';
 import type { rd_kafka_topic_t } from '../../base/handles/topic-handle';
 import { topicOf } from '../../client/client';
-import { NO_HEADERS, outgoing } from '../../client/send/outgoing';
+import { NO_HEADERS, Outgoing } from '../../client/send/outgoing';
 import { diskErrno } from '../../client/spool';
 import * as codes from '../../base/errors/error-codes';
 
@@ -89,7 +89,7 @@ export function rd_kafka_produce(
     : QUEUE_FULL;
   if (code === QUEUE_FULL)
     code = client.send(
-      outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque),
+      new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque),
     );
   return recordOutcome(code) === 0 ? 0 : -1;
 }

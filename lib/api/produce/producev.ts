@@ -12,7 +12,7 @@ import type { rd_kafka_t } from '../../base/handles/handle';
 import { headerEntries } from '../../base/messages/headers';
 import type { OutgoingHeader } from '../../binding/field-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
-import { type Outgoing, outgoing } from '../../client/send/outgoing';
+import { Outgoing } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';
 import { Field, fieldOfStruct, NO_FIELD, type rd_kafka_vu_t, Tag } from './fields';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
@@ -104,7 +104,7 @@ export function readFields(
     if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
   }
   // prettier-ignore
-  return outgoing(
+  return new Outgoing(
     topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, timestamp, headers, count,
   );
 }

@@ -72,9 +72,9 @@ export class Outgoing {
     key: Bytes,
     keySize: number,
     opaque: unknown,
-    timestamp: number,
-    headers: readonly OutgoingHeader[],
-    headerCount: number,
+    timestamp = 0,
+    headers = NO_HEADERS,
+    headerCount = headers.length,
   ) {
     this.topic = topic;
     this.partition = partition;
@@ -91,25 +91,6 @@ export class Outgoing {
     this.held = heldPayload(flags, payload, size);
     this.isForPartitioner = false;
   }
-}
-
-export function outgoing(
-  topic: Topic,
-  partition: number,
-  flags: number,
-  payload: Bytes,
-  size: number,
-  key: Bytes,
-  keySize: number,
-  opaque: unknown,
-  timestamp = 0,
-  headers = NO_HEADERS,
-  headerCount = headers.length,
-): Outgoing {
-  // prettier-ignore
-  return new Outgoing(
-    topic, partition, flags, payload, size, key, keySize, opaque, timestamp, headers, headerCount,
-  );
 }
 
 /** A copy of the bytes. Empty if the caller's buffer has been freed or has shrunk. */

@@ -11,6 +11,7 @@ const OPEN_TO_ALL = [
   'index.ts',
   'runtime.ts',
   path.join('base', 'builtins.ts'),
+  path.join('base', 'other-runtime.ts'),
   path.join('base', 'version.ts'),
 ];
 // The command also reads a spool's files, which the public API does not offer.

@@ -1,15 +1,15 @@
 // The usual binary calls the host's libuv and OpenSSL. In a host without those, a missing function
 // would end the process at its first call, which may be in the middle of a login.
+import { OTHER_RUNTIME } from '../base/other-runtime';
 import { PACKAGE_VERSION } from '../base/version';
 
 const OPENSSL_MAJOR = 3;
-// These report versions of libuv and OpenSSL that they do not have.
-const LOOKALIKES = { bun: 'Bun', deno: 'Deno' };
+const RUNTIME_TITLES = { bun: 'Bun', deno: 'Deno' };
 
 function describeUnfitHost(): string | undefined {
   const { versions } = process;
-  const lookalike = Object.entries(LOOKALIKES).find(([key]) => key in versions);
-  if (lookalike) return `${lookalike[1]} ${versions[lookalike[0]]}`;
+  // These report versions of libuv and OpenSSL that they do not have.
+  if (OTHER_RUNTIME) return `${RUNTIME_TITLES[OTHER_RUNTIME]} ${versions[OTHER_RUNTIME]}`;
   if (parseInt(versions.openssl) === OPENSSL_MAJOR) return undefined;
   const openssl = versions.openssl ? `OpenSSL ${versions.openssl}` : 'no OpenSSL';
   return `Node.js ${versions.node} with ${openssl}`;

@@ -3,15 +3,13 @@
 import { isArrayBuffer } from 'node:util/types';
 import { nodeWorkerThreads } from '../base/builtins';
 import { memoryOf } from '../base/calls/arguments';
+import { OTHER_RUNTIME } from '../base/other-runtime';
 import { addon } from './addon';
 
 // A property of the object could lie.
 const isResizable = Reflect.getOwnPropertyDescriptor(ArrayBuffer.prototype, 'resizable')?.get as (
   this: ArrayBuffer,
 ) => boolean;
-
-// Other runtimes imitate some of V8's functions, with other rules.
-const isNode = !('bun' in process.versions || 'deno' in process.versions);
 
 // One share serves all of a buffer's messages, as V8 counts each share as more memory to collect.
 const shares = new WeakMap<ArrayBufferLike, ArrayBuffer | null>();
@@ -26,7 +24,8 @@ function mayThreadEnd(): boolean {
 
 /** A share of the array's memory. Null if the memory could go away, and so must be copied. */
 export function shareOf(bytes: Uint8Array): ArrayBuffer | null {
-  if (!isNode || mayThreadEnd()) return null;
+  // Other runtimes imitate some of V8's functions, with other rules.
+  if (OTHER_RUNTIME || mayThreadEnd()) return null;
   const memory = memoryOf(bytes);
   let share = shares.get(memory);
   if (share === undefined) {

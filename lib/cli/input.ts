@@ -10,6 +10,7 @@ import {
 } from 'node:fs';
 import { Socket } from 'node:net';
 import { addAbortSignal, type Readable } from 'node:stream';
+import { OTHER_RUNTIME } from '../base/other-runtime';
 import type { Display } from './display';
 import type { Options } from './options';
 import { type Piece, Splitter } from './splitter';
@@ -36,7 +37,7 @@ function hasLoneCarriageReturn(chunk: Buffer): boolean {
 // Opened as a file, a pipe with no data would block in a read that no signal can end.
 function openPipe(file: string): Readable {
   // On Bun and Deno, a socket cannot read a pipe.
-  if ('bun' in process.versions || 'deno' in process.versions) return createReadStream(file);
+  if (OTHER_RUNTIME) return createReadStream(file);
   const fd = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK);
   return new Socket({ fd, readable: true, writable: false });
 }

@@ -5,6 +5,7 @@ import { LogLevel } from '../base/logs/log-level';
 import { addon } from '../binding/addon';
 import type { HandleBase } from './handle-base';
 import type { Outbox } from './send/outbox';
+import { onThreadExit } from './thread-exit';
 import type { Wait } from './waits/waiting';
 
 interface Host extends HandleBase {
@@ -16,27 +17,11 @@ interface Host extends HandleBase {
 const TURN_MS = 5;
 
 const openDrains = new Set<Drain>();
+let stopWatchingForExit: (() => void) | undefined;
 
 function drainAtExit(): void {
   if (nodeWorkerThreads().isMainThread) addon.beginProcessExit();
   Drain.runTogether([...openDrains]);
-}
-
-// Deno ends on an unhandled rejection without an `exit` event. It does so on an exception too, but a
-// listener for the global `error` event may yet handle that, so the producers have to stay open.
-function drainAtRejection(_reason: unknown, origin: string): void {
-  if (origin === 'unhandledRejection' && process.listenerCount('uncaughtException') === 0)
-    drainAtExit();
-}
-
-function watchForExit(): void {
-  process.on('exit', drainAtExit);
-  if ('deno' in process.versions) process.on('uncaughtExceptionMonitor', drainAtRejection);
-}
-
-function stopWatchingForExit(): void {
-  process.off('exit', drainAtExit);
-  process.off('uncaughtExceptionMonitor', drainAtRejection);
 }
 
 /** One handle's drain. It runs no report callback: reports stay in the core. */
@@ -50,11 +35,11 @@ export class Drain {
   ) {
     // Loaded now, since a sandbox such as jest's refuses to load a module once its tests have ended.
     nodeWorkerThreads();
-    if (openDrains.size === 0) watchForExit();
+    if (openDrains.size === 0) stopWatchingForExit = onThreadExit(drainAtExit);
     openDrains.add(this);
     client.onDestroy(() => {
       openDrains.delete(this);
-      if (openDrains.size === 0) stopWatchingForExit();
+      if (openDrains.size === 0) stopWatchingForExit?.();
     });
   }
 

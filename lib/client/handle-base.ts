@@ -1,12 +1,18 @@
 import { AsyncResource } from 'node:async_hooks';
 import { type HandleState, rd_kafka_t } from '../base/handles/handle';
 import type { LogLevel } from '../base/logs/log-level';
+import { OTHER_RUNTIME } from '../base/other-runtime';
 import { addon, type Port, type PortOptions } from '../binding/addon';
 import { PendingField, Ticket } from '../binding/layout';
 import type { ResolvedConf } from '../conf/resolve/resolve';
 
 // Padded on both sides, so that the array shares no cache line with another thread's data.
 const sharedArray = (): Int32Array => new Int32Array(new ArrayBuffer(384), 128, 32);
+
+// Without a scope for each wake, Deno would carry a callback's `enterWith` into the next wake.
+const inScopeOfItsOwn = (handleWake: () => void) => (): void => {
+  new AsyncResource('rdkafka-shim').runInAsyncScope(handleWake);
+};
 
 /** `destroyDue`: a running callback has called destroy. `destroying`: destroy has begun. */
 type Phase = 'open' | 'destroyDue' | 'destroying';
@@ -52,10 +58,7 @@ export abstract class HandleBase implements HandleState {
     noticeKinds: number,
     handleWake: () => void,
   ): Int32Array {
-    // Without a scope for each wake, Deno would carry a callback's `enterWith` into the next wake.
-    const onWake = (): void => {
-      new AsyncResource('rdkafka-shim').runInAsyncScope(handleWake);
-    };
+    const onWake = OTHER_RUNTIME === 'deno' ? inScopeOfItsOwn(handleWake) : handleWake;
     const ringControl = sharedArray();
     this.port = open({ pending: this.#pending, ringControl, noticeKinds, onWake });
     [this.producerNumber, this.name] = addon.identify(this.port);

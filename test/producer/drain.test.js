@@ -2,7 +2,7 @@
 const { once } = require('node:events');
 const { finished } = require('node:stream/promises');
 const k = require('rdkafka-shim');
-const { runProcess, startWorker } = require('../support/elsewhere');
+const { runAsFile, runProcess, startWorker } = require('../support/elsewhere');
 const { blockUntil, makeProducer } = require('../support/producer');
 
 const LINGERING = { 'linger.ms': 100_000 };
@@ -166,25 +166,58 @@ describe('the process', () => {
   test.each([
     ['process.exit()', 7],
     ['an uncaught exception', 1],
+    ['an uncaught exception in a timer', 1],
+    ['an unhandled rejection', 1],
     ['process.exit() in a callback', 7],
   ])('sends its queue, waiting sends and stream after %s', async (how, code) => {
     const host = makeHost();
-    const { status, stderr } = await runProcess(
+    const { status, stderr } = await runAsFile(
       ({ how, properties }) => {
-        const p = makeProducer(properties, { onReport: () => process.exit(7) });
-        const stream = k.rd_kafka_writable(p.rkt);
-        p.send('a');
-        p.sendAsync('b');
-        for (const text of 'cd') stream.write(text);
-        process.on('exit', () => p.send('e'));
-        if (how === 'process.exit()') process.exit(7);
-        if (how === 'an uncaught exception') throw new Error('uncaught');
-        p.flush();
+        const sendAndEnd = () => {
+          const exitsInCallback = how === 'process.exit() in a callback';
+          const p = makeProducer(properties, { onReport: () => exitsInCallback && process.exit(7) });
+          const stream = k.rd_kafka_writable(p.rkt);
+          p.send('a');
+          p.sendAsync('b');
+          for (const text of 'cd') stream.write(text);
+          process.on('exit', () => p.send('e'));
+          if (how === 'process.exit()') process.exit(7);
+          if (exitsInCallback) p.flush();
+          throw new Error('uncaught');
+        };
+        if (how === 'an uncaught exception in a timer') setTimeout(sendAndEnd);
+        else if (how === 'an unhandled rejection') Promise.resolve().then(sendAndEnd);
+        else sendAndEnd();
       },
       { how, properties: { ...host.brokers, ...SMALL_QUEUE } },
     );
-    expect([status, host.stored()]).toEqual([code, [...'abcde']]);
+    // Deno runs no `exit` listener after an uncaught error.
+    const sent = process.versions.deno && code === 1 ? 'abcd' : 'abcde';
+    expect([status, host.stored()]).toEqual([code, [...sent]]);
     expect(stderr).not.toContain('TERMINATE');
+  });
+
+  test.each([
+    'uncaughtException',
+    'unhandledRejection',
+    ...(process.versions.deno ? ['error', 'unhandledrejection'] : []),
+  ])('keeps its producer open after a listener for %s has handled an error', async (event) => {
+    const host = makeHost();
+    const { status } = await runAsFile(
+      ({ event, properties }) => {
+        const p = makeProducer(properties);
+        const sendLater = () => setTimeout(() => p.sendAsync('after'));
+        if (/[A-Z]/.test(event)) process.on(event, sendLater);
+        else globalThis.addEventListener(event, (one) => (one.preventDefault(), sendLater()));
+        const fail = () => {
+          throw new Error('handled');
+        };
+        if (/rejection/i.test(event)) Promise.resolve().then(fail);
+        else setTimeout(fail);
+      },
+      { event, properties: host.brokers },
+    );
+    expect([status, host.stored()]).toEqual([0, ['after']]);
   });
 
   test('drains its producers together, so a stuck one does not hold up the next', async () => {

@@ -1,6 +1,9 @@
 // Runs a function in another process or thread. It goes there as text, so all it can use is its
 // argument, `require`, and the names in the prelude.
 const { execFile } = require('node:child_process');
+const fs = require('node:fs');
+const { tmpdir } = require('node:os');
+const { join } = require('node:path');
 const { Worker } = require('node:worker_threads');
 const { RUN_MS } = require('./patience');
 
@@ -14,15 +17,32 @@ const PRELUDE = `
 const workers = [];
 globalThis.afterEach?.(() => Promise.all(workers.splice(0).map((worker) => worker.terminate())));
 
-/** Runs `main(data)` in a new process. Gives its exit code or signal, and its output. */
-function runProcess(main, data = null, timeout = RUN_MS, env = {}) {
-  const source = `{${PRELUDE} (${main})(${JSON.stringify(data)}); }`;
+const programOf = (main, data) => `{${PRELUDE} (${main})(${JSON.stringify(data)}); }`;
+
+function runNode(args, timeout = RUN_MS, env = {}) {
   const options = { timeout, killSignal: 'SIGKILL', env: { ...process.env, ...env } };
   return new Promise((resolve) => {
-    execFile(process.execPath, ['--expose-gc', '-e', source], options, (error, stdout, stderr) =>
+    execFile(process.execPath, args, options, (error, stdout, stderr) =>
       resolve({ status: error ? (error.signal ?? error.code) : 0, stdout, stderr }),
     );
   });
+}
+
+/** Runs `main(data)` in a new process. Gives its exit code or signal, and its output. */
+function runProcess(main, data = null, timeout = RUN_MS, env = {}) {
+  return runNode(['--expose-gc', '-e', programOf(main, data)], timeout, env);
+}
+
+/** As `runProcess`, from a file. Bun and Deno treat the errors of a program given by `-e` otherwise. */
+async function runAsFile(main, data = null) {
+  const folder = fs.mkdtempSync(join(tmpdir(), 'rdkafka-shim-program-'));
+  try {
+    const file = join(folder, 'program.cjs');
+    fs.writeFileSync(file, programOf(main, data));
+    return await runNode([file]);
+  } finally {
+    fs.rmSync(folder, { recursive: true });
+  }
 }
 
 /** Runs `main(data, post)` in a worker thread, which ends with the current test at the latest. */
@@ -35,4 +55,4 @@ function startWorker(main, data = null) {
   return worker;
 }
 
-module.exports = { runProcess, startWorker };
+module.exports = { runAsFile, runProcess, startWorker };

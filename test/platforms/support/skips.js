@@ -115,11 +115,6 @@ module.exports = [
     tests: ['the buffer is freed by its report in a loop that only polls'],
   },
   {
-    on: ['bun', 'deno'],
-    reason: 'With `-e`, they go on serving callbacks after an uncaught exception.',
-    tests: ['the process sends its queue, waiting sends and stream after an uncaught exception'],
-  },
-  {
     on: ['deno'],
     reason: "Deno's `terminate` does not stop a busy worker, nor wait for an idle one to end.",
     tests: [

@@ -27,8 +27,8 @@ export interface RingTopic {
 }
 
 export interface KeptMessage {
-  /** See `heldPayload`. */
-  readonly held: Uint8Array | null;
+  /** See `heldPayload`. Set if the payload may since have been replaced by a copy. */
+  readonly held?: Uint8Array | null;
 }
 
 /** Makes each message's ticket. None of its methods runs a caller's code. */
@@ -137,7 +137,7 @@ export class Ring<Kept extends KeptMessage = KeptMessage> {
   /**
    * Writes a message's entry. Without a lease, the core then accepts or refuses the entry at once.
    * Sizes are those of `checkBytes`, a timestamp of 0 means now, and only the first `headerCount`
-   * headers count. `kept` is the message's object, if it has needed one.
+   * headers count. `kept` is the message's object, if it has needed one, or else its awaiter.
    *
    * The fields come one by one and straight from the produce call, as a further call on the
    * way would add about a tenth to a small message's cost.
@@ -165,7 +165,7 @@ export class Ring<Kept extends KeptMessage = KeptMessage> {
     if (hasShrunk(payload, size) || hasShrunk(key, keySize)) return RD_KAFKA_RESP_ERR__INVALID_ARG;
 
     const tickets = this.#tickets;
-    const held = kept === null ? heldPayload(flags, payload, size) : kept.held;
+    const held = kept?.held === undefined ? heldPayload(flags, payload, size) : kept.held;
     const isBare = kept === null && held === null && typeof opaque === 'number';
     const ticket = isBare ? tickets.bareFlags : tickets.flagsFor(opaque, held, kept);
     const token = isBare ? opaque : tickets.tokenFor(ticket, opaque, held, kept);

@@ -23,7 +23,7 @@ import { Dispatcher } from './reports/dispatcher';
 import { EventQueue } from './reports/event-queue';
 import { queuesLogs, serveNotice, wantedNoticeKinds } from './reports/notices';
 import { Outbox } from './send/outbox';
-import type { Outgoing } from './send/outgoing';
+import type { Kept, Outgoing } from './send/outgoing';
 import { Tickets } from './send/tickets';
 import { Slots } from './slots';
 import { type Topic, Topics } from './topics';
@@ -45,7 +45,7 @@ export function reportFlagsOf(conf: ResolvedConf): number {
 export class Client extends HandleBase {
   readonly topics: Topics<Client> = new Topics<Client>(this);
   readonly events: EventQueue;
-  readonly ring: Ring<Outgoing>;
+  readonly ring: Ring<Kept>;
   readonly adminRequests = new AdminRequests(this);
   /** Null without a spool. */
   readonly spoolSyncs: SpoolSyncs | null;
@@ -88,15 +88,19 @@ export class Client extends HandleBase {
 
   /** Queues a message, or returns why not. An awaited send waits for room until `signal` aborts. */
   send(message: Outgoing, signal?: AbortSignal): rd_kafka_resp_err_t {
-    // Events that came while nothing was awaited are still unserved, and a token refresh may be among them.
-    if (message.awaiter !== null && this.#awaitedReports === 0 && this.#dispatcher.hasWork)
-      addon.wake(this.port);
+    if (message.awaiter !== null) this.prepareToAwait();
     if (this.interception !== null) return this.interception.send(message, signal);
     return this.#outbox.send(message, signal);
   }
 
+  /** Call before an awaited message goes to `ring`. */
+  prepareToAwait(): void {
+    // Events that came while nothing was awaited are still unserved, and a token refresh may be among them.
+    if (this.#awaitedReports === 0 && this.#dispatcher.hasWork) addon.wake(this.port);
+  }
+
   /**
-   * Whether a message that nobody awaits may go to `ring` in place of `send`. If the ring then finds
+   * Whether a message may go to `ring` in place of `send`. If the ring then finds
    * the queue full, `send` must still take the message.
    */
   isClearFor(topic: Topic, flags: number): boolean {

@@ -10,7 +10,7 @@ import {
 } from '../base/messages/message';
 import type { rd_kafka_topic_t } from '../base/handles/topic-handle';
 import { type Client, clientOf, topicOf } from '../client/client';
-import { type Awaiter, errorOf, Outgoing, reportOf } from '../client/send/outgoing';
+import { type Awaiter, errorOf, NO_HEADERS, Outgoing, reportOf } from '../client/send/outgoing';
 import { checkSignal } from '../client/waits/waiting';
 import { AbortableSend } from './abortable-send';
 
@@ -40,8 +40,8 @@ function captureResolvers(resolve: Resolve, reject: Reject): void {
 // would keep its report alive until a full collection.
 class Promised implements Awaiter {
   constructor(
-    private readonly resolve: Resolve,
-    private readonly reject: Reject,
+    readonly resolve: Resolve,
+    readonly reject: Reject,
     readonly message: Outgoing | null,
   ) {}
 
@@ -55,18 +55,24 @@ class Promised implements Awaiter {
   }
 }
 
-function sendAwaited(
-  client: Client,
-  message: Outgoing,
-  signal?: AbortSignal,
-): Promise<rd_kafka_message_t> {
-  const promise = new Promise(captureResolvers);
-  const { resolve, reject } = resolvers;
+// Call straight after making a promise with `captureResolvers`.
+function takeResolvers(): Promised {
+  const promised = new Promised(resolvers.resolve, resolvers.reject, null);
   // Otherwise the resolvers would keep the last report, and its producer, from being collected.
   captureResolvers(ignore, ignore);
-  const abortable = signal && new AbortableSend(client, message.topic.name, { resolve, reject });
-  const kept = client.isOwner ? null : message;
-  const awaiter = new Promised(abortable?.resolve ?? resolve, abortable?.reject ?? reject, kept);
+  return promised;
+}
+
+// For a message that did not go straight to the ring, or that the ring refused.
+function sendKept(
+  client: Client,
+  message: Outgoing,
+  promised: Promised,
+  signal?: AbortSignal,
+): void {
+  const abortable = signal && new AbortableSend(client, message.topic.name, promised);
+  const { resolve, reject } = abortable ?? promised;
+  const awaiter = new Promised(resolve, reject, client.isOwner ? null : message);
   message.awaiter = awaiter;
   try {
     signal?.throwIfAborted();
@@ -74,9 +80,13 @@ function sendAwaited(
     if (code !== 0) awaiter.settle(reportOf(message, code, RD_KAFKA_MSG_STATUS_NOT_PERSISTED));
     else if (signal) abortable?.watch(signal);
   } catch (error) {
-    reject(error);
+    promised.reject(error);
   }
-  return promise;
+}
+
+// A signal needs the message to withdraw it, and an attached handle needs it for its own report.
+function needsNoMessage(client: Client, signal?: AbortSignal): boolean {
+  return signal === undefined && client.isOwner;
 }
 
 /**
@@ -105,8 +115,20 @@ export function rd_kafka_produce_async(
   const size = checkBytes(CALL, 'payload', payload, len);
   const keySize = checkBytes(CALL, 'key', key, keylen);
   checkSignal(CALL, signal);
+  const { client } = topic;
+  const promise = new Promise(captureResolvers);
+  const promised = takeResolvers();
+  if (needsNoMessage(client, signal) && client.isClearFor(topic, msgflags)) {
+    client.prepareToAwait();
+    // prettier-ignore
+    const code = client.ring.send(
+      topic, partition, msgflags, payload, size, key, keySize, msg_opaque, 0, NO_HEADERS, 0, promised,
+    );
+    if (code === 0) return promise;
+  }
   const message = new Outgoing(topic, partition, msgflags, payload, size, key, keySize, msg_opaque);
-  return sendAwaited(topic.client, message, signal);
+  sendKept(client, message, promised, signal);
+  return promise;
 }
 
 function sendFields(
@@ -115,14 +137,22 @@ function sendFields(
   fields: unknown[],
   signal?: AbortSignal,
 ): Promise<rd_kafka_message_t> {
-  const message = readFields(call, client, fields, false);
-  if (typeof message !== 'number') return sendAwaited(client, message, signal);
+  const promise = new Promise(captureResolvers);
+  const promised = takeResolvers();
+  client.prepareToAwait();
+  const message = readFields(call, client, fields, needsNoMessage(client, signal), promised);
+  if (typeof message !== 'number') sendKept(client, message, promised, signal);
+  else if (message !== 0) promised.reject(errorOfFields(call, message));
+  return promise;
+}
+
+function errorOfFields(call: string, code: rd_kafka_resp_err_t): Error {
   const cause =
-    message === RD_KAFKA_RESP_ERR__CONFLICT
+    code === RD_KAFKA_RESP_ERR__CONFLICT
       ? 'RD_KAFKA_V_HEADERS cannot be mixed with other headers'
       : 'the fields must name a topic, each have a known vtype, and not follow RD_KAFKA_V_END';
-  const details = { code: message, status: RD_KAFKA_MSG_STATUS_NOT_PERSISTED };
-  return Promise.reject(Object.assign(new TypeError(`${call}: ${cause}`), details));
+  const details = { code, status: RD_KAFKA_MSG_STATUS_NOT_PERSISTED };
+  return Object.assign(new TypeError(`${call}: ${cause}`), details);
 }
 
 /**

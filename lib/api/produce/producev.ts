@@ -12,7 +12,7 @@ import type { rd_kafka_t } from '../../base/handles/handle';
 import { headerEntries } from '../../base/messages/headers';
 import type { OutgoingHeader } from '../../binding/field-writer';
 import { type Client, clientOf, topicOf } from '../../client/client';
-import { Outgoing } from '../../client/send/outgoing';
+import { type Awaiter, Outgoing } from '../../client/send/outgoing';
 import type { Topic } from '../../client/topics';
 import { Field, fieldOfStruct, NO_FIELD, type rd_kafka_vu_t, Tag } from './fields';
 import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
@@ -29,14 +29,15 @@ function hasOnlyEnds(call: string, fields: unknown[]): boolean {
 
 /**
  * @internal Gives the message, or why the fields make none. With `triesRing`, it may instead have
- * sent the message, and then gives the outcome. It moves the single headers to the front of `fields`,
- * which spares a list for them.
+ * queued the message, and then gives 0, or have had it refused, and then gives why unless the message
+ * has an `awaiter`. It moves the single headers to the front of `fields`, which spares a list for them.
  */
 export function readFields(
   call: string,
   client: Client,
   fields: unknown[],
   triesRing: boolean,
+  awaiter: Awaiter | null,
 ): Outgoing | rd_kafka_resp_err_t {
   let topic: Topic<Client> | null = null;
   let partition = RD_KAFKA_PARTITION_UA;
@@ -99,9 +100,9 @@ export function readFields(
   if (triesRing && client.isClearFor(topic, flags)) {
     // prettier-ignore
     const code = client.ring.send(
-      topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, timestamp, headers, count, null,
+      topic, partition, flags, payload, value.size, keyBytes, key.size, opaque, timestamp, headers, count, awaiter,
     );
-    if (code !== RD_KAFKA_RESP_ERR__QUEUE_FULL) return code;
+    if (code === 0 || (awaiter === null && code !== RD_KAFKA_RESP_ERR__QUEUE_FULL)) return code;
   }
   // prettier-ignore
   return new Outgoing(
@@ -111,7 +112,7 @@ export function readFields(
 
 function produceFields(call: string, rk: rd_kafka_t, fields: unknown[]): rd_kafka_resp_err_t {
   const client = clientOf(call, rk);
-  const message = readFields(call, client, fields, true);
+  const message = readFields(call, client, fields, true, null);
   return typeof message === 'number' ? message : client.send(message);
 }
 

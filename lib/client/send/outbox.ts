@@ -9,7 +9,7 @@ import { MessageFlag, NoPartition } from '../../base/messages/message-flags';
 import type { Ring } from '../../binding/ring';
 import type { Slots } from '../slots';
 import type { Topic, Topics } from '../topics';
-import type { Outgoing } from './outgoing';
+import type { Kept, Outgoing } from './outgoing';
 import { Partitioning } from './partitioning';
 import { type RoomMaker, SendQueue } from './send-queue';
 
@@ -34,10 +34,10 @@ export class Outbox {
   readonly waiting: SendQueue;
   readonly #host: Host;
   readonly #slots: Slots;
-  readonly #ring: Ring<Outgoing>;
+  readonly #ring: Ring<Kept>;
   readonly #partitioning: Partitioning;
 
-  constructor(host: Host, slots: Slots, ring: Ring<Outgoing>) {
+  constructor(host: Host, slots: Slots, ring: Ring<Kept>) {
     this.#host = host;
     this.#slots = slots;
     this.#ring = ring;
@@ -52,7 +52,7 @@ export class Outbox {
     return code === QUEUE_FULL ? this.waiting.join(message, signal) : code;
   }
 
-  /** Whether a message that nobody awaits may go straight to the ring, with no `Outgoing`. */
+  /** Whether a message may go straight to the ring, with no `Outgoing`. */
   isClearFor(topic: Topic, flags: number): boolean {
     return this.waiting.size === 0 && isDirect(topic) && !hasBothFlags(flags);
   }

@@ -31,13 +31,16 @@ export interface Awaiter {
   readonly settlesAtOnce?: boolean;
 }
 
+/** What is kept of a message on its way to the ring. An awaited message may need only its awaiter. */
+export type Kept = Outgoing | (Awaiter & { readonly held?: undefined });
+
 /** Who else waits for a report that interceptors get. */
 export type Watchers = 'withPromise' | 'alone';
 
 export const NO_HEADERS: readonly OutgoingHeader[] = [];
 
 /**
- * A message that must be kept for a while, for an interceptor, a partitioner or a promise, or until
+ * A message that must be kept for a while, for an interceptor, a partitioner or a signal, or until
  * there is room. Its arguments are checked, and its sizes are those of `checkBytes`.
  *
  * A class, because V8 would allocate a long batch's object literals in the old space, where they

@@ -10,7 +10,7 @@ import { addon } from '../../binding/addon';
 import type { Ring } from '../../binding/ring';
 import type { HandleBase } from '../handle-base';
 import { onAbort, type Wait } from '../waits/waiting';
-import { detach, type Outgoing, reportOf } from './outgoing';
+import { detach, type Kept, type Outgoing, reportOf } from './outgoing';
 
 /** The operations of a handle that can free room in the queue. */
 export interface RoomMaker extends HandleBase {
@@ -54,7 +54,7 @@ export class SendQueue {
 
   constructor(
     private readonly client: RoomMaker,
-    private readonly ring: Ring<Outgoing>,
+    private readonly ring: Ring<Kept>,
     private readonly offer: (message: Outgoing) => rd_kafka_resp_err_t,
   ) {}
 

@@ -7,12 +7,12 @@ import { Ticket } from '../../binding/layout';
 import type { TicketMaker } from '../../binding/ring';
 import type { HandleBase } from '../handle-base';
 import type { Slots } from '../slots';
-import type { Awaiter, Outgoing } from './outgoing';
+import { type Awaiter, type Kept, Outgoing } from './outgoing';
 
 const AWAITED = Ticket.Awaited | Ticket.TokenIsSlot | Ticket.ReportFailure | Ticket.ReportSuccess;
 
 /** Decides how each message is reported, and keeps in a slot what its report needs. */
-export class Tickets implements TicketMaker<Outgoing> {
+export class Tickets implements TicketMaker<Kept> {
   readonly bareFlags: number;
   readonly #host: HandleBase;
   readonly #slots: Slots;
@@ -37,7 +37,7 @@ export class Tickets implements TicketMaker<Outgoing> {
     throw wrongType(call, 'msg_opaque', 'a number or null when reports go to the owner', opaque);
   }
 
-  flagsFor(opaque: unknown, held: Uint8Array | null, kept: Outgoing | null): number {
+  flagsFor(opaque: unknown, held: Uint8Array | null, kept: Kept | null): number {
     let flags = kept === null ? this.bareFlags : this.#flagsOf(kept);
     if (held !== null && this.#holds(flags)) flags |= Ticket.TokenIsSlot | Ticket.PayloadIsHeld;
     if (flags & Ticket.TokenIsSlot || typeof opaque === 'number') return flags;
@@ -47,15 +47,10 @@ export class Tickets implements TicketMaker<Outgoing> {
     return flags === 0 ? 0 : flags | Ticket.TokenIsSlot;
   }
 
-  tokenFor(
-    ticket: number,
-    opaque: unknown,
-    held: Uint8Array | null,
-    kept: Outgoing | null,
-  ): number {
+  tokenFor(ticket: number, opaque: unknown, held: Uint8Array | null, kept: Kept | null): number {
     if (!(ticket & Ticket.TokenIsSlot)) return typeof opaque === 'number' ? opaque : 0;
     const payload = ticket & Ticket.PayloadIsHeld ? held : null;
-    const slot = this.#slots.take(opaque, payload, kept === null ? null : kept.awaiter);
+    const slot = this.#slots.take(opaque, payload, kept instanceof Outgoing ? kept.awaiter : kept);
     if (this.#hasSpool)
       addon.noteOpaque(this.#host.port, typeof opaque === 'number' ? opaque : null);
     return slot;
@@ -83,7 +78,9 @@ export class Tickets implements TicketMaker<Outgoing> {
     return (flags & deciding) === (Ticket.ReportFailure as number) && !this.#hasSpool;
   }
 
-  #flagsOf({ awaiter, isForPartitioner }: Outgoing): number {
+  #flagsOf(kept: Kept): number {
+    if (!(kept instanceof Outgoing)) return this.#awaitedFlagsOf(kept);
+    const { awaiter, isForPartitioner } = kept;
     const flags = awaiter === null ? this.bareFlags : this.#awaitedFlagsOf(awaiter);
     return isForPartitioner ? flags | Ticket.AskPartitioner : flags;
   }

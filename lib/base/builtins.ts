@@ -12,6 +12,8 @@ export const nodeStream = onFirstUse(() => require('node:stream') as typeof impo
 
 export const nodeTls = onFirstUse(() => require('node:tls') as typeof import('node:tls'));
 
+export const nodeV8 = onFirstUse(() => require('node:v8') as typeof import('node:v8'));
+
 export const nodeWorkerThreads = onFirstUse(
   () => require('node:worker_threads') as typeof import('node:worker_threads'),
 );

@@ -175,7 +175,9 @@ describe('the process', () => {
       ({ how, properties }) => {
         const sendAndEnd = () => {
           const exitsInCallback = how === 'process.exit() in a callback';
-          const p = makeProducer(properties, { onReport: () => exitsInCallback && process.exit(7) });
+          const p = makeProducer(properties, {
+            onReport: () => exitsInCallback && process.exit(7),
+          });
           const stream = k.rd_kafka_writable(p.rkt);
           p.send('a');
           p.sendAsync('b');

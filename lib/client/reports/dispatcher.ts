@@ -68,12 +68,12 @@ export class Dispatcher {
   readonly #served: Load = { messages: 0, bytes: 0 };
 
   constructor(client: ReportHost, slots: Slots, serveNotice: (notice: Notice) => void) {
-    const { callbacks } = client.conf;
+    const { callbacks, settings } = client.conf;
     this.#client = client;
     this.#slots = slots;
     this.#serveNotice = serveNotice;
-    this.#reader = new EventReader(client.port);
-    this.#givesContents = client.conf.settings['delivery.report.contents'];
+    this.#reader = new EventReader(client.port, settings['queue.buffering.max.kbytes'] * 1024);
+    this.#givesContents = settings['delivery.report.contents'];
     this.#reportsAsEvents =
       !callbacks.dr_msg_cb && !callbacks.dr_cb && enablesEvent(client.conf, EventType.Report);
   }

@@ -157,15 +157,6 @@ module.exports = [
   },
   {
     on: ['deno'],
-    reason:
-      'The process grows by up to 121 MB there, against a bound of 101. The cause is unknown.',
-    tests: ['none', 'gzip'].map(
-      (codec) =>
-        `mixed sizes on many partitions, with codec ${codec}, stay within twice the queue and 64 MB`,
-    ),
-  },
-  {
-    on: ['deno'],
     reason: 'It wakes a handle without end, and Deno does not exit while a wake is pending.',
     tests: ['the event loop lives from the settling of a send until its report'],
   },

@@ -1,0 +1,97 @@
+// Allocates the memory of large packs, and sees to it that V8 soon frees those that are dead.
+//
+// V8 frees a pack at its next scavenge, which only allocations on its own heap bring about. A send
+// without a promise makes few or none. So a program that only sends would gather 64 MB of dead
+// packs, and then pay for a collection of its whole heap.
+import { nodeV8 } from '../base/builtins';
+import { OTHER_RUNTIME } from '../base/other-runtime';
+import { Ticket } from './layout';
+import type { ReportBatch } from './report-batch';
+
+const MEGABYTE = 1 << 20;
+const BYTES_BETWEEN_CHECKS = MEGABYTE;
+
+// From this many bytes of dead packs on, throwaway arrays fill V8's young heap. A program that makes
+// garbage of its own never gets so far.
+const BALLAST_FROM_BYTES = 4 * MEGABYTE;
+// More would cost more time than it saves, and would make all of the young heap resident.
+const BALLAST_BYTES_PER_REPORT = 112;
+// A longer array would go to a space of its own.
+const BALLAST_ARRAY_LENGTH = 8192;
+const BYTES_PER_ELEMENT = 8;
+
+// A queue under this size promises too little memory for 64 MB of dead packs.
+const SMALL_QUEUE_BYTES = 128 * MEGABYTE;
+const DECOY_FROM_BYTES = 16 * MEGABYTE;
+// With the dead packs, this reaches V8's limit. glibc maps so large a buffer afresh, so none of it is
+// resident.
+const DECOY_BYTES = 64 * MEGABYTE - DECOY_FROM_BYTES;
+
+// V8 would not make an allocation that is stored nowhere.
+const garbage: { last: unknown } = { last: null };
+
+// The newest pack usually lies at the top of malloc's heap. If it died with the others, malloc would
+// return all their memory to the system, and the next packs would pay a page fault for every 4 kB.
+const anchor: { pack: Buffer | null } = { pack: null };
+const ANCHOR_BYTES_MAX = 2 * MEGABYTE;
+
+function allocateBallast(bytes: number): void {
+  for (let left = bytes; left > 0; left -= BALLAST_ARRAY_LENGTH * BYTES_PER_ELEMENT)
+    garbage.last = new Array(BALLAST_ARRAY_LENGTH);
+  garbage.last = null;
+}
+
+// Large messages bring too little ballast. V8 counts a buffer's bytes towards its next collection,
+// even if they are never touched.
+function allocateDecoy(): void {
+  try {
+    Buffer.allocUnsafeSlow(DECOY_BYTES);
+  } catch {
+    // V8 has collected before it gave up, and the pack itself may still fit.
+  }
+}
+
+/** The memory of one handle's large packs. */
+export class PackMemory {
+  readonly #hasSmallQueue: boolean;
+  #uncheckedBytes = 0;
+  #uncheckedReports = 0;
+  // Of the packs that were made since V8 last freed any.
+  #deadBytes = 0;
+  #externalBytes = 0;
+
+  constructor(queueBytes: number) {
+    this.#hasSmallQueue = queueBytes < SMALL_QUEUE_BYTES;
+  }
+
+  /** Call only once the earlier packs are served, as V8 frees a pack late if it survives scavenges. */
+  allocate(size: number): Buffer {
+    // Bun has another collector, which needs no help.
+    if (this.#uncheckedBytes >= BYTES_BETWEEN_CHECKS && OTHER_RUNTIME !== 'bun') this.#check();
+    this.#uncheckedBytes += size;
+    const pack = Buffer.allocUnsafeSlow(size);
+    if (size <= ANCHOR_BYTES_MAX) anchor.pack = pack;
+    return pack;
+  }
+
+  /** Call with each pack's batches. */
+  countReports(batches: readonly ReportBatch[]): void {
+    // A promise is garbage enough, and an early scavenge would find it alive.
+    for (const batch of batches)
+      if (!(batch.flags(0) & Ticket.Awaited)) this.#uncheckedReports += batch.count;
+  }
+
+  #check(): void {
+    const bytes = this.#uncheckedBytes;
+    const ballastBytes = Math.min(bytes, this.#uncheckedReports * BALLAST_BYTES_PER_REPORT);
+    this.#uncheckedBytes = this.#uncheckedReports = 0;
+    const externalBytes = nodeV8().getHeapStatistics().external_memory;
+    const hasFreed = externalBytes < this.#externalBytes + bytes / 2;
+    this.#externalBytes = externalBytes;
+    this.#deadBytes = hasFreed ? 0 : this.#deadBytes + bytes;
+    if (this.#hasSmallQueue && this.#deadBytes >= DECOY_FROM_BYTES) {
+      allocateDecoy();
+      this.#deadBytes = 0;
+    } else if (this.#deadBytes >= BALLAST_FROM_BYTES) allocateBallast(ballastBytes);
+  }
+}

@@ -1,5 +1,5 @@
 // Every case of the benchmark, with what it reports and its targets.
-import { NATIVE_PEERS, NODE_PEERS, type Peer, type RunnerChoice } from './clients';
+import { NATIVE_PEERS, NODE_PEERS, OTHER_HOSTS, type Peer, type RunnerChoice } from './clients';
 import type { Figure } from './figures';
 import type { Job } from './job';
 import * as m from './measures';
@@ -130,7 +130,12 @@ export const CASES: Case[] = [
   define(
     'service',
     'Service mix',
-    [...RATE_AND_CPU, wanted(FASTER_WITHOUT_CONTENTS, 1.1), m.peakMemory],
+    [
+      ...RATE_AND_CPU,
+      wanted(FASTER_WITHOUT_CONTENTS, 1.1),
+      m.peakMemory,
+      ...OTHER_HOSTS.map(m.rateOn),
+    ],
     SERVICE,
     { ...IDEMPOTENT_PEERS, ...WITHOUT_CONTENTS, hasPeersInEveryRound: true, hasOtherHosts: true },
   ),

@@ -1,4 +1,5 @@
 // What a case reports of this package, and the targets that it is held to.
+import { type Host, HOSTS } from '../scripts/platforms/hosts';
 import {
   BASELINE,
   isCheckout,
@@ -136,6 +137,16 @@ export const outputSize = ratio('output', 'wireBytes', {
 export const peakMemory = own('peak memory', 'peakMegabytes', ' MB');
 
 export const growth = (reference: Reference) => ratio('growth', 'grownMegabytes', reference);
+
+/** This package's rate on another runtime over its rate on Node, with its defaults on both. */
+export function rateOn(host: Host): Measure {
+  const onNode = ratio('rate', 'rate', only(host));
+  return {
+    ...onNode,
+    label: `rate on ${HOSTS[host].title}, to that on Node`,
+    value: (figures, subject) => (subject === OURS ? 1 / onNode.value(figures, OURS) : NaN),
+  };
+}
 
 export const rateToOneLoop: Measure = {
   ...own('rate, to one loop', 'rateToOneLoop', '×'),

@@ -11,14 +11,13 @@ import type { ReportBatch } from './report-batch';
 const MEGABYTE = 1 << 20;
 const BYTES_BETWEEN_CHECKS = MEGABYTE;
 
-// From this many bytes of dead packs on, throwaway arrays fill V8's young heap. A program that makes
+// From this many bytes of dead packs on, throwaway strings fill V8's young heap. A program that makes
 // garbage of its own never gets so far.
 const BALLAST_FROM_BYTES = 4 * MEGABYTE;
 // More would cost more time than it saves, and would make all of the young heap resident.
-const BALLAST_BYTES_PER_REPORT = 112;
-// A longer array would go to a space of its own.
-const BALLAST_ARRAY_LENGTH = 8192;
-const BYTES_PER_ELEMENT = 8;
+const BALLAST_BYTES_PER_REPORT = 144;
+// Small enough for the young heap.
+const BALLAST_TEXT_BYTES = 32_768;
 
 // A queue under this size promises too little memory for 64 MB of dead packs.
 const SMALL_QUEUE_BYTES = 128 * MEGABYTE;
@@ -27,18 +26,17 @@ const DECOY_FROM_BYTES = 16 * MEGABYTE;
 // resident.
 const DECOY_BYTES = 64 * MEGABYTE - DECOY_FROM_BYTES;
 
-// V8 would not make an allocation that is stored nowhere.
-const garbage: { last: unknown } = { last: null };
-
 // The newest pack usually lies at the top of malloc's heap. If it died with the others, malloc would
 // return all their memory to the system, and the next packs would pay a page fault for every 4 kB.
 const anchor: { pack: Buffer | null } = { pack: null };
 const ANCHOR_BYTES_MAX = 2 * MEGABYTE;
 
+let ballastSource: Buffer | undefined;
+
+// Text, as V8 removes an array that is stored nowhere, and grows its young heap for one that is.
 function allocateBallast(bytes: number): void {
-  for (let left = bytes; left > 0; left -= BALLAST_ARRAY_LENGTH * BYTES_PER_ELEMENT)
-    garbage.last = new Array(BALLAST_ARRAY_LENGTH);
-  garbage.last = null;
+  ballastSource ??= Buffer.alloc(BALLAST_TEXT_BYTES);
+  for (let left = bytes; left > 0; left -= BALLAST_TEXT_BYTES) ballastSource.toString('latin1');
 }
 
 // Large messages bring too little ballast. V8 counts a buffer's bytes towards its next collection,

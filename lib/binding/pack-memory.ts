@@ -11,19 +11,19 @@ import type { ReportBatch } from './report-batch';
 const MEGABYTE = 1 << 20;
 const BYTES_BETWEEN_CHECKS = MEGABYTE;
 
-// From this many bytes of dead packs on, throwaway strings fill V8's young heap. A program that makes
-// garbage of its own never gets so far.
+// From this many bytes of dead packs on, throwaway strings fill V8's young heap as ballast.
 const BALLAST_FROM_BYTES = 4 * MEGABYTE;
-// More would cost more time than it saves, and would make all of the young heap resident.
+// More would cost more time than it saves.
 const BALLAST_BYTES_PER_REPORT = 144;
 // Small enough for the young heap.
 const BALLAST_TEXT_BYTES = 32_768;
 
 // A queue under this size promises too little memory for 64 MB of dead packs.
 const SMALL_QUEUE_BYTES = 128 * MEGABYTE;
+// Reports from this size on bring too little ballast or garbage for a scavenge to come in time.
+const LARGE_REPORT_BYTES = 1024;
 const DECOY_FROM_BYTES = 16 * MEGABYTE;
-// With the dead packs, this reaches V8's limit. glibc maps so large a buffer afresh, so none of it is
-// resident.
+// With the dead packs, this reaches V8's limit.
 const DECOY_BYTES = 64 * MEGABYTE - DECOY_FROM_BYTES;
 
 // The newest pack usually lies at the top of malloc's heap. If it died with the others, malloc would
@@ -39,8 +39,8 @@ function allocateBallast(bytes: number): void {
   for (let left = bytes; left > 0; left -= BALLAST_TEXT_BYTES) ballastSource.toString('latin1');
 }
 
-// Large messages bring too little ballast. V8 counts a buffer's bytes towards its next collection,
-// even if they are never touched.
+// V8 counts a buffer's bytes towards its next collection. They are never touched, and so never
+// become resident.
 function allocateDecoy(): void {
   try {
     Buffer.allocUnsafeSlow(DECOY_BYTES);
@@ -49,11 +49,13 @@ function allocateDecoy(): void {
   }
 }
 
+const emptyTally = () => ({ bytes: 0, reports: 0, unawaitedReports: 0 });
+
 /** The memory of one handle's large packs. */
 export class PackMemory {
   readonly #hasSmallQueue: boolean;
-  #uncheckedBytes = 0;
-  #uncheckedReports = 0;
+  // The packs since the last check.
+  #recent = emptyTally();
   // Of the packs that were made since V8 last freed any.
   #deadBytes = 0;
   #externalBytes = 0;
@@ -62,34 +64,39 @@ export class PackMemory {
     this.#hasSmallQueue = queueBytes < SMALL_QUEUE_BYTES;
   }
 
-  /** Call only once the earlier packs are served, as V8 frees a pack late if it survives scavenges. */
+  /** Throws a `RangeError` if there is no memory. */
   allocate(size: number): Buffer {
     // Bun has another collector, which needs no help.
-    if (this.#uncheckedBytes >= BYTES_BETWEEN_CHECKS && OTHER_RUNTIME !== 'bun') this.#check();
-    this.#uncheckedBytes += size;
+    if (this.#recent.bytes >= BYTES_BETWEEN_CHECKS && OTHER_RUNTIME !== 'bun') this.#check();
     const pack = Buffer.allocUnsafeSlow(size);
+    this.#recent.bytes += size;
     if (size <= ANCHOR_BYTES_MAX) anchor.pack = pack;
     return pack;
   }
 
   /** Call with each pack's batches. */
   countReports(batches: readonly ReportBatch[]): void {
-    // A promise is garbage enough, and an early scavenge would find it alive.
-    for (const batch of batches)
-      if (!(batch.flags(0) & Ticket.Awaited)) this.#uncheckedReports += batch.count;
+    for (const batch of batches) {
+      this.#recent.reports += batch.count;
+      if (!(batch.flags(0) & Ticket.Awaited)) this.#recent.unawaitedReports += batch.count;
+    }
   }
 
   #check(): void {
-    const bytes = this.#uncheckedBytes;
-    const ballastBytes = Math.min(bytes, this.#uncheckedReports * BALLAST_BYTES_PER_REPORT);
-    this.#uncheckedBytes = this.#uncheckedReports = 0;
+    const { bytes, reports, unawaitedReports } = this.#recent;
+    this.#recent = emptyTally();
     const externalBytes = nodeV8().getHeapStatistics().external_memory;
     const hasFreed = externalBytes < this.#externalBytes + bytes / 2;
     this.#externalBytes = externalBytes;
     this.#deadBytes = hasFreed ? 0 : this.#deadBytes + bytes;
-    if (this.#hasSmallQueue && this.#deadBytes >= DECOY_FROM_BYTES) {
+
+    const needsDecoy = this.#hasSmallQueue && bytes >= reports * LARGE_REPORT_BYTES;
+    if (needsDecoy && this.#deadBytes >= DECOY_FROM_BYTES) {
       allocateDecoy();
       this.#deadBytes = 0;
-    } else if (this.#deadBytes >= BALLAST_FROM_BYTES) allocateBallast(ballastBytes);
+    } else if (this.#deadBytes >= BALLAST_FROM_BYTES) {
+      // A promise is garbage enough, and an early scavenge would find it alive.
+      allocateBallast(Math.min(bytes, unawaitedReports * BALLAST_BYTES_PER_REPORT));
+    }
   }
 }

@@ -70,6 +70,9 @@ function testInside(trial: Trial, args: string[], index = 0): boolean {
   return runNode(installation, [JEST, ...skipping, ...args, ...trial.jestArgs], facts);
 }
 
+// Some steps load the checkout's own package beside the installed one.
+const buildCheckout = () => npm(ROOT, ['run', '--silent', 'build']);
+
 const isRunnable = (_: Platform, runtimes: Runtime[]) => runtimes.length > 0;
 const isLinuxX64 = (platform: Platform, runtimes: Runtime[]) =>
   platform === LINUX_X64 && runtimes.length > 0;
@@ -84,7 +87,10 @@ export const STEPS: Record<string, Step> = {
   host: {
     nodes: 1,
     appliesTo: isOtherHost,
-    run: (trial) => testFromOutside('host', trial),
+    run(trial) {
+      buildCheckout();
+      return testFromOutside('host', trial);
+    },
   },
   process: {
     nodes: Infinity,
@@ -107,7 +113,10 @@ export const STEPS: Record<string, Step> = {
   spool: {
     nodes: 1,
     appliesTo: isRunnable,
-    run: (trial) => testFromOutside('spool', trial),
+    run(trial) {
+      buildCheckout();
+      return testFromOutside('spool', trial);
+    },
   },
   kafka: {
     nodes: 1,
@@ -119,7 +128,7 @@ export const STEPS: Record<string, Step> = {
     nodes: 1,
     appliesTo: (...target) => isLinuxX64(...target) && !isOtherHost(...target),
     run({ installations: [first] }) {
-      npm(ROOT, ['run', '--silent', 'build']);
+      buildCheckout();
       const args = ['--cases', BENCHMARK_CASES, '--clients', 'rdkafka-shim', '--baseline', ROOT];
       return runNode(first, [join(first.root, 'out/bench/main.js'), ...args]);
     },

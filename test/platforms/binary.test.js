@@ -155,11 +155,16 @@ describeIf(platform.os === 'darwin')('on macOS', () => {
     ]);
   });
 
-  // zig's linker takes no list of exports, and its C++ library marks these as public.
-  test('it exports the entry points, and otherwise only parts of the C++ runtime', () => {
+  // zig's linker takes no list of exports, and its C++ library and OpenSSL's assembly mark these as
+  // public. The next test shows that the binary never looks them up in its host.
+  test('it exports the entry points, and otherwise only C++ runtime and assembly', () => {
+    const assembly =
+      /^_+(aes(ni)?|armv\d|bn|camellia|chacha20|crypto_memcmp|ecp|gcm|openssl|ossl|rsaz|sha\d+|unroll8|vpaes|x25519|xor128)(_|$)/i;
     const runtime = /^(__Z(nw|na|dl|da)|__ZT[ISV]|__ZN?K?St|___dso_handle$|__mh_dylib_header$)/;
     const exported = matches(llvm('objdump', '--macho', '--exports-trie', file), /^0x\w+ +(\S+)/gm);
-    expect(exported.filter((name) => !runtime.test(name) || /shim|Napi/.test(name)).sort()).toEqual(
+    const isAllowed = (name) =>
+      (runtime.test(name) && !/shim|Napi/.test(name)) || (isStandalone && assembly.test(name));
+    expect(exported.filter((name) => !isAllowed(name)).sort()).toEqual(
       ENTRY_POINTS.map((name) => `_${name}`),
     );
   });

@@ -31,6 +31,8 @@ test('the command counts the bytes of messages whose contents it does not get', 
   const [node, main] = COMMAND;
   const program = `require(${JSON.stringify(require.resolve('../support/report-packs'))})
     .watchContents((hasContents) => console.log(hasContents));
+    // Deno puts a name for this program ahead of the arguments.
+    process.argv.splice(1, process.argv.indexOf(${JSON.stringify(main)}) - 1);
     require(process.argv[1]);`;
   const args = ['-P', '-b', mockCluster().address, '-t', TOPIC];
   expect(await run(args, 'abc\n', [node, '-e', program, main])).toEqual({

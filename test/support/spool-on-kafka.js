@@ -15,8 +15,9 @@ async function expectKillsAreHarmless({ cluster, proxy }, options) {
   const folder = fs.mkdtempSync(path.join(tmpdir(), 'kills-'));
   const lostBefore = proxy.repliesLost;
   let requests = 0;
+  // From the first request on, as an emulated run makes only a few.
   proxy.decide = ({ apiKey }) =>
-    apiKey === k.RD_KAFKAP_Produce && ++requests % CUT_EVERY_REQUESTS === 0
+    apiKey === k.RD_KAFKAP_Produce && requests++ % CUT_EVERY_REQUESTS === 0
       ? 'lose reply'
       : undefined;
   try {

@@ -1,7 +1,8 @@
 // OpenTelemetry's real SDK, registered as a service would, and started afresh for each test.
 const { subscribe, unsubscribe } = require('node:diagnostics_channel');
 const { once } = require('node:events');
-const { createServer } = require('node:http');
+const { createServer, get } = require('node:http');
+const { text } = require('node:stream/consumers');
 const api = require('@opentelemetry/api');
 const { PrometheusExporter } = require('@opentelemetry/exporter-prometheus');
 const { MeterProvider } = require('@opentelemetry/sdk-metrics');
@@ -20,7 +21,9 @@ async function scrape(prometheus) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   try {
     const url = `http://127.0.0.1:${server.address().port}/metrics`;
-    const page = await (await fetch(url, { headers: { connection: 'close' } })).text();
+    // Node's `fetch` cannot connect under Wine.
+    const [response] = await once(get(url, { agent: false }), 'response');
+    const page = await text(response);
     return Array.from(page.matchAll(/^(\w+)\{(.*)\} (\S+)$/gm), ([, name, labels, value]) => ({
       name,
       value: Number(value),

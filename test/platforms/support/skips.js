@@ -12,6 +12,7 @@ module.exports = [
       'an interruption gives up the second time',
       'without arguments it serves on the embedded cluster, and ends on SIGINT',
       'on SIGTERM it answers the request that awaits its acknowledgement, then ends',
+      'with a spool it answers 202 in an outage, ends, and sends after the next start',
       "the guide's loop ends on Ctrl-C, polling for 100 ms",
       "the guide's loop ends on Ctrl-C, polling for 0 ms",
     ],
@@ -22,6 +23,27 @@ module.exports = [
     tests: ['-k', '-H', '-K', '-X', '-l'].map(
       (flag) => `bytes that are not UTF-8 after ${flag} exit with 2`,
     ),
+  },
+  {
+    on: ['win32'],
+    reason: "Windows' command line ends at 32,767 characters.",
+    tests: ['a message can have 40,000 headers'],
+  },
+  {
+    on: ['win32'],
+    reason: 'It swaps a symbolic link to a folder, as Kubernetes does on Linux.',
+    tests: [
+      'a new connection presents the pair behind a swapped link',
+      ...[
+        'key does not belong to its certificate',
+        'ssl.key.location` is cut short',
+        'certificate.location` holds no certificate',
+        'ssl.key.location` cannot be read: no such file',
+      ].map((warning) => `the last good pair stays, with one warning: /${warning}/`),
+      ...['file', 'folder'].map(
+        (kind) => `a CA ${kind} gains and loses trust, and keeps it while half written`,
+      ),
+    ],
   },
   {
     on: ['win32'],
@@ -38,8 +60,6 @@ module.exports = [
     tests: [
       'it says when a message fails and when no broker answers',
       "it carries a request's trace into the message, and serves metrics",
-      'the queue has a depth, and what is refused or destroyed ends as an error',
-      'options take the place of the globals, and can keep keys out',
     ],
   },
   {

@@ -4,8 +4,8 @@ const { startProxiedCluster } = require('../support/proxy');
 const { installations } = require('./support/facts');
 
 const [{ node, root, through }] = installations;
-// Under qemu, a process takes seconds to start.
-const kills = through === 'qemu' ? 10 : 100;
+// Under qemu, a process takes seconds to start, and a second to send its first messages.
+const { kills, lifeMsMax } = through === 'qemu' ? { kills: 10, lifeMsMax: 2000 } : { kills: 100 };
 let proxied;
 
 beforeAll(async () => {
@@ -21,5 +21,5 @@ afterAll(async () => {
 
 test(`after ${kills} kills each message is in the log once, in order`, async () => {
   const { expectKillsAreHarmless } = require('../support/spool-on-kafka');
-  console.log(await expectKillsAreHarmless(proxied, { kills, node, root }));
+  console.log(await expectKillsAreHarmless(proxied, { kills, lifeMsMax, node, root }));
 }, 900_000);

@@ -20,7 +20,9 @@ function produceBurst() {
     if (k.rd_kafka_produce(rkt, -1, k.RD_KAFKA_MSG_F_COPY, value, -1, key, -1, null) !== 0)
       throw new Error(k.rd_kafka_err2str(k.rd_kafka_last_error()));
   }
-  fs.writeSync(countFile, String(count), 0);
+  // As bytes, since Deno ignores the position that is given with a string.
+  const digits = Buffer.from(String(count));
+  fs.writeSync(countFile, digits, 0, digits.length, 0);
 }
 
 produceBurst();

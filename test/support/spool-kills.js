@@ -7,7 +7,6 @@ const { setTimeout: sleep } = require('node:timers/promises');
 const { noise } = require('./noise');
 const { RUN_MS } = require('./patience');
 
-const LIFE_MS_MAX = 150;
 const BREACHES_MAX = 10;
 const isWindows = process.platform === 'win32';
 
@@ -20,6 +19,7 @@ async function killRepeatedly({
   folder,
   brokers,
   topic,
+  lifeMsMax = 150,
   node = process.execPath,
   root = path.join(__dirname, '../..'),
 }) {
@@ -42,7 +42,7 @@ async function killRepeatedly({
     const counter = path.join(folder, `accepted-${round}`);
     while (!fs.existsSync(counter) && child.exitCode === null && child.signalCode === null)
       await sleep(1);
-    await sleep((luck / 256) * LIFE_MS_MAX);
+    await sleep((luck / 256) * lifeMsMax);
     if (child.exitCode !== null) throw new Error(`Round ${round} ended by itself`);
     process.kill(isWindows ? child.pid : -child.pid, 'SIGKILL');
     await ended;

@@ -15,11 +15,10 @@ async function expectKillsAreHarmless({ cluster, proxy }, options) {
   const folder = fs.mkdtempSync(path.join(tmpdir(), 'kills-'));
   const lostBefore = proxy.repliesLost;
   let requests = 0;
-  // From the first request on, as an emulated run makes only a few.
+  // An emulated run makes only a few requests, so each is cut until a reply has been lost.
+  const isCut = () => ++requests % CUT_EVERY_REQUESTS === 0 || proxy.repliesLost === lostBefore;
   proxy.decide = ({ apiKey }) =>
-    apiKey === k.RD_KAFKAP_Produce && requests++ % CUT_EVERY_REQUESTS === 0
-      ? 'lose reply'
-      : undefined;
+    apiKey === k.RD_KAFKAP_Produce && isCut() ? 'lose reply' : undefined;
   try {
     const accepted = await killRepeatedly({ folder, brokers: proxy.brokers, topic, ...options });
     const partitions = Array.from({ length: PARTITIONS }, () => []);

@@ -40,6 +40,8 @@ onLinux('2,000 producers leave no descriptor, thread or memory behind', async ()
     }
     async function measure() {
       for (let round = 0; round < 3; round++) await turn().then(globalThis.gc);
+      // From Node 22 on, an ordinary collection can leave megabytes that nothing refers to.
+      globalThis.gc({ type: 'major', execution: 'sync', flavor: 'last-resort' });
       const { rss, heapUsed } = process.memoryUsage();
       return { descriptors: count('fd'), threads: count('task'), rss, heapUsed };
     }

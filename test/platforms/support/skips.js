@@ -131,6 +131,11 @@ module.exports = [
   },
   {
     on: ['bun'],
+    reason: 'It sets `process.env` for the Kerberos library, which on Bun no C library sees.',
+    tests: ['kerberos a keytab, with and without TLS', 'kerberos the ticket cache'],
+  },
+  {
+    on: ['bun'],
     reason: "Bun's count of ArrayBuffers' memory does not fall when a buffer is freed.",
     tests: ['the buffer is freed by its report in a loop that only polls'],
   },

@@ -28,9 +28,9 @@ function hasOnlyEnds(call: string, fields: unknown[]): boolean {
 }
 
 /**
- * @internal Gives the message, or why the fields make none. With `triesRing`, it may instead have
- * queued the message, and then gives 0, or have had it refused, and then gives why unless the message
- * has an `awaiter`. It moves the single headers to the front of `fields`, which spares a list for them.
+ * @internal Gives the message, or why the fields make none. With `triesRing`, it may instead send the
+ * message and give the outcome. A refused message with an `awaiter` is still given, as its report
+ * needs it. The single headers are moved to the front of `fields`, which spares a list for them.
  */
 export function readFields(
   call: string,

@@ -15,7 +15,7 @@ import {
   type OutgoingHeader,
   scratchWriter,
 } from './field-writer';
-import { Entry, EntryField, RingControlField } from './layout';
+import { Entry, EntryField, RingControlField, Ticket } from './layout';
 import type { Loans } from './loans';
 
 /** What the core last said of a topic. A lease covers the topic while `checkedAt` is current. */
@@ -36,6 +36,7 @@ export interface TicketMaker<Kept> {
   /** The flags for a message that has a number for its opaque, and nothing else for JavaScript to keep. */
   readonly bareFlags: number;
   flagsFor(opaque: unknown, held: Uint8Array | null, kept: Kept | null): number;
+  /** Negative if the ticket needs a slot, and there is no memory for it. */
   tokenFor(ticket: number, opaque: unknown, held: Uint8Array | null, kept: Kept | null): number;
   /** Call for a refused message, and for one with a held payload. */
   conclude(
@@ -169,6 +170,7 @@ export class Ring<Kept extends KeptMessage = KeptMessage> {
     const isBare = kept === null && held === null && typeof opaque === 'number';
     const ticket = isBare ? tickets.bareFlags : tickets.flagsFor(opaque, held, kept);
     const token = isBare ? opaque : tickets.tokenFor(ticket, opaque, held, kept);
+    if (ticket & Ticket.TokenIsSlot && token < 0) return RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
 
     const control = this.#control;
     const memory = this.#memory;

@@ -47,9 +47,11 @@ export class Slots {
   /**
    * Slots are given out in a circle, not most recent first. Collections move objects in the
    * table's order, so this keeps messages that were sent together close in memory.
+   *
+   * Gives -1 if there is no memory for another slot.
    */
   take(opaque: unknown, payload: Uint8Array | null, awaiter: Awaiter | null): number {
-    if (this.#isCrowded()) this.#makeRoom();
+    if (this.#isCrowded() && !this.#makeRoom()) return -1;
     const opaques = this.#opaques;
     let slot = this.#last;
     do slot = (slot + 1) & (opaques.length - 1);
@@ -184,16 +186,21 @@ export class Slots {
     return 4 * this.#taken >= 3 * this.#opaques.length;
   }
 
-  #makeRoom(): void {
+  #makeRoom(): boolean {
     this.reclaim();
-    if (!this.#isCrowded()) return;
+    if (!this.#isCrowded()) return true;
     const before = this.#serials;
-    this.#serials = new Float64Array(Math.max(SLOTS_MIN, 2 * before.length));
+    try {
+      this.#serials = new Float64Array(Math.max(SLOTS_MIN, 2 * before.length));
+    } catch {
+      return false;
+    }
     this.#serials.set(before);
     for (let slot = before.length; slot < this.#serials.length; slot++) {
       this.#opaques[slot] = VACANT;
       this.#payloads[slot] = this.#awaiters[slot] = null;
     }
     this.#last = before.length - 1;
+    return true;
   }
 }

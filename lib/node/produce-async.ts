@@ -72,7 +72,9 @@ function sendKept(
 ): void {
   const abortable = signal && new AbortableSend(client, message.topic.name, promised);
   const { resolve, reject } = abortable ?? promised;
-  const awaiter = new Promised(resolve, reject, client.isOwner ? null : message);
+  const awaiter = needsNoMessage(client, signal)
+    ? promised
+    : new Promised(resolve, reject, client.isOwner ? null : message);
   message.awaiter = awaiter;
   try {
     signal?.throwIfAborted();

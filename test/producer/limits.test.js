@@ -69,6 +69,24 @@ test('a poll that finds no memory for reports throws, and loses none', () => {
   expect(flush().map(({ err, len }) => [err, len])).toEqual([[0, 100_000]]);
 });
 
+test('a send that finds no memory for its slot is refused, and the next one works', async () => {
+  const { rk, rkt, flush } = makeProducer();
+  const refusal = k.RD_KAFKA_RESP_ERR__CRIT_SYS_RESOURCE;
+  const produce = (call) => call(rkt, 0, k.RD_KAFKA_MSG_F_COPY, 'a', -1, null, 0, {});
+  const producev = (call) => call(rk, k.RD_KAFKA_V_RKT(rkt), k.RD_KAFKA_V_OPAQUE({}));
+  const allocate = jest.spyOn(globalThis, 'Float64Array').mockImplementation(() => {
+    throw new RangeError('Array buffer allocation failed');
+  });
+  const codes = [produce(k.rd_kafka_produce), k.errno(), producev(k.rd_kafka_producev)];
+  const promises = [produce(k.rd_kafka_produce_async), producev(k.rd_kafka_producev_async)];
+  allocate.mockRestore();
+  expect(codes).toEqual([-1, k.ENOBUFS, refusal]);
+  const rejection = { reason: { code: refusal, status: k.RD_KAFKA_MSG_STATUS_NOT_PERSISTED } };
+  expect(await Promise.allSettled(promises)).toMatchObject([rejection, rejection]);
+  expect(produce(k.rd_kafka_produce)).toBe(0);
+  expect(flush().map(({ err }) => err)).toEqual([0]);
+});
+
 onLinux.each(['none', 'gzip'])(
   'mixed sizes on many partitions, with codec %s, stay within twice the queue and 64 MB',
   async (codec) => {

@@ -1,7 +1,7 @@
 // Takes events from the core. Small packs of reports share a slab, as small Buffers share Node's
 // pool: allocating memory for each is a large part of a single message's round trip.
 import { addon, type Notice, type Port } from './addon';
-import { PackMemory } from './pack-memory';
+import { allocatePack, countReports } from './pack-memory';
 import { type Pack, packOf, ReportBatch } from './report-batch';
 
 const SLAB_BYTES = 16_384;
@@ -19,14 +19,11 @@ function newSlab(): Pack {
 export class EventReader {
   /** Whether reports have left the inbox, and there was no memory for their pack. */
   isStalled = false;
-  readonly #memory: PackMemory;
 
   constructor(
     private readonly port: Port,
-    queueBytes: number,
-  ) {
-    this.#memory = new PackMemory(queueBytes);
-  }
+    private readonly queueBytes: number,
+  ) {}
 
   /** Up to `max` batches of reports, in order, or else one notice. */
   take(max: number): { reports: ReportBatch[] } | Notice | null {
@@ -41,11 +38,11 @@ export class EventReader {
     }
     // JavaScript allocates the pack, as a failure here throws, unlike a failed allocation by the
     // addon.
-    const bytes = this.#memory.allocate(-taken);
+    const bytes = allocatePack(-taken, this.queueBytes);
     addon.takeEvents(this.port, max, bytes, 0);
     this.isStalled = false;
     const reports = ReportBatch.unpack(packOf(bytes), 0);
-    this.#memory.countReports(reports);
+    countReports(reports);
     return { reports };
   }
 }

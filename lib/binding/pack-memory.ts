@@ -51,52 +51,48 @@ function allocateDecoy(): void {
 
 const emptyTally = () => ({ bytes: 0, reports: 0, unawaitedReports: 0 });
 
-/** The memory of one handle's large packs. */
-export class PackMemory {
-  readonly #hasSmallQueue: boolean;
-  // The packs since the last check.
-  #recent = emptyTally();
-  // Of the packs that were made since V8 last freed any.
-  #deadBytes = 0;
-  #externalBytes = 0;
+// For all of the thread's handles together, as they share V8's heap.
+const packs = {
+  // Those since the last check.
+  recent: emptyTally(),
+  // Of those that were made since V8 last freed any.
+  deadBytes: 0,
+  externalBytes: 0,
+};
 
-  constructor(queueBytes: number) {
-    this.#hasSmallQueue = queueBytes < SMALL_QUEUE_BYTES;
+function hastenCollection(queueBytes: number): void {
+  const { bytes, reports, unawaitedReports } = packs.recent;
+  packs.recent = emptyTally();
+  const externalBytes = nodeV8().getHeapStatistics().external_memory;
+  const hasFreed = externalBytes < packs.externalBytes + bytes / 2;
+  packs.externalBytes = externalBytes;
+  packs.deadBytes = hasFreed ? 0 : packs.deadBytes + bytes;
+
+  const needsDecoy = queueBytes < SMALL_QUEUE_BYTES && bytes >= reports * LARGE_REPORT_BYTES;
+  if (needsDecoy && packs.deadBytes >= DECOY_FROM_BYTES) {
+    allocateDecoy();
+    packs.deadBytes = 0;
+  } else if (packs.deadBytes >= BALLAST_FROM_BYTES) {
+    // A promise is garbage enough, and an early scavenge would find it alive.
+    allocateBallast(Math.min(bytes, unawaitedReports * BALLAST_BYTES_PER_REPORT));
   }
+}
 
-  /** Throws a `RangeError` if there is no memory. */
-  allocate(size: number): Buffer {
-    // Bun has another collector, which needs no help.
-    if (this.#recent.bytes >= BYTES_BETWEEN_CHECKS && OTHER_RUNTIME !== 'bun') this.#check();
-    const pack = Buffer.allocUnsafeSlow(size);
-    this.#recent.bytes += size;
-    if (size <= ANCHOR_BYTES_MAX) anchor.pack = pack;
-    return pack;
-  }
+/** `queueBytes` is the limit of the handle's queue. Throws a `RangeError` if there is no memory. */
+export function allocatePack(size: number, queueBytes: number): Buffer {
+  // Bun has another collector, which needs no help.
+  if (packs.recent.bytes >= BYTES_BETWEEN_CHECKS && OTHER_RUNTIME !== 'bun')
+    hastenCollection(queueBytes);
+  const pack = Buffer.allocUnsafeSlow(size);
+  packs.recent.bytes += size;
+  if (size <= ANCHOR_BYTES_MAX) anchor.pack = pack;
+  return pack;
+}
 
-  /** Call with each pack's batches. */
-  countReports(batches: readonly ReportBatch[]): void {
-    for (const batch of batches) {
-      this.#recent.reports += batch.count;
-      if (!(batch.flags(0) & Ticket.Awaited)) this.#recent.unawaitedReports += batch.count;
-    }
-  }
-
-  #check(): void {
-    const { bytes, reports, unawaitedReports } = this.#recent;
-    this.#recent = emptyTally();
-    const externalBytes = nodeV8().getHeapStatistics().external_memory;
-    const hasFreed = externalBytes < this.#externalBytes + bytes / 2;
-    this.#externalBytes = externalBytes;
-    this.#deadBytes = hasFreed ? 0 : this.#deadBytes + bytes;
-
-    const needsDecoy = this.#hasSmallQueue && bytes >= reports * LARGE_REPORT_BYTES;
-    if (needsDecoy && this.#deadBytes >= DECOY_FROM_BYTES) {
-      allocateDecoy();
-      this.#deadBytes = 0;
-    } else if (this.#deadBytes >= BALLAST_FROM_BYTES) {
-      // A promise is garbage enough, and an early scavenge would find it alive.
-      allocateBallast(Math.min(bytes, unawaitedReports * BALLAST_BYTES_PER_REPORT));
-    }
+/** Call with the batches of each pack from `allocatePack`. */
+export function countReports(batches: readonly ReportBatch[]): void {
+  for (const batch of batches) {
+    packs.recent.reports += batch.count;
+    if (!(batch.flags(0) & Ticket.Awaited)) packs.recent.unawaitedReports += batch.count;
   }
 }

@@ -70,8 +70,13 @@ function testInside(trial: Trial, args: string[], index = 0): boolean {
   return runNode(installation, [JEST, ...skipping, ...args, ...trial.jestArgs], facts);
 }
 
+let isCheckoutBuilt = false;
+
 // Some steps load the checkout's own package beside the installed one.
-const buildCheckout = () => npm(ROOT, ['run', '--silent', 'build']);
+function buildCheckout(): void {
+  if (!isCheckoutBuilt) npm(ROOT, ['run', '--silent', 'build']);
+  isCheckoutBuilt = true;
+}
 
 const isRunnable = (_: Platform, runtimes: Runtime[]) => runtimes.length > 0;
 const isLinuxX64 = (platform: Platform, runtimes: Runtime[]) =>

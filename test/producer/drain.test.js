@@ -2,7 +2,7 @@
 const { once } = require('node:events');
 const { finished } = require('node:stream/promises');
 const k = require('rdkafka-shim');
-const { runAsFile, runProcess, startWorker } = require('../support/elsewhere');
+const { runProcess, startWorker } = require('../support/elsewhere');
 const { blockUntil, makeProducer } = require('../support/producer');
 
 const LINGERING = { 'linger.ms': 100_000 };
@@ -171,7 +171,7 @@ describe('the process', () => {
     ['process.exit() in a callback', 7],
   ])('sends its queue, waiting sends and stream after %s', async (how, code) => {
     const host = makeHost();
-    const { status, stderr } = await runAsFile(
+    const { status, stderr } = await runProcess(
       ({ how, properties }) => {
         const sendAndEnd = () => {
           const exitsInCallback = how === 'process.exit() in a callback';
@@ -205,7 +205,7 @@ describe('the process', () => {
     ...(process.versions.deno ? ['error', 'unhandledrejection'] : []),
   ])('keeps its producer open after a listener for %s has handled an error', async (event) => {
     const host = makeHost();
-    const { status } = await runAsFile(
+    const { status } = await runProcess(
       ({ event, properties }) => {
         const p = makeProducer(properties);
         const sendLater = () => setTimeout(() => p.sendAsync('after'));

@@ -1,7 +1,7 @@
 // A `node:cluster` worker that produces without pause, for `rolling-restart.js`.
-const fs = require('node:fs');
 const k = require('rdkafka-shim');
 const { confWith } = require('./conf');
+const { openCountFile } = require('./count-file');
 
 const BURST = 10;
 const KEYS = 7;
@@ -11,7 +11,7 @@ const errstr = k.cell('');
 const rk = k.rd_kafka_new(k.RD_KAFKA_PRODUCER, confWith(properties), errstr);
 if (rk === null) throw new Error(errstr.value);
 const rkt = k.rd_kafka_topic_new(rk, topic, null);
-const countFile = fs.openSync(countPath, 'w');
+const storeCount = openCountFile(countPath);
 let count = 0;
 
 function produceBurst() {
@@ -20,9 +20,7 @@ function produceBurst() {
     if (k.rd_kafka_produce(rkt, -1, k.RD_KAFKA_MSG_F_COPY, value, -1, key, -1, null) !== 0)
       throw new Error(k.rd_kafka_err2str(k.rd_kafka_last_error()));
   }
-  // As bytes, since Deno ignores the position that is given with a string.
-  const digits = Buffer.from(String(count));
-  fs.writeSync(countFile, digits, 0, digits.length, 0);
+  storeCount(count);
 }
 
 produceBurst();

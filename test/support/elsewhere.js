@@ -1,9 +1,6 @@
 // Runs a function in another process or thread. It goes there as text, so all it can use is its
 // argument, `require`, and the names in the prelude.
 const { execFile } = require('node:child_process');
-const fs = require('node:fs');
-const { tmpdir } = require('node:os');
-const { join } = require('node:path');
 const { Worker } = require('node:worker_threads');
 const { RUN_MS } = require('./patience');
 
@@ -17,32 +14,15 @@ const PRELUDE = `
 const workers = [];
 globalThis.afterEach?.(() => Promise.all(workers.splice(0).map((worker) => worker.terminate())));
 
-const programOf = (main, data) => `{${PRELUDE} (${main})(${JSON.stringify(data)}); }`;
-
-function runNode(args, timeout = RUN_MS, env = {}) {
+/** Runs `main(data)` in a new process. Gives its exit code or signal, and its output. */
+function runProcess(main, data = null, timeout = RUN_MS, env = {}) {
+  const args = ['--expose-gc', '-e', `{${PRELUDE} (${main})(${JSON.stringify(data)}); }`];
   const options = { timeout, killSignal: 'SIGKILL', env: { ...process.env, ...env } };
   return new Promise((resolve) => {
     execFile(process.execPath, args, options, (error, stdout, stderr) =>
       resolve({ status: error ? (error.signal ?? error.code) : 0, stdout, stderr }),
     );
   });
-}
-
-/** Runs `main(data)` in a new process. Gives its exit code or signal, and its output. */
-function runProcess(main, data = null, timeout = RUN_MS, env = {}) {
-  return runNode(['--expose-gc', '-e', programOf(main, data)], timeout, env);
-}
-
-/** As `runProcess`, from a file. Bun and Deno treat the errors of a program given by `-e` otherwise. */
-async function runAsFile(main, data = null) {
-  const folder = fs.mkdtempSync(join(tmpdir(), 'rdkafka-shim-program-'));
-  try {
-    const file = join(folder, 'program.cjs');
-    fs.writeFileSync(file, programOf(main, data));
-    return await runNode([file]);
-  } finally {
-    fs.rmSync(folder, { recursive: true });
-  }
 }
 
 /** Runs `main(data, post)` in a worker thread, which ends with the current test at the latest. */
@@ -55,4 +35,4 @@ function startWorker(main, data = null) {
   return worker;
 }
 
-module.exports = { runAsFile, runProcess, startWorker };
+module.exports = { runProcess, startWorker };

@@ -1,7 +1,7 @@
 // node spool-victim.js BROKERS TOPIC ROUND: produces through a spool until it is killed, and keeps the
 // count of what was accepted in a file. Without a round it only drains the spool.
-const { openSync, writeSync } = require('node:fs');
 const k = require('rdkafka-shim');
+const { openCountFile } = require('./count-file');
 const { makeProducer } = require('./producer');
 
 const MESSAGES_MAX = 5000;
@@ -24,13 +24,10 @@ const p = makeProducer(
 );
 
 if (round !== undefined) {
-  const counter = openSync(`accepted-${round}`, 'w');
+  const storeCount = openCountFile(`accepted-${round}`);
   for (let count = 0; count < MESSAGES_MAX;) {
-    if (p.send(`${round} ${count}`, { key: String(count % 101) }) === 0) {
-      // As bytes, since Deno ignores the position that is given with a string.
-      const digits = Buffer.from(String(++count));
-      writeSync(counter, digits, 0, digits.length, 0);
-    } else if (k.errno() !== k.ENOBUFS) throw new Error(k.strerror(k.errno()));
+    if (p.send(`${round} ${count}`, { key: String(count % 101) }) === 0) storeCount(++count);
+    else if (k.errno() !== k.ENOBUFS) throw new Error(k.strerror(k.errno()));
     if (count % 10 === 0 || k.rd_kafka_last_error()) k.rd_kafka_poll(p.rk, 1);
   }
   k.rd_kafka_flush(p.rk, -1);

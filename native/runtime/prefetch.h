@@ -17,6 +17,8 @@ void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] size_t bytes 
     // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not be moved out of its object.
     __builtin_prefetch(reinterpret_cast<const void*>(from + at), kToWrite ? 1 : 0);
   }
+  // GCC would find that a function which only prefetches has no effect, and drop the calls to it.
+  asm volatile("");
 #endif
 }
 

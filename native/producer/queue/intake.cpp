@@ -1,6 +1,7 @@
 #include "producer/queue/intake.h"
 
 #include "producer/queue/front_stage.h"
+#include "runtime/prefetch.h"
 
 namespace shim {
 namespace {
@@ -15,6 +16,23 @@ constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
 bool is_undecided(const WaitingChunk& chunk, size_t index) {
   return chunk.partitions[index] == WaitingChunk::kUndecided &&
          has_flag(chunk.batch->tickets[index], Ticket::kAskPartitioner);
+}
+
+// Among many partitions, a message costs cache misses that each wait for the one before: for its
+// partition, its batch, and the batch's memory. Here a group's misses of each kind overlap.
+void prefetch_open_batches(std::span<Partition* const> partitions) {
+  // `Batch` begins with the fields that `append` uses.
+  constexpr size_t kFieldBytes = 5 * kCacheLine;
+  constexpr size_t kRecordBytes = 3 * kCacheLine;
+  for (const Partition* partition : partitions) {
+    if (partition != nullptr) prefetch<true>(partition->open_batch, kFieldBytes);
+  }
+  for (const Partition* partition : partitions) {
+    const Batch* batch = partition != nullptr ? partition->open_batch : nullptr;
+    if (batch == nullptr) continue;
+    prefetch<true>(batch->records.data(), kRecordBytes, batch->records.size());
+    prefetch<true>(batch->tickets.data(), 1, (batch->count() + 1) * sizeof(Ticket) - 1);
+  }
 }
 
 }  // namespace
@@ -92,6 +110,7 @@ void Intake::place(std::span<const Arrival> group, size_t& placed) {
     const bool waits = halted || must_wait(group[i]);
     chosen[i] = waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
   }
+  if (group.size() > 1) prefetch_open_batches({chosen.data(), group.size()});
   for (size_t i = 0; i < group.size(); i++) {
     const auto& [topic, message] = group[i];
     bool batch_is_new = false;

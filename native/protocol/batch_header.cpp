@@ -30,7 +30,7 @@ void store_batch_checksum(uint8_t* header, Bytes records, PartialChecksum known)
   const uint32_t of_header =
       crc32c({header + kChecksummedFrom, kBatchHeaderBytes - kChecksummedFrom});
   const uint32_t before = crc32c_join(of_header, known.crc, known.size);
-  store_big_endian(header + kChecksumAt, crc32c(records.subspan(known.size), before));
+  store_big_endian(header + kChecksumAt, crc32c_uncached(records.subspan(known.size), before));
 }
 
 std::optional<BatchHeader> parse_batch_header(Bytes batch) {

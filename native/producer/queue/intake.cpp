@@ -180,7 +180,9 @@ void Intake::seal_full(Partition& partition) {
 // the message first, as its batch can settle here.
 inline void Intake::follow_up(Partition& partition, bool batch_is_new) {
   Batch& batch = *partition.open_batch;
-  if (batch.goes_uncompressed) batch.advance_checksum();
+  // A spool's messages are placed on the caller's thread, so their checksum is left to the IO
+  // thread.
+  if (batch.goes_uncompressed && context_.front == nullptr) batch.advance_checksum();
   const bool full = batch.count() >= context_.settings.batch_records_max ||
                     kBatchHeaderBytes + batch.records.size() >= partition.batch_bytes_max();
   if (full) seal_full(partition);

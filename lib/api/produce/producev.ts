@@ -20,11 +20,15 @@ import { RD_KAFKA_PARTITION_UA, recordOutcome } from './produce';
 // A local constant, which V8 need not look up on the module's exports for every field.
 const CheckedField = Field;
 
+// Once a property has been read, V8 knows the type, and `instanceof` need not walk the prototypes.
+function fieldOf(call: string, given: unknown): Field | null {
+  const isField =
+    given != null && (given as Partial<Field>).size !== undefined && given instanceof CheckedField;
+  return isField ? given : fieldOfStruct(call, given);
+}
+
 function hasOnlyEnds(call: string, fields: unknown[]): boolean {
-  return fields.every((given) => {
-    const field = given instanceof CheckedField ? given : fieldOfStruct(call, given);
-    return field?.vtype === Tag.End;
-  });
+  return fields.every((given) => fieldOf(call, given)?.vtype === Tag.End);
 }
 
 /**
@@ -49,8 +53,7 @@ export function readFields(
   let singleHeaders = 0;
   let listedHeaders: readonly OutgoingHeader[] | null = null;
   for (let i = 0; i < fields.length; i++) {
-    const given = fields[i];
-    const field = given instanceof CheckedField ? given : fieldOfStruct(call, given);
+    const field = fieldOf(call, fields[i]);
     if (field === null) return RD_KAFKA_RESP_ERR__INVALID_ARG;
     const tag = field.vtype as Tag;
     if (tag === Tag.End) {

@@ -13,6 +13,9 @@ constexpr Micros kBatchOpenMin = 100 * kMillisecond;
 
 constexpr size_t kWaitingChunkBytes = size_t{256} << 10;
 
+// The open batches of so few partitions stay in the processor's caches.
+constexpr int64_t kCachedPartitionsMax = 64;
+
 bool is_undecided(const WaitingChunk& chunk, size_t index) {
   return chunk.partitions[index] == WaitingChunk::kUndecided &&
          has_flag(chunk.batch->tickets[index], Ticket::kAskPartitioner);
@@ -102,7 +105,7 @@ void Intake::borrow(Arrival& arrival, const LoanPtr& loan) const {
 
 // Partitions are chosen for the whole group first, so that the CPU can hash several keys at once.
 void Intake::place(std::span<const Arrival> group, size_t& placed) {
-  SHIM_ASSERT(group.size() <= kGroupMax);
+  SHIM_ASSERT(!group.empty() && group.size() <= kGroupMax);
   std::array<Partition*, kGroupMax> chosen;
   const bool halted = session_.is_halted();
   for (size_t i = 0; i < group.size(); i++) {
@@ -110,7 +113,9 @@ void Intake::place(std::span<const Arrival> group, size_t& placed) {
     const bool waits = halted || must_wait(group[i]);
     chosen[i] = waits ? nullptr : partition_for(*topic, message.partition, message.record.key);
   }
-  if (group.size() > 1) prefetch_open_batches({chosen.data(), group.size()});
+  const int64_t partitions_guessed = std::ssize(topics_.all()) * group[0].topic->partition_count;
+  if (partitions_guessed > kCachedPartitionsMax)
+    prefetch_open_batches({chosen.data(), group.size()});
   for (size_t i = 0; i < group.size(); i++) {
     const auto& [topic, message] = group[i];
     bool batch_is_new = false;

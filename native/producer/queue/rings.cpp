@@ -3,12 +3,15 @@
 #include <cmath>
 
 #include "producer/queue/front_stage.h"
+#include "runtime/prefetch.h"
 
 namespace shim {
 namespace {
 
 // A lease ends here, well before its positions would overflow.
 constexpr int32_t kLastPosition = 1 << 30;
+
+constexpr int32_t kPrefetchAhead = 2048;
 
 constexpr int32_t kGrowth = 4;
 constexpr Micros kShrinkAfter = 2 * kSecond;
@@ -185,8 +188,14 @@ void Rings::take(int32_t tail, bool last) {
   std::array<int32_t, Intake::kGroupMax + 1> starts;
   while (head_ < tail) {
     size_t count = 0;
-    for (starts[0] = head_; count < group.size() && starts[count] < tail; count++)
-      starts[count + 1] = read_leased(starts[count], group[count]);
+    for (starts[0] = head_; count < group.size() && starts[count] < tail; count++) {
+      const int32_t at = starts[count];
+      const int32_t next = starts[count + 1] = read_leased(at, group[count]);
+      // Each entry says where the next is, so their cache misses would come one at a time. The end
+      // is left alone, as the handle is still writing there.
+      if (tail - next > 2 * kPrefetchAhead)
+        prefetch(leased_ring().at(at + kPrefetchAhead), static_cast<size_t>(next - at));
+    }
     size_t placed = 0;
     try {
       intake_.place({group.data(), count}, placed);
